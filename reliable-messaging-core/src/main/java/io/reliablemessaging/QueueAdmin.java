@@ -1,0 +1,94 @@
+package io.reliablemessaging;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an operator can see and do, for queues and durable subscriptions on all nodes.
+ *
+ * <p>Actions never join the caller's transaction. Those on many messages commit chunk by chunk, so
+ * one that fails half-way keeps what it did and can be repeated. They leave alone messages that are
+ * sent after they began.
+ *
+ * <p>Every method that takes a queue throws {@link UnknownQueueException} if there is none of that
+ * name, and {@link IllegalArgumentException} for a filter that is malformed or does not suit the
+ * action. A store that fails gives Spring's {@code DataAccessException}.
+ */
+public interface QueueAdmin {
+
+  /** The most messages that one page holds. */
+  int MAX_PAGE_SIZE = 200;
+
+  /** Returns the store, the sweeper and the counts of every queue. */
+  QueueOverview overview();
+
+  /** Returns one queue's counts, settings, listeners and holders. */
+  QueueDetail describe(String queue);
+
+  /** Asks the store now, and returns the nodes, their traffic and what needs attention. */
+  Diagnosis diagnose();
+
+  /**
+   * Returns messages in the order in which they were stored, without claiming them. A filter with
+   * no state finds the pending, delayed and in-flight ones.
+   *
+   * @param after the previous page's {@link MessagePage#next()}, or null for the first page
+   * @param limit from 1 to {@link #MAX_PAGE_SIZE}
+   */
+  MessagePage messages(String queue, MessageFilter filter, @Nullable Long after, int limit);
+
+  /** Groups the dead letters that came from a queue, or lie in it, by error: largest first. */
+  List<ErrorGroup> errors(String queue);
+
+  /** Stops one flow of a queue on all nodes, until it is resumed. Restarts do not undo it. */
+  void pause(String queue, QueueFlow what);
+
+  /** Undoes {@link #pause}. */
+  void resume(String queue, QueueFlow what);
+
+  /**
+   * Returns dead letters to the queue they came from, with the same {@code JMSMessageID} and all
+   * their attempts restored. Name either that queue or the dead-letter queue.
+   *
+   * @return how many were returned
+   */
+  long redrive(String queue, MessageFilter filter);
+
+  /**
+   * Delivers retained, delivered messages again.
+   *
+   * @return how many wait again
+   */
+  long replay(String queue, MessageFilter filter);
+
+  /**
+   * Takes in-flight messages from their holders, whose acknowledgements then fail. With the state
+   * {@link MessageState#DELAYED} it ends delays instead; a message id with no state does either.
+   *
+   * @return how many are now pending
+   */
+  long release(String queue, MessageFilter filter);
+
+  /**
+   * Deletes pending and delayed messages, or those in the filter's state. In-flight messages stay.
+   *
+   * @return how many were deleted
+   */
+  long purge(String queue, MessageFilter filter);
+
+  /**
+   * Removes now the delivered messages whose retention has ended.
+   *
+   * @return how many were removed
+   */
+  long sweep(String queue);
+
+  /**
+   * Removes a queue or a durable subscription.
+   *
+   * @param force whether to delete undelivered messages with it
+   * @return how many undelivered messages were deleted
+   * @throws IllegalStateException if it is in use, or holds messages and {@code force} is false
+   */
+  long delete(String queue, boolean force);
+}

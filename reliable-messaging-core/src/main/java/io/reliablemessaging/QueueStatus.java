@@ -1,0 +1,32 @@
+package io.reliablemessaging;
+
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * The figures of one queue, over all nodes.
+ *
+ * @param kind spelled as in the settings, such as {@code dead-letter}
+ * @param inFlight claimed by nodes, prefetch included
+ * @param total the sum of the four counts before it
+ * @param deadLetters messages from this queue that wait in a dead-letter queue
+ * @param oldestPendingSeconds how long the oldest pending message has been due; 0 with none
+ * @param oldestInFlightSeconds how long ago the oldest claim was made; 0 with none
+ * @param paused the paused flows, such as {@code receive} and {@code transfer-out}
+ * @param countedAt when the counts were exact; a queue that is costly to count is counted less
+ *     often
+ */
+public record QueueStatus(
+    String name,
+    String kind,
+    long pending,
+    long delayed,
+    long inFlight,
+    long deletePending,
+    long total,
+    long deadLetters,
+    double oldestPendingSeconds,
+    double oldestInFlightSeconds,
+    int consumers,
+    List<String> paused,
+    Instant countedAt) {}
