@@ -1,0 +1,9 @@
+package io.reliablemessaging;
+
+/** When an acknowledged message is removed from the store. */
+public enum Deletion {
+  /** Later, by the sweeper. */
+  DEFERRED,
+  /** In the acknowledging commit. */
+  IMMEDIATE
+}

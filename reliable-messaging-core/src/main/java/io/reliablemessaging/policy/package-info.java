@@ -1,0 +1,5 @@
+/** Checks settings and works out what holds for each queue. Does no I/O. */
+@NullMarked
+package io.reliablemessaging.policy;
+
+import org.jspecify.annotations.NullMarked;
