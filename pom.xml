@@ -165,6 +165,16 @@
       </build>
     </profile>
     <profile>
+      <!-- Spotless refuses an older formatter here, and this one does not run on JDK 17. -->
+      <id>jdk25</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <google-java-format.version>1.30.0</google-java-format.version>
+      </properties>
+    </profile>
+    <profile>
       <id>soak</id>
       <properties>
         <excludedGroups/>

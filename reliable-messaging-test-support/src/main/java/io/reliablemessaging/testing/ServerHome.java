@@ -1,0 +1,104 @@
+package io.reliablemessaging.testing;
+
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import org.awaitility.Awaitility;
+
+/** The directory, port, user and log of a server that is started from local programs. */
+final class ServerHome {
+
+  static final String LOOPBACK = "127.0.0.1";
+
+  private static final boolean ROOT = "root".equals(System.getProperty("user.name"));
+
+  private final Path directory;
+  private final Map<String, String> environment;
+  private final int port = freePort();
+
+  ServerHome(String name, Map<String, String> environment) {
+    this.directory = Scratch.directory(name);
+    this.environment = environment;
+    if (ROOT) {
+      var users = directory.getFileSystem().getUserPrincipalLookupService();
+      Unchecked.call(() -> Files.setOwner(directory, users.lookupPrincipalByName("nobody")));
+    }
+  }
+
+  int port() {
+    return port;
+  }
+
+  Path resolve(String name) {
+    return directory.resolve(name);
+  }
+
+  Path write(String name, String content) {
+    return Unchecked.call(() -> Files.writeString(resolve(name), content));
+  }
+
+  String log() {
+    return Unchecked.call(() -> Files.readString(resolve("log")));
+  }
+
+  /** Runs a set-up program to its end. */
+  void run(String... command) {
+    if (Processes.awaitExit(Unchecked.call(builder(List.of(command))::start)) != 0) {
+      throw new IllegalStateException(command[0] + " failed:\n" + log());
+    }
+  }
+
+  /** Starts the server and waits until the probe stops throwing. */
+  Process serve(List<String> command, String stopSignal, Runnable probe) {
+    ProcessBuilder builder = builder(command);
+    builder.environment().putAll(environment);
+    Process server = Processes.startTethered(builder, stopSignal);
+    try {
+      Awaitility.await(command.get(0))
+          .dontCatchUncaughtExceptions()
+          .atMost(Duration.ofMinutes(2))
+          .pollInterval(Duration.ofMillis(50))
+          .ignoreExceptions()
+          .failFast(() -> !server.isAlive())
+          .untilAsserted(probe::run);
+    } catch (RuntimeException e) {
+      throw new IllegalStateException(command.get(0) + " did not start:\n" + log(), e);
+    }
+    return server;
+  }
+
+  private ProcessBuilder builder(List<String> command) {
+    List<String> line = new ArrayList<>();
+    if (ROOT) {
+      // These servers refuse to run as root. Unlike su, setpriv leaves no process in between.
+      line.addAll(List.of("setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups"));
+    }
+    line.addAll(command);
+    return new ProcessBuilder(line)
+        .directory(directory.toFile())
+        .redirectErrorStream(true)
+        .redirectOutput(Redirect.appendTo(resolve("log").toFile()));
+  }
+
+  /** Keeps below the ephemeral range, where a client could take the port during a restart. */
+  private static int freePort() {
+    for (int attempt = 1; ; attempt++) {
+      int port = ThreadLocalRandom.current().nextInt(20_000, 32_000);
+      try (var socket = new ServerSocket(port, 1, InetAddress.getByName(LOOPBACK))) {
+        return socket.getLocalPort();
+      } catch (IOException e) {
+        if (attempt == 100) {
+          throw new IllegalStateException("Found no free port on " + LOOPBACK, e);
+        }
+      }
+    }
+  }
+}
