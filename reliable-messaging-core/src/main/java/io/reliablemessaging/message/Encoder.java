@@ -1,0 +1,145 @@
+package io.reliablemessaging.message;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes stored values. A first pass only measures, so that the second fills one exact array. */
+final class Encoder {
+  private byte @Nullable [] target;
+  private int position;
+
+  private Encoder() {}
+
+  /** Runs {@code content} twice; it must write the same both times. */
+  static byte[] encode(Consumer<Encoder> content) {
+    Encoder out = new Encoder();
+    content.accept(out);
+    byte[] bytes = new byte[out.position];
+    out.target = bytes;
+    out.position = 0;
+    content.accept(out);
+    return bytes;
+  }
+
+  void writeByte(int value) {
+    writeNumber(value, Byte.BYTES);
+  }
+
+  void writeLong(long value) {
+    writeNumber(value, Long.BYTES);
+  }
+
+  void writeValue(@Nullable Object value) {
+    if (value == null) {
+      writeByte(Tag.NULL);
+    } else if (value instanceof String v) {
+      writeString(v);
+    } else if (value instanceof Integer v) {
+      writeTagged(Tag.INT, v, Integer.BYTES);
+    } else if (value instanceof Long v) {
+      writeTagged(Tag.LONG, v, Long.BYTES);
+    } else if (value instanceof Boolean v) {
+      writeByte(v ? Tag.TRUE : Tag.FALSE);
+    } else if (value instanceof Double v) {
+      writeTagged(Tag.DOUBLE, Double.doubleToRawLongBits(v), Double.BYTES);
+    } else if (value instanceof Float v) {
+      writeTagged(Tag.FLOAT, Float.floatToRawIntBits(v), Float.BYTES);
+    } else if (value instanceof Short v) {
+      writeTagged(Tag.SHORT, v, Short.BYTES);
+    } else if (value instanceof Byte v) {
+      writeTagged(Tag.BYTE, v, Byte.BYTES);
+    } else if (value instanceof Character v) {
+      writeTagged(Tag.CHAR, v, Character.BYTES);
+    } else {
+      writeBytes(ByteBuffer.wrap((byte[]) value));
+    }
+  }
+
+  /** Writes the bytes before the buffer's limit, and leaves its position alone. */
+  void writeBytes(@Nullable ByteBuffer bytes) {
+    if (bytes == null) {
+      writeByte(Tag.NULL);
+      return;
+    }
+    int start = reserve(Tag.BYTES, bytes.limit());
+    if (target != null) {
+      bytes.get(0, target, start, bytes.limit());
+    }
+  }
+
+  @SuppressWarnings("deprecation") // This getBytes alone copies Latin-1 with no array in between.
+  private void writeString(String text) {
+    if (isLatin1(text)) {
+      int start = reserve(Tag.LATIN_1, text.length());
+      if (target != null) {
+        text.getBytes(0, text.length(), target, start);
+      }
+      return;
+    }
+    int utf8Length = utf8Length(text);
+    if (utf8Length >= 0) {
+      int start = reserve(Tag.UTF_8, utf8Length);
+      if (target != null) {
+        System.arraycopy(text.getBytes(StandardCharsets.UTF_8), 0, target, start, utf8Length);
+      }
+      return;
+    }
+    int length = Math.multiplyExact(text.length(), Character.BYTES);
+    int start = reserve(Tag.CHARS, length);
+    if (target != null) {
+      ByteBuffer.wrap(target, start, length).asCharBuffer().put(text);
+    }
+  }
+
+  private static boolean isLatin1(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) > 0xFF) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Returns -1 if the text has a lone surrogate. */
+  private static int utf8Length(String text) {
+    long length = 0;
+    for (int i = 0; i < text.length(); ) {
+      int c = text.codePointAt(i);
+      if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE) {
+        return -1;
+      }
+      length += c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
+      i += Character.charCount(c);
+    }
+    return Math.toIntExact(length);
+  }
+
+  /** Writes a tag and a length, seven bits to a byte, and returns where the content goes. */
+  private int reserve(byte tag, int length) {
+    writeByte(tag);
+    int rest = length;
+    for (; rest >= 0x80; rest >>>= 7) {
+      writeByte(rest | 0x80);
+    }
+    writeByte(rest);
+    int start = position;
+    position = Math.addExact(start, length);
+    return start;
+  }
+
+  private void writeTagged(byte tag, long value, int size) {
+    writeByte(tag);
+    writeNumber(value, size);
+  }
+
+  private void writeNumber(long value, int size) {
+    if (target != null) {
+      for (int i = 0; i < size; i++) {
+        target[position + i] = (byte) (value >>> (Byte.SIZE * (size - 1 - i)));
+      }
+    }
+    position += size;
+  }
+}

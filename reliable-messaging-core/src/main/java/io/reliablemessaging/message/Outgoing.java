@@ -1,0 +1,83 @@
+package io.reliablemessaging.message;
+
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.JMSException;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message that is ready to store. The sender may change {@code message} once the send returns;
+ * {@code data} is what was sent.
+ *
+ * @param timeToLiveMillis counted from the send, or 0 for no limit
+ */
+@SuppressWarnings("ArrayRecordComponent") // Copying the bytes would double the cost of a send.
+public record Outgoing(
+    RmDestination destination,
+    RmMessage message,
+    byte[] data,
+    int priority,
+    long delayMillis,
+    long timeToLiveMillis,
+    @Nullable String groupId,
+    @Nullable String deduplicationId,
+    @Nullable String correlationId) {
+  private static final String ID_PREFIX = "ID:" + UUID.randomUUID() + ":";
+  private static final AtomicLong ID_SEQUENCE = new AtomicLong();
+
+  /** Ten thousand years: as good as for ever, and safe to add to any clock. */
+  private static final long MAX_MILLIS = 10_000L * 365 * 24 * 60 * 60 * 1000;
+
+  /** Sets the headers that a send assigns (section 3.4.11), and encodes the message. */
+  public static Outgoing stamp(
+      RmMessage message,
+      RmDestination destination,
+      int deliveryMode,
+      int priority,
+      long timeToLive,
+      long deliveryDelay)
+      throws JMSException {
+    if (deliveryMode != DeliveryMode.PERSISTENT && deliveryMode != DeliveryMode.NON_PERSISTENT) {
+      throw new JMSException(
+          "The delivery mode is "
+              + deliveryMode
+              + "; use DeliveryMode.PERSISTENT or NON_PERSISTENT");
+    }
+    if (priority < 0 || priority > 9) {
+      throw new JMSException("The priority is " + priority + "; use 0 to 9");
+    }
+    long now = System.currentTimeMillis();
+    long delay = bounded(Math.max(deliveryDelay, BrokerScheduling.delay(message, now)));
+    long life = bounded(timeToLive);
+    if (message.getJMSReplyTo() != null) {
+      message.setJMSReplyTo(RmDestination.from(message.getJMSReplyTo()));
+    }
+    message.setJMSMessageID(ID_PREFIX + ID_SEQUENCE.incrementAndGet());
+    message.setJMSDestination(destination);
+    message.setJMSDeliveryMode(deliveryMode);
+    message.setJMSPriority(priority);
+    message.setJMSTimestamp(now);
+    message.setJMSDeliveryTime(now + delay);
+    message.setJMSExpiration(life == 0 ? 0 : now + life);
+    return new Outgoing(
+        destination,
+        message,
+        MessageCodec.encode(message),
+        priority,
+        delay,
+        life,
+        key(message, PropertyRules.GROUP_ID),
+        key(message, PropertyRules.DEDUPLICATION_ID),
+        message.getJMSCorrelationID());
+  }
+
+  private static long bounded(long millis) {
+    return Math.max(0, Math.min(millis, MAX_MILLIS));
+  }
+
+  private static @Nullable String key(RmMessage message, String property) {
+    String value = message.getStringProperty(property);
+    return value == null || value.isEmpty() ? null : value;
+  }
+}
