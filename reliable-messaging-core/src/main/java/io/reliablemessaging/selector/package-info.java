@@ -1,0 +1,7 @@
+/**
+ * Message selectors (section 3.8.1), parsed and evaluated in memory. Their text never becomes SQL.
+ */
+@NullMarked
+package io.reliablemessaging.selector;
+
+import org.jspecify.annotations.NullMarked;
