@@ -1,0 +1,39 @@
+package io.reliablemessaging.catalog;
+
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** The listeners of this node and the guarantee that each has, kept for operators to look at. */
+public final class LocalListeners {
+
+  /**
+   * One listener.
+   *
+   * @param destination the name of its queue or topic
+   * @param subscription the name of its durable or shared subscription
+   * @param guarantee {@code exactly-once}, {@code at-least-once} or {@code at-most-once}
+   * @param reason why it does not have {@code exactly-once}
+   */
+  public record Entry(
+      String name,
+      String destination,
+      boolean topic,
+      @Nullable String subscription,
+      String guarantee,
+      @Nullable String reason) {}
+
+  private final List<Entry> entries = new CopyOnWriteArrayList<>();
+
+  public void add(Entry entry) {
+    entries.add(entry);
+  }
+
+  public void remove(Entry entry) {
+    entries.remove(entry);
+  }
+
+  public List<Entry> all() {
+    return List.copyOf(entries);
+  }
+}
