@@ -1,0 +1,16 @@
+package io.reliablemessaging.boot;
+
+import io.reliablemessaging.ConfigurationException;
+import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
+import org.springframework.boot.diagnostics.FailureAnalysis;
+import org.springframework.core.annotation.Order;
+
+/** Goes before Boot's analyzers, which would explain only the exception's cause. */
+@Order(0)
+final class ConfigurationFailureAnalyzer extends AbstractFailureAnalyzer<ConfigurationException> {
+
+  @Override
+  protected FailureAnalysis analyze(Throwable rootFailure, ConfigurationException cause) {
+    return new FailureAnalysis(cause.getProblem(), cause.getCure(), cause);
+  }
+}
