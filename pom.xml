@@ -22,6 +22,7 @@
     <module>reliable-messaging-core</module>
     <module>reliable-messaging-spring-boot-autoconfigure</module>
     <module>reliable-messaging-spring-boot-starter</module>
+    <module>samples/benchmark</module>
   </modules>
 
   <properties>

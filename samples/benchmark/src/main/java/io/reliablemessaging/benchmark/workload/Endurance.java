@@ -1,0 +1,75 @@
+package io.reliablemessaging.benchmark.workload;
+
+import io.reliablemessaging.benchmark.Unit;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** Fanin for many minutes, in windows whose rates are compared. */
+final class Endurance {
+
+  private Endurance() {}
+
+  static void snapshot(Run run) throws Exception {
+    Duration window = run.scaleDuration(Duration.ofMinutes(10)).dividedBy(10);
+    try (App app = run.app().start()) {
+      Measures.warmUp(run, app, Traffic.FANIN);
+      double[] rates = new double[10];
+      try (Connection reader = app.bean(DataSource.class).getConnection();
+          Statement statement = reader.createStatement()) {
+        reader.setAutoCommit(false);
+        reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+        statement.execute("SELECT count(*) FROM pg_class");
+        for (int i = 0; i < rates.length; i++) {
+          rates[i] = rate(run, app, window);
+        }
+        reader.commit();
+      }
+      run.report("first tenth", Unit.RATE, rates[0]);
+      run.reportShare("last tenth", rates[9], rates[0], 70);
+      rate(run, app, window);
+      run.report("second tenth after its end", Unit.RATE, rate(run, app, window));
+    }
+  }
+
+  static void sustained(Run run) throws Exception {
+    Duration window = run.scaleDuration(Duration.ofMinutes(30)).dividedBy(6);
+    try (App app = run.app().start()) {
+      Measures.warmUp(run, app, Traffic.FANIN);
+      double[] rates = new double[6];
+      for (int i = 0; i < rates.length; i++) {
+        rates[i] = rate(run, app, window);
+        run.report(
+            "store size after " + (i + 1) + "/6", Unit.MEGABYTES, storeBytes(run, app) / 1e6);
+      }
+      run.report("first sixth", Unit.RATE, rates[0]);
+      run.reportShare("last sixth", rates[5], rates[0], 90);
+    }
+  }
+
+  private static double rate(Run run, App app, Duration window) throws Exception {
+    double rate = Traffic.FANIN.rate(app, window);
+    run.figures().remark(Unit.RATE.format(rate));
+    return rate;
+  }
+
+  private static long storeBytes(Run run, App app) throws IOException {
+    if (!run.provider().storesInDatabase()) {
+      try (Stream<Path> files = Files.walk(run.directory())) {
+        return files.mapToLong(file -> file.toFile().length()).sum();
+      }
+    }
+    String size =
+        run.requireDatabase().isMariaDb()
+            ? "SELECT sum(file_size) FROM information_schema.innodb_sys_tablespaces WHERE name LIKE concat(database(), '/%')"
+            : "SELECT pg_database_size(current_database())";
+    return Objects.requireNonNull(app.bean(JdbcTemplate.class).queryForObject(size, Long.class));
+  }
+}

@@ -1,0 +1,72 @@
+package io.reliablemessaging.benchmark.workload;
+
+import io.reliablemessaging.benchmark.Unit;
+import java.time.Duration;
+import java.util.Objects;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jms.annotation.JmsListenerConfigurer;
+import org.springframework.jms.config.JmsListenerEndpointRegistrar;
+import org.springframework.jms.config.SimpleJmsListenerEndpoint;
+
+/** What many queues with listeners cost while nothing is sent. */
+final class Idle {
+
+  record Many(Ledger ledger, @Value("${benchmark.idle-queues}") int queues)
+      implements JmsListenerConfigurer {
+    @Override
+    public void configureJmsListeners(JmsListenerEndpointRegistrar registrar) {
+      for (int i = 0; i < queues; i++) {
+        SimpleJmsListenerEndpoint endpoint = new SimpleJmsListenerEndpoint();
+        endpoint.setId("idle-" + i);
+        endpoint.setDestination("idle-" + i);
+        endpoint.setMessageListener(message -> ledger.fault("A message arrived on an idle queue"));
+        registrar.registerEndpoint(endpoint);
+      }
+    }
+  }
+
+  private Idle() {}
+
+  static void run(Run run) throws Exception {
+    Duration duration = run.scaleDuration(Duration.ofSeconds(30));
+    AppBuilder builder =
+        run.app()
+            .listeners(Many.class)
+            .with(
+                "benchmark.idle-queues=" + run.options().idleQueues(),
+                "spring.jms.listener.receive-timeout=1s");
+    try (App app = builder.start()) {
+      app.startListeners();
+      Thread.sleep(run.warmUp().toMillis());
+      long workBefore = databaseWork(run, app);
+      long cpuBefore = Measures.cpuNanos();
+      Thread.sleep(duration.toMillis());
+      run.report(
+          "CPU",
+          Unit.PERCENT_OF_A_CORE,
+          100.0 * (Measures.cpuNanos() - cpuBefore) / duration.toNanos(),
+          3.0);
+      if (run.provider().storesInDatabase()) {
+        double rate = (databaseWork(run, app) - workBefore) * 1e3 / duration.toMillis();
+        run.report(
+            run.requireDatabase().isMariaDb() ? "statements" : "transactions",
+            Unit.OVERHEAD_RATE,
+            rate,
+            20.0);
+      }
+    }
+  }
+
+  /** PostgreSQL counts statements only with an extension, so its transactions stand in for them. */
+  private static long databaseWork(Run run, App app) {
+    if (!run.provider().storesInDatabase()) {
+      return 0;
+    }
+    String count =
+        run.requireDatabase().isMariaDb()
+            ? "SELECT variable_value FROM information_schema.global_status WHERE variable_name = 'QUESTIONS'"
+            : "SELECT xact_commit + xact_rollback FROM pg_stat_database WHERE datname = current_database()";
+    return Objects.requireNonNull(app.bean(JdbcTemplate.class).queryForObject(count, Long.class));
+  }
+}

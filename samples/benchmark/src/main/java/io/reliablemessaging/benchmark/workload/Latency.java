@@ -1,0 +1,81 @@
+package io.reliablemessaging.benchmark.workload;
+
+import io.reliablemessaging.benchmark.Provider;
+import io.reliablemessaging.benchmark.Unit;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jms.annotation.JmsListener;
+import org.springframework.jms.core.JmsTemplate;
+
+/** The time from the start of a send to the listener, at a pace that no provider falls behind. */
+final class Latency {
+  private static final int SENDS_A_SECOND = 200;
+  private static final double POSTGRESQL_TARGET_MICROS = 500;
+  private static final double BETWEEN_NODES_TARGET_MICROS = 5_000;
+
+  private final AtomicLongArray sentAt;
+  private final AtomicLongArray arrivedAt;
+
+  record Timed(Ledger ledger, Latency latency) {
+    @JmsListener(destination = Listeners.QUEUE, concurrency = Listeners.THREADS)
+    void on(String body) {
+      latency.arrivedAt.set(latency.slot(body), System.nanoTime());
+      ledger.deliver(body);
+    }
+  }
+
+  private Latency(Run run) {
+    int sends = (int) (run.options().seconds().toMillis() * SENDS_A_SECOND / 1000);
+    sentAt = new AtomicLongArray(sends);
+    arrivedAt = new AtomicLongArray(sends);
+  }
+
+  static void onOneNode(Run run) throws Exception {
+    Latency latency = new Latency(run);
+    try (App app = run.app().listeners(Timed.class).bean(latency).start()) {
+      latency.measure(
+          run, app, run.provider() == Provider.POSTGRESQL ? POSTGRESQL_TARGET_MICROS : null);
+    }
+  }
+
+  static void betweenNodes(Run run) throws Exception {
+    Latency latency = new Latency(run);
+    try (App receiver = run.app().listeners(Timed.class).bean(latency).start();
+        App sender = run.app().listeners().ledger(receiver.ledger()).start()) {
+      receiver.startListeners();
+      latency.measure(
+          run, sender, run.provider() == Provider.POSTGRESQL ? BETWEEN_NODES_TARGET_MICROS : null);
+    }
+  }
+
+  /** The measured messages have consecutive numbers, so each has its own slot. */
+  private int slot(String body) {
+    return Ledger.number(body) % sentAt.length();
+  }
+
+  private void measure(Run run, App sender, @Nullable Double medianTarget) throws Exception {
+    // Paced sends are too few for the JIT, so the warm-up sends at full speed.
+    Measures.warmUp(run, sender, Traffic.SINGLE);
+    JmsTemplate jms = sender.jms();
+    long start = System.nanoTime();
+    for (int i = 1; i <= sentAt.length(); i++) {
+      long due = start + i * 1_000_000_000L / SENDS_A_SECOND;
+      while (System.nanoTime() < due) {
+        LockSupport.parkNanos(due - System.nanoTime());
+      }
+      String body = sender.ledger().nextBody();
+      sentAt.set(slot(body), System.nanoTime());
+      jms.convertAndSend(sender.queue(), body);
+    }
+    sender.ledger().await(sender.ledger().sent(), App.PATIENCE);
+    double[] micros =
+        IntStream.range(0, sentAt.length())
+            .mapToDouble(i -> (arrivedAt.get(i) - sentAt.get(i)) / 1e3)
+            .sorted()
+            .toArray();
+    run.report("p50", Unit.MICROSECONDS, micros[micros.length / 2], medianTarget);
+    run.report("p99", Unit.MICROSECONDS, micros[micros.length * 99 / 100]);
+  }
+}

@@ -1,0 +1,99 @@
+package io.reliablemessaging.benchmark.workload;
+
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+
+/** The two ways to measure a rate: under steady traffic, and from a backlog. */
+final class Measures {
+  private static final Duration WARM_UP_SLICE = Duration.ofSeconds(1);
+  private static final int WARM_UP_BACKLOG = 10_000;
+
+  private Measures() {}
+
+  /** Starts the application, reports its rate under the traffic, and closes it. */
+  static double steady(Run run, AppBuilder builder, Traffic traffic) throws Exception {
+    try (App app = builder.start()) {
+      double rate = steadyRate(run, app, traffic);
+      run.reportRate(rate);
+      return rate;
+    }
+  }
+
+  static double steadyRate(Run run, App app, Traffic traffic) throws Exception {
+    warmUp(run, app, traffic);
+    return withCosts(run, app, () -> traffic.rate(app, run.options().seconds()));
+  }
+
+  /** Starts the listeners and sends for the warm-up time. */
+  static void warmUp(Run run, App app, Traffic traffic) throws Exception {
+    app.startListeners();
+    Duration slice = run.warmUp().compareTo(WARM_UP_SLICE) < 0 ? run.warmUp() : WARM_UP_SLICE;
+    long end = System.nanoTime() + run.warmUp().toNanos();
+    while (System.nanoTime() + slice.toNanos() / 2 < end) {
+      traffic.rate(app, slice);
+    }
+  }
+
+  /** Starts the application, reports the rate at which it drains a backlog, and closes it. */
+  static void drain(Run run, AppBuilder builder, int backlog) throws Exception {
+    try (App app = builder.start()) {
+      run.reportRate(drainRate(run, app, backlog));
+    }
+  }
+
+  static double drainRate(Run run, App app, int backlog) throws Exception {
+    long end = System.nanoTime() + run.warmUp().toNanos();
+    while (System.nanoTime() < end) {
+      storeAndDrain(app, Math.min(backlog, WARM_UP_BACKLOG), Callable::call);
+    }
+    return storeAndDrain(app, backlog, drain -> withCosts(run, app, drain));
+  }
+
+  private interface Meter {
+    double measure(Callable<Double> drain) throws Exception;
+  }
+
+  private static double storeAndDrain(App app, int backlog, Meter meter) throws Exception {
+    int before = app.ledger().sent();
+    Traffic.BATCH.store(app, backlog);
+    double rate =
+        meter.measure(
+            () -> {
+              long start = System.nanoTime();
+              app.startListeners();
+              return app.rateOnceDelivered(app.ledger().sent() - before, start);
+            });
+    app.stopListeners();
+    return rate;
+  }
+
+  /**
+   * Remarks on what the measured part cost this JVM; much compiling means that the warm-up was too
+   * short.
+   */
+  private static double withCosts(Run run, App app, Callable<Double> measure) throws Exception {
+    long cpu = cpuNanos();
+    long compiling = compilingMillis();
+    long start = System.nanoTime();
+    double rate = measure.call();
+    double messages = rate * (app.ledger().lastDelivery() - start) / 1e9;
+    run.figures()
+        .remark(
+            String.format(
+                Locale.ROOT,
+                "%.0f µs CPU a message, %d ms compiling",
+                (cpuNanos() - cpu) / 1e3 / messages,
+                compilingMillis() - compiling));
+    return rate;
+  }
+
+  static long cpuNanos() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+  }
+
+  private static long compilingMillis() {
+    return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
+  }
+}

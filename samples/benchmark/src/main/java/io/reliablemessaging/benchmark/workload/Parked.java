@@ -1,0 +1,57 @@
+package io.reliablemessaging.benchmark.workload;
+
+import io.reliablemessaging.benchmark.Unit;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+
+/** Traffic through a queue that also holds many messages which cannot be delivered. */
+final class Parked {
+
+  private Parked() {}
+
+  static void delayed(Run run) throws Exception {
+    measure(
+        run,
+        run.app(),
+        Traffic.FANIN,
+        Map.of("AMQ_SCHEDULED_DELAY", Duration.ofDays(1).toMillis()));
+  }
+
+  static void blockedGroup(Run run) throws Exception {
+    AppBuilder app =
+        run.app()
+            .listeners(Listeners.Groups.class)
+            .withQueue("retry.delay=1d", "retry.max-delay=1d");
+    measure(
+        run, app, Traffic.fanin(Senders::groups), Map.of(Senders.GROUP_ID, Listeners.Groups.STUCK));
+  }
+
+  static void unmatched(Run run) throws Exception {
+    measure(
+        run,
+        run.app().listeners(Listeners.Regions.class),
+        Traffic.fanin(Senders::regions),
+        Map.of("region", "north"));
+  }
+
+  private static void measure(
+      Run run, AppBuilder builder, Traffic traffic, Map<String, Object> parking) throws Exception {
+    try (App app = builder.web().start()) {
+      double usual = Measures.steadyRate(run, app, traffic);
+      run.report("usual", Unit.RATE, usual);
+      AtomicLong parked = new AtomicLong();
+      Supplier<String> bodies =
+          () -> {
+            parked.incrementAndGet();
+            return app.ledger().parkedBody();
+          };
+      new Traffic(4, (same, thread) -> Senders.batches(same, bodies, parking))
+          .store(app, run.scaleMessages(1_000_000));
+      double rate = Measures.steadyRate(run, app, traffic);
+      new Endpoint(app).awaitCount(parked.get(), app.queue(), "pending", "delayed", "inFlight");
+      run.reportShare("others", rate, usual, 80);
+    }
+  }
+}
