@@ -28,6 +28,7 @@
   <properties>
     <java.version>17</java.version>
     <excludedGroups>soak</excludedGroups>
+    <jqwik.version>1.9.3</jqwik.version>
     <!-- The newest releases of these three that run on JDK 17. -->
     <checkstyle.version>12.3.1</checkstyle.version>
     <error-prone.version>2.42.0</error-prone.version>
