@@ -1,0 +1,108 @@
+package io.reliablemessaging.store;
+
+import io.reliablemessaging.store.Connections.Mode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** One open store: runs {@link Work} on the provider's connections or on the application's. */
+public final class Database implements AutoCloseable {
+
+  /** The least time-out for work that cannot be cut into chunks, such as counts and migrations. */
+  static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  private final Connections connections;
+  private final Templates templates;
+  private final String location;
+  private final DatabaseClock clock = new DatabaseClock();
+  private final boolean dropOnClose;
+
+  Database(Connections connections, Templates templates, String location, boolean dropOnClose) {
+    this.connections = connections;
+    this.templates = templates;
+    this.location = location;
+    this.dropOnClose = dropOnClose;
+  }
+
+  /** The kind of store, as the endpoint names it. */
+  public String type() {
+    return templates.dialect().name();
+  }
+
+  /** Where the store is, without credentials. */
+  public String location() {
+    return location;
+  }
+
+  /** Whether this process alone can use the store, through one writing connection. */
+  public boolean isExclusive() {
+    return connections.nodeConnection() == null;
+  }
+
+  public @Nullable NodeConnection nodeConnection() {
+    return connections.nodeConnection();
+  }
+
+  public DatabaseClock clock() {
+    return clock;
+  }
+
+  /** Milliseconds since the epoch on the database's clock. */
+  public long now() {
+    return clock.now();
+  }
+
+  /** Commits the work as a whole. Calls must not nest: connections are few. */
+  public <T extends @Nullable Object> T transaction(Work<T> work) {
+    return connections.use(Mode.TRANSACTION, work);
+  }
+
+  /** For writes that need not commit together. */
+  public <T extends @Nullable Object> T statement(Work<T> work) {
+    return connections.use(Mode.STATEMENT, work);
+  }
+
+  public <T extends @Nullable Object> T read(Work<T> work) {
+    return connections.use(Mode.READ, work);
+  }
+
+  /** For reads whose cost follows the backlog, which a short statement time-out must not starve. */
+  public <T extends @Nullable Object> T readPatiently(Work<T> work) {
+    return connections.use(Mode.PATIENT_READ, work);
+  }
+
+  <T extends @Nullable Object> T transactionPatiently(Work<T> work) {
+    return connections.use(Mode.PATIENT_TRANSACTION, work);
+  }
+
+  /** Runs work in the application's open transaction, and leaves that to end it. */
+  public <T extends @Nullable Object> T on(Connection connection, Work<T> work) {
+    try {
+      return work.run(templates.dialect().joined(connection, templates));
+    } catch (SQLException e) {
+      throw new StoreException(e, false);
+    }
+  }
+
+  /** Whether {@link Inserts#insert} is one statement, and so needs no transaction around it. */
+  public boolean insertsInOneStatement() {
+    return templates.dialect().insertsInOneStatement();
+  }
+
+  Templates templates() {
+    return templates;
+  }
+
+  /** Drops the tables of a temporary store. */
+  public void dropIfTemporary() {
+    if (dropOnClose) {
+      Schema.drop(this);
+    }
+  }
+
+  @Override
+  public void close() {
+    connections.close();
+  }
+}

@@ -1,0 +1,163 @@
+package io.reliablemessaging.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Locks chunks of messages without waiting for anyone, and changes rows that are locked. */
+public final class LockedRows {
+
+  private LockedRows() {}
+
+  /** A locked row, without its message. */
+  public record Locked(long id, @Nullable String locator, long queueId, long place, int size)
+      implements RowKey {
+
+    static Locked read(ResultSet row) throws SQLException {
+      return new Locked(
+          row.getLong(1), row.getString(2), row.getLong(3), row.getLong(4), row.getInt(5));
+    }
+  }
+
+  /** Locks the first rows of one state and queue between two places, both included. */
+  public static List<Locked> lock(
+      Sql sql, State state, long queueId, long fromPlace, long toPlace, int limit)
+      throws SQLException {
+    return sql.list(
+        """
+        SELECT id, {locator}, queue_id, place, size FROM rm_message
+        WHERE state = ? AND queue_id = ? AND place >= ? AND place <= ?
+        ORDER BY state, queue_id, place, id LIMIT ? {skipLocked}
+        """,
+        Locked::read,
+        state.code(),
+        queueId,
+        fromPlace,
+        toPlace,
+        limit);
+  }
+
+  /** Locks expired rows of any queue that no node holds. */
+  public static List<Locked> lockExpired(Sql sql, long now, int limit) throws SQLException {
+    return sql.list(
+        """
+        SELECT id, {locator}, queue_id, place, size FROM rm_message
+        WHERE expires_at <= ? AND state < {claimed} ORDER BY expires_at LIMIT ? {skipLocked}
+        """,
+        Locked::read,
+        now,
+        limit);
+  }
+
+  /** The ids that a node has claimed in a queue. */
+  public static List<RowKey> claimedBy(Sql sql, long queueId, long owner) throws SQLException {
+    return sql.list(
+        """
+        SELECT id, {locator} FROM rm_message WHERE state = {claimed} AND queue_id = ? AND place = ?
+        """,
+        row -> new RowKey.Bare(row.getLong(1), row.getString(2)),
+        queueId,
+        owner);
+  }
+
+  public static List<Row> read(Sql sql, List<? extends RowKey> rows) throws SQLException {
+    List<Row> found =
+        sql.list(
+            "SELECT " + Row.COLUMNS + "FROM rm_message WHERE {rows}",
+            Row::read,
+            Integer.MAX_VALUE,
+            new Sql.RowSet(rows));
+    found.sort(Comparator.comparingLong(Row::id));
+    return found;
+  }
+
+  public static int delete(Sql sql, List<? extends RowKey> rows) throws SQLException {
+    return change(sql, "DELETE FROM rm_message WHERE {rows}", rows);
+  }
+
+  /** Makes rows ready that were waiting. With {@code resumed} they go ahead of every priority. */
+  public static int makeReady(Sql sql, List<? extends RowKey> rows, boolean resumed, long now)
+      throws SQLException {
+    return change(
+        sql,
+        """
+        UPDATE rm_message SET state = {ready}, place = ? * {returned}, changed_at = ? WHERE {rows}
+        """,
+        rows,
+        resumed ? 0 : 1,
+        now);
+  }
+
+  /** Takes rows from a dead node. They may have been seen, but lose no attempt. */
+  public static int recover(Sql sql, List<? extends RowKey> rows, boolean serial)
+      throws SQLException {
+    return change(
+        sql,
+        """
+        UPDATE rm_message SET state = {ready}, place = ? * {returned},
+          deliveries = deliveries + 1, recoveries = recoveries + 1
+        WHERE {rows}
+        """,
+        rows,
+        serial ? 0 : 1);
+  }
+
+  /** Puts rows behind the current message of their group. */
+  public static int park(Sql sql, List<? extends RowKey> rows) throws SQLException {
+    return change(
+        sql,
+        """
+        UPDATE rm_message SET state = {parked}, place = group_key, dedup_key = NULL,
+          dedup_check = NULL
+        WHERE {rows}
+        """,
+        rows);
+  }
+
+  /** Moves rows to a dead-letter queue, where they start afresh and never expire. */
+  public static int deadLetter(
+      Sql sql, List<? extends RowKey> rows, long fromQueueId, long toQueueId, String reason, long now)
+      throws SQLException {
+    return change(
+        sql,
+        """
+        UPDATE rm_message SET origin_queue_id = coalesce(origin_queue_id, ?), queue_id = ?,
+          dead_reason = ?, changed_at = ?, state = {ready}, place = {returned}, expires_at = NULL,
+          deliveries = 0, attempts = 0, recoveries = 0, held_group = NULL, dedup_key = NULL,
+          dedup_check = NULL
+        WHERE {rows}
+        """,
+        rows,
+        fromQueueId,
+        toQueueId,
+        reason,
+        now);
+  }
+
+  /** Writes a dead letter whose message was in another store. */
+  public static int insertDeadLetter(
+      Sql sql, Row row, long fromQueueId, long toQueueId, String reason, long owner, long now)
+      throws SQLException {
+    var copy =
+        new NewRow(
+            toQueueId, row.priority(), 0, 0, 0, null, 0, false, Objects.requireNonNull(row.data()));
+    RowKey key = Inserts.insertClaimed(sql, copy, owner, now);
+    var claimed = new ClaimedRows(toQueueId, owner, List.of(key));
+    claimed.countDelivery(sql, false, row.lastError());
+    return deadLetter(sql, claimed.lock(sql), fromQueueId, toQueueId, reason, now);
+  }
+
+  private static int change(Sql sql, String statement, List<? extends RowKey> rows, Object... values)
+      throws SQLException {
+    if (rows.isEmpty()) {
+      return 0;
+    }
+    Object[] parameters = Arrays.copyOf(values, values.length + 1);
+    parameters[values.length] = new Sql.RowSet(rows);
+    return sql.update(statement, parameters);
+  }
+}

@@ -1,0 +1,45 @@
+package io.reliablemessaging.store;
+
+import org.jspecify.annotations.Nullable;
+
+/** A message to insert. Numbers that may be absent are 0 then. */
+@SuppressWarnings("ArrayRecordComponent")
+public record NewRow(
+    long queueId,
+    int priority,
+    long delayMillis,
+    long timeToLiveMillis,
+    long groupKey,
+    Keys.@Nullable DedupKey dedupKey,
+    long correlationKey,
+    boolean transferred,
+    byte[] data) {
+
+  State state() {
+    return delayMillis > 0 ? State.DELAYED : State.READY;
+  }
+
+  long place(long now) {
+    return delayMillis > 0 ? dueAt(now) : Places.fresh(priority);
+  }
+
+  public long dueAt(long now) {
+    return DatabaseClock.after(now, delayMillis);
+  }
+
+  long expiresAt(long now) {
+    return timeToLiveMillis > 0 ? DatabaseClock.after(now, timeToLiveMillis) : 0;
+  }
+
+  /** Whether nothing about the message itself stops it from being inserted already claimed. */
+  public boolean isPlain() {
+    return delayMillis <= 0 && groupKey == 0 && dedupKey == null;
+  }
+
+  /** This plain message as it stands after its insertion. */
+  public Row stored(RowKey key, long now) {
+    return new Row(
+        key.id(), key.locator(), place(now), priority, data.length, now, expiresAt(now), 0, 0, 0,
+        0, false, null, transferred, 0, null, null, data);
+  }
+}

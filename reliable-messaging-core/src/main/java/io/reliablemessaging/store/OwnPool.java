@@ -1,0 +1,66 @@
+package io.reliablemessaging.store;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.util.Credentials;
+import java.sql.SQLException;
+import java.time.Duration;
+import javax.sql.DataSource;
+import org.springframework.jdbc.datasource.AbstractDriverBasedDataSource;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.UserCredentialsDataSourceAdapter;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+
+/** Derives the provider's pool from the application's DataSource. */
+final class OwnPool {
+
+  private final HikariConfig config = new HikariConfig();
+  private final boolean separate;
+
+  OwnPool(DataSource dataSource) throws SQLException {
+    DataSource target = dataSource;
+    while (target instanceof DelegatingDataSource delegating
+        && !(target instanceof UserCredentialsDataSourceAdapter)
+        && delegating.getTargetDataSource() != null) {
+      target = delegating.getTargetDataSource();
+    }
+    if (!(target instanceof AbstractRoutingDataSource)
+        && target.isWrapperFor(HikariDataSource.class)) {
+      HikariDataSource application = target.unwrap(HikariDataSource.class);
+      application.copyStateTo(config);
+      if (config.getCredentialsProvider() == null) {
+        // Passwords may be rotated while the application runs.
+        config.setCredentialsProvider(
+            () -> Credentials.of(application.getUsername(), application.getPassword()));
+      }
+      config.setMetricRegistry(null);
+      config.setMetricsTrackerFactory(null);
+      config.setHealthCheckRegistry(null);
+      config.setScheduledExecutor(null);
+      config.setRegisterMbeans(false);
+      config.setLeakDetectionThreshold(0);
+      separate = true;
+    } else {
+      config.setDataSource(target);
+      separate = target instanceof AbstractDriverBasedDataSource;
+    }
+  }
+
+  /** False when connections may come from the application's pool, and return to it. */
+  boolean isSeparate() {
+    return separate;
+  }
+
+  HikariDataSource start(String name, int size, Duration wait) {
+    config.setPoolName(name);
+    config.setMaximumPoolSize(size);
+    config.setMinimumIdle(size);
+    config.setAutoCommit(true);
+    config.setReadOnly(false);
+    config.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
+    config.setConnectionTimeout(wait.toMillis());
+    config.setValidationTimeout(Math.min(wait.toMillis(), 2000));
+    config.setInitializationFailTimeout(-1);
+    return new HikariDataSource(config);
+  }
+}

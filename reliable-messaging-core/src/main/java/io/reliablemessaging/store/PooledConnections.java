@@ -1,0 +1,253 @@
+package io.reliablemessaging.store;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.background.Duty;
+import io.reliablemessaging.background.Threads;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.support.JdbcUtils;
+
+/** The provider's own pool on a database server. No use of it can wait for ever. */
+final class PooledConnections implements Connections {
+
+  private static final Log log = LogFactory.getLog(PooledConnections.class);
+
+  /** The server gets this long to report its own time-out before the connection is cut. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  private final HikariDataSource pool;
+  private final Templates templates;
+  private final Dialect dialect;
+  private final Duration timeout;
+  private final Duration lease;
+  private final boolean ownsSessions;
+  private final Semaphore permits;
+  private final Set<Watched> inUse = ConcurrentHashMap.newKeySet();
+  private final Set<Connection> configured =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+  private final ScheduledExecutorService watchdog = Threads.scheduler("watchdog", 1);
+  private final Kept kept = new Kept();
+
+  /**
+   * Sessions are not owned behind a pooler such as PgBouncer, or in the application's pool. Settings
+   * are then made anew in each transaction, so that they reach nobody else.
+   */
+  PooledConnections(
+      OwnPool source, Templates templates, ReliableMessagingSettings.Store settings, boolean direct) {
+    this.templates = templates;
+    this.dialect = templates.dialect();
+    this.timeout = settings.getStatementTimeout();
+    this.lease = settings.getLease();
+    this.ownsSessions = direct && source.isSeparate();
+    this.permits = new Semaphore(settings.getMaxConnections() - 1, true);
+    this.pool =
+        source.start(templates.prefix() + "store", settings.getMaxConnections(), connectionWait());
+    Duty.start(watchdog, "Watching connections", Duration.ofMillis(250), this::cutOverdue);
+  }
+
+  private Duration connectionWait() {
+    return Duration.ofMillis(Math.max(1000, Math.min(timeout.toMillis(), 10_000)));
+  }
+
+  @Override
+  public <T extends @Nullable Object> T use(Mode mode, Work<T> work) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      if (!permits.tryAcquire(timeout.plus(GRACE).toNanos(), TimeUnit.NANOSECONDS)) {
+        throw StoreException.unavailable(
+            "all of rm.store.max-connections stayed busy for rm.store.statement-timeout");
+      }
+      try {
+        return borrowAndRun(mode, work);
+      } finally {
+        permits.release();
+      }
+    } catch (InterruptedException e) {
+      interrupted = true;
+      throw StoreException.unavailable("the wait for a connection was interrupted");
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private <T extends @Nullable Object> T borrowAndRun(Mode mode, Work<T> work) {
+    Duration limit =
+        mode.isPatient() && timeout.compareTo(Database.PATIENCE) < 0 ? Database.PATIENCE : timeout;
+    boolean local = !ownsSessions || !limit.equals(timeout);
+    boolean explicit = local || !(mode == Mode.STATEMENT || mode.reads());
+    Watched sql = null;
+    boolean committing = false;
+    try {
+      sql = borrow(limit);
+      Connection connection = sql.connection();
+      if (ownsSessions && configured.add(connection.unwrap(Connection.class))) {
+        configure(sql);
+      }
+      connection.setAutoCommit(!explicit);
+      if (local) {
+        dialect.configure(sql, limit, lease, true);
+      }
+      committing = !explicit;
+      T result = work.run(sql);
+      if (explicit) {
+        committing = true;
+        sql.watch();
+        connection.commit();
+      }
+      return result;
+    } catch (SQLException e) {
+      boolean lost = StoreException.isConnectionFailure(e);
+      if (lost && sql != null && pool.isRunning()) {
+        // Its siblings are likely dead too, and each would fail one more caller.
+        pool.getHikariPoolMXBean().softEvictConnections();
+      }
+      throw new StoreException(e, lost && committing && !mode.reads());
+    } finally {
+      if (sql != null) {
+        release(sql);
+      }
+    }
+  }
+
+  private void configure(Watched sql) throws SQLException {
+    try {
+      dialect.configure(sql, timeout, lease, false);
+    } catch (SQLException e) {
+      pool.evictConnection(sql.connection());
+      throw e;
+    }
+  }
+
+  private Watched borrow(Duration limit) throws SQLException {
+    if (pool.isClosed()) {
+      throw new SQLTransientConnectionException("it is closed");
+    }
+    var sql = new Watched(pool.getConnection(), templates, limit.plus(GRACE).toNanos());
+    inUse.add(sql);
+    return sql;
+  }
+
+  /** The pool rolls back what is uncommitted, under the watchdog's eye. */
+  private void release(Watched sql) {
+    sql.watch();
+    JdbcUtils.closeConnection(sql.connection());
+    inUse.remove(sql);
+  }
+
+  /** A socket time-out would not do: it does not cover a write to a server that has frozen. */
+  private void cutOverdue() {
+    long now = System.nanoTime();
+    for (Watched sql : inUse) {
+      if (now - sql.deadline > 0) {
+        sql.cut();
+      }
+    }
+  }
+
+  @Override
+  public NodeConnection nodeConnection() {
+    return kept;
+  }
+
+  @Override
+  public void close() {
+    watchdog.shutdownNow();
+    inUse.forEach(Watched::cut);
+    pool.close();
+  }
+
+  /** A borrowed connection that is cut when one statement outlasts its limit. */
+  private static final class Watched extends Sql {
+
+    private final Connection physical;
+    private final long limitNanos;
+    private volatile long deadline;
+
+    Watched(Connection connection, Templates templates, long limitNanos) throws SQLException {
+      super(connection, templates);
+      this.physical = connection.unwrap(Connection.class);
+      this.limitNanos = limitNanos;
+      watch();
+    }
+
+    void watch() {
+      deadline = System.nanoTime() + limitNanos;
+    }
+
+    @Override
+    <T> T prepared(String text, Use<T> use) throws SQLException {
+      watch();
+      return super.prepared(text, use);
+    }
+
+    void cut() {
+      try {
+        physical.abort(task -> Threads.start("abort", task));
+      } catch (SQLException e) {
+        log.debug("Could not cut a connection", e);
+      }
+    }
+  }
+
+  /** Held between uses by the heartbeat's thread, and replaced after any failure. */
+  private final class Kept implements NodeConnection {
+
+    private @Nullable Watched sql;
+    private volatile boolean listening;
+
+    @Override
+    public <T extends @Nullable Object> T run(Work<T> work) {
+      try {
+        if (sql == null) {
+          sql = borrow(lease.dividedBy(3).minus(GRACE).plusMillis(500));
+          listening = ownsSessions && dialect.listen(sql);
+        }
+        sql.watch();
+        return work.run(sql);
+      } catch (SQLException e) {
+        listening = false;
+        if (sql != null) {
+          pool.evictConnection(sql.connection());
+          release(sql);
+          sql = null;
+        }
+        throw new StoreException(e, false);
+      }
+    }
+
+    @Override
+    public List<String> awaitWakeUps(long millis) {
+      if (sql != null) {
+        sql.deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis) + sql.limitNanos;
+      }
+      if (listening) {
+        // The wait is shorter than the connection's limit, which is a third of a lease.
+        return run(held -> dialect.awaitWakeUps(held, millis));
+      }
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
+      return List.of();
+    }
+
+    @Override
+    public boolean isListening() {
+      return listening;
+    }
+  }
+}

@@ -1,0 +1,145 @@
+package io.reliablemessaging.store;
+
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads, locks and claims the ready rows of a queue. {@code inline} is the largest data to read. */
+public final class ReadyRows {
+
+  private static final String SELECT = "SELECT " + Row.COLUMNS + "FROM rm_message ";
+
+  static final String FROM_HEAD =
+      SELECT + "WHERE state = {ready} AND queue_id = ? ORDER BY state, queue_id, place, id LIMIT ? ";
+
+  /** From here on the message holds its group, and is no longer a possible duplicate. */
+  static final String CLAIM =
+      """
+      UPDATE rm_message SET state = {claimed}, place = ?, changed_at = ?, held_group = group_key,
+        dedup_key = NULL, dedup_check = NULL
+      WHERE {rows}
+      """;
+
+  private static final String AT_PLACE =
+      SELECT
+          + """
+          WHERE state = ? AND queue_id = ? AND place = ? AND id >= ?
+          ORDER BY state, queue_id, place, id LIMIT ?
+          """;
+
+  private static final String AFTER_PLACE =
+      SELECT
+          + """
+          WHERE state = ? AND queue_id = ? AND place > ? AND place <= ?
+          ORDER BY state, queue_id, place, id LIMIT ?
+          """;
+
+  private static final String CORRELATED =
+      SELECT
+          + """
+          WHERE correlation_key = ? AND state = {ready} AND queue_id + 0 = ?
+            AND (place > ? OR place = ? AND id >= ?)
+          ORDER BY correlation_key, place, id LIMIT ?
+          """;
+
+  private static final String BY_KEY = SELECT + "WHERE {rows} AND state + 0 = {ready} ";
+
+  private ReadyRows() {}
+
+  /** Locks rows in claiming order. With {@code wait} none that is locked is passed over. */
+  public static List<Row> lock(
+      Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
+      throws SQLException {
+    return sql.dialect().lockReady(sql, queueId, bounds, limit, inline, wait);
+  }
+
+  /** Locks those of the rows that are still ready, and returns them in claiming order. */
+  public static List<Row> lock(Sql sql, List<? extends RowKey> keys, int inline, boolean wait)
+      throws SQLException {
+    List<Row> rows =
+        sql.list(
+            wait ? BY_KEY + "{forUpdate}" : BY_KEY + "{skipLocked}",
+            Row::read,
+            inline,
+            new Sql.RowSet(keys));
+    rows.sort(Row.ORDER);
+    return rows;
+  }
+
+  /** Reads rows in claiming order, without locks and without regard to late transactions. */
+  public static List<Row> peek(Sql sql, long queueId, Bounds bounds, int limit, int inline)
+      throws SQLException {
+    List<Row> rows = new ArrayList<>();
+    for (Bounds.Range range : bounds.ranges()) {
+      if (rows.size() < limit) {
+        rows.addAll(page(sql, State.READY, queueId, range, limit - rows.size(), inline));
+      }
+    }
+    return rows;
+  }
+
+  /** Reads the rows of any state that follow a row, or the first ones. */
+  public static List<Row> peekAfter(
+      Sql sql, State state, long queueId, @Nullable Row after, int limit, int inline)
+      throws SQLException {
+    var range =
+        after == null
+            ? new Bounds.Range(Long.MIN_VALUE, 0, Long.MAX_VALUE)
+            : new Bounds.Range(after.place(), after.id() + 1, Long.MAX_VALUE);
+    return page(sql, state, queueId, range, limit, inline);
+  }
+
+  private static List<Row> page(
+      Sql sql, State state, long queueId, Bounds.Range range, int limit, int inline)
+      throws SQLException {
+    int code = state.code();
+    long place = range.fromPlace();
+    List<Row> rows =
+        sql.list(AT_PLACE, Row::read, inline, code, queueId, place, range.fromId(), limit);
+    int rest = limit - rows.size();
+    if (rest > 0 && range.toPlace() > place) {
+      rows.addAll(
+          sql.list(AFTER_PLACE, Row::read, inline, code, queueId, place, range.toPlace(), rest));
+    }
+    return rows;
+  }
+
+  /** Reads the rows with one correlation key that follow a row, or the first ones. */
+  public static List<Row> peekCorrelated(
+      Sql sql, long queueId, long key, @Nullable Row after, int limit, int inline)
+      throws SQLException {
+    long place = after == null ? Places.RESUMED : after.place();
+    long id = after == null ? 0 : after.id() + 1;
+    return sql.list(CORRELATED, Row::read, inline, key, queueId, place, place, id, limit);
+  }
+
+  /** The highest id at a place, or 0. */
+  public static long lastId(Sql sql, long queueId, long place) throws SQLException {
+    return sql.number(
+        """
+        SELECT id FROM rm_message WHERE state = {ready} AND queue_id = ? AND place = ?
+        ORDER BY id DESC LIMIT 1
+        """,
+        0,
+        queueId,
+        place);
+  }
+
+  /** A row's data, read now if it did not come with the row. Null if the row has since moved. */
+  public static byte @Nullable [] data(Sql sql, Row row) throws SQLException {
+    if (row.data() != null) {
+      return row.data();
+    }
+    return sql.first(
+        "SELECT data FROM rm_message WHERE {rows} AND data IS NOT NULL",
+        found -> found.getBytes(1),
+        new Sql.RowSet(List.of(row)));
+  }
+
+  /** Claims locked rows, and returns their new keys in the same order. */
+  public static List<? extends RowKey> claim(Sql sql, List<Row> rows, long owner, long now)
+      throws SQLException {
+    return rows.isEmpty() ? rows : sql.dialect().claim(sql, rows, owner, now);
+  }
+}

@@ -1,0 +1,103 @@
+package io.reliablemessaging.store;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The embedded store. One connection writes, so nothing needs a lock and nothing commits late. */
+final class SqliteDialect extends Dialect {
+
+  private static final String INSERT =
+      """
+      INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
+        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, data, id)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+      """;
+
+  /**
+   * Guarded by the writing connection. SQLite's own ids are reused when the newest row is deleted,
+   * and AUTOINCREMENT writes one more page in every commit.
+   */
+  private long lastId;
+
+  @Override
+  String name() {
+    return "embedded";
+  }
+
+  @Override
+  String scripts() {
+    return "sqlite";
+  }
+
+  @Override
+  Map<String, String> words() {
+    return Map.of(
+        "keys", "(SELECT value AS k FROM json_each(?))",
+        "rows", "id IN (SELECT value FROM json_each(?))",
+        "locator", "NULL",
+        "forUpdate", "",
+        "skipLocked", "",
+        "insertNew", "INSERT",
+        "ifAbsent", "ON CONFLICT DO NOTHING");
+  }
+
+  @Override
+  void bindKeys(PreparedStatement statement, int index, long[] keys) throws SQLException {
+    statement.setString(index, Arrays.toString(keys));
+  }
+
+  @Override
+  long now(Sql sql) {
+    return System.currentTimeMillis();
+  }
+
+  @Override
+  int underSchemaLock(Sql sql, Work<Integer> migration) throws SQLException {
+    return migration.run(sql);
+  }
+
+  @Override
+  long messageTableBytes(Sql sql) throws SQLException {
+    return (sql.number("PRAGMA page_count", 0) - sql.number("PRAGMA freelist_count", 0))
+        * sql.number("PRAGMA page_size", 0);
+  }
+
+  /** Ids must stay above every id that this process has seen, so this precedes any deletion. */
+  @Override
+  int start(Sql sql) throws SQLException {
+    lastId = sql.number("SELECT max(id) FROM rm_message", 0);
+    return 0;
+  }
+
+  @Override
+  @Nullable RowKey[] insert(Sql sql, Inserts.Batch batch) throws SQLException {
+    long[] owners = Inserts.owners(sql, batch);
+    @Nullable RowKey[] keys = new RowKey[owners.length];
+    List<@Nullable Object[]> rows = new ArrayList<>(owners.length);
+    for (int i = 0; i < owners.length; i++) {
+      @Nullable Object[] values = Inserts.values(batch.rows().get(i), owners[i], batch.now());
+      values = Arrays.copyOf(values, values.length + 1);
+      values[values.length - 1] = ++lastId;
+      rows.add(values);
+      keys[i] = owners[i] == 0 ? null : new RowKey.Bare(lastId, null);
+    }
+    sql.batch(INSERT, rows, values -> values);
+    return keys;
+  }
+
+  @Override
+  void insertUnclaimed(Sql sql, List<NewRow> rows, long now) throws SQLException {
+    insert(sql, new Inserts.Batch(rows, new boolean[rows.size()], Map.of(), 0, now));
+  }
+
+  @Override
+  Set<Long> openTransactions(Database database, long queueId, long seenId) {
+    return Set.of();
+  }
+}

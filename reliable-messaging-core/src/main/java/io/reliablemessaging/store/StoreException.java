@@ -1,0 +1,64 @@
+package io.reliablemessaging.store;
+
+import jakarta.jms.JMSException;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTimeoutException;
+import java.sql.SQLTransientConnectionException;
+
+/** A failure of the store. */
+public final class StoreException extends RuntimeException {
+
+  private static final long serialVersionUID = 1L;
+
+  private final boolean outcomeUnknown;
+
+  StoreException(SQLException cause, boolean outcomeUnknown) {
+    super(
+        (outcomeUnknown
+                ? "The connection to the store was lost during a commit, which may or may not have"
+                    + " taken effect: "
+                : "The store failed: ")
+            + cause.getMessage(),
+        cause);
+    this.outcomeUnknown = outcomeUnknown;
+  }
+
+  /** Nothing was written, because the store could not be had in time. */
+  public static StoreException unavailable(String why) {
+    return new StoreException(new SQLTransientConnectionException(why), false);
+  }
+
+  static boolean isConnectionFailure(SQLException e) {
+    String state = e.getSQLState();
+    return e instanceof SQLTransientConnectionException
+        || e instanceof SQLNonTransientConnectionException
+        || e instanceof SQLRecoverableException
+        || (state != null
+            && (state.startsWith("08") || state.startsWith("57P") || state.equals("25P03")));
+  }
+
+  /** The work may have committed, so it must not be repeated blindly. */
+  public boolean isOutcomeUnknown() {
+    return outcomeUnknown;
+  }
+
+  /** The store is at fault, not the work: other work would fail too. */
+  public boolean isUnavailable() {
+    return outcomeUnknown || (getCause() instanceof SQLException e && isConnectionFailure(e));
+  }
+
+  public boolean isTimeout() {
+    return getCause() instanceof SQLException e
+        && (e instanceof SQLTimeoutException || "57014".equals(e.getSQLState()));
+  }
+
+  /** This failure for a caller of the Jakarta Messaging API. */
+  public JMSException toJmsException() {
+    var exception =
+        new JMSException(getMessage(), outcomeUnknown ? "OUTCOME_UNKNOWN" : "STORE_FAILED", this);
+    exception.initCause(this);
+    return exception;
+  }
+}

@@ -1,0 +1,59 @@
+package io.reliablemessaging.store;
+
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Turns this package's statements into those of one store: {@code rm_} becomes the system's prefix,
+ * {@code {ready}} a state's code, and other words in braces what the dialect says.
+ */
+final class Templates {
+
+  private static final Pattern WORD = Pattern.compile("\\{(\\w+)}");
+  private static final Pattern TABLE = Pattern.compile("\\brm_");
+
+  private final Map<String, String> words = new HashMap<>();
+  private final Map<String, String> expanded = new ConcurrentHashMap<>();
+  private final String qualifier;
+  private final String systemName;
+  private final Dialect dialect;
+
+  Templates(Dialect dialect, String qualifier, String systemName) {
+    this.dialect = dialect;
+    this.qualifier = qualifier;
+    this.systemName = systemName;
+    for (State state : State.values()) {
+      words.put(state.name().toLowerCase(Locale.ROOT), Integer.toString(state.code()));
+    }
+    words.put("returned", Places.RETURNED);
+    words.putAll(dialect.words());
+  }
+
+  Dialect dialect() {
+    return dialect;
+  }
+
+  /** The start of every table's name. */
+  String prefix() {
+    return systemName.toLowerCase(Locale.ROOT) + "_";
+  }
+
+  /** Tables are qualified, since an application may switch its connection's schema. */
+  String expand(String template) {
+    return expanded.computeIfAbsent(
+        template,
+        text ->
+            WORD.matcher(rename(text, qualifier + prefix()))
+                .replaceAll(
+                    word ->
+                        Matcher.quoteReplacement(words.getOrDefault(word.group(1), word.group()))));
+  }
+
+  static String rename(String text, String prefix) {
+    return TABLE.matcher(text).replaceAll(Matcher.quoteReplacement(prefix));
+  }
+}
