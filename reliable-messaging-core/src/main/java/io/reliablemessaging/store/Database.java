@@ -72,7 +72,8 @@ public final class Database implements AutoCloseable {
     return connections.use(Mode.PATIENT_READ, work);
   }
 
-  <T extends @Nullable Object> T transactionPatiently(Work<T> work) {
+  /** For background work that must get done even under a short statement time-out. */
+  public <T extends @Nullable Object> T transactionPatiently(Work<T> work) {
     return connections.use(Mode.PATIENT_TRANSACTION, work);
   }
 

@@ -61,7 +61,8 @@ public final class Databases {
       Dialect dialect = Dialects.of(product);
       var templates = new Templates(dialect, dialect.qualifier(connection), systemName);
       boolean direct = dialect.isDirect(new Sql(connection, templates));
-      String location = withoutCredentials(product.getURL()) + ", tables " + templates.prefix() + "*";
+      String location =
+          withoutCredentials(product.getURL()) + ", tables " + templates.prefix() + "*";
       var connections = new PooledConnections(new OwnPool(dataSource), templates, store, direct);
       database = new Database(connections, templates, location, store.isTemporary());
     } catch (ConfigurationException e) {
@@ -116,7 +117,9 @@ public final class Databases {
   private static String describe(Exception e) {
     Throwable root = NestedExceptionUtils.getMostSpecificCause(e);
     String message = String.valueOf(e.getMessage());
-    return message.contains(String.valueOf(root.getMessage())) ? message : message + " (" + root + ")";
+    return message.contains(String.valueOf(root.getMessage()))
+        ? message
+        : message + " (" + root + ")";
   }
 
   private static String withoutCredentials(String url) {

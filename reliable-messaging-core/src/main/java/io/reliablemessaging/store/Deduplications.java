@@ -17,7 +17,8 @@ public final class Deduplications {
   public static Map<DedupKey, Long> find(Sql sql, Collection<DedupKey> keys) throws SQLException {
     Map<DedupKey, Long> known = new HashMap<>();
     if (!keys.isEmpty()) {
-      sql.list(
+      sql
+          .list(
               """
               SELECT k, (SELECT dedup_check FROM rm_dedup WHERE dedup_key = k),
                 (SELECT expires_at FROM rm_dedup WHERE dedup_key = k)

@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Message groups, under the queue's gate. A group's current message carries {@code held_group} until
- * it is acknowledged or dead, through retries too, and later ones are parked behind it.
+ * Message groups, under the queue's gate. A group's current message carries {@code held_group}
+ * until it is acknowledged or dead, through retries too, and later ones are parked behind it.
  */
 public final class Groups {
 
@@ -16,10 +16,10 @@ public final class Groups {
 
   private record Group(long key, boolean held, long firstParkedId) {
 
- boolean isStalled() {
- return !held && firstParkedId != 0;
- }
- }
+    boolean isStalled() {
+      return !held && firstParkedId != 0;
+    }
+  }
 
   /** Those of the groups whose next message must be parked. */
   public static Set<Long> busy(Sql sql, long queueId, Collection<Long> keys) throws SQLException {
@@ -48,8 +48,7 @@ public final class Groups {
   /** Those of the groups that have parked messages and no current one. Needs no gate. */
   public static List<Long> stalled(Sql sql, long queueId, Collection<Long> keys)
       throws SQLException {
-    return read(sql, queueId, keys).stream().filter(Group::isStalled).map(Group::key)
-        .toList();
+    return read(sql, queueId, keys).stream().filter(Group::isStalled).map(Group::key).toList();
   }
 
   private static List<Group> read(Sql sql, long queueId, Collection<Long> keys)

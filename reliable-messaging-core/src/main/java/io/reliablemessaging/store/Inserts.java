@@ -62,7 +62,10 @@ public final class Inserts {
     long[] owners = new long[batch.rows().size()];
     Arrays.setAll(
         owners,
-        i -> batch.offered()[i] && !behind.contains(batch.rows().get(i).queueId()) ? batch.owner() : 0);
+        i ->
+            batch.offered()[i] && !behind.contains(batch.rows().get(i).queueId())
+                ? batch.owner()
+                : 0);
     return owners;
   }
 

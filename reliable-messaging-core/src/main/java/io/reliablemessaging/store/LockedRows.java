@@ -120,7 +120,12 @@ public final class LockedRows {
 
   /** Moves rows to a dead-letter queue, where they start afresh and never expire. */
   public static int deadLetter(
-      Sql sql, List<? extends RowKey> rows, long fromQueueId, long toQueueId, String reason, long now)
+      Sql sql,
+      List<? extends RowKey> rows,
+      long fromQueueId,
+      long toQueueId,
+      String reason,
+      long now)
       throws SQLException {
     return change(
         sql,
@@ -151,7 +156,8 @@ public final class LockedRows {
     return deadLetter(sql, claimed.lock(sql), fromQueueId, toQueueId, reason, now);
   }
 
-  private static int change(Sql sql, String statement, List<? extends RowKey> rows, Object... values)
+  private static int change(
+      Sql sql, String statement, List<? extends RowKey> rows, Object... values)
       throws SQLException {
     if (rows.isEmpty()) {
       return 0;

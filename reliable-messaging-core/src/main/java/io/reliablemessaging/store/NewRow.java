@@ -23,8 +23,9 @@ public record NewRow(
     return delayMillis > 0 ? dueAt(now) : Places.fresh(priority);
   }
 
+  /** 0 for a message that is ready at once. */
   public long dueAt(long now) {
-    return DatabaseClock.after(now, delayMillis);
+    return delayMillis > 0 ? DatabaseClock.after(now, delayMillis) : 0;
   }
 
   long expiresAt(long now) {
@@ -39,7 +40,23 @@ public record NewRow(
   /** This plain message as it stands after its insertion. */
   public Row stored(RowKey key, long now) {
     return new Row(
-        key.id(), key.locator(), place(now), priority, data.length, now, expiresAt(now), 0, 0, 0,
-        0, false, null, transferred, 0, null, null, data);
+        key.id(),
+        key.locator(),
+        place(now),
+        priority,
+        data.length,
+        now,
+        expiresAt(now),
+        0,
+        0,
+        0,
+        0,
+        false,
+        null,
+        transferred,
+        0,
+        null,
+        null,
+        data);
   }
 }

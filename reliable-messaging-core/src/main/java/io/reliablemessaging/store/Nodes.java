@@ -38,7 +38,8 @@ public final class Nodes {
 
   /** Removes a node unless its lease lasts until the time given. */
   public static boolean remove(Sql sql, long id, long lapsedBefore) throws SQLException {
-    return sql.update("DELETE FROM rm_node WHERE id = ? AND lease_until < ?", id, lapsedBefore) == 1;
+    return sql.update("DELETE FROM rm_node WHERE id = ? AND lease_until < ?", id, lapsedBefore)
+        == 1;
   }
 
   /** Sends a hint to the nodes of this system. Never inside an application's transaction. */

@@ -1,6 +1,5 @@
 package io.reliablemessaging.store;
 
-
 /**
  * The ranks of ready messages; lower ones are claimed first. Each priority has one rank for fresh
  * messages, whose ids only rise, and one just before it for those that return with an old id.

@@ -44,11 +44,14 @@ final class PooledConnections implements Connections {
   private final Kept kept = new Kept();
 
   /**
-   * Sessions are not owned behind a pooler such as PgBouncer, or in the application's pool. Settings
-   * are then made anew in each transaction, so that they reach nobody else.
+   * Sessions are not owned behind a pooler such as PgBouncer, or in the application's pool.
+   * Settings are then made anew in each transaction, so that they reach nobody else.
    */
   PooledConnections(
-      OwnPool source, Templates templates, ReliableMessagingSettings.Store settings, boolean direct) {
+      OwnPool source,
+      Templates templates,
+      ReliableMessagingSettings.Store settings,
+      boolean direct) {
     this.templates = templates;
     this.dialect = templates.dialect();
     this.timeout = settings.getStatementTimeout();
@@ -191,6 +194,10 @@ final class PooledConnections implements Connections {
       deadline = System.nanoTime() + limitNanos;
     }
 
+    void rest() {
+      deadline = System.nanoTime() + Long.MAX_VALUE / 2;
+    }
+
     @Override
     <T> T prepared(String text, Use<T> use) throws SQLException {
       watch();
@@ -217,10 +224,15 @@ final class PooledConnections implements Connections {
       try {
         if (sql == null) {
           sql = borrow(lease.dividedBy(3).minus(GRACE).plusMillis(500));
+          if (ownsSessions) {
+            dialect.configure(sql, timeout, lease, false);
+          }
           listening = ownsSessions && dialect.listen(sql);
         }
         sql.watch();
-        return work.run(sql);
+        T result = work.run(sql);
+        sql.rest();
+        return result;
       } catch (SQLException e) {
         listening = false;
         if (sql != null) {
@@ -234,11 +246,7 @@ final class PooledConnections implements Connections {
 
     @Override
     public List<String> awaitWakeUps(long millis) {
-      if (sql != null) {
-        sql.deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis) + sql.limitNanos;
-      }
       if (listening) {
-        // The wait is shorter than the connection's limit, which is a third of a lease.
         return run(held -> dialect.awaitWakeUps(held, millis));
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));

@@ -5,9 +5,9 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 
 /**
- * The application's connection to PostgreSQL. A plan that was cached while the table was empty would
- * scan all of it for each acknowledgement, so scans are off for that one statement. The setting
- * travels in the same round trip.
+ * The application's connection to PostgreSQL. A plan that was cached while the table was empty
+ * would scan all of it for each acknowledgement, so scans are off for that one statement. The
+ * setting travels in the same round trip.
  */
 final class PostgresJoinedSql extends Sql {
 

@@ -5,13 +5,16 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads, locks and claims the ready rows of a queue. {@code inline} is the largest data to read. */
+/**
+ * Reads, locks and claims the ready rows of a queue. {@code inline} is the largest data to read.
+ */
 public final class ReadyRows {
 
   private static final String SELECT = "SELECT " + Row.COLUMNS + "FROM rm_message ";
 
   static final String FROM_HEAD =
-      SELECT + "WHERE state = {ready} AND queue_id = ? ORDER BY state, queue_id, place, id LIMIT ? ";
+      SELECT
+          + "WHERE state = {ready} AND queue_id = ? ORDER BY state, queue_id, place, id LIMIT ? ";
 
   /** From here on the message holds its group, and is no longer a possible duplicate. */
   static final String CLAIM =

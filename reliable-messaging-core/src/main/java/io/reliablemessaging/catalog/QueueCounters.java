@@ -1,0 +1,26 @@
+package io.reliablemessaging.catalog;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+
+/** What this node has done with one queue since it started. */
+public record QueueCounters(
+    LongAdder sent,
+    LongAdder acknowledged,
+    LongAdder redelivered,
+    LongAdder deadLettered,
+    LongAdder failedAsyncSends,
+    AtomicInteger consumers,
+    AtomicInteger blockedProducers) {
+
+  QueueCounters() {
+    this(
+        new LongAdder(),
+        new LongAdder(),
+        new LongAdder(),
+        new LongAdder(),
+        new LongAdder(),
+        new AtomicInteger(),
+        new AtomicInteger());
+  }
+}

@@ -1,0 +1,94 @@
+package io.reliablemessaging.delivery;
+
+import io.reliablemessaging.background.Alarm;
+import io.reliablemessaging.background.Threads;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** Acknowledgements that nobody waits for. They are written in batches, and retried until done. */
+final class BehindAcknowledgements {
+
+  private static final Log log = LogFactory.getLog(BehindAcknowledgements.class);
+  private static final long GATHER_NANOS = 10_000_000;
+  private static final long RETRY_NANOS = 200_000_000;
+  private static final int MAX_BATCH = 2000;
+
+  /** Beyond this many unwritten ones the node stops claiming. */
+  private static final int MAX_BACKLOG = 20_000;
+
+  private final Consumer<List<Delivery>> store;
+  private final Alarm alarm = new Alarm(log, "Writing acknowledgements");
+  private final ConcurrentLinkedQueue<Delivery> queue = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger backlog = new AtomicInteger();
+  private final Thread thread;
+  private volatile boolean urgent;
+  private volatile boolean closed;
+
+  BehindAcknowledgements(Consumer<List<Delivery>> store) {
+    this.store = store;
+    this.thread = Threads.start("acknowledge", this::run);
+  }
+
+  void add(Delivery delivery) {
+    queue.add(delivery);
+    boolean first = backlog.getAndIncrement() == 0;
+    boolean hurry = delivery.holdsUpOthers() && !urgent;
+    if (hurry) {
+      urgent = true;
+    }
+    if (first || hurry) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  boolean isBackedUp() {
+    return backlog.get() > MAX_BACKLOG;
+  }
+
+  private void run() {
+    int size = MAX_BATCH;
+    while (!closed || backlog.get() > 0) {
+      if (backlog.get() == 0) {
+        LockSupport.park(this);
+        continue;
+      }
+      if (!urgent && !closed && backlog.get() < size) {
+        LockSupport.parkNanos(this, GATHER_NANOS);
+      }
+      urgent = false;
+      List<Delivery> batch = new ArrayList<>();
+      for (Delivery next; batch.size() < size && (next = queue.poll()) != null; ) {
+        batch.add(next);
+      }
+      try {
+        store.accept(batch);
+        alarm.clear();
+        size = Math.min(2 * size, MAX_BATCH);
+      } catch (RuntimeException e) {
+        alarm.raise(e);
+        if (closed) {
+          return;
+        }
+        queue.addAll(batch);
+        size = Math.max(1, size / 4);
+        LockSupport.parkNanos(this, RETRY_NANOS);
+        continue;
+      }
+      batch.forEach(Delivery::acknowledged);
+      backlog.addAndGet(-batch.size());
+    }
+  }
+
+  /** Writes what is queued, if the store takes it. */
+  void close() throws InterruptedException {
+    closed = true;
+    LockSupport.unpark(thread);
+    thread.join();
+  }
+}

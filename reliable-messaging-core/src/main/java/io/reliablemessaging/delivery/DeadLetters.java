@@ -1,0 +1,71 @@
+package io.reliablemessaging.delivery;
+
+import io.reliablemessaging.OnExpiry;
+import io.reliablemessaging.catalog.Lease;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Keys;
+import io.reliablemessaging.store.LockedRows;
+import io.reliablemessaging.store.Row;
+import io.reliablemessaging.store.RowKey;
+import io.reliablemessaging.store.Sql;
+import java.sql.SQLException;
+import java.util.List;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** Takes locked messages out of their queue, as its settings say. */
+public final class DeadLetters {
+
+  public static final String MAX_DELIVERIES = "max-deliveries";
+  public static final String EXPIRED = "expired";
+  public static final String CRASHED_CONSUMER = "crashed-consumer";
+  public static final String UNREADABLE = "unreadable";
+
+  private static final Log log = LogFactory.getLog(DeadLetters.class);
+
+  private final Database durable;
+  private final Lease durableLease;
+
+  /** Dead-letter queues are always in the durable store. */
+  public DeadLetters(Database durable, Lease durableLease) {
+    this.durable = durable;
+    this.durableLease = durableLease;
+  }
+
+  public int expire(Sql sql, QueueEntry queue, List<? extends RowKey> rows) throws SQLException {
+    return queue.policy().onExpiry() == OnExpiry.DISCARD
+        ? LockedRows.delete(sql, rows)
+        : move(sql, queue, rows, EXPIRED);
+  }
+
+  public int move(Sql sql, QueueEntry queue, List<? extends RowKey> rows, String reason)
+      throws SQLException {
+    if (rows.isEmpty()) {
+      return 0;
+    }
+    String name = queue.policy().deadLetterQueue();
+    long target = Keys.of(name);
+    long now = durable.now();
+    int moved;
+    if (queue.policy().persistent()) {
+      moved = LockedRows.deadLetter(sql, rows, queue.id(), target, reason, now);
+    } else {
+      List<Row> letters = LockedRows.read(sql, rows);
+      durable.transaction(
+          other -> {
+            for (Row letter : letters) {
+              LockedRows.insertDeadLetter(
+                  other, letter, queue.id(), target, reason, durableLease.owner(), now);
+            }
+            return 0;
+          });
+      moved = LockedRows.delete(sql, rows);
+    }
+    queue.counters().deadLettered().add(moved);
+    if (!reason.equals(EXPIRED)) {
+      log.warn("%d message(s) of queue %s go to '%s': %s".formatted(moved, queue, name, reason));
+    }
+    return moved;
+  }
+}

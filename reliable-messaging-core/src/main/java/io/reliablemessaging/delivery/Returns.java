@@ -1,0 +1,131 @@
+package io.reliablemessaging.delivery;
+
+import io.reliablemessaging.background.Alarm;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.policy.QueuePolicy;
+import io.reliablemessaging.store.ClaimedRows;
+import io.reliablemessaging.store.DatabaseClock;
+import io.reliablemessaging.store.Sql;
+import io.reliablemessaging.store.Work;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** Writes what becomes of claimed messages that are not acknowledged. */
+final class Returns {
+
+  private static final Log log = LogFactory.getLog(Returns.class);
+
+  /** This many redeliveries come at once and in order; later ones wait. */
+  private static final int IMMEDIATE = 2;
+
+  private static final int CHUNK = 1000;
+
+  private final Consumers node;
+  private final Alarm alarm = new Alarm(log, "Returning messages to their queue");
+
+  Returns(Consumers node) {
+    this.node = node;
+  }
+
+  /** Frees unseen messages of one feed for any node. */
+  void giveBack(List<Delivery> deliveries) {
+    for (int from = 0; from < deliveries.size(); from += CHUNK) {
+      List<Delivery> chunk = deliveries.subList(from, Math.min(from + CHUNK, deliveries.size()));
+      QueueEntry queue = chunk.get(0).queue();
+      long owner = node.lease().owner();
+      // What an earlier incarnation claimed is recovery's to return.
+      List<Delivery> own = chunk.stream().filter(one -> one.owner() == owner).toList();
+      if (!own.isEmpty()) {
+        write(sql -> new ClaimedRows(queue.id(), owner, own).giveBack(sql, queue.isSerial()));
+      }
+      chunk.forEach(node.holdings()::finish);
+      node.stored(queue, 0);
+    }
+  }
+
+  /**
+   * Records a failure of messages of one feed, whose settling the caller has begun.
+   *
+   * @param mayKeep whether an immediate redelivery may stay with this node
+   */
+  void fail(List<Delivery> deliveries, Failure failure, boolean mayKeep) {
+    Feed feed = deliveries.get(0).feed;
+    List<Delivery> kept = new ArrayList<>();
+    if (failure.kind() == Failure.Kind.UNSEEN) {
+      kept.addAll(deliveries);
+    } else {
+      boolean written =
+          write(
+              sql -> {
+                for (Delivery delivery : deliveries) {
+                  if (record(sql, delivery, failure)) {
+                    kept.add(delivery);
+                  }
+                }
+                return 0;
+              });
+      if (!written) {
+        kept.clear();
+      }
+      Set<Delivery> stays = Set.copyOf(kept);
+      deliveries.stream().filter(one -> !stays.contains(one)).forEach(node.holdings()::finish);
+    }
+    List<Delivery> again = new ArrayList<>();
+    for (Delivery delivery : kept) {
+      again.add(delivery.after(failure));
+      node.holdings().replace(delivery, again.get(again.size() - 1));
+    }
+    if (!mayKeep || !feed.redeliver(again)) {
+      giveBack(again);
+    }
+  }
+
+  /** Returns whether the message is still claimed, for an immediate redelivery. */
+  private boolean record(Sql sql, Delivery delivery, Failure failure) throws SQLException {
+    QueueEntry queue = delivery.queue();
+    QueuePolicy policy = queue.policy();
+    boolean counted = failure.kind() == Failure.Kind.COUNTED;
+    var row = new ClaimedRows(queue.id(), delivery.owner(), List.of(delivery));
+    if (row.countDelivery(sql, counted, failure.error()) == 0) {
+      return false;
+    }
+    int failures = 1 + (counted ? delivery.attempts : delivery.deliveries);
+    String deadReason = failure.deadReason();
+    if (counted && policy.maxDeliveries() != null && failures >= policy.maxDeliveries()) {
+      deadReason = Objects.requireNonNullElse(deadReason, DeadLetters.MAX_DELIVERIES);
+    }
+    // Moving a letter within its own queue would deliver it again at once, without end.
+    if (deadReason != null && !queue.name().equals(policy.deadLetterQueue())) {
+      node.deadLetters().move(sql, queue, row.lock(sql), deadReason);
+      return false;
+    }
+    queue.counters().redelivered().increment();
+    if (failure.delay() == null && failures <= IMMEDIATE) {
+      return true;
+    }
+    Duration delay =
+        failure.delay() != null ? failure.delay() : policy.retry().delay(failures - IMMEDIATE);
+    long dueAt = DatabaseClock.after(node.database().now(), delay.toMillis());
+    row.retryAt(sql, dueAt);
+    delivery.feed.wake(dueAt);
+    return false;
+  }
+
+  /** On a failure the rows stay claimed by a node that does not hold them, and are recovered. */
+  private boolean write(Work<Integer> work) {
+    try {
+      node.database().transaction(work);
+      alarm.clear();
+      return true;
+    } catch (RuntimeException e) {
+      alarm.raise(e);
+      return false;
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package io.reliablemessaging.delivery;
+
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.message.UnreadableMessageException;
+import io.reliablemessaging.selector.Selector;
+import io.reliablemessaging.store.Bounds;
+import io.reliablemessaging.store.Cursor;
+import io.reliablemessaging.store.Keys;
+import io.reliablemessaging.store.ReadyRows;
+import io.reliablemessaging.store.Row;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the ready messages that match a selector, without locking any. The cursor moves past those
+ * that do not, so they are read once; a required correlation id is looked up in its index.
+ */
+final class SelectiveSearch {
+
+  private static final int MAX_PAGE = 1000;
+  private static final int PAGE_BYTES = 8 << 20;
+  private static final long SLICE_NANOS = 50_000_000;
+
+  /** Rereading this many messages is cheaper than settling the cursor. */
+  private static final int FEW = 16;
+
+  /** Messages that match, in claiming order. */
+  record Found(List<Row> matches, boolean more, long pauseNanos) {}
+
+  private final Consumers node;
+  private final long queueId;
+  private final Selector selector;
+  private final Cursor cursor;
+  private final long correlationKey;
+
+  /** A pass reads page by page, and may span several searches. */
+  private @Nullable Row passedTo;
+
+  private final Set<Long> blockedPlaces = new HashSet<>();
+  private boolean unsettled;
+  private long passNanos;
+
+  SelectiveSearch(Consumers node, QueueEntry queue, Selector selector, Cursor cursor) {
+    this.node = node;
+    this.queueId = queue.id();
+    this.selector = selector;
+    this.cursor = cursor;
+    String correlationId = selector.correlationId();
+    this.correlationKey = correlationId == null ? 0 : Keys.of(correlationId);
+  }
+
+  Found find(int limit) {
+    long start = System.nanoTime();
+    for (int size = Math.min(Math.max(2 * limit, 2 * FEW), MAX_PAGE); ; size = MAX_PAGE) {
+      boolean firstPage = passedTo == null;
+      if (firstPage) {
+        beginPass();
+      }
+      List<Row> matches = new ArrayList<>();
+      boolean full = readPage(size, matches);
+      // A match past the settled ids may follow one that has just committed behind this pass.
+      boolean inOrder =
+          correlationKey != 0
+              || matches.isEmpty()
+              || (firstPage && !cursor.bounds().hasLateTransactions())
+              || matches.get(0).id() <= cursor.settledId();
+      if (!matches.isEmpty() || !full) {
+        passedTo = null;
+        unsettled |= !inOrder;
+        if (!inOrder) {
+          continue;
+        }
+        if (!firstPage || cursor.bounds().hasLateTransactions()) {
+          full |= correlationKey == 0 && matches.removeIf(row -> row.id() > cursor.settledId());
+        }
+        // Messages that returned to the queue have no bound, so rereading many is paced.
+        long cost = passNanos + System.nanoTime() - start;
+        long pause = matches.isEmpty() && !firstPage ? Math.min(cost, 1_000_000_000) : 0;
+        return new Found(
+            matches.subList(0, Math.min(limit, matches.size())),
+            full || matches.size() > limit,
+            pause);
+      }
+      if (System.nanoTime() - start > SLICE_NANOS) {
+        passNanos += System.nanoTime() - start;
+        return new Found(List.of(), true, 0);
+      }
+    }
+  }
+
+  private void beginPass() {
+    passNanos = 0;
+    blockedPlaces.clear();
+    if (unsettled || cursor.bounds().hasLateTransactions()) {
+      cursor.settle();
+      unsettled = false;
+    }
+  }
+
+  /** Adds the page's matches, and returns whether the pass has more pages. */
+  private boolean readPage(int size, List<Row> matches) {
+    Row after = passedTo;
+    Bounds bounds = after == null ? cursor.bounds() : cursor.bounds().after(after);
+    int inline = PAGE_BYTES / size;
+    List<Row> page =
+        node.database()
+            .read(
+                sql -> {
+                  List<Row> rows =
+                      correlationKey == 0
+                          ? ReadyRows.peek(sql, queueId, bounds, size, inline)
+                          : ReadyRows.peekCorrelated(
+                              sql, queueId, correlationKey, after, size, inline);
+                  for (Row row : rows) {
+                    if (matches(row, ReadyRows.data(sql, row))) {
+                      matches.add(row);
+                    }
+                  }
+                  return rows;
+                });
+    if (page.isEmpty()) {
+      return false;
+    }
+    passedTo = page.get(page.size() - 1);
+    if (correlationKey == 0) {
+      moveCursor(page, matches, page.size() == size);
+    }
+    return page.size() == size;
+  }
+
+  private void moveCursor(List<Row> page, List<Row> matches, boolean full) {
+    Set<Long> matched = matches.stream().map(Row::id).collect(Collectors.toSet());
+    int beyond = 0;
+    for (Row row : page) {
+      cursor.saw(row.place(), row.id());
+      if (matched.contains(row.id())) {
+        blockedPlaces.add(row.place());
+      } else if (row.id() > cursor.settledId()) {
+        beyond++;
+      } else if (!blockedPlaces.contains(row.place())) {
+        cursor.pass(row);
+      }
+    }
+    cursor.publish();
+    unsettled |= beyond > FEW;
+    if (full && unsettled && matches.isEmpty()) {
+      // Settle the whole backlog and start again, so that it is read only once.
+      long place = page.get(page.size() - 1).place();
+      cursor.saw(place, node.database().read(sql -> ReadyRows.lastId(sql, queueId, place)));
+      passedTo = null;
+    }
+  }
+
+  private boolean matches(Row row, byte @Nullable [] data) {
+    try {
+      // A row that has moved since it was read is looked at again in the next pass.
+      return data == null || selector.matches(node.messages().read(row, data));
+    } catch (UnreadableMessageException e) {
+      // Claiming it is what gets it dead-lettered.
+      return true;
+    }
+  }
+}

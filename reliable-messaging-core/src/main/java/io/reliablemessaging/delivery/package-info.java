@@ -1,0 +1,5 @@
+/** Hands messages to consumers: claims, prefetch buffers, acknowledgements and redelivery. */
+@NullMarked
+package io.reliablemessaging.delivery;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,308 @@
+package io.reliablemessaging.engine;
+
+import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.ReliableMessagingSettings.Store;
+import io.reliablemessaging.background.Duty;
+import io.reliablemessaging.background.Threads;
+import io.reliablemessaging.catalog.Catalog;
+import io.reliablemessaging.catalog.Lease;
+import io.reliablemessaging.catalog.LocalListeners;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.delivery.DeadLetters;
+import io.reliablemessaging.delivery.Receiver;
+import io.reliablemessaging.delivery.StoredMessages;
+import io.reliablemessaging.maintenance.Heartbeat;
+import io.reliablemessaging.maintenance.Sweeper;
+import io.reliablemessaging.message.RmDestination;
+import io.reliablemessaging.message.RmMessage;
+import io.reliablemessaging.message.TrustedClasses;
+import io.reliablemessaging.selector.Selector;
+import io.reliablemessaging.sending.Sender;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Databases;
+import io.reliablemessaging.store.Keys;
+import io.reliablemessaging.store.StoreException;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.InvalidDestinationException;
+import jakarta.jms.JMSException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+
+/** One node: its stores, its queues and its background work. Thread-safe. */
+public final class Engine implements AutoCloseable {
+
+  private static final Log log = LogFactory.getLog(Engine.class);
+
+  /** A store that does not answer holds up shutdown for no longer than this. */
+  private static final long LEAVE_MILLIS = 8000;
+
+  private final ReliableMessagingSettings settings;
+  private final @Nullable DataSource dataSource;
+  private final Lease lease = new Lease();
+  private final LocalListeners listeners = new LocalListeners();
+  private final Catalog catalog;
+  private final StoredMessages messages;
+  private final Lane durable;
+  private final @Nullable Lane memory;
+  private final Sender sender;
+  private final Sweeper sweeper;
+  private final Deque<Runnable> beforeClose = new ConcurrentLinkedDeque<>();
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  /** Opens the store: the DataSource's database or, with none, the embedded one. */
+  public static Engine start(ReliableMessagingSettings settings, @Nullable DataSource dataSource) {
+    settings.validate();
+    // Transaction managers bind their connection under the proxy's target.
+    if (dataSource instanceof TransactionAwareDataSourceProxy proxy) {
+      dataSource = proxy.getTargetDataSource();
+    }
+    Store store = settings.getStore();
+    if (dataSource != null && store.getType() == Store.Type.AUTO && !store.isTemporary()) {
+      Databases.requireEmptyEmbeddedStore(settings);
+    }
+    Database database =
+        dataSource == null ? Databases.embedded(settings) : Databases.on(dataSource, settings);
+    Deque<Runnable> undo = new ArrayDeque<>(List.of(database::close));
+    try {
+      return new Engine(settings, dataSource, database, undo);
+    } catch (RuntimeException e) {
+      undo.forEach(Runnable::run);
+      if (e instanceof StoreException) {
+        throw new ConfigurationException(
+            "The store " + database.location() + " cannot be used. " + e.getMessage(),
+            "Check that it is writable, and that this user may read and change its tables.",
+            e);
+      }
+      throw e;
+    }
+  }
+
+  private Engine(
+      ReliableMessagingSettings settings,
+      @Nullable DataSource dataSource,
+      Database database,
+      Deque<Runnable> undo) {
+    this.settings = settings;
+    this.dataSource = dataSource;
+    Duration leaseTime = settings.getStore().getLease();
+    var heartbeat = new Heartbeat(database, lease, leaseTime);
+    undo.push(heartbeat::stop);
+    catalog = new Catalog(database, lease, settings);
+    messages = new StoredMessages(catalog, new TrustedClasses(settings.getTrustedPackages()));
+    var deadLetters = new DeadLetters(database, lease);
+    long maxBytes = settings.getStore().getMaxBytes().toBytes();
+    durable = new Lane(database, lease, heartbeat, messages, deadLetters, maxBytes, settings);
+    undo.clear();
+    undo.push(durable::close);
+    durable.start(catalog, leaseTime);
+    memory = hasNonPersistentQueues(settings) ? memoryLane(deadLetters) : null;
+    sender =
+        new Sender(durable.route(), memory == null ? null : memory.route(), dataSource, settings);
+    sweeper = new Sweeper(database, catalog, settings);
+    Duty.start(
+        durable.duties(), "Tidying queues", leaseTime.dividedBy(5), durable.tidying()::tidyQueues);
+    if (!database.isExclusive()) {
+      Duty.start(
+          durable.duties(),
+          "Reading the queues' settings",
+          Duration.ofMillis(250),
+          catalog::refresh);
+    }
+    log.info(
+        "Reliable Messaging keeps its queues in the %s%s store %s"
+            .formatted(
+                settings.getStore().isTemporary() ? "temporary " : "",
+                database.type(),
+                database.location()));
+  }
+
+  private static boolean hasNonPersistentQueues(ReliableMessagingSettings settings) {
+    return Stream.concat(Stream.of(settings.getDefaults()), settings.getQueues().values().stream())
+        .anyMatch(queue -> Boolean.FALSE.equals(queue.getPersistent()));
+  }
+
+  private Lane memoryLane(DeadLetters deadLetters) {
+    Database database = Databases.inMemory(settings);
+    var ownLease = new Lease();
+    Duration leaseTime = settings.getStore().getLease();
+    var heartbeat = new Heartbeat(database, ownLease, leaseTime);
+    var lane = new Lane(database, ownLease, heartbeat, messages, deadLetters, -1, settings);
+    lane.start(catalog, leaseTime);
+    return lane;
+  }
+
+  /** The engine behind one of this provider's factories, or null for any other. */
+  public static @Nullable Engine of(@Nullable ConnectionFactory factory) {
+    return factory instanceof EngineOwner owner ? owner.engine() : null;
+  }
+
+  /** A queue to consume or browse. */
+  public QueueEntry queue(String name) throws JMSException {
+    QueueEntry queue = call(() -> catalog.named(name));
+    QueueKind kind = queue.policy().kind();
+    if (kind == QueueKind.TRANSFER || kind == QueueKind.SHARED_SEND) {
+      throw new InvalidDestinationException(
+          "Queue %s leads to another system and cannot be consumed here. Consume its target there."
+              .formatted(queue));
+    }
+    return queue;
+  }
+
+  /** A queue to send to. */
+  public QueueEntry sendTarget(RmDestination destination) throws JMSException {
+    QueueEntry queue = call(() -> catalog.named(destination.name()));
+    if (queue.policy().kind() == QueueKind.DEAD_LETTER) {
+      throw new InvalidDestinationException(
+          "Queue %s takes dead letters only. Send to another queue, or let the listener fail."
+              .formatted(queue));
+    }
+    return queue;
+  }
+
+  public String createTemporaryQueue() throws JMSException {
+    return call(catalog::createTemporary).name();
+  }
+
+  public void deleteTemporaryQueue(String name) throws JMSException {
+    QueueEntry queue = catalog.known(Keys.of(name));
+    if (queue != null) {
+      call(
+          () -> {
+            catalog.delete(queue);
+            return queue;
+          });
+    }
+  }
+
+  /** Something that may use the store. */
+  @FunctionalInterface
+  public interface Call<T> {
+    T run() throws JMSException;
+  }
+
+  /** Reports a failure of the store as the Jakarta Messaging API does. */
+  public static <T> T call(Call<T> call) throws JMSException {
+    try {
+      return call.run();
+    } catch (StoreException e) {
+      throw e.toJmsException();
+    }
+  }
+
+  public Receiver receiver(QueueEntry queue, @Nullable Selector selector) {
+    return lane(queue).consumers().receiver(queue, selector);
+  }
+
+  /** The iterator throws {@link StoreException} when the store fails. */
+  public Iterator<RmMessage> browse(QueueEntry queue, @Nullable Selector selector) {
+    lane(queue).consumers().giveBack(queue);
+    return new Browser(lane(queue).database(), messages, queue.id(), selector);
+  }
+
+  /** Costs no I/O and no thread. */
+  public SessionWork openSession(int sessionMode, Consumer<JMSException> asyncFailures) {
+    return new SessionWork(this, sessionMode, asyncFailures);
+  }
+
+  /** The lane that holds a queue's messages. */
+  public Lane lane(QueueEntry queue) {
+    return queue.policy().persistent() ? durable : Objects.requireNonNull(memory);
+  }
+
+  /** The lane of persistent queues, whose store also holds the catalog. */
+  public Lane durable() {
+    return durable;
+  }
+
+  public List<Lane> lanes() {
+    return memory == null ? List.of(durable) : List.of(durable, memory);
+  }
+
+  public ReliableMessagingSettings settings() {
+    return settings;
+  }
+
+  public @Nullable DataSource dataSource() {
+    return dataSource;
+  }
+
+  public Catalog catalog() {
+    return catalog;
+  }
+
+  public Lease lease() {
+    return lease;
+  }
+
+  public LocalListeners listeners() {
+    return listeners;
+  }
+
+  public StoredMessages messages() {
+    return messages;
+  }
+
+  public TrustedClasses trustedClasses() {
+    return messages.trusted();
+  }
+
+  public Sender sender() {
+    return sender;
+  }
+
+  public Sweeper sweeper() {
+    return sweeper;
+  }
+
+  /** The action runs at shutdown while the store is still open, the last one added first. */
+  public void beforeClose(Runnable action) {
+    beforeClose.push(action);
+  }
+
+  /** Stores asynchronous sends, gives every held message back, and closes the stores. */
+  @Override
+  public void close() {
+    if (!closed.compareAndSet(false, true)) {
+      return;
+    }
+    sweeper.stop();
+    sender.close();
+    Thread leaving = Threads.start("shutdown", this::leave);
+    try {
+      leaving.join(LEAVE_MILLIS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    if (leaving.isAlive()) {
+      log.warn("The store does not answer. Held messages return once rm.store.lease has passed.");
+    }
+    lanes().forEach(Lane::close);
+  }
+
+  private void leave() {
+    try {
+      beforeClose.forEach(Runnable::run);
+      if (memory != null) {
+        memory.leave();
+      }
+      durable.leave();
+    } catch (InterruptedException | RuntimeException e) {
+      log.warn("The node could not leave its store in order: " + e);
+    }
+  }
+}

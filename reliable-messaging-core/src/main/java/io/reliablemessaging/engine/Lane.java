@@ -1,0 +1,99 @@
+package io.reliablemessaging.engine;
+
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.background.Duty;
+import io.reliablemessaging.background.Threads;
+import io.reliablemessaging.catalog.Catalog;
+import io.reliablemessaging.catalog.Lease;
+import io.reliablemessaging.delivery.Consumers;
+import io.reliablemessaging.delivery.DeadLetters;
+import io.reliablemessaging.delivery.StoredMessages;
+import io.reliablemessaging.maintenance.Expiry;
+import io.reliablemessaging.maintenance.Heartbeat;
+import io.reliablemessaging.maintenance.Recovery;
+import io.reliablemessaging.maintenance.Tidying;
+import io.reliablemessaging.sending.FlowControl;
+import io.reliablemessaging.sending.Sender;
+import io.reliablemessaging.store.Database;
+import java.time.Duration;
+import java.util.concurrent.ScheduledExecutorService;
+
+/** One store and this node's work on it. Non-persistent queues have a lane of their own. */
+public final class Lane {
+
+  private final Database database;
+  private final Heartbeat heartbeat;
+  private final Consumers consumers;
+  private final Sender.Route route;
+  private final Tidying tidying;
+
+  /** One thread: the duties then take at most one connection between them. */
+  private final ScheduledExecutorService duties = Threads.scheduler("maintenance", 1);
+
+  Lane(
+      Database database,
+      Lease lease,
+      Heartbeat heartbeat,
+      StoredMessages messages,
+      DeadLetters deadLetters,
+      long maxBytes,
+      ReliableMessagingSettings settings) {
+    this.database = database;
+    this.heartbeat = heartbeat;
+    this.consumers = new Consumers(database, lease, messages, deadLetters, settings);
+    this.route =
+        new Sender.Route(database, consumers.commits(), new FlowControl(database, maxBytes));
+    this.tidying = new Tidying(messages.catalog(), consumers);
+  }
+
+  void start(Catalog catalog, Duration leaseTime) {
+    var recovery = new Recovery(catalog, consumers);
+    // Before any claim, so that what the last process held keeps its place in the order.
+    recovery.run();
+    heartbeat.deliverTo(queueId -> consumers.wake(queueId, 0), () -> duties.execute(recovery::run));
+    Duration often = Duration.ofMillis(Math.min(leaseTime.toMillis() / 5, 2000));
+    Duty.start(duties, "Recovering messages", often, recovery::run);
+    Duty.startChunked(
+        duties, "Expiring messages", Duration.ofSeconds(1), new Expiry(catalog, consumers)::step);
+    Duty.startChunked(duties, "Tidying messages", often, tidying::tidyMessages);
+    Duty.startChunked(
+        duties, "Forgetting deduplication ids", Duration.ofSeconds(10), tidying::forgetDuplicates);
+  }
+
+  public Database database() {
+    return database;
+  }
+
+  public Consumers consumers() {
+    return consumers;
+  }
+
+  public Sender.Route route() {
+    return route;
+  }
+
+  /** For short background duties on this store; see {@link Duty}. */
+  public ScheduledExecutorService duties() {
+    return duties;
+  }
+
+  Tidying tidying() {
+    return tidying;
+  }
+
+  /** The lease lasts until every message is settled. */
+  void leave() throws InterruptedException {
+    duties.shutdown();
+    consumers.close();
+    heartbeat.resign();
+    database.dropIfTemporary();
+  }
+
+  /** Ends everything, whether or not the store answers. */
+  void close() {
+    duties.shutdown();
+    consumers.stop();
+    heartbeat.stop();
+    database.close();
+  }
+}

@@ -1,0 +1,432 @@
+package io.reliablemessaging.engine;
+
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.delivery.DeadLetters;
+import io.reliablemessaging.delivery.Delivery;
+import io.reliablemessaging.delivery.Failure;
+import io.reliablemessaging.delivery.Receiver;
+import io.reliablemessaging.message.Acknowledger;
+import io.reliablemessaging.message.Outgoing;
+import io.reliablemessaging.message.RmDestination;
+import io.reliablemessaging.message.RmMessage;
+import io.reliablemessaging.message.UnreadableMessageException;
+import io.reliablemessaging.sending.Acknowledgement;
+import io.reliablemessaging.sending.ClaimLostException;
+import io.reliablemessaging.sending.Send;
+import io.reliablemessaging.sending.Sender;
+import io.reliablemessaging.sending.SpringTransaction;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sends and acknowledgements of one session, in its own mode or in the Spring transaction of
+ * the calling thread. One thread uses it at a time, but any may close it.
+ */
+public final class SessionWork implements Acknowledger {
+
+  private static final Log log = LogFactory.getLog(SessionWork.class);
+
+  private final Engine engine;
+  private final Sender sender;
+  private final int mode;
+  private final Consumer<JMSException> asyncFailures;
+
+  // Guarded by this, which is never held during I/O.
+  private List<Send> uncommitted = new ArrayList<>(0);
+  private List<Delivery> unacknowledged = new ArrayList<>(0);
+  private boolean closed;
+
+  private @Nullable SpringTransaction joined;
+  private @Nullable Receiver lastReceiver;
+  private volatile @Nullable Failure failure;
+  private boolean behind;
+
+  SessionWork(Engine engine, int mode, Consumer<JMSException> asyncFailures) {
+    this.engine = engine;
+    this.sender = engine.sender();
+    this.mode = mode;
+    this.asyncFailures = asyncFailures;
+    this.behind = mode == Session.DUPS_OK_ACKNOWLEDGE;
+  }
+
+  /** The session that received a message, or null if it is not one of this provider's. */
+  public static @Nullable SessionWork of(Message received) {
+    return received instanceof RmMessage own && own.getAcknowledger() instanceof SessionWork work
+        ? work
+        : null;
+  }
+
+  public void send(QueueEntry target, Outgoing message) throws JMSException {
+    send(List.of(target), message);
+  }
+
+  /** Sends one message to several queues, to all or to none. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public void send(List<QueueEntry> targets, Outgoing message) throws JMSException {
+    CompletableFuture<Void> stored =
+        send(targets, message, engine.settings().getProducer().isAsync());
+    if (stored != null) {
+      stored.whenComplete(
+          (done, cause) -> {
+            if (cause instanceof JMSException e) {
+              asyncFailures.accept(e);
+            }
+          });
+    }
+  }
+
+  /** The future's callbacks run on the writing thread, and must not block. */
+  public CompletableFuture<Void> sendAsync(List<QueueEntry> targets, Outgoing message)
+      throws JMSException {
+    CompletableFuture<Void> stored = send(targets, message, true);
+    return stored != null ? stored : CompletableFuture.completedFuture(null);
+  }
+
+  private @Nullable CompletableFuture<Void> send(
+      List<QueueEntry> targets, Outgoing message, boolean async) throws JMSException {
+    try {
+      boolean mayJoin = targets.isEmpty() || targets.get(0).policy().joinTransaction();
+      SpringTransaction transaction = sender.currentTransaction();
+      List<Send> sends = sender.admit(targets, message, transaction == null || !mayJoin);
+      if (sends.isEmpty()) {
+        return null;
+      }
+      if (transaction != null && mayJoin) {
+        joined = transaction;
+        sender.join(transaction, sends);
+        if (message.message().getJMSReplyTo() instanceof RmDestination replyTo) {
+          transaction.awaitReplyOn(replyTo.name());
+        }
+      } else if (mode == Session.SESSION_TRANSACTED && transaction == null) {
+        hold(sends);
+      } else if (async && transaction == null) {
+        return sender.storeLater(sends);
+      } else {
+        sender.store(sends, List.of());
+      }
+      return null;
+    } catch (RuntimeException e) {
+      throw Sender.failure(e);
+    }
+  }
+
+  private synchronized void hold(List<Send> sends) throws JMSException {
+    if (closed) {
+      sends.forEach(Send::release);
+    }
+    checkOpen();
+    uncommitted.addAll(sends);
+  }
+
+  /** See {@link Receiver#take} for the time-out. */
+  public @Nullable RmMessage receive(Receiver receiver, long timeoutMillis) throws JMSException {
+    return receive(receiver, timeoutMillis, message -> true);
+  }
+
+  /** A message that is not {@code wanted} goes back unseen, and is returned unacknowledged. */
+  public @Nullable RmMessage receive(
+      Receiver receiver, long timeoutMillis, Predicate<RmMessage> wanted) throws JMSException {
+    SpringTransaction transaction = sender.currentTransaction();
+    if (transaction != null
+        && timeoutMillis != 0
+        && transaction.awaitsReplyOn(receiver.queue().name())) {
+      throw new jakarta.jms.IllegalStateException(
+          "No reply can come, because the request is part of this thread's uncommitted transaction."
+              + " Send it outside the transaction, or set join-transaction: false on its queue.");
+    }
+    lastReceiver = receiver;
+    while (true) {
+      Delivery delivery = receiver.take(timeoutMillis);
+      if (delivery == null) {
+        return null;
+      }
+      RmMessage message = decode(delivery);
+      if (message != null && !wanted.test(message)) {
+        delivery.giveBack();
+        return message;
+      }
+      if (message != null && received(delivery, transaction)) {
+        return message;
+      }
+    }
+  }
+
+  private boolean received(Delivery delivery, @Nullable SpringTransaction transaction) {
+    if (transaction != null && mode != Session.CLIENT_ACKNOWLEDGE) {
+      handOver(transaction, List.of(delivery));
+      return true;
+    }
+    if (mode == Session.SESSION_TRANSACTED || mode == Session.CLIENT_ACKNOWLEDGE) {
+      return keep(delivery);
+    }
+    return delivery.beginSettling() && acknowledgeAutomatically(List.of(delivery));
+  }
+
+  /** For a batch listener: up to so many prefetched first deliveries after the last received. */
+  public List<RmMessage> receiveMore(int max) {
+    List<RmMessage> more = new ArrayList<>();
+    Receiver receiver = lastReceiver;
+    Delivery delivery;
+    while (receiver != null && more.size() < max && (delivery = receiver.takeFresh()) != null) {
+      RmMessage message = beginDelivery(delivery);
+      if (message != null) {
+        more.add(message);
+      }
+    }
+    return more;
+  }
+
+  /** The message to pass to a MessageListener, or null if there is none after all. */
+  public @Nullable RmMessage beginDelivery(Delivery delivery) {
+    RmMessage message = decode(delivery);
+    return message != null && keep(delivery) ? message : null;
+  }
+
+  /** The listener has returned or thrown. Only the automatic modes act on that (section 8.7). */
+  public void endDelivery(@Nullable Throwable thrown) {
+    if (mode == Session.AUTO_ACKNOWLEDGE || mode == Session.DUPS_OK_ACKNOWLEDGE) {
+      List<Delivery> deliveries = takeUnacknowledged();
+      Failure recorded = takeFailure();
+      if (thrown != null || recorded != null) {
+        Delivery.fail(deliveries, recorded != null ? recorded : Failure.counted(thrown));
+      } else {
+        deliveries.removeIf(delivery -> !delivery.beginSettling());
+        acknowledgeAutomatically(deliveries);
+      }
+    }
+  }
+
+  private @Nullable RmMessage decode(Delivery delivery) {
+    try {
+      RmMessage message = delivery.message();
+      message.setAcknowledger(this);
+      return message;
+    } catch (UnreadableMessageException e) {
+      Delivery.fail(List.of(delivery), Failure.deadLetter(DeadLetters.UNREADABLE, e));
+      return null;
+    }
+  }
+
+  private boolean keep(Delivery delivery) {
+    synchronized (this) {
+      if (!closed) {
+        return unacknowledged.add(delivery);
+      }
+    }
+    delivery.giveBack();
+    return false;
+  }
+
+  private boolean acknowledgeAutomatically(List<Delivery> deliveries) {
+    if (behind) {
+      deliveries.forEach(Delivery::acknowledgeBehind);
+      return true;
+    }
+    return acknowledgeSeen(engine, deliveries);
+  }
+
+  /**
+   * Acknowledges messages that the application gets in any case: the write may have committed even
+   * if it failed, so it is retried rather than reported. Returns false if the claim was lost.
+   */
+  static boolean acknowledgeSeen(Engine engine, List<Delivery> deliveries) {
+    try {
+      engine.sender().store(List.of(), deliveries);
+      deliveries.forEach(Delivery::acknowledged);
+      return true;
+    } catch (RuntimeException e) {
+      log.debug("An acknowledgement is left to the background", e);
+      deliveries.forEach(Delivery::acknowledgeBehind);
+      return !(e instanceof ClaimLostException);
+    }
+  }
+
+  private void handOver(SpringTransaction transaction, List<Delivery> deliveries) {
+    joined = transaction;
+    transaction.add(new Receipt(transaction, engine, deliveries, this::failureOrCounted));
+  }
+
+  /** {@code Message.acknowledge()}, which only a CLIENT_ACKNOWLEDGE session heeds. */
+  @Override
+  public void acknowledge() throws JMSException {
+    checkOpen();
+    if (mode == Session.CLIENT_ACKNOWLEDGE && hasUnacknowledged()) {
+      SpringTransaction transaction = sender.currentTransaction();
+      if (transaction != null) {
+        handOver(transaction, takeUnacknowledged());
+      } else {
+        commit();
+      }
+    }
+  }
+
+  /** With nothing to commit this does no I/O. */
+  public void commit() throws JMSException {
+    List<Send> sends = takeUncommitted();
+    List<Delivery> deliveries = takeUnacknowledged();
+    failure = null;
+    try {
+      beginSettling(deliveries);
+    } catch (ClaimLostException e) {
+      sends.forEach(Send::release);
+      Delivery.fail(deliveries, Failure.uncounted(e));
+      if (behind && sends.isEmpty()) {
+        // An exception would make a listener container reconnect all its consumers.
+        log.warn(e.getMessage());
+        return;
+      }
+      throw Sender.failure(e);
+    }
+    if (behind && sends.isEmpty()) {
+      deliveries.forEach(Delivery::acknowledgeBehind);
+      return;
+    }
+    try {
+      sender.store(sends, deliveries);
+    } catch (RuntimeException e) {
+      deliveries.forEach(Delivery::cancelSettling);
+      Delivery.fail(deliveries, Failure.uncounted(e));
+      throw Sender.failure(e);
+    }
+    deliveries.forEach(Delivery::acknowledged);
+  }
+
+  /** Takes the right to settle all of the messages, or none. */
+  static void beginSettling(List<Delivery> deliveries) {
+    for (int i = 0; i < deliveries.size(); i++) {
+      if (!deliveries.get(i).beginSettling()) {
+        deliveries.subList(0, i).forEach(Delivery::cancelSettling);
+        throw new ClaimLostException(deliveries.get(i).queue());
+      }
+    }
+  }
+
+  public void rollback() {
+    if (joined != null && joined.isOpen()) {
+      joined.setRollbackOnly();
+    }
+    abandon();
+  }
+
+  public void recover() {
+    abandon();
+  }
+
+  /** What a Spring transaction has taken over is left to it. */
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    abandon();
+  }
+
+  private void abandon() {
+    takeUncommitted().forEach(Send::release);
+    List<Delivery> deliveries = takeUnacknowledged();
+    if (!deliveries.isEmpty()) {
+      Delivery.fail(deliveries, failureOrCounted());
+    }
+  }
+
+  /** From now on, acknowledgements that carry no send do not wait for the disk. */
+  public void acknowledgeBehind() {
+    behind = true;
+  }
+
+  /** What the next rollback or recovery records. */
+  public void failWith(Failure next) {
+    failure = next;
+  }
+
+  /**
+   * Writes the acknowledgement of all received messages in the thread's Spring transaction. If that
+   * rolls back, they are still this session's.
+   *
+   * @throws ClaimLostException if one is no longer held; the transaction cannot commit then
+   */
+  public void acknowledgeInTransaction() {
+    SpringTransaction transaction = sender.currentTransaction();
+    if (transaction == null || transaction.connection() == null) {
+      throw new IllegalStateException("The thread has no writing transaction on the store");
+    }
+    List<Delivery> deliveries = takeUnacknowledged();
+    boolean[] settling = {false};
+    transaction.add(
+        new SpringTransaction.Part() {
+          @Override
+          public void committed() {
+            deliveries.forEach(Delivery::acknowledged);
+          }
+
+          @Override
+          public void rolledBack() {
+            if (settling[0]) {
+              deliveries.forEach(Delivery::cancelSettling);
+            }
+            restore(deliveries);
+          }
+        });
+    long now = engine.durable().database().now();
+    transaction.run(
+        sql -> {
+          beginSettling(deliveries);
+          settling[0] = true;
+          if (Acknowledgement.write(sql, deliveries, now) < deliveries.size()) {
+            throw new ClaimLostException(deliveries.get(0).queue());
+          }
+          return deliveries.size();
+        });
+  }
+
+  private void restore(List<Delivery> deliveries) {
+    synchronized (this) {
+      if (!closed) {
+        unacknowledged.addAll(0, deliveries);
+        return;
+      }
+    }
+    Delivery.fail(deliveries, Failure.uncounted(null));
+  }
+
+  public synchronized boolean hasUnacknowledged() {
+    return !unacknowledged.isEmpty();
+  }
+
+  private synchronized List<Send> takeUncommitted() {
+    List<Send> taken = uncommitted;
+    uncommitted = new ArrayList<>(0);
+    return taken;
+  }
+
+  private synchronized List<Delivery> takeUnacknowledged() {
+    List<Delivery> taken = unacknowledged;
+    unacknowledged = new ArrayList<>(0);
+    return taken;
+  }
+
+  private @Nullable Failure takeFailure() {
+    Failure recorded = failure;
+    failure = null;
+    return recorded;
+  }
+
+  private Failure failureOrCounted() {
+    return Objects.requireNonNullElse(takeFailure(), Failure.counted(null));
+  }
+
+  private synchronized void checkOpen() throws JMSException {
+    if (closed) {
+      throw new jakarta.jms.IllegalStateException("The session is closed");
+    }
+  }
+}

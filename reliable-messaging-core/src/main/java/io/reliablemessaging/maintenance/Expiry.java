@@ -1,0 +1,45 @@
+package io.reliablemessaging.maintenance;
+
+import io.reliablemessaging.catalog.Catalog;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.delivery.Consumers;
+import io.reliablemessaging.delivery.DeadLetters;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.LockedRows;
+import io.reliablemessaging.store.LockedRows.Locked;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Takes expired messages out of their queues, whether or not anyone consumes them. */
+public final class Expiry {
+
+  private static final int CHUNK = 500;
+
+  private final Database database;
+  private final Catalog catalog;
+  private final DeadLetters deadLetters;
+
+  public Expiry(Catalog catalog, Consumers consumers) {
+    this.database = consumers.database();
+    this.catalog = catalog;
+    this.deadLetters = consumers.deadLetters();
+  }
+
+  /** Expires one chunk, and returns whether there may be more. */
+  public boolean step() {
+    return database.transactionPatiently(
+        sql -> {
+          Map<Long, List<Locked>> queues =
+              LockedRows.lockExpired(sql, database.now(), CHUNK).stream()
+                  .collect(Collectors.groupingBy(Locked::queueId));
+          int expired = 0;
+          for (Map.Entry<Long, List<Locked>> rows : queues.entrySet()) {
+            // Another node's temporary queue is left to that node.
+            QueueEntry queue = catalog.known(rows.getKey());
+            expired += queue == null ? 0 : deadLetters.expire(sql, queue, rows.getValue());
+          }
+          return expired > CHUNK / 2;
+        });
+  }
+}

@@ -1,0 +1,123 @@
+package io.reliablemessaging.maintenance;
+
+import io.reliablemessaging.catalog.Catalog;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.delivery.Consumers;
+import io.reliablemessaging.delivery.Holdings;
+import io.reliablemessaging.store.ClaimedRows;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Heads;
+import io.reliablemessaging.store.LockedRows;
+import io.reliablemessaging.store.Nodes;
+import io.reliablemessaging.store.RowKey;
+import io.reliablemessaging.store.Sql;
+import io.reliablemessaging.store.State;
+import io.reliablemessaging.store.Work;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Returns claimed messages that nobody holds: those of dead nodes, and those that this node lost
+ * track of when a commit's outcome was unknown. One thread at a time runs it.
+ */
+public final class Recovery {
+
+  private static final int CHUNK = 1000;
+
+  private record Claim(long queueId, long owner) {}
+
+  private final Database database;
+  private final Catalog catalog;
+  private final Consumers consumers;
+  private Set<Long> strayBefore = Set.of();
+  private long strayCheckedNanos = System.nanoTime();
+
+  public Recovery(Catalog catalog, Consumers consumers) {
+    this.database = consumers.database();
+    this.catalog = catalog;
+    this.consumers = consumers;
+  }
+
+  public void run() {
+    List<Claim> claims = database.readPatiently(Recovery::claims);
+    if (claims.isEmpty()) {
+      return;
+    }
+    // Read second: a node registers before it claims, so none is missed.
+    Set<Long> living =
+        database.read(Nodes::all).stream().map(Nodes.Node::id).collect(Collectors.toSet());
+    boolean checkOwn = System.nanoTime() - strayCheckedNanos > 1_000_000_000;
+    Set<Long> stray = new HashSet<>();
+    for (Claim claim : claims) {
+      if (!living.contains(claim.owner)) {
+        recoverDead(claim);
+      } else if (checkOwn && claim.owner == consumers.lease().owner()) {
+        recoverStray(claim, stray);
+      }
+    }
+    if (checkOwn) {
+      strayBefore = stray;
+      strayCheckedNanos = System.nanoTime();
+    }
+  }
+
+  private static List<Claim> claims(Sql sql) throws SQLException {
+    List<Claim> claims = new ArrayList<>();
+    for (Heads.Head head : Heads.between(sql, State.CLAIMED, State.CLAIMED)) {
+      for (long owner = head.place();
+          owner != Heads.NONE;
+          owner = Heads.firstPlace(sql, State.CLAIMED, head.queueId(), owner)) {
+        claims.add(new Claim(head.queueId(), owner));
+      }
+    }
+    return claims;
+  }
+
+  private void recoverDead(Claim claim) {
+    int recovered = CHUNK;
+    while (recovered == CHUNK) {
+      recovered =
+          recover(
+              claim,
+              sql ->
+                  LockedRows.lock(
+                      sql, State.CLAIMED, claim.queueId, claim.owner, claim.owner, CHUNK));
+    }
+  }
+
+  /** A message is not held for a moment after each claim, so it must be found stray twice. */
+  private void recoverStray(Claim claim, Set<Long> stray) {
+    Holdings holdings = consumers.holdings();
+    List<RowKey> twice = new ArrayList<>();
+    for (RowKey row :
+        database.readPatiently(sql -> LockedRows.claimedBy(sql, claim.queueId, claim.owner))) {
+      if (!holdings.holds(row.id()) && stray.add(row.id()) && strayBefore.contains(row.id())) {
+        twice.add(row);
+      }
+    }
+    for (int from = 0; from < twice.size(); from += CHUNK) {
+      var rows =
+          new ClaimedRows(
+              claim.queueId,
+              claim.owner,
+              twice.subList(from, Math.min(from + CHUNK, twice.size())));
+      recover(
+          claim, sql -> rows.lock(sql).stream().filter(row -> !holdings.holds(row.id())).toList());
+    }
+  }
+
+  private int recover(Claim claim, Work<List<? extends RowKey>> lock) {
+    QueueEntry queue = catalog.find(claim.queueId);
+    boolean serial = queue != null && queue.isSerial();
+    int recovered =
+        database.transactionPatiently(sql -> LockedRows.recover(sql, lock.run(sql), serial));
+    if (queue != null && recovered > 0) {
+      consumers.stored(queue, 0);
+    }
+    return recovered;
+  }
+}

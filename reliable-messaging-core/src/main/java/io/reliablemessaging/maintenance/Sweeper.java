@@ -1,0 +1,205 @@
+package io.reliablemessaging.maintenance;
+
+import io.reliablemessaging.QueueSweeper;
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.background.Alarm;
+import io.reliablemessaging.background.Duty;
+import io.reliablemessaging.background.Threads;
+import io.reliablemessaging.catalog.Catalog;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Heads;
+import io.reliablemessaging.store.LockedRows;
+import io.reliablemessaging.store.LockedRows.Locked;
+import io.reliablemessaging.store.Sql;
+import io.reliablemessaging.store.State;
+import io.reliablemessaging.store.StoreException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Removes delete-pending messages in chunks that each commit. A chunk is sized by the time and
+ * bytes of the last one and shrinks after a time-out, so every run makes progress.
+ */
+public final class Sweeper implements QueueSweeper {
+
+  private static final Log log = LogFactory.getLog(Sweeper.class);
+  private static final int MAX_CHUNK = 10_000;
+  private static final long MAX_CHUNK_BYTES = 32L << 20;
+  private static final long MAX_CHUNK_NANOS = 10_000_000;
+
+  /** A run starts early when this node alone has acknowledged this many since the last. */
+  private static final long EARLY_MESSAGES = 100_000;
+
+  private final Database database;
+  private final Catalog catalog;
+  private final long intervalNanos;
+  private final long chunkNanos;
+  private final Alarm alarm = new Alarm(log, "Sweeping delete-pending messages");
+  private final ReentrantLock running = new ReentrantLock(true);
+  private final ScheduledExecutorService thread = Threads.scheduler("sweeper", 1);
+  private volatile Status status = new Status(null, 0, false, null);
+
+  // Guarded by running.
+  private int chunk = 100;
+  private long nextRunNanos;
+  private long notBeforeNanos = System.nanoTime();
+  private long acknowledgedAtLastRun;
+
+  public Sweeper(Database database, Catalog catalog, ReliableMessagingSettings settings) {
+    this.database = database;
+    this.catalog = catalog;
+    Duration interval = settings.getSweeper().getInterval();
+    this.intervalNanos = interval.toNanos();
+    this.chunkNanos =
+        Math.min(settings.getStore().getStatementTimeout().toNanos() / 4, MAX_CHUNK_NANOS);
+    this.nextRunNanos = notBeforeNanos + intervalNanos;
+    Duration check = Duration.ofNanos(Math.min(intervalNanos / 4, 250_000_000));
+    Duty.start(thread, "Sweeping", check, this::runIfDue);
+  }
+
+  @Override
+  public Status status() {
+    return status;
+  }
+
+  @Override
+  public long sweep() {
+    return run(null);
+  }
+
+  /** Sweeps one queue now. */
+  public long sweep(QueueEntry queue) {
+    return run(queue);
+  }
+
+  private void runIfDue() {
+    running.lock();
+    try {
+      long now = System.nanoTime();
+      if (now - notBeforeNanos >= 0
+          && (now - nextRunNanos >= 0
+              || acknowledged() - acknowledgedAtLastRun >= EARLY_MESSAGES)) {
+        nextRunNanos = now + intervalNanos;
+        acknowledgedAtLastRun = acknowledged();
+        run(null);
+      }
+    } finally {
+      running.unlock();
+    }
+  }
+
+  private long acknowledged() {
+    return catalog.known().stream().mapToLong(queue -> queue.counters().acknowledged().sum()).sum();
+  }
+
+  private long run(@Nullable QueueEntry only) {
+    running.lock();
+    var run = new Run();
+    try {
+      List<Heads.Head> heads =
+          database.readPatiently(sql -> Heads.between(sql, State.DELIVERED, State.DELIVERED));
+      // Finding the heads walks over deleted rows that an old snapshot keeps from being vacuumed.
+      notBeforeNanos =
+          run.start + Math.min(10 * (System.nanoTime() - run.start), 6 * intervalNanos);
+      for (Heads.Head head : heads) {
+        if (only == null || only.id() == head.queueId()) {
+          sweep(head, run);
+        }
+      }
+      alarm.clear();
+      report(run, null);
+    } catch (StoreException e) {
+      if (!thread.isShutdown()) {
+        alarm.raise(e);
+      }
+      report(run, e.getMessage());
+    } finally {
+      running.unlock();
+    }
+    return run.deleted;
+  }
+
+  private void sweep(Heads.Head head, Run run) {
+    QueueEntry queue = catalog.find(head.queueId());
+    long retention = queue == null || queue.isDeleted() ? 0 : queue.policy().retention().toMillis();
+    long until = database.now() - retention;
+    long from = head.place();
+    while (from <= until && !thread.isShutdown()) {
+      long start = System.nanoTime();
+      int asked = chunk;
+      long fromPlace = from;
+      List<Locked> deleted;
+      try {
+        deleted =
+            database.transaction(sql -> deleteChunk(sql, head.queueId(), fromPlace, until, asked));
+      } catch (StoreException e) {
+        chunk = Math.max(1, asked / 4);
+        if (!e.isTimeout() || asked == 1) {
+          throw e;
+        }
+        continue;
+      }
+      run.deleted += deleted.size();
+      if (deleted.isEmpty() || (deleted.size() < asked && !isHeavy(deleted))) {
+        return;
+      }
+      from = deleted.get(deleted.size() - 1).place();
+      long took = Math.max(1, System.nanoTime() - start);
+      // A slow disk makes every commit slow, and smaller chunks would not help.
+      long fitting = Math.max(deleted.size() * chunkNanos / took, Math.min(asked, 500));
+      chunk = (int) Math.max(1, Math.min(fitting, Math.min(2L * asked, MAX_CHUNK)));
+      if (run.isLate()) {
+        report(run, null);
+      }
+      // Traffic gets most of the store's time, unless the sweeper cannot keep up that way.
+      LockSupport.parkNanos(run.isLate() ? took / 2 : 3 * took);
+    }
+  }
+
+  private static List<Locked> deleteChunk(Sql sql, long queueId, long from, long until, int limit)
+      throws SQLException {
+    List<Locked> rows = LockedRows.lock(sql, State.DELIVERED, queueId, from, until, limit);
+    int count = 0;
+    for (long bytes = 0; count < rows.size() && bytes < MAX_CHUNK_BYTES; count++) {
+      bytes += rows.get(count).size();
+    }
+    LockedRows.delete(sql, rows.subList(0, count));
+    return rows.subList(0, count);
+  }
+
+  private static boolean isHeavy(List<Locked> rows) {
+    return rows.stream().mapToLong(Locked::size).sum() >= MAX_CHUNK_BYTES;
+  }
+
+  private void report(Run run, @Nullable String error) {
+    boolean behind = error != null || run.isLate();
+    if (error == null && behind != status.behind()) {
+      log.info(
+          behind ? "The sweeper is behind, and now works faster" : "The sweeper has caught up");
+    }
+    status = new Status(Instant.ofEpochMilli(database.now()), run.deleted, behind, error);
+  }
+
+  public void stop() {
+    thread.shutdown();
+  }
+
+  private final class Run {
+
+    final long start = System.nanoTime();
+    long deleted;
+
+    boolean isLate() {
+      return System.nanoTime() - start > Math.max(intervalNanos, 10_000_000_000L);
+    }
+  }
+}

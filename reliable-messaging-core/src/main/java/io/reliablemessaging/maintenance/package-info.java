@@ -1,0 +1,5 @@
+/** Background duties: the node's lease, recovery, expiry, tidying and the sweeper. */
+@NullMarked
+package io.reliablemessaging.maintenance;
+
+import org.jspecify.annotations.NullMarked;

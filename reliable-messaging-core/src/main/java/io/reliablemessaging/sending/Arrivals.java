@@ -1,0 +1,35 @@
+package io.reliablemessaging.sending;
+
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.store.Bounds;
+import io.reliablemessaging.store.Row;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The consuming side of a node, as the sending side sees it. */
+public interface Arrivals {
+
+  /**
+   * Asks whether local consumers want messages that are about to be inserted. The thread that gets
+   * an offer must finish it.
+   */
+  @Nullable Offer offer(QueueEntry queue, int count, long bytes);
+
+  /**
+   * Says that messages were committed for whoever claims them.
+   *
+   * @param dueAt when the first is due, or 0 if any is ready
+   */
+  void stored(QueueEntry queue, long dueAt);
+
+  /** Room in a prefetch buffer, kept for one commit. */
+  interface Offer {
+
+    int room();
+
+    Bounds bounds();
+
+    /** Hands over the rows that were born claimed; none if the commit failed. */
+    void finish(List<Row> claimed, long owner);
+  }
+}

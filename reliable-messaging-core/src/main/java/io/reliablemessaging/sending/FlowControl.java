@@ -1,0 +1,166 @@
+package io.reliablemessaging.sending;
+
+import io.reliablemessaging.QueueFlow;
+import io.reliablemessaging.WhenFull;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.policy.QueuePolicy;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Usages;
+import jakarta.jms.JMSException;
+import jakarta.jms.ResourceAllocationException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps sends within the limits of their queue and of the store. A producer waits on its own thread
+ * and holds nothing meanwhile, so it stalls nobody else.
+ */
+public final class FlowControl {
+
+  private static final Log log = LogFactory.getLog(FlowControl.class);
+  private static final long NONE = Long.MAX_VALUE;
+  private static final long MAX_PAUSE_NANOS = 50_000_000;
+
+  /** Below this the table's size on disk is too rough a guide to what it holds. */
+  private static final long LARGE_STORE = 1L << 30;
+
+  private final Database database;
+  private final long storeLimit;
+  private final Allowance store;
+  private final Admission storeOnly;
+  private final Map<QueueEntry, Allowance> queues =
+      Collections.synchronizedMap(new WeakHashMap<>());
+  private final Set<Long> reportedFull = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
+
+  /** A negative limit is none. */
+  public FlowControl(Database database, long storeMaxBytes) {
+    this.database = database;
+    this.storeLimit = storeMaxBytes < 0 ? NONE : storeMaxBytes;
+    long enough = storeLimit >= LARGE_STORE ? storeLimit / 2 : -1;
+    this.store = new Allowance(() -> database.readPatiently(sql -> Usages.ofStore(sql, enough)));
+    this.storeOnly = store::release;
+  }
+
+  /** Room that was reserved for one message. */
+  @FunctionalInterface
+  public interface Admission {
+    void release(int size);
+  }
+
+  /** Reserves room, waiting for it if the queue says so and the caller can. */
+  public Admission admit(QueueEntry queue, int size, boolean mayBlock) throws JMSException {
+    Admission admission = tryAdmit(queue, size);
+    if (admission != null) {
+      if (!reportedFull.isEmpty()
+          && queue.counters().blockedProducers().get() == 0
+          && reportedFull.remove(queue.id())) {
+        log.info("Queue " + queue + " takes messages again");
+      }
+      return admission;
+    }
+    QueuePolicy policy = queue.policy();
+    if (size > Math.min(storeLimit, orNone(policy.maxBytes()))) {
+      throw new ResourceAllocationException(
+          "A message of %d bytes can never fit in queue %s. Raise its max-bytes or rm.store.max-bytes."
+              .formatted(size, queue));
+    }
+    boolean blocks = mayBlock && policy.whenFull() == WhenFull.BLOCK;
+    if (reportedFull.add(queue.id())) {
+      log.warn(refusal(queue) + (blocks ? " Producers wait." : " Sends fail."));
+    }
+    if (!blocks) {
+      throw new ResourceAllocationException(refusal(queue));
+    }
+    return await(queue, size, policy.fullTimeout());
+  }
+
+  private Admission await(QueueEntry queue, int size, Duration timeout) throws JMSException {
+    long deadline = System.nanoTime() + timeout.toNanos();
+    queue.counters().blockedProducers().incrementAndGet();
+    try {
+      for (long pause = 500_000;
+          deadline - System.nanoTime() > 0 && !closed && !Thread.currentThread().isInterrupted();
+          pause = Math.min(2 * pause, MAX_PAUSE_NANOS)) {
+        LockSupport.parkNanos(this, Math.min(pause, deadline - System.nanoTime()));
+        Admission admission = tryAdmit(queue, size);
+        if (admission != null) {
+          return admission;
+        }
+      }
+    } finally {
+      queue.counters().blockedProducers().decrementAndGet();
+    }
+    throw new ResourceAllocationException(
+        refusal(queue) + " The send waited for up to its full-timeout of " + timeout + ".");
+  }
+
+  private @Nullable Admission tryAdmit(QueueEntry queue, int size) {
+    if (queue.isPaused(QueueFlow.SEND)) {
+      return null;
+    }
+    QueuePolicy policy = queue.policy();
+    if (policy.maxMessages() == null && policy.maxBytes() == null) {
+      return store.tryReserve(size, NONE, storeLimit) ? storeOnly : null;
+    }
+    long id = queue.id();
+    Allowance own =
+        queues.computeIfAbsent(
+            queue,
+            key -> new Allowance(() -> database.readPatiently(sql -> Usages.ofQueue(sql, id))));
+    if (!own.tryReserve(size, orNone(policy.maxMessages()), orNone(policy.maxBytes()))) {
+      return null;
+    }
+    boolean admitted = false;
+    try {
+      admitted = store.tryReserve(size, NONE, storeLimit);
+    } finally {
+      if (!admitted) {
+        own.release(size);
+      }
+    }
+    if (!admitted) {
+      return null;
+    }
+    return released -> {
+      own.release(released);
+      store.release(released);
+    };
+  }
+
+  private String refusal(QueueEntry queue) {
+    if (queue.isPaused(QueueFlow.SEND)) {
+      return "Sending to queue " + queue + " is paused. Resume it through the queues endpoint.";
+    }
+    QueuePolicy policy = queue.policy();
+    StringJoiner limits = new StringJoiner(", ");
+    if (policy.maxMessages() != null) {
+      limits.add("max-messages=" + policy.maxMessages());
+    }
+    if (policy.maxBytes() != null) {
+      limits.add("max-bytes=" + policy.maxBytes());
+    }
+    if (storeLimit != NONE) {
+      limits.add("rm.store.max-bytes=" + storeLimit);
+    }
+    return "Queue %s is full (%s). Consume faster, or raise the limit.".formatted(queue, limits);
+  }
+
+  private static long orNone(@Nullable Long limit) {
+    return limit == null ? NONE : limit;
+  }
+
+  /** Ends the waits of blocked producers. */
+  public void close() {
+    closed = true;
+  }
+}

@@ -1,0 +1,211 @@
+package io.reliablemessaging.sending;
+
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.message.Outgoing;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Inserts;
+import io.reliablemessaging.store.Keys;
+import io.reliablemessaging.store.NewRow;
+import io.reliablemessaging.store.StoreException;
+import jakarta.jms.JMSException;
+import jakarta.jms.MessageFormatException;
+import jakarta.jms.TransactionRolledBackException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** The ways to store a send: at once, later, or as part of a Spring transaction. */
+public final class Sender implements AutoCloseable {
+
+  /** The way into one store. */
+  public record Route(Database database, GroupCommit commits, FlowControl flow) {}
+
+  private final Route durable;
+  private final @Nullable Route memory;
+  private final @Nullable DataSource dataSource;
+  private final long maxMessageBytes;
+  private final AsyncSends async;
+
+  /** {@code memory} is there when some queue is not persistent. */
+  public Sender(
+      Route durable,
+      @Nullable Route memory,
+      @Nullable DataSource dataSource,
+      ReliableMessagingSettings settings) {
+    this.durable = durable;
+    this.memory = memory;
+    this.dataSource = dataSource;
+    this.maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
+    this.async = new AsyncSends(sends -> write(sends, List.of()), settings);
+  }
+
+  @Nullable DataSource dataSource() {
+    return dataSource;
+  }
+
+  Database database() {
+    return durable.database;
+  }
+
+  public @Nullable SpringTransaction currentTransaction() {
+    return SpringTransaction.current(this);
+  }
+
+  /** Checks a message against the limits, and makes one send of it for each queue. */
+  public List<Send> admit(List<QueueEntry> queues, Outgoing message, boolean mayBlock)
+      throws JMSException {
+    int size = message.data().length;
+    if (size > maxMessageBytes) {
+      throw new MessageFormatException(
+          "A message of %d bytes for '%s' is over the limit of %d bytes. Send a reference to the data, or raise rm.producer.max-message-size."
+              .formatted(size, message.destination().name(), maxMessageBytes));
+    }
+    List<Send> sends = new ArrayList<>(queues.size());
+    try {
+      for (QueueEntry queue : queues) {
+        NewRow row = row(queue, message, false);
+        sends.add(new Send(queue, row, route(queue).flow.admit(queue, size, mayBlock)));
+      }
+    } catch (JMSException | RuntimeException e) {
+      sends.forEach(Send::release);
+      throw e;
+    }
+    return sends;
+  }
+
+  public static NewRow row(QueueEntry queue, Outgoing message, boolean transferred) {
+    Duration queueLife = queue.policy().timeToLive();
+    long life = message.timeToLiveMillis();
+    return new NewRow(
+        queue.id(),
+        message.priority(),
+        message.delayMillis(),
+        life == 0 && queueLife != null ? queueLife.toMillis() + message.delayMillis() : life,
+        message.groupId() == null ? 0 : Keys.of(message.groupId()),
+        message.deduplicationId() == null
+            ? null
+            : Keys.dedup(queue.id(), message.deduplicationId()),
+        message.correlationId() == null ? 0 : Keys.of(message.correlationId()),
+        transferred,
+        message.data());
+  }
+
+  /** Commits sends and acknowledgements together, after any asynchronous sends so far. */
+  public void store(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
+    try {
+      storeInOrder(sends, acknowledgements);
+    } finally {
+      sends.forEach(Send::release);
+    }
+  }
+
+  void storeInOrder(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
+    if (!sends.isEmpty()) {
+      flushAsync();
+    }
+    write(sends, acknowledgements);
+  }
+
+  /** The future fails with a JMSException. Its callbacks run on the writing thread. */
+  public CompletableFuture<Void> storeLater(List<Send> sends) throws JMSException {
+    return async.submit(sends);
+  }
+
+  /** Writes sends on the transaction's connection or, where that cannot be, after its commit. */
+  public void join(SpringTransaction transaction, List<Send> sends) {
+    // A publication's queues are all persistent, so one answer holds for all.
+    boolean joins = sends.get(0).queue().policy().persistent() && transaction.connection() != null;
+    long now = durable.database.now();
+    if (joins) {
+      try {
+        flushAsync();
+        List<NewRow> rows = sends.stream().map(Send::row).toList();
+        transaction.run(sql -> Inserts.insertUnclaimed(sql, rows, now));
+      } catch (RuntimeException e) {
+        sends.forEach(Send::release);
+        throw e;
+      }
+    }
+    transaction.add(
+        new SpringTransaction.Part() {
+          @Override
+          public List<Send> held() {
+            return joins ? List.of() : sends;
+          }
+
+          @Override
+          public void committed() {
+            for (Send send : sends) {
+              send.release();
+              if (joins) {
+                send.queue().counters().sent().increment();
+                durable.commits.arrivals().stored(send.queue(), send.row().dueAt(now));
+              }
+            }
+          }
+
+          @Override
+          public void rolledBack() {
+            sends.forEach(Send::release);
+          }
+        });
+  }
+
+  private void flushAsync() {
+    if (!async.flush()) {
+      throw StoreException.unavailable("earlier asynchronous sends are still not stored");
+    }
+  }
+
+  private void write(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
+    if (memory == null) {
+      write(durable, sends, acknowledgements);
+      return;
+    }
+    // The durable store goes first: it is the one that can fail.
+    for (Route route : List.of(durable, memory)) {
+      write(
+          route,
+          sends.stream().filter(send -> route(send.queue()) == route).toList(),
+          acknowledgements.stream().filter(one -> route(one.queue()) == route).toList());
+    }
+  }
+
+  private static void write(
+      Route route, List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
+    if (!sends.isEmpty() || !acknowledgements.isEmpty()) {
+      route.commits.write(sends, acknowledgements);
+    }
+  }
+
+  private Route route(QueueEntry queue) {
+    return queue.policy().persistent() ? durable : Objects.requireNonNull(memory);
+  }
+
+  /** A failure to store, for a caller of the Jakarta Messaging API. */
+  public static JMSException failure(RuntimeException cause) {
+    if (cause instanceof StoreException store) {
+      return store.toJmsException();
+    }
+    JMSException exception =
+        cause instanceof ClaimLostException
+            ? new TransactionRolledBackException(cause.getMessage(), null, cause)
+            : new JMSException(cause.getMessage(), null, cause);
+    exception.initCause(cause);
+    return exception;
+  }
+
+  @Override
+  public void close() {
+    durable.flow.close();
+    if (memory != null) {
+      memory.flow.close();
+    }
+    async.close();
+  }
+}

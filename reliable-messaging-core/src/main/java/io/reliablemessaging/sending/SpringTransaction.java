@@ -1,0 +1,239 @@
+package io.reliablemessaging.sending;
+
+import io.reliablemessaging.store.Work;
+import java.lang.reflect.Method;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ReflectionUtils;
+
+/** The provider's part in one Spring transaction. Used by that transaction's thread alone. */
+public final class SpringTransaction implements TransactionSynchronization {
+
+  private static final Log log = LogFactory.getLog(SpringTransaction.class);
+
+  /** Protected, but the only sign that a JDBC transaction manager owns a bound connection. */
+  private static final Method TRANSACTION_ACTIVE =
+      Objects.requireNonNull(
+          ReflectionUtils.findMethod(ConnectionHolder.class, "isTransactionActive"));
+
+  static {
+    ReflectionUtils.makeAccessible(TRANSACTION_ACTIVE);
+  }
+
+  /** Something that was done in the transaction, and follows its outcome or its savepoint's. */
+  public interface Part {
+
+    /** Not called for a part that is added once the commit has begun. */
+    default void beforeCommit() {}
+
+    /** Sends to store once the transaction has committed, before {@link #committed}. */
+    default List<Send> held() {
+      return List.of();
+    }
+
+    void committed();
+
+    /** Also called when the outcome is unknown. */
+    void rolledBack();
+  }
+
+  private final Sender sender;
+  private final List<Part> parts = new ArrayList<>(2);
+  private final Map<Object, Integer> savepoints = new IdentityHashMap<>(1);
+  private final Set<String> awaitedReplies = new HashSet<>();
+  private @Nullable Connection joined;
+  private boolean rollbackOnly;
+  private boolean ended;
+
+  private SpringTransaction(Sender sender) {
+    this.sender = sender;
+  }
+
+  /** The thread's open transaction. An after-commit callback has none. */
+  static @Nullable SpringTransaction current(Sender sender) {
+    if (!TransactionSynchronizationManager.isActualTransactionActive()
+        || !TransactionSynchronizationManager.isSynchronizationActive()) {
+      return null;
+    }
+    for (TransactionSynchronization registered :
+        TransactionSynchronizationManager.getSynchronizations()) {
+      if (registered instanceof SpringTransaction ours && ours.sender == sender) {
+        return ours.ended ? null : ours;
+      }
+    }
+    var transaction = new SpringTransaction(sender);
+    TransactionSynchronizationManager.registerSynchronization(transaction);
+    return transaction;
+  }
+
+  /** The transaction's connection to the store, unless it is read-only or on another resource. */
+  public @Nullable Connection connection() {
+    if (joined != null) {
+      return joined;
+    }
+    ConnectionHolder holder = holder();
+    if (holder == null || TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+      return null;
+    }
+    // JdbcTemplate binds a connection that nobody commits when the transaction is another's.
+    if (holder.isSynchronizedWithTransaction()
+        && !Boolean.TRUE.equals(ReflectionUtils.invokeMethod(TRANSACTION_ACTIVE, holder))) {
+      return null;
+    }
+    joined = holder.getConnection();
+    return joined;
+  }
+
+  private @Nullable ConnectionHolder holder() {
+    DataSource dataSource = sender.dataSource();
+    return dataSource != null
+            && TransactionSynchronizationManager.getResource(dataSource)
+                instanceof ConnectionHolder holder
+        ? holder
+        : null;
+  }
+
+  /** Runs work on {@link #connection()}. If it fails, the transaction cannot commit. */
+  public <T extends @Nullable Object> T run(Work<T> work) {
+    try {
+      return sender.database().on(Objects.requireNonNull(connection()), work);
+    } catch (RuntimeException e) {
+      // PostgreSQL would answer the commit with a quiet rollback.
+      add(new Veto());
+      throw e;
+    }
+  }
+
+  public void add(Part part) {
+    parts.add(part);
+  }
+
+  public boolean isOpen() {
+    return !ended;
+  }
+
+  public void setRollbackOnly() {
+    rollbackOnly = true;
+  }
+
+  /** Notes that an uncommitted send asks for a reply on this destination. */
+  public void awaitReplyOn(String destination) {
+    awaitedReplies.add(destination);
+  }
+
+  public boolean awaitsReplyOn(String destination) {
+    return awaitedReplies.contains(destination);
+  }
+
+  /** First, so that the application's own callbacks find the transaction ended. */
+  @Override
+  public int getOrder() {
+    return Ordered.HIGHEST_PRECEDENCE;
+  }
+
+  @Override
+  public void savepoint(Object savepoint) {
+    savepoints.put(savepoint, parts.size());
+  }
+
+  @Override
+  public void savepointRollback(Object savepoint) {
+    // An unknown savepoint is older than every part.
+    int kept = Math.min(savepoints.getOrDefault(savepoint, 0), parts.size());
+    List<Part> undone = parts.subList(kept, parts.size());
+    rollBack(List.copyOf(undone));
+    undone.clear();
+  }
+
+  @Override
+  public void beforeCommit(boolean readOnly) {
+    if (rollbackOnly) {
+      throw new UnexpectedRollbackException(
+          "The transaction was rolled back, because a JMS session that took part in it was");
+    }
+    List.copyOf(parts).forEach(Part::beforeCommit);
+  }
+
+  @Override
+  public void afterCommit() {
+    ended = true;
+    List<Send> held = new ArrayList<>();
+    parts.forEach(part -> held.addAll(part.held()));
+    try {
+      sender.storeInOrder(held, List.of());
+    } catch (RuntimeException e) {
+      throw new IllegalStateException(
+          "The transaction committed, but the messages that it held could not be sent", e);
+    } finally {
+      parts.forEach(Part::committed);
+    }
+  }
+
+  @Override
+  public void afterCompletion(int status) {
+    if (ended) {
+      return;
+    }
+    ended = true;
+    if (status == STATUS_COMMITTED && commitLateWork()) {
+      afterCommit();
+    } else {
+      rollBack(parts);
+    }
+  }
+
+  /**
+   * This object was registered from an after-commit callback, when Spring no longer shows that the
+   * transaction is over. What it wrote since then has no commit coming.
+   */
+  private boolean commitLateWork() {
+    try {
+      if (joined != null && !joined.getAutoCommit()) {
+        joined.commit();
+      }
+      return true;
+    } catch (SQLException e) {
+      log.error("A send from an after-commit callback could not be committed", e);
+      return false;
+    }
+  }
+
+  /** Last first, so that messages that return to the head of a queue keep their order. */
+  private static void rollBack(List<Part> undone) {
+    for (int i = undone.size() - 1; i >= 0; i--) {
+      undone.get(i).rolledBack();
+    }
+  }
+
+  /** Stops the commit, unless a savepoint takes the failure back. */
+  private static final class Veto implements Part {
+
+    @Override
+    public void beforeCommit() {
+      throw new UnexpectedRollbackException(
+          "The transaction was rolled back, because a send or an acknowledgement in it failed");
+    }
+
+    @Override
+    public void committed() {}
+
+    @Override
+    public void rolledBack() {}
+  }
+}

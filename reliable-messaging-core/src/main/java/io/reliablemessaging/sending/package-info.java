@@ -1,0 +1,7 @@
+/**
+ * Stores sends: group commit, asynchronous sends, joining Spring's transactions, and flow control.
+ */
+@NullMarked
+package io.reliablemessaging.sending;
+
+import org.jspecify.annotations.NullMarked;
