@@ -83,7 +83,7 @@ public final class Catalog {
   }
 
   private @Nullable QueueEntry load(long id) {
-    QueueRow row = database.read(sql -> Queues.find(sql, id));
+    QueueRow row = database.lookUp(sql -> Queues.find(sql, id));
     return row == null ? null : remember(row);
   }
 

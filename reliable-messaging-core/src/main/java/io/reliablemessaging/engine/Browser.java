@@ -79,7 +79,8 @@ final class Browser implements Iterator<RmMessage> {
     if (row.expiresAt() != 0 && row.expiresAt() <= database.now()) {
       return null;
     }
-    byte[] data = row.data() != null ? row.data() : database.read(sql -> ReadyRows.data(sql, row));
+    byte[] data =
+        row.data() != null ? row.data() : database.lookUp(sql -> ReadyRows.data(sql, row));
     try {
       RmMessage message = data == null ? null : messages.read(row, data);
       return message != null && (selector == null || selector.matches(message)) ? message : null;

@@ -4,6 +4,7 @@ import io.reliablemessaging.store.Connections.Mode;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One open store: runs {@link Work} on the provider's connections or on the application's. */
@@ -65,6 +66,16 @@ public final class Database implements AutoCloseable {
 
   public <T extends @Nullable Object> T read(Work<T> work) {
     return connections.use(Mode.READ, work);
+  }
+
+  /** A read that may find nothing. */
+  @FunctionalInterface
+  public interface LookUp<T> {
+    @Nullable T run(Sql sql) throws SQLException;
+  }
+
+  public <T> @Nullable T lookUp(LookUp<T> lookUp) {
+    return read(sql -> Optional.ofNullable(lookUp.run(sql))).orElse(null);
   }
 
   /** For reads whose cost follows the backlog, which a short statement time-out must not starve. */
