@@ -34,7 +34,8 @@ public final class Sweeper implements QueueSweeper {
   private static final Log log = LogFactory.getLog(Sweeper.class);
   private static final int MAX_CHUNK = 10_000;
   private static final long MAX_CHUNK_BYTES = 32L << 20;
-  private static final long MAX_CHUNK_NANOS = 10_000_000;
+  private static final int MIN_CHUNK = 500;
+  private static final long CHUNK_NANOS = 10_000_000;
 
   /** A run starts early when this node alone has acknowledged this many since the last. */
   private static final long EARLY_MESSAGES = 100_000;
@@ -42,7 +43,7 @@ public final class Sweeper implements QueueSweeper {
   private final Database database;
   private final Catalog catalog;
   private final long intervalNanos;
-  private final long chunkNanos;
+  private final long safeNanos;
   private final Alarm alarm = new Alarm(log, "Sweeping delete-pending messages");
   private final ReentrantLock running = new ReentrantLock(true);
   private final ScheduledExecutorService thread = Threads.scheduler("sweeper", 1);
@@ -59,8 +60,7 @@ public final class Sweeper implements QueueSweeper {
     this.catalog = catalog;
     Duration interval = settings.getSweeper().getInterval();
     this.intervalNanos = interval.toNanos();
-    this.chunkNanos =
-        Math.min(settings.getStore().getStatementTimeout().toNanos() / 4, MAX_CHUNK_NANOS);
+    this.safeNanos = settings.getStore().getStatementTimeout().toNanos() / 4;
     this.nextRunNanos = notBeforeNanos + intervalNanos;
     Duration check = Duration.ofNanos(Math.min(intervalNanos / 4, 250_000_000));
     Duty.start(thread, "Sweeping", check, this::runIfDue);
@@ -155,7 +155,8 @@ public final class Sweeper implements QueueSweeper {
       from = deleted.get(deleted.size() - 1).place();
       long took = Math.max(1, System.nanoTime() - start);
       // A slow disk makes every commit slow, and smaller chunks would not help.
-      long fitting = Math.max(deleted.size() * chunkNanos / took, Math.min(asked, 500));
+      long least = Math.min(MIN_CHUNK, deleted.size() * safeNanos / took);
+      long fitting = Math.max(deleted.size() * Math.min(CHUNK_NANOS, safeNanos) / took, least);
       chunk = (int) Math.max(1, Math.min(fitting, Math.min(2L * asked, MAX_CHUNK)));
       if (run.isLate()) {
         report(run, null);

@@ -1,0 +1,228 @@
+package io.reliablemessaging.engine;
+
+import static io.reliablemessaging.engine.TestNodes.count;
+import static io.reliablemessaging.engine.TestNodes.fill;
+import static io.reliablemessaging.engine.TestNodes.message;
+import static io.reliablemessaging.engine.TestNodes.send;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.engine.TestNodes.Client;
+import io.reliablemessaging.message.Outgoing;
+import io.reliablemessaging.sending.Sender;
+import io.reliablemessaging.store.Cursor;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Inserts;
+import io.reliablemessaging.store.NewRow;
+import io.reliablemessaging.store.Places;
+import io.reliablemessaging.store.ReadyRows;
+import io.reliablemessaging.store.Row;
+import io.reliablemessaging.store.State;
+import io.reliablemessaging.store.Work;
+import io.reliablemessaging.testing.TcpProxy;
+import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.JMSException;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.NullSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** Claims, leases and sweeps under what is peculiar to PostgreSQL. */
+class PostgresClaimsTest {
+
+  private final TestNodes nodes = new TestNodes(TestStore.POSTGRESQL);
+  private final JdbcTemplate jdbc = new JdbcTemplate(nodes.database.dataSource());
+
+  @AfterEach
+  void close() {
+    nodes.close();
+  }
+
+  private Connection openSend(Engine engine, String text) throws Exception {
+    Connection connection = nodes.database.dataSource().getConnection();
+    connection.setAutoCommit(false);
+    NewRow row = Sender.row(engine.queue("q"), message("q", text, 4, 0, 0, "wanted", "yes"), false);
+    Database store = engine.durable().database();
+    store.on(connection, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
+    return connection;
+  }
+
+  @ParameterizedTest
+  @NullSource
+  @ValueSource(strings = "wanted = 'yes'")
+  void aSendThatCommitsLateGoesAheadOfLaterOnes(String selector) throws Exception {
+    Engine engine = nodes.start();
+    Engine other = nodes.start();
+    var client = new Client(engine, "q", selector);
+    try (Connection late = openSend(engine, "late")) {
+      for (int round = 0; round < 5; round++) {
+        fill(other, "q", 200, "wanted", selector == null ? "yes" : "no");
+        send(other, "q", "marker", "wanted", "yes");
+        client.drain(selector == null ? 201 : 1);
+      }
+      late.commit();
+    }
+    send(engine, "q", "next", "wanted", "yes");
+    assertThat(client.drain(2)).containsExactly("late", "next");
+  }
+
+  @Test
+  void aBoundPassesAnOpenTransactionAndReturnsForIt() throws Exception {
+    Engine engine = nodes.start();
+    Database store = engine.durable().database();
+    long queue = engine.queue("q").id();
+    var cursor = new Cursor(store, queue);
+    Work<List<Row>> lock = sql -> ReadyRows.lock(sql, queue, cursor.bounds(), 100, 0, false);
+    try (Connection late = openSend(engine, "late")) {
+      fill(engine, "q", 10);
+      store.transaction(lock).forEach(row -> cursor.saw(row.place(), row.id()));
+      new Client(engine, "q").drain(10);
+      cursor.advance();
+      assertThat(cursor.settledId()).isEqualTo(11);
+      late.commit();
+    }
+    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(1L);
+    assertThat(cursor.recoverMissed()).isFalse();
+
+    new Client(engine, "q").drain(1);
+    cursor.advance();
+    jdbc.update("UPDATE rm_message SET state = 0, place = ? WHERE id = 5", Places.fresh(4));
+    assertThat(store.transaction(lock)).isEmpty();
+    assertThat(cursor.recoverMissed()).isTrue();
+    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(5L);
+  }
+
+  @Test
+  void aClaimTakesNoMoreThanItsLimitWhateverTheStatistics() throws Exception {
+    Engine engine = nodes.start();
+    send(engine, "q", "first");
+    jdbc.execute("ANALYZE rm_message");
+    fill(engine, "q", 1000);
+    assertThat(new Client(engine, "q").receive().getText()).isEqualTo("first");
+    assertThat(count(engine, "q", State.READY)).isEqualTo(1000);
+  }
+
+  @Test
+  void acknowledgesAMessageThatARewriteOfTheTableMoved() throws Exception {
+    Engine engine = nodes.start();
+    fill(engine, "q", 3);
+    var client = new Client(engine, "q");
+    client.receive();
+    jdbc.execute("VACUUM FULL rm_message");
+    client.work.commit();
+    assertThat(client.drain(2)).containsExactly("1", "2");
+  }
+
+  @Test
+  void aNodeThatWasJudgedDeadCannotAcknowledge() throws Exception {
+    Consumer<ReliableMessagingSettings> shortLease =
+        settings -> settings.getStore().setLease(Duration.ofSeconds(1));
+    try (TcpProxy proxy = TcpProxy.to(nodes.database);
+        TestDatabase viaProxy = nodes.database.through(proxy.port());
+        Engine silent = nodes.start(viaProxy.dataSource(), shortLease)) {
+      Engine other = nodes.start(shortLease);
+      send(other, "q", "once");
+      var stale = new Client(silent, "q");
+      stale.receive();
+      proxy.freeze();
+      var taker = new Client(other, "q");
+      assertThat(taker.receive().getJMSRedelivered()).isTrue();
+      proxy.thaw();
+      await().until(silent.lease()::isValid);
+      assertThatThrownBy(stale.work::commit).isInstanceOf(JMSException.class);
+      assertThat(count(other, "q", State.CLAIMED)).isEqualTo(1);
+      taker.close();
+      assertThat(stale.drain(1)).containsExactly("once");
+    }
+  }
+
+  @Test
+  void recoversAClaimThatItsLivingOwnerKnowsNothingOf() throws Exception {
+    Engine engine = nodes.start(settings -> settings.getStore().setLease(Duration.ofSeconds(2)));
+    send(engine, "q", "stray");
+    jdbc.update("UPDATE rm_message SET state = 4, place = ?", engine.lease().owner());
+    assertThat(new Client(engine, "q").receive().getJMSRedelivered()).isTrue();
+  }
+
+  @Test
+  void anotherNodeIsWokenWithoutPolling() throws Exception {
+    Engine sender = nodes.start();
+    Engine consumer =
+        nodes.start(settings -> settings.getStore().setPollInterval(Duration.ofHours(1)));
+    var client = new Client(consumer, "q");
+    assertThat(client.receiveNoWait()).isNull();
+    await().until(sender.lease()::hasPeers);
+    send(sender, "q", "hello");
+    assertThat(client.receive().getText()).isEqualTo("hello");
+  }
+
+  @Test
+  void sweepsABacklogThatOneDeleteWouldTimeOutOn() throws Exception {
+    Duration timeout = Duration.ofMillis(100);
+    Engine engine =
+        nodes.start(
+            settings -> {
+              settings.getStore().setStatementTimeout(timeout);
+              settings.getSweeper().setInterval(Duration.ofHours(1));
+            });
+    // Deleting a row takes a millisecond or more, on any machine.
+    jdbc.execute(
+        """
+        CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql
+          AS 'BEGIN PERFORM pg_sleep(0.001); RETURN OLD; END';
+        CREATE TRIGGER slow BEFORE DELETE ON rm_message FOR EACH ROW EXECUTE FUNCTION slow()
+        """);
+    jdbc.update(
+        """
+        INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred)
+        SELECT 5, ?, 1, 4, 0, 1, 1, false FROM generate_series(1, 300)
+        """,
+        engine.queue("q").id());
+    assertThatThrownBy(
+            () -> jdbc.execute("SET LOCAL statement_timeout = 100; DELETE FROM rm_message"))
+        .hasMessageContaining("statement timeout");
+
+    assertThat(engine.sweeper().sweep()).isEqualTo(300);
+    assertThat(count(engine, "q", State.DELIVERED)).isZero();
+    assertThat(engine.sweeper().status().lastError()).isNull();
+  }
+
+  @Test
+  void oneRefusedMessageDoesNotFailItsNeighbours() throws Exception {
+    Engine engine = nodes.start();
+    jdbc.execute("ALTER TABLE rm_message ADD CHECK (priority <> 9)");
+    ExecutorService senders = Executors.newFixedThreadPool(8);
+    List<Future<Boolean>> results = new ArrayList<>();
+    for (int i = 0; i < 400; i++) {
+      Outgoing message = message("q", "text", i % 4 == 0 ? 9 : 4, 0, 0);
+      results.add(
+          senders.submit(
+              () -> {
+                try {
+                  send(engine, message);
+                  return message.priority() == 4;
+                } catch (JMSException e) {
+                  return message.priority() == 9;
+                }
+              }));
+    }
+    for (Future<Boolean> asExpected : results) {
+      assertThat(asExpected.get()).isTrue();
+    }
+    senders.shutdown();
+    assertThat(count(engine, "q", State.READY)).isEqualTo(300);
+  }
+}
