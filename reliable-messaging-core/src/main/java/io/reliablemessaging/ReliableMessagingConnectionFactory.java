@@ -1,0 +1,129 @@
+package io.reliablemessaging;
+
+import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.engine.EngineOwner;
+import io.reliablemessaging.jms.Connections;
+import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.JMSContext;
+import jakarta.jms.JMSException;
+import jakarta.jms.QueueConnection;
+import jakarta.jms.QueueConnectionFactory;
+import jakarta.jms.TopicConnection;
+import jakarta.jms.TopicConnectionFactory;
+import java.util.function.BiPredicate;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node of the provider. It opens the store when it is constructed and holds it until {@link
+ * #close()}. Its connections, sessions and producers hold no resources, so they need no pool.
+ */
+public final class ReliableMessagingConnectionFactory
+    implements ConnectionFactory,
+        QueueConnectionFactory,
+        TopicConnectionFactory,
+        EngineOwner,
+        AutoCloseable {
+
+  private final Engine engine;
+  private final Connections connections;
+
+  /** Starts a node on the embedded store. */
+  public ReliableMessagingConnectionFactory(ReliableMessagingSettings settings) {
+    this(settings, null);
+  }
+
+  /**
+   * Starts a node.
+   *
+   * @param dataSource the database that holds the queues, or null for the embedded store
+   * @throws ConfigurationException if the settings are wrong or the store cannot be opened
+   */
+  public ReliableMessagingConnectionFactory(
+      ReliableMessagingSettings settings, @Nullable DataSource dataSource) {
+    this.engine = Engine.start(settings, dataSource);
+    this.connections = new Connections(engine);
+  }
+
+  /**
+   * Refuses new connections unless the check accepts their user name and password. Both are null
+   * for a connection made without credentials. With no check, credentials are ignored.
+   */
+  public void setCredentialCheck(@Nullable BiPredicate<@Nullable String, @Nullable String> check) {
+    connections.setCredentialCheck(check);
+  }
+
+  public QueueSweeper getQueueSweeper() {
+    return engine.sweeper();
+  }
+
+  @Override
+  public Engine engine() {
+    return engine;
+  }
+
+  @Override
+  public Connection createConnection() throws JMSException {
+    return connections.open(null, null);
+  }
+
+  @Override
+  public Connection createConnection(@Nullable String userName, @Nullable String password)
+      throws JMSException {
+    return connections.open(userName, password);
+  }
+
+  @Override
+  public QueueConnection createQueueConnection() throws JMSException {
+    return connections.open(null, null);
+  }
+
+  @Override
+  public QueueConnection createQueueConnection(@Nullable String userName, @Nullable String password)
+      throws JMSException {
+    return connections.open(userName, password);
+  }
+
+  @Override
+  public TopicConnection createTopicConnection() throws JMSException {
+    return connections.open(null, null);
+  }
+
+  @Override
+  public TopicConnection createTopicConnection(@Nullable String userName, @Nullable String password)
+      throws JMSException {
+    return connections.open(userName, password);
+  }
+
+  @Override
+  public JMSContext createContext() {
+    return createContext(null, null);
+  }
+
+  @Override
+  public JMSContext createContext(int sessionMode) {
+    return createContext(null, null, sessionMode);
+  }
+
+  @Override
+  public JMSContext createContext(@Nullable String userName, @Nullable String password) {
+    return createContext(userName, password, JMSContext.AUTO_ACKNOWLEDGE);
+  }
+
+  @Override
+  public JMSContext createContext(
+      @Nullable String userName, @Nullable String password, int sessionMode) {
+    return connections.openContext(userName, password, sessionMode);
+  }
+
+  /** Closes the open connections, which waits for their listeners, and then leaves the store. */
+  @Override
+  public void close() {
+    try {
+      connections.close();
+    } finally {
+      engine.close();
+    }
+  }
+}

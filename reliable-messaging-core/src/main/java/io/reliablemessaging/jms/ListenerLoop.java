@@ -1,0 +1,101 @@
+package io.reliablemessaging.jms;
+
+import io.reliablemessaging.engine.Delivery;
+import io.reliablemessaging.engine.Receiver;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageListener;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/**
+ * The thread of one listening consumer. It ends when its receiver is closed. It is not a daemon, so
+ * a program that only listens stays alive until it closes its connection.
+ */
+final class ListenerLoop {
+
+  private static final Log log = LogFactory.getLog(ListenerLoop.class);
+  private static final long PAUSE_AFTER_FAILURE = TimeUnit.SECONDS.toNanos(1);
+
+  private final RmSession session;
+  private final RmConsumer consumer;
+  private final Receiver receiver;
+  private final String destination;
+
+  ListenerLoop(RmSession session, RmConsumer consumer, Receiver receiver) {
+    this.session = session;
+    this.consumer = consumer;
+    this.receiver = receiver;
+    this.destination = consumer.source().destination().name();
+  }
+
+  void start() {
+    Thread thread = new Thread(this::run, "rm-listener-" + destination);
+    thread.setDaemon(false);
+    thread.start();
+  }
+
+  private void run() {
+    while (consumer.listenerFor(receiver) != null) {
+      try {
+        int redeliveries = session.consumers().redeliveries();
+        Delivery delivery = receiver.take(-1);
+        if (delivery == null) {
+          return;
+        }
+        deliverInTurn(delivery, redeliveries);
+      } catch (JMSException e) {
+        failed(e);
+      } catch (RuntimeException e) {
+        failed(new JMSException("Delivery from " + destination + " failed: " + e, null, e));
+      }
+      // A listener that leaves the flag set must not end its own delivery.
+      Thread.interrupted();
+    }
+  }
+
+  private void failed(JMSException failure) {
+    session.connection().report(failure);
+    LockSupport.parkNanos(PAUSE_AFTER_FAILURE);
+  }
+
+  private void deliverInTurn(Delivery delivery, int redeliveriesAtTake) throws JMSException {
+    SessionConsumers consumers = session.consumers();
+    ReentrantLock turn = consumers.turn();
+    boolean waited = turn.isLocked();
+    turn.lock();
+    consumer.busy().lock();
+    try {
+      MessageListener listener = consumer.listenerFor(receiver);
+      // If a sibling rolled back while this message waited, older messages have to go first.
+      boolean overtaking = waited && consumers.redeliveries() != redeliveriesAtTake;
+      if (listener == null || overtaking || !session.connection().isStarted()) {
+        delivery.giveBack();
+      } else {
+        deliver(delivery, listener);
+        consumers.releaseSettled();
+      }
+    } finally {
+      consumer.busy().unlock();
+      turn.unlock();
+    }
+  }
+
+  private void deliver(Delivery delivery, MessageListener listener) throws JMSException {
+    Message message = session.work().beginDelivery(delivery);
+    if (message == null) {
+      return;
+    }
+    Throwable failure = null;
+    try {
+      listener.onMessage(message);
+    } catch (Throwable e) {
+      log.warn("The MessageListener on " + destination + " threw an exception", e);
+      failure = e;
+    }
+    session.work().endDelivery(failure);
+  }
+}

@@ -1,0 +1,170 @@
+package io.reliablemessaging.jms;
+
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.jms.RmConsumer.Source;
+import io.reliablemessaging.message.RmDestination;
+import io.reliablemessaging.selector.Selector;
+import io.reliablemessaging.topics.Subscription;
+import io.reliablemessaging.topics.SubscriptionRequest;
+import io.reliablemessaging.topics.SubscriptionType;
+import jakarta.jms.IllegalStateException;
+import jakarta.jms.JMSException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** The consumers of one session. */
+final class SessionConsumers {
+
+  private final RmSession session;
+  private final List<RmConsumer> open = new CopyOnWriteArrayList<>();
+
+  /** Subscriptions that must outlive their consumer until its messages are acknowledged. */
+  private final List<Subscription> lingering = new CopyOnWriteArrayList<>();
+
+  /** Held around each listener call, since a session's listeners run one at a time. */
+  private final ReentrantLock turn = new ReentrantLock(true);
+
+  private final AtomicInteger redeliveries = new AtomicInteger();
+
+  SessionConsumers(RmSession session) {
+    this.session = session;
+  }
+
+  RmConsumer open(RmDestination destination, @Nullable String selector, boolean noLocal)
+      throws JMSException {
+    if (destination.isTopic()) {
+      return subscribe(SubscriptionType.PLAIN, destination, null, selector, noLocal);
+    }
+    Selector parsed = Selector.parse(selector);
+    return register(
+        destination,
+        () -> {
+          QueueEntry queue = session.connection().node().engine().queue(destination.name());
+          return new Source(destination, queue, parsed, false, null);
+        });
+  }
+
+  RmConsumer subscribe(
+      SubscriptionType type,
+      RmDestination topic,
+      @Nullable String name,
+      @Nullable String selector,
+      boolean noLocal)
+      throws JMSException {
+    RmConnection connection = session.connection();
+    Selector parsed = Selector.parse(selector);
+    SubscriptionRequest request =
+        new SubscriptionRequest(
+            type,
+            topic,
+            connection.getClientID(),
+            name,
+            parsed,
+            noLocal ? connection.requireOrigin() : null);
+    releaseSettled();
+    return register(
+        topic,
+        () -> {
+          Subscription subscription = connection.node().topics().subscribe(request);
+          return new Source(topic, subscription.queue(), parsed, noLocal, subscription);
+        });
+  }
+
+  private RmConsumer register(RmDestination destination, Unchecked.Call<Source> source)
+      throws JMSException {
+    RmConnection connection = session.connection();
+    if (destination.isTemporary()) {
+      connection.temporaries().addConsumer(destination);
+    }
+    RmConsumer consumer;
+    try {
+      consumer = new RmConsumer(session, source.call());
+    } catch (JMSException | RuntimeException e) {
+      releaseTemporary(destination);
+      throw e;
+    }
+    open.add(consumer);
+    connection.track();
+    consumer.followConnection();
+    return consumer;
+  }
+
+  void remove(RmConsumer consumer) {
+    open.remove(consumer);
+    releaseTemporary(consumer.source().destination());
+    Subscription subscription = consumer.source().subscription();
+    if (subscription == null) {
+      return;
+    }
+    if (subscription.isDurable()) {
+      subscription.release();
+    } else {
+      lingering.add(subscription);
+      releaseSettled();
+    }
+  }
+
+  private void releaseTemporary(RmDestination destination) {
+    if (destination.isTemporary()) {
+      session.connection().temporaries().removeConsumer(destination);
+    }
+  }
+
+  /** Ends the subscriptions of closed consumers, once no acknowledgement can need them. */
+  void releaseSettled() {
+    if (!lingering.isEmpty() && !session.work().hasUnacknowledged()) {
+      releaseLingering();
+    }
+  }
+
+  private void releaseLingering() {
+    for (Subscription subscription : lingering) {
+      if (lingering.remove(subscription)) {
+        subscription.release();
+      }
+    }
+  }
+
+  void afterRedelivery() {
+    redeliveries.incrementAndGet();
+    releaseSettled();
+  }
+
+  void followConnection() throws JMSException {
+    for (RmConsumer consumer : open) {
+      consumer.followConnection();
+    }
+  }
+
+  void haltAll() {
+    open.forEach(RmConsumer::halt);
+  }
+
+  void closeAll() {
+    open.forEach(RmConsumer::close);
+    releaseLingering();
+  }
+
+  void awaitListener() {
+    turn.lock();
+    turn.unlock();
+  }
+
+  void checkNotInListener(String action) throws IllegalStateException {
+    if (turn.isHeldByCurrentThread()) {
+      throw new IllegalStateException("A MessageListener must not " + action);
+    }
+  }
+
+  ReentrantLock turn() {
+    return turn;
+  }
+
+  /** How many times the session has rolled back or recovered. */
+  int redeliveries() {
+    return redeliveries.get();
+  }
+}

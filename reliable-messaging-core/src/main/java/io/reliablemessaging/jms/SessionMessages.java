@@ -1,0 +1,77 @@
+package io.reliablemessaging.jms;
+
+import io.reliablemessaging.message.RmBytesMessage;
+import io.reliablemessaging.message.RmMapMessage;
+import io.reliablemessaging.message.RmMessage;
+import io.reliablemessaging.message.RmObjectMessage;
+import io.reliablemessaging.message.RmStreamMessage;
+import io.reliablemessaging.message.RmTextMessage;
+import io.reliablemessaging.message.TrustedClasses;
+import jakarta.jms.BytesMessage;
+import jakarta.jms.JMSException;
+import jakarta.jms.MapMessage;
+import jakarta.jms.Message;
+import jakarta.jms.ObjectMessage;
+import jakarta.jms.Session;
+import jakarta.jms.StreamMessage;
+import jakarta.jms.TextMessage;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a session that makes messages. */
+abstract class SessionMessages implements Session {
+
+  abstract void checkOpen() throws JMSException;
+
+  abstract TrustedClasses trustedClasses();
+
+  @Override
+  public Message createMessage() throws JMSException {
+    checkOpen();
+    return new RmMessage();
+  }
+
+  @Override
+  public BytesMessage createBytesMessage() throws JMSException {
+    checkOpen();
+    return new RmBytesMessage();
+  }
+
+  @Override
+  public MapMessage createMapMessage() throws JMSException {
+    checkOpen();
+    return new RmMapMessage();
+  }
+
+  @Override
+  public StreamMessage createStreamMessage() throws JMSException {
+    checkOpen();
+    return new RmStreamMessage();
+  }
+
+  @Override
+  public ObjectMessage createObjectMessage() throws JMSException {
+    checkOpen();
+    return new RmObjectMessage(trustedClasses());
+  }
+
+  @Override
+  public ObjectMessage createObjectMessage(@Nullable Serializable object) throws JMSException {
+    ObjectMessage message = createObjectMessage();
+    message.setObject(object);
+    return message;
+  }
+
+  @Override
+  public TextMessage createTextMessage() throws JMSException {
+    checkOpen();
+    return new RmTextMessage();
+  }
+
+  @Override
+  public TextMessage createTextMessage(@Nullable String text) throws JMSException {
+    TextMessage message = createTextMessage();
+    message.setText(text);
+    return message;
+  }
+}
