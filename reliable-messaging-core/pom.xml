@@ -12,6 +12,10 @@
   <artifactId>reliable-messaging-core</artifactId>
   <description>The Jakarta Messaging provider</description>
 
+  <properties>
+    <camel.version>4.22.3</camel.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>jakarta.jms</groupId>
@@ -53,6 +57,34 @@
     <dependency>
       <groupId>io.reliablemessaging</groupId>
       <artifactId>reliable-messaging-test-support</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.messaginghub</groupId>
+      <artifactId>pooled-jms</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.integration</groupId>
+      <artifactId>spring-integration-jms</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core-engine</artifactId>
+      <version>${camel.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core-languages</artifactId>
+      <version>${camel.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-jms</artifactId>
+      <version>${camel.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

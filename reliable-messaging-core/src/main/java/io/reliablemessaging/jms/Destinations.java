@@ -6,24 +6,15 @@ import io.reliablemessaging.message.RmTemporaryQueue;
 import io.reliablemessaging.message.RmTemporaryTopic;
 import io.reliablemessaging.message.RmTopic;
 import io.reliablemessaging.policy.QueueNames;
-import jakarta.jms.Destination;
 import jakarta.jms.InvalidDestinationException;
-import jakarta.jms.JMSException;
 import jakarta.jms.Queue;
 import jakarta.jms.Topic;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the names and destinations that callers pass into ours. */
+/** Turns names into destinations. */
 final class Destinations {
 
   private Destinations() {}
-
-  static RmDestination require(@Nullable Destination destination) throws JMSException {
-    if (destination == null) {
-      throw new InvalidDestinationException("The destination is null");
-    }
-    return RmDestination.from(destination);
-  }
 
   static Queue queue(@Nullable String name) throws InvalidDestinationException {
     String checked = check(name);
@@ -40,12 +31,12 @@ final class Destinations {
       throw new InvalidDestinationException("The destination name is null");
     }
     QueueNames.check(
-        isTemporary(name) ? name.substring(TemporaryDestinations.PREFIX.length()) : name);
+        isTemporary(name) ? name.substring(RmDestination.TEMPORARY_PREFIX.length()) : name);
     return name;
   }
 
   /** Frameworks pass a reply destination around by name, so such a name must resolve. */
   private static boolean isTemporary(String name) {
-    return name.startsWith(TemporaryDestinations.PREFIX);
+    return name.startsWith(RmDestination.TEMPORARY_PREFIX);
   }
 }

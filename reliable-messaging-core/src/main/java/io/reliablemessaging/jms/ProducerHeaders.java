@@ -18,16 +18,13 @@ import org.jspecify.annotations.Nullable;
 abstract class ProducerHeaders implements JMSProducer {
 
   private final Message template = new RmMessage();
-  private boolean correlationIdIsBytes;
 
   void applyTo(Message message) throws JMSException {
     for (Enumeration<?> names = template.getPropertyNames(); names.hasMoreElements(); ) {
       String name = (String) names.nextElement();
       message.setObjectProperty(name, template.getObjectProperty(name));
     }
-    if (correlationIdIsBytes) {
-      message.setJMSCorrelationIDAsBytes(template.getJMSCorrelationIDAsBytes());
-    } else if (template.getJMSCorrelationID() != null) {
+    if (template.getJMSCorrelationID() != null) {
       message.setJMSCorrelationID(template.getJMSCorrelationID());
     }
     if (template.getJMSType() != null) {
@@ -45,146 +42,149 @@ abstract class ProducerHeaders implements JMSProducer {
 
   @Override
   public JMSProducer setProperty(String name, boolean value) {
-return with(() -> template.setBooleanProperty(name, value));
+    return with(() -> template.setBooleanProperty(name, value));
   }
 
   @Override
   public JMSProducer setProperty(String name, byte value) {
-return with(() -> template.setByteProperty(name, value));
+    return with(() -> template.setByteProperty(name, value));
   }
 
   @Override
   public JMSProducer setProperty(String name, short value) {
-return with(() -> template.setShortProperty(name, value));
+    return with(() -> template.setShortProperty(name, value));
   }
 
   @Override
   public JMSProducer setProperty(String name, int value) {
-return with(() -> template.setIntProperty(name, value));
+    return with(() -> template.setIntProperty(name, value));
   }
 
   @Override
   public JMSProducer setProperty(String name, long value) {
-return with(() -> template.setLongProperty(name, value));
+    return with(() -> template.setLongProperty(name, value));
   }
 
   @Override
   public JMSProducer setProperty(String name, float value) {
-return with(() -> template.setFloatProperty(name, value));
+    return with(() -> template.setFloatProperty(name, value));
   }
 
   @Override
   public JMSProducer setProperty(String name, double value) {
-return with(() -> template.setDoubleProperty(name, value));
+    return with(() -> template.setDoubleProperty(name, value));
   }
 
   @Override
   public JMSProducer setProperty(String name, @Nullable String value) {
-return with(() -> template.setStringProperty(name, value));
+    return with(() -> template.setStringProperty(name, value));
   }
 
   @Override
   public JMSProducer setProperty(String name, @Nullable Object value) {
-return with(() -> template.setObjectProperty(name, value));
+    return with(() -> template.setObjectProperty(name, value));
   }
 
   @Override
   public boolean getBooleanProperty(String name) {
-return Unchecked.get(() -> template.getBooleanProperty(name));
+    return Unchecked.get(() -> template.getBooleanProperty(name));
   }
 
   @Override
   public byte getByteProperty(String name) {
-return Unchecked.get(() -> template.getByteProperty(name));
+    return Unchecked.get(() -> template.getByteProperty(name));
   }
 
   @Override
   public short getShortProperty(String name) {
-return Unchecked.get(() -> template.getShortProperty(name));
+    return Unchecked.get(() -> template.getShortProperty(name));
   }
 
   @Override
   public int getIntProperty(String name) {
-return Unchecked.get(() -> template.getIntProperty(name));
+    return Unchecked.get(() -> template.getIntProperty(name));
   }
 
   @Override
   public long getLongProperty(String name) {
-return Unchecked.get(() -> template.getLongProperty(name));
+    return Unchecked.get(() -> template.getLongProperty(name));
   }
 
   @Override
   public float getFloatProperty(String name) {
-return Unchecked.get(() -> template.getFloatProperty(name));
+    return Unchecked.get(() -> template.getFloatProperty(name));
   }
 
   @Override
   public double getDoubleProperty(String name) {
-return Unchecked.get(() -> template.getDoubleProperty(name));
+    return Unchecked.get(() -> template.getDoubleProperty(name));
   }
 
   @Override
   public @Nullable String getStringProperty(String name) {
-return Unchecked.get(() -> template.getStringProperty(name));
+    return Unchecked.get(() -> template.getStringProperty(name));
   }
 
   @Override
   public @Nullable Object getObjectProperty(String name) {
-return Unchecked.get(() -> template.getObjectProperty(name));
+    return Unchecked.get(() -> template.getObjectProperty(name));
   }
 
   @Override
   public JMSProducer clearProperties() {
-return with(template::clearProperties);
+    return with(template::clearProperties);
   }
 
   @Override
   public boolean propertyExists(String name) {
-return Unchecked.get(() -> template.propertyExists(name));
+    return Unchecked.get(() -> template.propertyExists(name));
   }
 
   @Override
   public Set<String> getPropertyNames() {
-Enumeration<?> all = Unchecked.get(template::getPropertyNames); Set<String> names = new LinkedHashSet<>(); all.asIterator().forEachRemaining(name -> names.add((String) name)); return Collections.unmodifiableSet(names);
+    Enumeration<?> all = Unchecked.get(template::getPropertyNames);
+    Set<String> names = new LinkedHashSet<>();
+    all.asIterator().forEachRemaining(name -> names.add((String) name));
+    return Collections.unmodifiableSet(names);
   }
 
   @Override
   public JMSProducer setJMSCorrelationIDAsBytes(byte @Nullable [] id) {
-correlationIdIsBytes = id != null; return with(() -> template.setJMSCorrelationIDAsBytes(id));
+    return with(() -> template.setJMSCorrelationIDAsBytes(id));
   }
 
   @Override
   public byte @Nullable [] getJMSCorrelationIDAsBytes() {
-return Unchecked.get(template::getJMSCorrelationIDAsBytes);
+    return Unchecked.get(template::getJMSCorrelationIDAsBytes);
   }
 
   @Override
   public JMSProducer setJMSCorrelationID(@Nullable String id) {
-correlationIdIsBytes = false; return with(() -> template.setJMSCorrelationID(id));
+    return with(() -> template.setJMSCorrelationID(id));
   }
 
   @Override
   public @Nullable String getJMSCorrelationID() {
-return Unchecked.get(template::getJMSCorrelationID);
+    return Unchecked.get(template::getJMSCorrelationID);
   }
 
   @Override
   public JMSProducer setJMSType(@Nullable String type) {
- return with(() -> template.setJMSType(type));
+    return with(() -> template.setJMSType(type));
   }
 
   @Override
   public @Nullable String getJMSType() {
-return Unchecked.get(template::getJMSType);
+    return Unchecked.get(template::getJMSType);
   }
 
   @Override
   public JMSProducer setJMSReplyTo(@Nullable Destination replyTo) {
- return with(() -> template.setJMSReplyTo(replyTo));
+    return with(() -> template.setJMSReplyTo(replyTo));
   }
 
   @Override
   public @Nullable Destination getJMSReplyTo() {
-return Unchecked.get(template::getJMSReplyTo);
+    return Unchecked.get(template::getJMSReplyTo);
   }
 }

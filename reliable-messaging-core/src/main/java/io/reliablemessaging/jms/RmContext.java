@@ -41,7 +41,8 @@ final class RmContext implements JMSContext {
     this(connection, new AtomicInteger(), sessionMode);
   }
 
-  private RmContext(RmConnection connection, AtomicInteger openContexts, int sessionMode) throws JMSException {
+  private RmContext(RmConnection connection, AtomicInteger openContexts, int sessionMode)
+      throws JMSException {
     RmSession.checkMode(sessionMode);
     this.connection = connection;
     this.openContexts = openContexts;
@@ -75,12 +76,12 @@ final class RmContext implements JMSContext {
 
   @Override
   public JMSContext createContext(int mode) {
-return Unchecked.get(() -> new RmContext(connection(), openContexts, mode));
+    return Unchecked.get(() -> new RmContext(connection(), openContexts, mode));
   }
 
   @Override
   public void close() {
-Unchecked.run(this::closeSessionAndConnection);
+    Unchecked.run(this::closeSessionAndConnection);
   }
 
   private void closeSessionAndConnection() throws JMSException {
@@ -98,201 +99,211 @@ Unchecked.run(this::closeSessionAndConnection);
 
   @Override
   public JMSProducer createProducer() {
-return Unchecked.get(() -> new RmContextProducer(session()));
+    return Unchecked.get(() -> new RmContextProducer(session()));
   }
 
   @Override
   public @Nullable String getClientID() {
-return Unchecked.get(() -> connection().getClientID());
+    return Unchecked.get(() -> connection().getClientID());
   }
 
   @Override
   public void setClientID(@Nullable String id) {
-Unchecked.run(() -> connection().setClientID(id));
+    Unchecked.run(() -> connection().setClientID(id));
   }
 
   @Override
   public ConnectionMetaData getMetaData() {
-return Unchecked.get(() -> connection().getMetaData());
+    return Unchecked.get(() -> connection().getMetaData());
   }
 
   @Override
   public @Nullable ExceptionListener getExceptionListener() {
-return Unchecked.get(() -> connection().getExceptionListener());
+    return Unchecked.get(() -> connection().getExceptionListener());
   }
 
   @Override
   public void setExceptionListener(@Nullable ExceptionListener listener) {
-Unchecked.run(() -> connection().setExceptionListener(listener));
+    Unchecked.run(() -> connection().setExceptionListener(listener));
   }
 
   @Override
   public void start() {
-Unchecked.run(() -> connection().start());
+    Unchecked.run(() -> connection().start());
   }
 
   @Override
   public void stop() {
-Unchecked.run(() -> connection().stop());
+    Unchecked.run(() -> connection().stop());
   }
 
   @Override
   public void setAutoStart(boolean autoStart) {
-Unchecked.run(this::connection); this.autoStart = autoStart;
+    Unchecked.run(this::connection);
+    this.autoStart = autoStart;
   }
 
   @Override
   public boolean getAutoStart() {
-Unchecked.run(this::connection); return autoStart;
+    Unchecked.run(this::connection);
+    return autoStart;
   }
 
   @Override
   public int getSessionMode() {
-Unchecked.run(this::connection); return sessionMode;
+    Unchecked.run(this::connection);
+    return sessionMode;
   }
 
   @Override
   public boolean getTransacted() {
-return getSessionMode() == SESSION_TRANSACTED;
+    return getSessionMode() == SESSION_TRANSACTED;
   }
 
   @Override
   public void commit() {
-Unchecked.run(() -> session().commit());
+    Unchecked.run(() -> session().commit());
   }
 
   @Override
   public void rollback() {
-Unchecked.run(() -> session().rollback());
+    Unchecked.run(() -> session().rollback());
   }
 
   @Override
   public void recover() {
-Unchecked.run(() -> session().recover());
+    Unchecked.run(() -> session().recover());
   }
 
   @Override
   public void acknowledge() {
-Unchecked.run(() -> session().acknowledge());
+    Unchecked.run(() -> session().acknowledge());
   }
 
   @Override
   public Message createMessage() {
-return Unchecked.get(() -> session().createMessage());
+    return Unchecked.get(() -> session().createMessage());
   }
 
   @Override
   public BytesMessage createBytesMessage() {
-return Unchecked.get(() -> session().createBytesMessage());
+    return Unchecked.get(() -> session().createBytesMessage());
   }
 
   @Override
   public MapMessage createMapMessage() {
-return Unchecked.get(() -> session().createMapMessage());
+    return Unchecked.get(() -> session().createMapMessage());
   }
 
   @Override
   public StreamMessage createStreamMessage() {
-return Unchecked.get(() -> session().createStreamMessage());
+    return Unchecked.get(() -> session().createStreamMessage());
   }
 
   @Override
   public ObjectMessage createObjectMessage() {
-return Unchecked.get(() -> session().createObjectMessage());
+    return Unchecked.get(() -> session().createObjectMessage());
   }
 
   @Override
   public ObjectMessage createObjectMessage(@Nullable Serializable object) {
-return Unchecked.get(() -> session().createObjectMessage(object));
+    return Unchecked.get(() -> session().createObjectMessage(object));
   }
 
   @Override
   public TextMessage createTextMessage() {
-return Unchecked.get(() -> session().createTextMessage());
+    return Unchecked.get(() -> session().createTextMessage());
   }
 
   @Override
   public TextMessage createTextMessage(@Nullable String text) {
-return Unchecked.get(() -> session().createTextMessage(text));
+    return Unchecked.get(() -> session().createTextMessage(text));
   }
 
   @Override
   public Queue createQueue(@Nullable String name) {
-return Unchecked.get(() -> session().createQueue(name));
+    return Unchecked.get(() -> session().createQueue(name));
   }
 
   @Override
   public Topic createTopic(@Nullable String name) {
-return Unchecked.get(() -> session().createTopic(name));
+    return Unchecked.get(() -> session().createTopic(name));
   }
 
   @Override
   public TemporaryQueue createTemporaryQueue() {
-return Unchecked.get(() -> session().createTemporaryQueue());
+    return Unchecked.get(() -> session().createTemporaryQueue());
   }
 
   @Override
   public TemporaryTopic createTemporaryTopic() {
-return Unchecked.get(() -> session().createTemporaryTopic());
+    return Unchecked.get(() -> session().createTemporaryTopic());
   }
 
   @Override
   public QueueBrowser createBrowser(@Nullable Queue queue) {
-return Unchecked.get(() -> session().createBrowser(queue));
+    return Unchecked.get(() -> session().createBrowser(queue));
   }
 
   @Override
   public QueueBrowser createBrowser(@Nullable Queue queue, @Nullable String selector) {
-return Unchecked.get(() -> session().createBrowser(queue, selector));
+    return Unchecked.get(() -> session().createBrowser(queue, selector));
   }
 
   @Override
   public void unsubscribe(@Nullable String name) {
-Unchecked.run(() -> session().unsubscribe(name));
+    Unchecked.run(() -> session().unsubscribe(name));
   }
 
   @Override
   public JMSConsumer createConsumer(@Nullable Destination destination) {
-return createConsumer(destination, null);
+    return createConsumer(destination, null);
   }
 
   @Override
   public JMSConsumer createConsumer(@Nullable Destination destination, @Nullable String selector) {
-return createConsumer(destination, selector, false);
+    return createConsumer(destination, selector, false);
   }
 
   @Override
-  public JMSConsumer createConsumer(@Nullable Destination destination, @Nullable String selector, boolean noLocal) {
-return consumer(() -> session().createConsumer(destination, selector, noLocal));
+  public JMSConsumer createConsumer(
+      @Nullable Destination destination, @Nullable String selector, boolean noLocal) {
+    return consumer(() -> session().createConsumer(destination, selector, noLocal));
   }
 
   @Override
   public JMSConsumer createDurableConsumer(@Nullable Topic topic, @Nullable String name) {
-return createDurableConsumer(topic, name, null, false);
+    return createDurableConsumer(topic, name, null, false);
   }
 
   @Override
-  public JMSConsumer createDurableConsumer(@Nullable Topic topic, @Nullable String name, @Nullable String selector, boolean noLocal) {
-return consumer(() -> session().subscribe(SubscriptionType.DURABLE, topic, name, selector, noLocal));
+  public JMSConsumer createDurableConsumer(
+      @Nullable Topic topic, @Nullable String name, @Nullable String selector, boolean noLocal) {
+    return consumer(
+        () -> session().subscribe(SubscriptionType.DURABLE, topic, name, selector, noLocal));
   }
 
   @Override
   public JMSConsumer createSharedConsumer(@Nullable Topic topic, @Nullable String name) {
-return createSharedConsumer(topic, name, null);
+    return createSharedConsumer(topic, name, null);
   }
 
   @Override
-  public JMSConsumer createSharedConsumer(@Nullable Topic topic, @Nullable String name, @Nullable String selector) {
-return consumer(() -> session().subscribe(SubscriptionType.SHARED, topic, name, selector, false));
+  public JMSConsumer createSharedConsumer(
+      @Nullable Topic topic, @Nullable String name, @Nullable String selector) {
+    return consumer(
+        () -> session().subscribe(SubscriptionType.SHARED, topic, name, selector, false));
   }
 
   @Override
   public JMSConsumer createSharedDurableConsumer(@Nullable Topic topic, @Nullable String name) {
-return createSharedDurableConsumer(topic, name, null);
+    return createSharedDurableConsumer(topic, name, null);
   }
 
   @Override
-  public JMSConsumer createSharedDurableConsumer(@Nullable Topic topic, @Nullable String name, @Nullable String selector) {
-return consumer(() -> session().subscribe(SubscriptionType.SHARED_DURABLE, topic, name, selector, false));
+  public JMSConsumer createSharedDurableConsumer(
+      @Nullable Topic topic, @Nullable String name, @Nullable String selector) {
+    return consumer(
+        () -> session().subscribe(SubscriptionType.SHARED_DURABLE, topic, name, selector, false));
   }
 }

@@ -24,97 +24,124 @@ final class RmContextProducer extends ProducerHeaders {
   }
 
   @Override
-  public JMSProducer send(@Nullable Destination destination, @Nullable Message message) {
-return with(() -> { if (message != null) { applyTo(message); } if (completionListener == null) { producer.send(destination, message); } else { producer.send(destination, message, completionListener); } });
+  public JMSProducer send(@Nullable Destination destination, Message message) {
+    return with(
+        () -> {
+          if (message != null) {
+            applyTo(message);
+          }
+          if (completionListener == null) {
+            producer.send(destination, message);
+          } else {
+            producer.send(destination, message, completionListener);
+          }
+        });
   }
 
   @Override
   public JMSProducer send(@Nullable Destination destination, @Nullable String body) {
-return with(() -> send(destination, session.createTextMessage(body)));
+    return with(() -> send(destination, session.createTextMessage(body)));
   }
 
   @Override
   public JMSProducer send(@Nullable Destination destination, @Nullable Map<String, Object> body) {
-return with(() -> { MapMessage message = session.createMapMessage(); if (body != null) { for (Map.Entry<String, Object> entry : body.entrySet()) { message.setObject(entry.getKey(), entry.getValue()); } } send(destination, message); });
+    return with(
+        () -> {
+          MapMessage message = session.createMapMessage();
+          if (body != null) {
+            for (Map.Entry<String, Object> entry : body.entrySet()) {
+              message.setObject(entry.getKey(), entry.getValue());
+            }
+          }
+          send(destination, message);
+        });
   }
 
   @Override
   public JMSProducer send(@Nullable Destination destination, byte @Nullable [] body) {
-return with(() -> { BytesMessage message = session.createBytesMessage(); if (body != null) { message.writeBytes(body); } send(destination, message); });
+    return with(
+        () -> {
+          BytesMessage message = session.createBytesMessage();
+          if (body != null) {
+            message.writeBytes(body);
+          }
+          send(destination, message);
+        });
   }
 
   @Override
   public JMSProducer send(@Nullable Destination destination, @Nullable Serializable body) {
-return with(() -> send(destination, session.createObjectMessage(body)));
+    return with(() -> send(destination, session.createObjectMessage(body)));
   }
 
   @Override
   public JMSProducer setAsync(@Nullable CompletionListener listener) {
-completionListener = listener; return this;
+    completionListener = listener;
+    return this;
   }
 
   @Override
   public @Nullable CompletionListener getAsync() {
-return completionListener;
+    return completionListener;
   }
 
   @Override
   public JMSProducer setDeliveryMode(int deliveryMode) {
-return with(() -> producer.setDeliveryMode(deliveryMode));
+    return with(() -> producer.setDeliveryMode(deliveryMode));
   }
 
   @Override
   public int getDeliveryMode() {
-return Unchecked.get(producer::getDeliveryMode);
+    return Unchecked.get(producer::getDeliveryMode);
   }
 
   @Override
   public JMSProducer setPriority(int priority) {
-return with(() -> producer.setPriority(priority));
+    return with(() -> producer.setPriority(priority));
   }
 
   @Override
   public int getPriority() {
-return Unchecked.get(producer::getPriority);
+    return Unchecked.get(producer::getPriority);
   }
 
   @Override
   public JMSProducer setTimeToLive(long timeToLive) {
-return with(() -> producer.setTimeToLive(timeToLive));
+    return with(() -> producer.setTimeToLive(timeToLive));
   }
 
   @Override
   public long getTimeToLive() {
-return Unchecked.get(producer::getTimeToLive);
+    return Unchecked.get(producer::getTimeToLive);
   }
 
   @Override
   public JMSProducer setDeliveryDelay(long deliveryDelay) {
-return with(() -> producer.setDeliveryDelay(deliveryDelay));
+    return with(() -> producer.setDeliveryDelay(deliveryDelay));
   }
 
   @Override
   public long getDeliveryDelay() {
-return Unchecked.get(producer::getDeliveryDelay);
+    return Unchecked.get(producer::getDeliveryDelay);
   }
 
   @Override
   public JMSProducer setDisableMessageID(boolean disableMessageId) {
-return with(() -> producer.setDisableMessageID(disableMessageId));
+    return with(() -> producer.setDisableMessageID(disableMessageId));
   }
 
   @Override
   public boolean getDisableMessageID() {
-return Unchecked.get(producer::getDisableMessageID);
+    return Unchecked.get(producer::getDisableMessageID);
   }
 
   @Override
   public JMSProducer setDisableMessageTimestamp(boolean disableMessageTimestamp) {
-return with(() -> producer.setDisableMessageTimestamp(disableMessageTimestamp));
+    return with(() -> producer.setDisableMessageTimestamp(disableMessageTimestamp));
   }
 
   @Override
   public boolean getDisableMessageTimestamp() {
-return Unchecked.get(producer::getDisableMessageTimestamp);
+    return Unchecked.get(producer::getDisableMessageTimestamp);
   }
 }

@@ -5,12 +5,10 @@ import io.reliablemessaging.message.Outgoing;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
 import jakarta.jms.CompletionListener;
-import jakarta.jms.DeliveryMode;
 import jakarta.jms.Destination;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
-import jakarta.jms.MessageFormatException;
 import jakarta.jms.Queue;
 import jakarta.jms.QueueSender;
 import jakarta.jms.Topic;
@@ -37,90 +35,121 @@ final class RmProducer implements QueueSender, TopicPublisher {
   }
 
   @Override
-  public void send(@Nullable Message message) throws JMSException {
-send(message, deliveryMode, priority, timeToLive);
+  public void send(Message message) throws JMSException {
+    send(message, deliveryMode, priority, timeToLive);
   }
 
   @Override
-  public void send(@Nullable Message message, int deliveryMode, int priority, long timeToLive) throws JMSException {
-dispatch(fixed(), message, deliveryMode, priority, timeToLive, null);
+  public void send(Message message, int deliveryMode, int priority, long timeToLive)
+      throws JMSException {
+    dispatch(fixed(), message, deliveryMode, priority, timeToLive, null);
   }
 
   @Override
-  public void send(@Nullable Destination destination, @Nullable Message message) throws JMSException {
-send(destination, message, deliveryMode, priority, timeToLive);
+  public void send(@Nullable Destination destination, Message message) throws JMSException {
+    send(destination, message, deliveryMode, priority, timeToLive);
   }
 
   @Override
-  public void send(@Nullable Destination destination, @Nullable Message message, int deliveryMode, int priority, long timeToLive) throws JMSException {
-dispatch(given(destination), message, deliveryMode, priority, timeToLive, null);
+  public void send(
+      @Nullable Destination destination,
+      Message message,
+      int deliveryMode,
+      int priority,
+      long timeToLive)
+      throws JMSException {
+    dispatch(given(destination), message, deliveryMode, priority, timeToLive, null);
   }
 
   @Override
-  public void send(@Nullable Message message, @Nullable CompletionListener listener) throws JMSException {
-send(message, deliveryMode, priority, timeToLive, listener);
+  public void send(Message message, @Nullable CompletionListener listener) throws JMSException {
+    send(message, deliveryMode, priority, timeToLive, listener);
   }
 
   @Override
-  public void send(@Nullable Message message, int deliveryMode, int priority, long timeToLive, @Nullable CompletionListener listener) throws JMSException {
-dispatch(fixed(), message, deliveryMode, priority, timeToLive, require(listener));
+  public void send(
+      Message message,
+      int deliveryMode,
+      int priority,
+      long timeToLive,
+      @Nullable CompletionListener listener)
+      throws JMSException {
+    dispatch(fixed(), message, deliveryMode, priority, timeToLive, require(listener));
   }
 
   @Override
-  public void send(@Nullable Destination destination, @Nullable Message message, @Nullable CompletionListener listener) throws JMSException {
-send(destination, message, deliveryMode, priority, timeToLive, listener);
+  public void send(
+      @Nullable Destination destination, Message message, @Nullable CompletionListener listener)
+      throws JMSException {
+    send(destination, message, deliveryMode, priority, timeToLive, listener);
   }
 
   @Override
-  public void send(@Nullable Destination destination, @Nullable Message message, int deliveryMode, int priority, long timeToLive, @Nullable CompletionListener listener) throws JMSException {
-dispatch(given(destination), message, deliveryMode, priority, timeToLive, require(listener));
+  public void send(
+      @Nullable Destination destination,
+      Message message,
+      int deliveryMode,
+      int priority,
+      long timeToLive,
+      @Nullable CompletionListener listener)
+      throws JMSException {
+    dispatch(given(destination), message, deliveryMode, priority, timeToLive, require(listener));
   }
 
   @Override
-  public void send(@Nullable Queue queue, @Nullable Message message) throws JMSException {
-send((Destination) queue, message);
+  public void send(@Nullable Queue queue, Message message) throws JMSException {
+    send((Destination) queue, message);
   }
 
   @Override
-  public void send(@Nullable Queue queue, @Nullable Message message, int deliveryMode, int priority, long timeToLive) throws JMSException {
-send((Destination) queue, message, deliveryMode, priority, timeToLive);
+  public void send(
+      @Nullable Queue queue, Message message, int deliveryMode, int priority, long timeToLive)
+      throws JMSException {
+    send((Destination) queue, message, deliveryMode, priority, timeToLive);
   }
 
   @Override
-  public void publish(@Nullable Message message) throws JMSException {
-send(message);
+  public void publish(Message message) throws JMSException {
+    send(message);
   }
 
   @Override
-  public void publish(@Nullable Message message, int deliveryMode, int priority, long timeToLive) throws JMSException {
-send(message, deliveryMode, priority, timeToLive);
+  public void publish(Message message, int deliveryMode, int priority, long timeToLive)
+      throws JMSException {
+    send(message, deliveryMode, priority, timeToLive);
   }
 
   @Override
-  public void publish(@Nullable Topic topic, @Nullable Message message) throws JMSException {
-send(topic, message);
+  public void publish(@Nullable Topic topic, Message message) throws JMSException {
+    send(topic, message);
   }
 
   @Override
-  public void publish(@Nullable Topic topic, @Nullable Message message, int deliveryMode, int priority, long timeToLive) throws JMSException {
-send(topic, message, deliveryMode, priority, timeToLive);
+  public void publish(
+      @Nullable Topic topic, Message message, int deliveryMode, int priority, long timeToLive)
+      throws JMSException {
+    send(topic, message, deliveryMode, priority, timeToLive);
   }
 
-  private void dispatch(RmDestination destination, @Nullable Message message, int deliveryMode, int priority, long timeToLive, @Nullable CompletionListener listener) throws JMSException {
-    if (message == null) {
-      throw new MessageFormatException("The message is null");
-    }
-    checkDeliveryMode(deliveryMode);
-    checkPriority(priority);
+  private void dispatch(
+      RmDestination destination,
+      Message message,
+      int deliveryMode,
+      int priority,
+      long timeToLive,
+      @Nullable CompletionListener listener)
+      throws JMSException {
     RmMessage own = RmMessage.from(message, session.trustedClasses());
-    Outgoing outgoing = Outgoing.stamp(own, destination, deliveryMode, priority, timeToLive, deliveryDelay);
+    Outgoing outgoing =
+        Outgoing.stamp(own, destination, deliveryMode, priority, timeToLive, deliveryDelay);
     if (!(message instanceof RmMessage)) {
-      copySendHeaders(own, message);
+      own.copySendHeadersTo(message);
     }
     RmConnection connection = session.connection();
-    List<QueueEntry> targets = destination.isTopic()
-        ? connection.node().topics().route(destination, own, connection.origin())
-        : List.of(connection.node().engine().sendTarget(destination));
+    List<QueueEntry> targets =
+        destination.isTopic()
+            ? connection.node().topics().route(destination, own, connection.origin())
+            : List.of(connection.node().engine().sendTarget(destination));
     if (listener == null) {
       session.work().send(targets, outgoing);
     } else {
@@ -128,21 +157,11 @@ send(topic, message, deliveryMode, priority, timeToLive);
     }
   }
 
-  /** A send sets these on another provider's message too (section 3.12). */
-  private static void copySendHeaders(Message from, Message to) throws JMSException {
-to.setJMSDestination(from.getJMSDestination());
-to.setJMSDeliveryMode(from.getJMSDeliveryMode());
-to.setJMSPriority(from.getJMSPriority());
-to.setJMSMessageID(from.getJMSMessageID());
-to.setJMSTimestamp(from.getJMSTimestamp());
-to.setJMSExpiration(from.getJMSExpiration());
-to.setJMSDeliveryTime(from.getJMSDeliveryTime());
-  }
-
   private RmDestination fixed() throws JMSException {
     checkOpen();
     if (fixedDestination == null) {
-      throw new UnsupportedOperationException("This producer was created without a destination, so each send must name one");
+      throw new UnsupportedOperationException(
+          "This producer was created without a destination, so each send must name one");
     }
     return fixedDestination;
   }
@@ -150,9 +169,12 @@ to.setJMSDeliveryTime(from.getJMSDeliveryTime());
   private RmDestination given(@Nullable Destination destination) throws JMSException {
     checkOpen();
     if (fixedDestination != null && destination != null) {
-      throw new UnsupportedOperationException("This producer was created for " + fixedDestination.name() + ", so a send cannot name a destination");
+      throw new UnsupportedOperationException(
+          "This producer was created for "
+              + fixedDestination.name()
+              + ", so a send cannot name a destination");
     }
-    return Destinations.require(destination);
+    return RmDestination.from(destination);
   }
 
   private static CompletionListener require(@Nullable CompletionListener listener) {
@@ -162,96 +184,100 @@ to.setJMSDeliveryTime(from.getJMSDeliveryTime());
     return listener;
   }
 
-  private static void checkDeliveryMode(int mode) throws JMSException {
-    if (mode != DeliveryMode.PERSISTENT && mode != DeliveryMode.NON_PERSISTENT) {
-      throw new JMSException("Unknown delivery mode " + mode + ". Use DeliveryMode.PERSISTENT or NON_PERSISTENT.");
-    }
-  }
-
-  private static void checkPriority(int priority) throws JMSException {
-    if (priority < 0 || priority > 9) {
-      throw new JMSException("A priority is from 0 to 9, not " + priority);
-    }
-  }
-
   @Override
   public @Nullable Destination getDestination() throws JMSException {
-checkOpen(); return fixedDestination;
+    checkOpen();
+    return fixedDestination;
   }
 
   @Override
   public @Nullable Queue getQueue() throws JMSException {
-return (Queue) getDestination();
+    return (Queue) getDestination();
   }
 
   @Override
   public @Nullable Topic getTopic() throws JMSException {
-return (Topic) getDestination();
+    return (Topic) getDestination();
   }
 
   @Override
   public int getDeliveryMode() throws JMSException {
-checkOpen(); return deliveryMode;
+    checkOpen();
+    return deliveryMode;
   }
 
   @Override
   public void setDeliveryMode(int deliveryMode) throws JMSException {
-checkOpen(); checkDeliveryMode(deliveryMode); this.deliveryMode = deliveryMode;
+    checkOpen();
+    Outgoing.checkDeliveryMode(deliveryMode);
+    this.deliveryMode = deliveryMode;
   }
 
   @Override
   public int getPriority() throws JMSException {
-checkOpen(); return priority;
+    checkOpen();
+    return priority;
   }
 
   @Override
   public void setPriority(int priority) throws JMSException {
-checkOpen(); checkPriority(priority); this.priority = priority;
+    checkOpen();
+    Outgoing.checkPriority(priority);
+    this.priority = priority;
   }
 
   @Override
   public long getTimeToLive() throws JMSException {
-checkOpen(); return timeToLive;
+    checkOpen();
+    return timeToLive;
   }
 
   @Override
   public void setTimeToLive(long timeToLive) throws JMSException {
-checkOpen();  this.timeToLive = timeToLive;
+    checkOpen();
+    this.timeToLive = timeToLive;
   }
 
   @Override
   public long getDeliveryDelay() throws JMSException {
-checkOpen(); return deliveryDelay;
+    checkOpen();
+    return deliveryDelay;
   }
 
   @Override
   public void setDeliveryDelay(long deliveryDelay) throws JMSException {
-checkOpen();  this.deliveryDelay = deliveryDelay;
+    checkOpen();
+    this.deliveryDelay = deliveryDelay;
   }
 
   @Override
   public boolean getDisableMessageID() throws JMSException {
-checkOpen(); return disableMessageId;
+    checkOpen();
+    return disableMessageId;
   }
 
   @Override
   public void setDisableMessageID(boolean disableMessageId) throws JMSException {
-checkOpen();  this.disableMessageId = disableMessageId;
+    checkOpen();
+    this.disableMessageId = disableMessageId;
   }
 
   @Override
   public boolean getDisableMessageTimestamp() throws JMSException {
-checkOpen(); return disableMessageTimestamp;
+    checkOpen();
+    return disableMessageTimestamp;
   }
 
   @Override
   public void setDisableMessageTimestamp(boolean disableMessageTimestamp) throws JMSException {
-checkOpen();  this.disableMessageTimestamp = disableMessageTimestamp;
+    checkOpen();
+    this.disableMessageTimestamp = disableMessageTimestamp;
   }
 
   @Override
   public void close() throws JMSException {
-session.awaitCompletions("close its own producer"); closed = true;
+    session.awaitCompletions("close its own producer");
+    closed = true;
   }
 
   private void checkOpen() throws JMSException {

@@ -1,6 +1,7 @@
 package io.reliablemessaging.jms;
 
 import io.reliablemessaging.engine.SessionWork;
+import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.TrustedClasses;
 import io.reliablemessaging.topics.SubscriptionType;
 import jakarta.jms.Destination;
@@ -45,7 +46,8 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
   static void checkMode(int mode) throws JMSException {
     if (mode < SESSION_TRANSACTED || mode > DUPS_OK_ACKNOWLEDGE) {
       throw new JMSException(
-          "Unknown session mode " + mode
+          "Unknown session mode "
+              + mode
               + ". Use SESSION_TRANSACTED, AUTO_ACKNOWLEDGE, CLIENT_ACKNOWLEDGE or"
               + " DUPS_OK_ACKNOWLEDGE.");
     }
@@ -53,22 +55,33 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
 
   @Override
   public boolean getTransacted() throws JMSException {
-return getAcknowledgeMode() == SESSION_TRANSACTED;
+    return getAcknowledgeMode() == SESSION_TRANSACTED;
   }
 
   @Override
   public int getAcknowledgeMode() throws JMSException {
-checkOpen(); return mode;
+    checkOpen();
+    return mode;
   }
 
   @Override
   public void commit() throws JMSException {
-prepareToEndTransaction("commit its own session"); try { work.commit(); } finally { consumers.releaseSettled(); }
+    prepareToEndTransaction("commit its own session");
+    try {
+      work.commit();
+    } finally {
+      consumers.releaseSettled();
+    }
   }
 
   @Override
   public void rollback() throws JMSException {
-prepareToEndTransaction("roll back its own session"); try { work.rollback(); } finally { consumers.afterRedelivery(); }
+    prepareToEndTransaction("roll back its own session");
+    try {
+      work.rollback();
+    } finally {
+      consumers.afterRedelivery();
+    }
   }
 
   private void prepareToEndTransaction(String action) throws JMSException {
@@ -80,7 +93,14 @@ prepareToEndTransaction("roll back its own session"); try { work.rollback(); } f
 
   @Override
   public void recover() throws JMSException {
-if (getTransacted()) { throw new IllegalStateException("A transacted session cannot recover; call rollback"); } try { work.recover(); } finally { consumers.afterRedelivery(); }
+    if (getTransacted()) {
+      throw new IllegalStateException("A transacted session cannot recover; call rollback");
+    }
+    try {
+      work.recover();
+    } finally {
+      consumers.afterRedelivery();
+    }
   }
 
   void acknowledge() throws JMSException {
@@ -118,152 +138,185 @@ if (getTransacted()) { throw new IllegalStateException("A transacted session can
 
   @Override
   public @Nullable MessageListener getMessageListener() throws JMSException {
-checkOpen(); return null;
+    checkOpen();
+    return null;
   }
 
   @Override
   public void setMessageListener(@Nullable MessageListener listener) throws JMSException {
-checkOpen(); if (listener != null) { throw new IllegalStateException(WithoutConnectionConsumers.OUT_OF_SCOPE); }
+    checkOpen();
+    if (listener != null) {
+      throw new IllegalStateException(WithoutConnectionConsumers.OUT_OF_SCOPE);
+    }
   }
 
   @Override
   public void run() {
-throw new UnsupportedOperationException(WithoutConnectionConsumers.OUT_OF_SCOPE);
+    throw new UnsupportedOperationException(WithoutConnectionConsumers.OUT_OF_SCOPE);
   }
 
   @Override
   public Queue createQueue(@Nullable String name) throws JMSException {
-checkQueues(); return Destinations.queue(name);
+    checkQueues();
+    return Destinations.queue(name);
   }
 
   @Override
   public Topic createTopic(@Nullable String name) throws JMSException {
-checkTopics(); return Destinations.topic(name);
+    checkTopics();
+    return Destinations.topic(name);
   }
 
   @Override
   public TemporaryQueue createTemporaryQueue() throws JMSException {
-checkQueues(); return connection.temporaries().createQueue();
+    checkQueues();
+    return connection.temporaries().createQueue();
   }
 
   @Override
   public TemporaryTopic createTemporaryTopic() throws JMSException {
-checkTopics(); return connection.temporaries().createTopic();
+    checkTopics();
+    return connection.temporaries().createTopic();
   }
 
   @Override
   public MessageProducer createProducer(@Nullable Destination destination) throws JMSException {
-return producer(destination);
+    return producer(destination);
   }
 
   @Override
   public QueueSender createSender(@Nullable Queue queue) throws JMSException {
-return producer(queue);
+    return producer(queue);
   }
 
   @Override
   public TopicPublisher createPublisher(@Nullable Topic topic) throws JMSException {
-return producer(topic);
+    return producer(topic);
   }
 
   RmProducer producer(@Nullable Destination destination) throws JMSException {
     checkOpen();
-    return new RmProducer(this, destination == null ? null : Destinations.require(destination));
+    return new RmProducer(this, destination == null ? null : RmDestination.from(destination));
   }
 
   @Override
   public QueueBrowser createBrowser(@Nullable Queue queue) throws JMSException {
-return createBrowser(queue, null);
+    return createBrowser(queue, null);
   }
 
   @Override
-  public QueueBrowser createBrowser(@Nullable Queue queue, @Nullable String selector) throws JMSException {
-checkQueues(); return new RmBrowser(this, Destinations.require(queue), selector);
+  public QueueBrowser createBrowser(@Nullable Queue queue, @Nullable String selector)
+      throws JMSException {
+    checkQueues();
+    return new RmBrowser(this, RmDestination.from(queue), selector);
   }
 
   @Override
   public MessageConsumer createConsumer(@Nullable Destination destination) throws JMSException {
-return createConsumer(destination, null);
+    return createConsumer(destination, null);
   }
 
   @Override
-  public MessageConsumer createConsumer(@Nullable Destination destination, @Nullable String selector) throws JMSException {
-return createConsumer(destination, selector, false);
+  public MessageConsumer createConsumer(
+      @Nullable Destination destination, @Nullable String selector) throws JMSException {
+    return createConsumer(destination, selector, false);
   }
 
   @Override
-  public RmConsumer createConsumer(@Nullable Destination destination, @Nullable String selector, boolean noLocal) throws JMSException {
-checkOpen(); return consumers.open(Destinations.require(destination), selector, noLocal);
+  public RmConsumer createConsumer(
+      @Nullable Destination destination, @Nullable String selector, boolean noLocal)
+      throws JMSException {
+    checkOpen();
+    return consumers.open(RmDestination.from(destination), selector, noLocal);
   }
 
   @Override
   public QueueReceiver createReceiver(@Nullable Queue queue) throws JMSException {
-return createReceiver(queue, null);
+    return createReceiver(queue, null);
   }
 
   @Override
-  public QueueReceiver createReceiver(@Nullable Queue queue, @Nullable String selector) throws JMSException {
-return createConsumer(queue, selector, false);
+  public QueueReceiver createReceiver(@Nullable Queue queue, @Nullable String selector)
+      throws JMSException {
+    return createConsumer(queue, selector, false);
   }
 
   @Override
   public TopicSubscriber createSubscriber(@Nullable Topic topic) throws JMSException {
-return createSubscriber(topic, null, false);
+    return createSubscriber(topic, null, false);
   }
 
   @Override
-  public TopicSubscriber createSubscriber(@Nullable Topic topic, @Nullable String selector, boolean noLocal) throws JMSException {
-return createConsumer(topic, selector, noLocal);
+  public TopicSubscriber createSubscriber(
+      @Nullable Topic topic, @Nullable String selector, boolean noLocal) throws JMSException {
+    return createConsumer(topic, selector, noLocal);
   }
 
   @Override
-  public TopicSubscriber createDurableSubscriber(@Nullable Topic topic, @Nullable String name) throws JMSException {
-return createDurableSubscriber(topic, name, null, false);
+  public TopicSubscriber createDurableSubscriber(@Nullable Topic topic, @Nullable String name)
+      throws JMSException {
+    return createDurableSubscriber(topic, name, null, false);
   }
 
   @Override
-  public TopicSubscriber createDurableSubscriber(@Nullable Topic topic, @Nullable String name, @Nullable String selector, boolean noLocal) throws JMSException {
-return subscribe(SubscriptionType.DURABLE, topic, name, selector, noLocal);
+  public TopicSubscriber createDurableSubscriber(
+      @Nullable Topic topic, @Nullable String name, @Nullable String selector, boolean noLocal)
+      throws JMSException {
+    return subscribe(SubscriptionType.DURABLE, topic, name, selector, noLocal);
   }
 
   @Override
-  public MessageConsumer createDurableConsumer(@Nullable Topic topic, @Nullable String name) throws JMSException {
-return createDurableConsumer(topic, name, null, false);
+  public MessageConsumer createDurableConsumer(@Nullable Topic topic, @Nullable String name)
+      throws JMSException {
+    return createDurableConsumer(topic, name, null, false);
   }
 
   @Override
-  public MessageConsumer createDurableConsumer(@Nullable Topic topic, @Nullable String name, @Nullable String selector, boolean noLocal) throws JMSException {
-return subscribe(SubscriptionType.DURABLE, topic, name, selector, noLocal);
+  public MessageConsumer createDurableConsumer(
+      @Nullable Topic topic, @Nullable String name, @Nullable String selector, boolean noLocal)
+      throws JMSException {
+    return subscribe(SubscriptionType.DURABLE, topic, name, selector, noLocal);
   }
 
   @Override
-  public MessageConsumer createSharedConsumer(@Nullable Topic topic, @Nullable String name) throws JMSException {
-return createSharedConsumer(topic, name, null);
+  public MessageConsumer createSharedConsumer(@Nullable Topic topic, @Nullable String name)
+      throws JMSException {
+    return createSharedConsumer(topic, name, null);
   }
 
   @Override
-  public MessageConsumer createSharedConsumer(@Nullable Topic topic, @Nullable String name, @Nullable String selector) throws JMSException {
-return subscribe(SubscriptionType.SHARED, topic, name, selector, false);
+  public MessageConsumer createSharedConsumer(
+      @Nullable Topic topic, @Nullable String name, @Nullable String selector) throws JMSException {
+    return subscribe(SubscriptionType.SHARED, topic, name, selector, false);
   }
 
   @Override
-  public MessageConsumer createSharedDurableConsumer(@Nullable Topic topic, @Nullable String name) throws JMSException {
-return createSharedDurableConsumer(topic, name, null);
+  public MessageConsumer createSharedDurableConsumer(@Nullable Topic topic, @Nullable String name)
+      throws JMSException {
+    return createSharedDurableConsumer(topic, name, null);
   }
 
   @Override
-  public MessageConsumer createSharedDurableConsumer(@Nullable Topic topic, @Nullable String name, @Nullable String selector) throws JMSException {
-return subscribe(SubscriptionType.SHARED_DURABLE, topic, name, selector, false);
+  public MessageConsumer createSharedDurableConsumer(
+      @Nullable Topic topic, @Nullable String name, @Nullable String selector) throws JMSException {
+    return subscribe(SubscriptionType.SHARED_DURABLE, topic, name, selector, false);
   }
 
-  RmConsumer subscribe(SubscriptionType type, @Nullable Topic topic, @Nullable String name, @Nullable String selector, boolean noLocal) throws JMSException {
+  RmConsumer subscribe(
+      SubscriptionType type,
+      @Nullable Topic topic,
+      @Nullable String name,
+      @Nullable String selector,
+      boolean noLocal)
+      throws JMSException {
     checkTopics();
-    return consumers.subscribe(type, Destinations.require(topic), name, selector, noLocal);
+    return consumers.subscribe(type, RmDestination.from(topic), name, selector, noLocal);
   }
 
   @Override
   public void unsubscribe(@Nullable String name) throws JMSException {
-checkTopics(); connection.node().topics().unsubscribe(connection.getClientID(), name);
+    checkTopics();
+    connection.node().topics().unsubscribe(connection.getClientID(), name);
   }
 
   @Override

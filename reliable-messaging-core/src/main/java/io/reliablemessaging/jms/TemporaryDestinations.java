@@ -17,8 +17,6 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 final class TemporaryDestinations {
 
-  static final String PREFIX = "temporary:";
-
   private final Engine engine;
   private final Map<RmDestination, Integer> consumerCounts = new ConcurrentHashMap<>();
 
@@ -32,7 +30,7 @@ final class TemporaryDestinations {
   }
 
   RmTemporaryTopic createTopic() {
-    String name = PREFIX + UUID.randomUUID();
+    String name = RmDestination.TEMPORARY_PREFIX + UUID.randomUUID();
     return own(new RmTemporaryTopic(name, () -> delete(new RmTemporaryTopic(name, null))));
   }
 

@@ -38,15 +38,8 @@ public record Outgoing(
       long timeToLive,
       long deliveryDelay)
       throws JMSException {
-    if (deliveryMode != DeliveryMode.PERSISTENT && deliveryMode != DeliveryMode.NON_PERSISTENT) {
-      throw new JMSException(
-          "The delivery mode is "
-              + deliveryMode
-              + "; use DeliveryMode.PERSISTENT or NON_PERSISTENT");
-    }
-    if (priority < 0 || priority > 9) {
-      throw new JMSException("The priority is " + priority + "; use 0 to 9");
-    }
+    checkDeliveryMode(deliveryMode);
+    checkPriority(priority);
     long now = System.currentTimeMillis();
     long delay = bounded(Math.max(deliveryDelay, BrokerScheduling.delay(message, now)));
     long life = bounded(timeToLive);
@@ -70,6 +63,21 @@ public record Outgoing(
         key(message, PropertyRules.GROUP_ID),
         key(message, PropertyRules.DEDUPLICATION_ID),
         message.getJMSCorrelationID());
+  }
+
+  public static void checkDeliveryMode(int deliveryMode) throws JMSException {
+    if (deliveryMode != DeliveryMode.PERSISTENT && deliveryMode != DeliveryMode.NON_PERSISTENT) {
+      throw new JMSException(
+          "The delivery mode is "
+              + deliveryMode
+              + "; use DeliveryMode.PERSISTENT or NON_PERSISTENT");
+    }
+  }
+
+  public static void checkPriority(int priority) throws JMSException {
+    if (priority < 0 || priority > 9) {
+      throw new JMSException("The priority is " + priority + "; use 0 to 9");
+    }
   }
 
   private static long bounded(long millis) {
