@@ -1,7 +1,7 @@
 package io.reliablemessaging.jms;
 
-import io.reliablemessaging.engine.Delivery;
-import io.reliablemessaging.engine.Receiver;
+import io.reliablemessaging.delivery.Delivery;
+import io.reliablemessaging.delivery.Receiver;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageListener;
@@ -62,7 +62,7 @@ final class ListenerLoop {
     LockSupport.parkNanos(PAUSE_AFTER_FAILURE);
   }
 
-  private void deliverInTurn(Delivery delivery, int redeliveriesAtTake) throws JMSException {
+  private void deliverInTurn(Delivery delivery, int redeliveriesAtTake) {
     SessionConsumers consumers = session.consumers();
     ReentrantLock turn = consumers.turn();
     boolean waited = turn.isLocked();
@@ -76,7 +76,6 @@ final class ListenerLoop {
         delivery.giveBack();
       } else {
         deliver(delivery, listener);
-        consumers.releaseSettled();
       }
     } finally {
       consumer.busy().unlock();
@@ -84,7 +83,7 @@ final class ListenerLoop {
     }
   }
 
-  private void deliver(Delivery delivery, MessageListener listener) throws JMSException {
+  private void deliver(Delivery delivery, MessageListener listener) {
     Message message = session.work().beginDelivery(delivery);
     if (message == null) {
       return;

@@ -50,12 +50,12 @@ final class RmBrowser implements QueueBrowser {
     return new Enumeration<>() {
       @Override
       public boolean hasMoreElements() {
-        return !closed && messages.hasNext();
+        return !closed && Unchecked.get(() -> Engine.call(messages::hasNext));
       }
 
       @Override
       public Message nextElement() {
-        return messages.next();
+        return Unchecked.get(() -> Engine.call(messages::next));
       }
     };
   }

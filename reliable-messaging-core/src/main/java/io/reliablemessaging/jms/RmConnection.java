@@ -1,5 +1,6 @@
 package io.reliablemessaging.jms;
 
+import io.reliablemessaging.topics.Hold;
 import jakarta.jms.ConnectionMetaData;
 import jakarta.jms.ExceptionListener;
 import jakarta.jms.IllegalStateException;
@@ -32,7 +33,8 @@ public final class RmConnection extends WithoutConnectionConsumers {
   private @Nullable TemporaryDestinations temporaries;
   private boolean used;
   private volatile @Nullable String clientId;
-  private volatile @Nullable String anonymousId;
+  private volatile @Nullable Hold clientIdHold;
+  private volatile @Nullable String origin;
   private volatile @Nullable ExceptionListener exceptionListener;
   private volatile boolean tracked;
   private volatile boolean started;
@@ -107,7 +109,9 @@ public final class RmConnection extends WithoutConnectionConsumers {
         throw new IllegalStateException(
             "A client id can be set only once, before the connection is used");
       }
-      node.topics().holdClientId(id);
+      Hold hold = node.topics().holdClientId(id, this::fail);
+      clientIdHold = hold;
+      origin = hold.origin();
       clientId = id;
       track();
     } finally {
@@ -197,9 +201,9 @@ public final class RmConnection extends WithoutConnectionConsumers {
     if (temporaries != null) {
       temporaries.deleteAll(closing);
     }
-    String id = clientId;
-    if (id != null) {
-      node.topics().releaseClientId(id);
+    Hold hold = clientIdHold;
+    if (hold != null) {
+      hold.release();
     }
     if (tracked) {
       node.forget(this);
@@ -225,26 +229,48 @@ public final class RmConnection extends WithoutConnectionConsumers {
     }
   }
 
-  /** Reports a failure that no caller is waiting for. Reports reach the listener one at a time. */
+  /** Reports a failure that no caller is waiting for. */
   void report(JMSException failure) {
+    inBackground(() -> tell(failure));
+  }
+
+  /** Ends a connection that cannot go on, as a broker's does when its socket breaks. */
+  void fail(JMSException failure) {
+    inBackground(
+        () -> {
+          if (!closed) {
+            try {
+              close();
+            } finally {
+              tell(failure);
+            }
+          }
+        });
+  }
+
+  private void tell(JMSException failure) {
     ExceptionListener listener = exceptionListener;
-    if (listener == null || closed) {
+    if (listener == null) {
       log.warn("A connection with no ExceptionListener had a failure", failure);
-      return;
-    }
-    lock.lock();
-    try {
-      lastReport = lastReport.thenRunAsync(() -> tell(listener, failure), node.callbacks());
-    } finally {
-      lock.unlock();
+    } else {
+      listener.onException(failure);
     }
   }
 
-  private static void tell(ExceptionListener listener, JMSException failure) {
+  /** Tasks run one at a time, as an ExceptionListener may expect (section 6.1.7). */
+  private void inBackground(Unchecked.Action task) {
+    lock.lock();
     try {
-      listener.onException(failure);
-    } catch (Throwable e) {
-      log.warn("An ExceptionListener threw an exception", e);
+      lastReport =
+          lastReport
+              .thenRunAsync(() -> Unchecked.run(task), node.callbacks())
+              .exceptionally(
+                  e -> {
+                    log.warn("A connection's failure could not be reported", e);
+                    return null;
+                  });
+    } finally {
+      lock.unlock();
     }
   }
 
@@ -263,18 +289,15 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   /** Who this connection's publishes come from, if a noLocal subscription could ask. */
   @Nullable String origin() {
-    String id = clientId;
-    return id != null ? id : anonymousId;
+    return origin;
   }
 
   /** Gives the connection an origin, for a noLocal subscription to ignore. */
   String requireOrigin() {
     lock.lock();
     try {
-      String origin = origin();
       if (origin == null) {
         origin = UUID.randomUUID().toString();
-        anonymousId = origin;
       }
       return origin;
     } finally {

@@ -1,11 +1,11 @@
 package io.reliablemessaging.jms;
 
 import io.reliablemessaging.catalog.QueueEntry;
-import io.reliablemessaging.engine.Receiver;
+import io.reliablemessaging.delivery.Receiver;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
 import io.reliablemessaging.selector.Selector;
-import io.reliablemessaging.topics.Subscription;
+import io.reliablemessaging.topics.Hold;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
@@ -14,7 +14,6 @@ import jakarta.jms.MessageListener;
 import jakarta.jms.Queue;
 import jakarta.jms.QueueReceiver;
 import jakarta.jms.Session;
-import jakarta.jms.StreamMessage;
 import jakarta.jms.Topic;
 import jakarta.jms.TopicSubscriber;
 import java.util.concurrent.TimeUnit;
@@ -43,7 +42,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber {
       QueueEntry queue,
       @Nullable Selector selector,
       boolean noLocal,
-      @Nullable Subscription subscription) {}
+      @Nullable Hold subscription) {}
 
   private interface Take {
     @Nullable RmMessage from(Receiver receiver, long waitMillis) throws JMSException;
@@ -63,13 +62,13 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber {
   private volatile @Nullable MessageListener listener;
   private volatile boolean halted;
 
-  RmConsumer(RmSession session, Source source) throws JMSException {
+  RmConsumer(RmSession session, Source source) {
     this.session = session;
     this.source = source;
     this.receiver = newReceiver(session, source);
   }
 
-  private static Receiver newReceiver(RmSession session, Source source) throws JMSException {
+  private static Receiver newReceiver(RmSession session, Source source) {
     Selector selector = source.subscription() == null ? source.selector() : null;
     return session.connection().node().engine().receiver(source.queue(), selector);
   }
@@ -100,18 +99,24 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber {
     boolean automatic = mode == Session.AUTO_ACKNOWLEDGE || mode == Session.DUPS_OK_ACKNOWLEDGE;
     Message message =
         automatic
-            ? await(waitMillis, (r, wait) -> session.work().receive(r, wait, m -> body(m, type)))
+            ? await(waitMillis, (r, wait) -> session.work().receive(r, wait, m -> hasBody(m, type)))
             : await(waitMillis, session.work()::receive);
-    return message == null ? null : body(message, type);
-  }
-
-  private static <T> T body(Message message, Class<T> type) throws JMSException {
-    T body = message instanceof StreamMessage ? null : message.getBody(type);
+    if (message == null) {
+      return null;
+    }
+    T body = message.getBody(type);
     if (body == null) {
-      throw new MessageFormatException(
-          "The next message has no body that receiveBody can return; use receive");
+      throw new MessageFormatException("The next message has no body; use receive for it");
     }
     return body;
+  }
+
+  private static boolean hasBody(RmMessage message, Class<?> type) {
+    try {
+      return message.getBody(type) != null;
+    } catch (JMSException e) {
+      return false;
+    }
   }
 
   private @Nullable RmMessage await(long waitMillis, Take take) throws JMSException {
@@ -159,7 +164,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber {
   }
 
   /** Starts or stops delivery to match the connection. */
-  void followConnection() throws JMSException {
+  void followConnection() {
     state.lock();
     try {
       if (session.connection().isStarted()) {
@@ -175,7 +180,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber {
   }
 
   /** Wakes whoever waits on the present receiver, even if they are only about to. */
-  private void replaceReceiver() throws JMSException {
+  private void replaceReceiver() {
     if (halted) {
       return;
     }

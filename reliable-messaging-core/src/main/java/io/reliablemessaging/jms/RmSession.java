@@ -67,21 +67,14 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
   @Override
   public void commit() throws JMSException {
     prepareToEndTransaction("commit its own session");
-    try {
-      work.commit();
-    } finally {
-      consumers.releaseSettled();
-    }
+    work.commit();
   }
 
   @Override
   public void rollback() throws JMSException {
     prepareToEndTransaction("roll back its own session");
-    try {
-      work.rollback();
-    } finally {
-      consumers.afterRedelivery();
-    }
+    work.rollback();
+    consumers.afterRedelivery();
   }
 
   private void prepareToEndTransaction(String action) throws JMSException {
@@ -96,18 +89,13 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
     if (getTransacted()) {
       throw new IllegalStateException("A transacted session cannot recover; call rollback");
     }
-    try {
-      work.recover();
-    } finally {
-      consumers.afterRedelivery();
-    }
+    work.recover();
+    consumers.afterRedelivery();
   }
 
   void acknowledge() throws JMSException {
-    if (getAcknowledgeMode() == CLIENT_ACKNOWLEDGE) {
-      work.acknowledge();
-      consumers.releaseSettled();
-    }
+    checkOpen();
+    work.acknowledge();
   }
 
   @Override
@@ -118,12 +106,9 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
     checkNotInCallback("close its own session");
     quiesce();
     if (closed.compareAndSet(false, true)) {
-      try {
-        work.close();
-      } finally {
-        consumers.closeAll();
-        connection.remove(this);
-      }
+      work.close();
+      consumers.closeAll();
+      connection.remove(this);
     }
   }
 

@@ -4,7 +4,7 @@ import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.jms.RmConsumer.Source;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.selector.Selector;
-import io.reliablemessaging.topics.Subscription;
+import io.reliablemessaging.topics.Hold;
 import io.reliablemessaging.topics.SubscriptionRequest;
 import io.reliablemessaging.topics.SubscriptionType;
 import jakarta.jms.IllegalStateException;
@@ -20,9 +20,6 @@ final class SessionConsumers {
 
   private final RmSession session;
   private final List<RmConsumer> open = new CopyOnWriteArrayList<>();
-
-  /** Subscriptions that must outlive their consumer until its messages are acknowledged. */
-  private final List<Subscription> lingering = new CopyOnWriteArrayList<>();
 
   /** Held around each listener call, since a session's listeners run one at a time. */
   private final ReentrantLock turn = new ReentrantLock(true);
@@ -64,11 +61,10 @@ final class SessionConsumers {
             name,
             parsed,
             noLocal ? connection.requireOrigin() : null);
-    releaseSettled();
     return register(
         topic,
         () -> {
-          Subscription subscription = connection.node().topics().subscribe(request);
+          Hold subscription = connection.node().topics().subscribe(request, connection::fail);
           return new Source(topic, subscription.queue(), parsed, noLocal, subscription);
         });
   }
@@ -95,15 +91,9 @@ final class SessionConsumers {
   void remove(RmConsumer consumer) {
     open.remove(consumer);
     releaseTemporary(consumer.source().destination());
-    Subscription subscription = consumer.source().subscription();
-    if (subscription == null) {
-      return;
-    }
-    if (subscription.isDurable()) {
+    Hold subscription = consumer.source().subscription();
+    if (subscription != null) {
       subscription.release();
-    } else {
-      lingering.add(subscription);
-      releaseSettled();
     }
   }
 
@@ -113,30 +103,12 @@ final class SessionConsumers {
     }
   }
 
-  /** Ends the subscriptions of closed consumers, once no acknowledgement can need them. */
-  void releaseSettled() {
-    if (!lingering.isEmpty() && !session.work().hasUnacknowledged()) {
-      releaseLingering();
-    }
-  }
-
-  private void releaseLingering() {
-    for (Subscription subscription : lingering) {
-      if (lingering.remove(subscription)) {
-        subscription.release();
-      }
-    }
-  }
-
   void afterRedelivery() {
     redeliveries.incrementAndGet();
-    releaseSettled();
   }
 
-  void followConnection() throws JMSException {
-    for (RmConsumer consumer : open) {
-      consumer.followConnection();
-    }
+  void followConnection() {
+    open.forEach(RmConsumer::followConnection);
   }
 
   void haltAll() {
@@ -145,7 +117,6 @@ final class SessionConsumers {
 
   void closeAll() {
     open.forEach(RmConsumer::close);
-    releaseLingering();
   }
 
   void awaitListener() {
