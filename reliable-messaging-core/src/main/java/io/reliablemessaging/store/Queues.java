@@ -23,6 +23,11 @@ public final class Queues {
     return sql.first(SELECT + "WHERE id = ?", Queues::read, id);
   }
 
+  /** Null for a deleted queue too. */
+  public static @Nullable QueueRow findExisting(Sql sql, long id) throws SQLException {
+    return sql.first(SELECT + "WHERE id = ? AND deleted_at IS NULL", Queues::read, id);
+  }
+
   public static List<QueueRow> changedSince(Sql sql, long revision) throws SQLException {
     return sql.list(SELECT + "WHERE revision > ?", Queues::read, revision);
   }

@@ -6,7 +6,6 @@ import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Presences;
 import io.reliablemessaging.store.StoreException;
-import io.reliablemessaging.store.Subscriptions;
 import jakarta.jms.JMSException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,6 +44,9 @@ final class Holds {
 
   private final Map<Long, List<Hold>> byKey = new HashMap<>();
 
+  /** The incarnation whose record in the store is known to match memory, or 0. */
+  private long recordedFor;
+
   Holds(Engine engine) {
     this.engine = engine;
     this.database = engine.durable().database();
@@ -66,7 +68,15 @@ final class Holds {
   }
 
   <T> T change(Turn.Change<T> change) throws JMSException {
-    return locked(() -> Turn.take(engine, byKey.keySet(), change));
+    return locked(
+        () -> {
+          try {
+            return Turn.take(engine, byKey.keySet(), change);
+          } catch (JMSException | RuntimeException e) {
+            recordedFor = 0;
+            throw e;
+          }
+        });
   }
 
   private <T> T locked(Engine.Call<T> call) throws JMSException {
@@ -124,8 +134,7 @@ final class Holds {
   private boolean tidy() {
     try {
       locked(this::reconcile).forEach(Hold::lost);
-      return database.read(
-              sql -> Presences.anyOfDeadNodes(sql) || !Subscriptions.abandoned(sql, 1).isEmpty())
+      return database.read(Presences::anyOfDeadNodes)
           && change(turn -> turn.removeAbandoned(CHUNK)) == CHUNK;
     } catch (JMSException e) {
       throw new IllegalStateException(e.getMessage(), e);
@@ -134,8 +143,10 @@ final class Holds {
 
   /** Returns the holds that are lost for good. */
   private List<Hold> reconcile() throws JMSException {
+    long node = engine.lease().owner();
     Set<Long> recorded =
-        new HashSet<>(database.read(sql -> Presences.of(sql, engine.lease().owner())));
+        new HashSet<>(
+            recordedFor == node ? byKey.keySet() : database.read(sql -> Presences.of(sql, node)));
     Set<Long> lostKeys = new HashSet<>();
     for (List<Hold> holds : byKey.values()) {
       Hold hold = holds.get(0);
@@ -148,6 +159,7 @@ final class Holds {
     for (long key : recorded) {
       change(turn -> turn.leave(key));
     }
+    recordedFor = node;
     return lostKeys.stream().map(byKey::remove).flatMap(List::stream).toList();
   }
 

@@ -172,10 +172,13 @@ final class Turn {
 
   /** Removes what dead nodes have left, and returns how many subscriptions that ended. */
   int removeAbandoned(int limit) throws SQLException {
-    Presences.removeOfDeadNodes(sql);
     List<Long> abandoned = Subscriptions.abandoned(sql, limit);
     for (long queueId : abandoned) {
       end(queueId);
+    }
+    // Last, because these rows are the sign that there is something to remove.
+    if (abandoned.size() < limit) {
+      Presences.removeOfDeadNodes(sql);
     }
     return abandoned.size();
   }

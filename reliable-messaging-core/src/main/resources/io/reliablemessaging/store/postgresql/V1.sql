@@ -25,6 +25,18 @@ CREATE TABLE rm_queue (
 CREATE INDEX rm_queue_revision ON rm_queue (revision);
 CREATE INDEX rm_queue_topic ON rm_queue (topic_id);
 
+CREATE TABLE rm_subscription (
+  name_key  bigint  PRIMARY KEY,
+  queue_id  bigint  NOT NULL UNIQUE,
+  is_shared boolean NOT NULL
+);
+
+CREATE TABLE rm_presence (
+  held_key bigint NOT NULL,
+  node_id  bigint NOT NULL,
+  PRIMARY KEY (held_key, node_id)
+);
+
 CREATE TABLE rm_gate (
   queue_id          bigint PRIMARY KEY,
   next_claim_micros bigint NOT NULL

@@ -25,6 +25,18 @@ CREATE TABLE rm_queue (
 CREATE INDEX rm_queue_revision ON rm_queue (revision);
 CREATE INDEX rm_queue_topic ON rm_queue (topic_id);
 
+CREATE TABLE rm_subscription (
+  name_key  integer PRIMARY KEY,
+  queue_id  integer NOT NULL UNIQUE,
+  is_shared boolean NOT NULL
+);
+
+CREATE TABLE rm_presence (
+  held_key integer NOT NULL,
+  node_id  integer NOT NULL,
+  PRIMARY KEY (held_key, node_id)
+);
+
 CREATE TABLE rm_gate (
   queue_id          integer PRIMARY KEY,
   next_claim_micros integer NOT NULL
