@@ -32,7 +32,7 @@ final class Receipt implements SpringTransaction.Part {
 
   @Override
   public void beforeCommit() {
-    SessionWork.beginSettling(deliveries);
+    Settling.begin(deliveries);
     settling = true;
     if (transaction.connection() == null
         || !deliveries.stream().allMatch(one -> one.queue().policy().persistent())) {
@@ -53,7 +53,7 @@ final class Receipt implements SpringTransaction.Part {
     if (written) {
       deliveries.forEach(Delivery::acknowledged);
     } else {
-      SessionWork.acknowledgeSeen(
+      Settling.acknowledgeSeen(
           engine,
           settling ? deliveries : deliveries.stream().filter(Delivery::beginSettling).toList());
     }

@@ -10,7 +10,6 @@ import io.reliablemessaging.message.Outgoing;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
 import io.reliablemessaging.message.UnreadableMessageException;
-import io.reliablemessaging.sending.Acknowledgement;
 import io.reliablemessaging.sending.ClaimLostException;
 import io.reliablemessaging.sending.Send;
 import io.reliablemessaging.sending.Sender;
@@ -40,16 +39,17 @@ public final class SessionWork implements Acknowledger {
   private final Sender sender;
   private final int mode;
   private final Consumer<JMSException> asyncFailures;
-
-  // Guarded by this, which is never held during I/O.
-  private List<Send> uncommitted = new ArrayList<>(0);
-  private List<Delivery> unacknowledged = new ArrayList<>(0);
-  private boolean closed;
+  private final Unsettled unsettled = new Unsettled();
 
   private @Nullable SpringTransaction joined;
   private @Nullable Receiver lastReceiver;
+  private @Nullable QueueEntry lastQueue;
   private volatile @Nullable Failure failure;
   private boolean behind;
+  private volatile boolean inContainer;
+
+  /** The messages received last have gone back, or are with a transaction that rolled back. */
+  private volatile boolean returned;
 
   SessionWork(Engine engine, int mode, Consumer<JMSException> asyncFailures) {
     this.engine = engine;
@@ -107,7 +107,8 @@ public final class SessionWork implements Acknowledger {
         if (message.message().getJMSReplyTo() instanceof RmDestination replyTo) {
           transaction.awaitReplyOn(replyTo.name());
         }
-      } else if (mode == Session.SESSION_TRANSACTED && transaction == null) {
+      } else if (mode == Session.SESSION_TRANSACTED && !SpringTransaction.surroundsThread()) {
+        // Not in an after-commit callback, which Spring may run after its last Session.commit().
         hold(sends);
       } else if (async && transaction == null) {
         return sender.storeLater(sends);
@@ -120,12 +121,11 @@ public final class SessionWork implements Acknowledger {
     }
   }
 
-  private synchronized void hold(List<Send> sends) throws JMSException {
-    if (closed) {
+  private void hold(List<Send> sends) throws JMSException {
+    if (!unsettled.hold(sends)) {
       sends.forEach(Send::release);
+      checkOpen();
     }
-    checkOpen();
-    uncommitted.addAll(sends);
   }
 
   /** See {@link Receiver#take} for the time-out. */
@@ -195,7 +195,7 @@ public final class SessionWork implements Acknowledger {
   /** The listener has returned or thrown. Only the automatic modes act on that (section 8.7). */
   public void endDelivery(@Nullable Throwable thrown) {
     if (mode == Session.AUTO_ACKNOWLEDGE || mode == Session.DUPS_OK_ACKNOWLEDGE) {
-      List<Delivery> deliveries = takeUnacknowledged();
+      List<Delivery> deliveries = unsettled.takeDeliveries();
       Failure recorded = takeFailure();
       if (thrown != null || recorded != null) {
         Delivery.fail(deliveries, recorded != null ? recorded : Failure.counted(thrown));
@@ -218,10 +218,10 @@ public final class SessionWork implements Acknowledger {
   }
 
   private boolean keep(Delivery delivery) {
-    synchronized (this) {
-      if (!closed) {
-        return unacknowledged.add(delivery);
-      }
+    lastQueue = delivery.queue();
+    returned = false;
+    if (unsettled.keep(delivery)) {
+      return true;
     }
     delivery.giveBack();
     return false;
@@ -232,28 +232,12 @@ public final class SessionWork implements Acknowledger {
       deliveries.forEach(Delivery::acknowledgeBehind);
       return true;
     }
-    return acknowledgeSeen(engine, deliveries);
-  }
-
-  /**
-   * Acknowledges messages that the application gets in any case: the write may have committed even
-   * if it failed, so it is retried rather than reported. Returns false if the claim was lost.
-   */
-  static boolean acknowledgeSeen(Engine engine, List<Delivery> deliveries) {
-    try {
-      engine.sender().store(List.of(), deliveries);
-      deliveries.forEach(Delivery::acknowledged);
-      return true;
-    } catch (RuntimeException e) {
-      log.debug("An acknowledgement is left to the background", e);
-      deliveries.forEach(Delivery::acknowledgeBehind);
-      return !(e instanceof ClaimLostException);
-    }
+    return Settling.acknowledgeSeen(engine, deliveries);
   }
 
   private void handOver(SpringTransaction transaction, List<Delivery> deliveries) {
     joined = transaction;
-    transaction.add(new Receipt(transaction, engine, deliveries, this::failureOrCounted));
+    transaction.add(new Receipt(transaction, engine, deliveries, this::failureOnReturn));
   }
 
   /** {@code Message.acknowledge()}, which only a CLIENT_ACKNOWLEDGE session heeds. */
@@ -263,7 +247,7 @@ public final class SessionWork implements Acknowledger {
     if (mode == Session.CLIENT_ACKNOWLEDGE && hasUnacknowledged()) {
       SpringTransaction transaction = sender.currentTransaction();
       if (transaction != null) {
-        handOver(transaction, takeUnacknowledged());
+        handOver(transaction, unsettled.takeDeliveries());
       } else {
         commit();
       }
@@ -272,11 +256,15 @@ public final class SessionWork implements Acknowledger {
 
   /** With nothing to commit this does no I/O. */
   public void commit() throws JMSException {
-    List<Send> sends = takeUncommitted();
-    List<Delivery> deliveries = takeUnacknowledged();
+    if (inContainer && SpringTransaction.surroundsThread()) {
+      // The listener's transaction may still roll back; the container commits again after it.
+      return;
+    }
+    List<Send> sends = unsettled.takeSends();
+    List<Delivery> deliveries = unsettled.takeDeliveries();
     failure = null;
     try {
-      beginSettling(deliveries);
+      Settling.begin(deliveries);
     } catch (ClaimLostException e) {
       sends.forEach(Send::release);
       Delivery.fail(deliveries, Failure.uncounted(e));
@@ -301,16 +289,6 @@ public final class SessionWork implements Acknowledger {
     deliveries.forEach(Delivery::acknowledged);
   }
 
-  /** Takes the right to settle all of the messages, or none. */
-  static void beginSettling(List<Delivery> deliveries) {
-    for (int i = 0; i < deliveries.size(); i++) {
-      if (!deliveries.get(i).beginSettling()) {
-        deliveries.subList(0, i).forEach(Delivery::cancelSettling);
-        throw new ClaimLostException(deliveries.get(i).queue());
-      }
-    }
-  }
-
   public void rollback() {
     if (joined != null && joined.isOpen()) {
       joined.setRollbackOnly();
@@ -324,23 +302,31 @@ public final class SessionWork implements Acknowledger {
 
   /** What a Spring transaction has taken over is left to it. */
   public void close() {
-    synchronized (this) {
-      closed = true;
+    unsettled.close();
+    if (inContainer && failure == null) {
+      // A container closes a session with a message in hand only to shut down or reconnect.
+      failure = Failure.uncounted(null);
     }
     abandon();
   }
 
   private void abandon() {
-    takeUncommitted().forEach(Send::release);
-    List<Delivery> deliveries = takeUnacknowledged();
+    unsettled.takeSends().forEach(Send::release);
+    List<Delivery> deliveries = unsettled.takeDeliveries();
     if (!deliveries.isEmpty()) {
-      Delivery.fail(deliveries, failureOrCounted());
+      Delivery.fail(deliveries, failureOnReturn());
     }
   }
 
-  /** From now on, acknowledgements that carry no send do not wait for the disk. */
-  public void acknowledgeBehind() {
-    behind = true;
+  /**
+   * Says that a listener container ends this session's units of work. Its acknowledgements that
+   * carry no send no longer wait for the disk.
+   */
+  public void runInContainer() {
+    if (!inContainer) {
+      behind = true;
+      inContainer = true;
+    }
   }
 
   /** What the next rollback or recovery records. */
@@ -359,59 +345,16 @@ public final class SessionWork implements Acknowledger {
     if (transaction == null || transaction.connection() == null) {
       throw new IllegalStateException("The thread has no writing transaction on the store");
     }
-    List<Delivery> deliveries = takeUnacknowledged();
-    boolean[] settling = {false};
-    transaction.add(
-        new SpringTransaction.Part() {
-          @Override
-          public void committed() {
-            deliveries.forEach(Delivery::acknowledged);
-          }
-
-          @Override
-          public void rolledBack() {
-            if (settling[0]) {
-              deliveries.forEach(Delivery::cancelSettling);
-            }
-            restore(deliveries);
-          }
-        });
-    long now = engine.durable().database().now();
-    transaction.run(
-        sql -> {
-          beginSettling(deliveries);
-          settling[0] = true;
-          if (Acknowledgement.write(sql, deliveries, now) < deliveries.size()) {
-            throw new ClaimLostException(deliveries.get(0).queue());
-          }
-          return deliveries.size();
-        });
-  }
-
-  private void restore(List<Delivery> deliveries) {
-    synchronized (this) {
-      if (!closed) {
-        unacknowledged.addAll(0, deliveries);
-        return;
-      }
+    var acknowledgement = new ListenerAcknowledgement(unsettled);
+    if (!acknowledgement.isEmpty()) {
+      acknowledgement.write(transaction, engine.durable().database().now());
+    } else if (returned || unsettled.isClosed()) {
+      throw new ClaimLostException(Objects.requireNonNull(lastQueue));
     }
-    Delivery.fail(deliveries, Failure.uncounted(null));
   }
 
-  public synchronized boolean hasUnacknowledged() {
-    return !unacknowledged.isEmpty();
-  }
-
-  private synchronized List<Send> takeUncommitted() {
-    List<Send> taken = uncommitted;
-    uncommitted = new ArrayList<>(0);
-    return taken;
-  }
-
-  private synchronized List<Delivery> takeUnacknowledged() {
-    List<Delivery> taken = unacknowledged;
-    unacknowledged = new ArrayList<>(0);
-    return taken;
+  public boolean hasUnacknowledged() {
+    return unsettled.hasDeliveries();
   }
 
   private @Nullable Failure takeFailure() {
@@ -420,12 +363,13 @@ public final class SessionWork implements Acknowledger {
     return recorded;
   }
 
-  private Failure failureOrCounted() {
+  private Failure failureOnReturn() {
+    returned = true;
     return Objects.requireNonNullElse(takeFailure(), Failure.counted(null));
   }
 
-  private synchronized void checkOpen() throws JMSException {
-    if (closed) {
+  private void checkOpen() throws JMSException {
+    if (unsettled.isClosed()) {
       throw new jakarta.jms.IllegalStateException("The session is closed");
     }
   }

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.ResourceHolderSynchronization;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ReflectionUtils;
@@ -65,17 +66,28 @@ public final class SpringTransaction implements TransactionSynchronization {
     this.sender = sender;
   }
 
+  /** Whether the thread is in a transaction, or in the callbacks that follow its end. */
+  public static boolean surroundsThread() {
+    return TransactionSynchronizationManager.isActualTransactionActive();
+  }
+
   /** The thread's open transaction. An after-commit callback has none. */
   static @Nullable SpringTransaction current(Sender sender) {
     if (!TransactionSynchronizationManager.isActualTransactionActive()
         || !TransactionSynchronizationManager.isSynchronizationActive()) {
       return null;
     }
+    boolean hasCallbacks = false;
     for (TransactionSynchronization registered :
         TransactionSynchronizationManager.getSynchronizations()) {
       if (registered instanceof SpringTransaction ours && ours.sender == sender) {
         return ours.ended ? null : ours;
       }
+      // Spring's own, which release a resource, send nothing.
+      hasCallbacks |= !(registered instanceof ResourceHolderSynchronization);
+    }
+    if (hasCallbacks && AfterCommit.isRunning()) {
+      return null;
     }
     var transaction = new SpringTransaction(sender);
     TransactionSynchronizationManager.registerSynchronization(transaction);
@@ -199,8 +211,8 @@ public final class SpringTransaction implements TransactionSynchronization {
   }
 
   /**
-   * This object was registered from an after-commit callback, when Spring no longer shows that the
-   * transaction is over. What it wrote since then has no commit coming.
+   * This object was registered from an after-commit callback that called transactional code, which
+   * Spring lets join the finished transaction. What it wrote since then has no commit coming.
    */
   private boolean commitLateWork() {
     try {

@@ -1,0 +1,56 @@
+package io.reliablemessaging.engine;
+
+import io.reliablemessaging.delivery.Delivery;
+import io.reliablemessaging.delivery.Failure;
+import io.reliablemessaging.sending.Acknowledgement;
+import io.reliablemessaging.sending.ClaimLostException;
+import io.reliablemessaging.sending.SpringTransaction;
+import java.util.List;
+
+/**
+ * The acknowledgement of a listener's messages, written in its transaction. After a rollback they
+ * are the session's again, since the listener may be retried before the session is rolled back.
+ */
+final class ListenerAcknowledgement implements SpringTransaction.Part {
+
+  private final Unsettled session;
+  private final List<Delivery> deliveries;
+  private boolean settling;
+
+  ListenerAcknowledgement(Unsettled session) {
+    this.session = session;
+    this.deliveries = session.takeDeliveries();
+  }
+
+  boolean isEmpty() {
+    return deliveries.isEmpty();
+  }
+
+  void write(SpringTransaction transaction, long now) {
+    transaction.add(this);
+    transaction.run(
+        sql -> {
+          Settling.begin(deliveries);
+          settling = true;
+          if (Acknowledgement.write(sql, deliveries, now) < deliveries.size()) {
+            throw new ClaimLostException(deliveries.get(0).queue());
+          }
+          return deliveries.size();
+        });
+  }
+
+  @Override
+  public void committed() {
+    deliveries.forEach(Delivery::acknowledged);
+  }
+
+  @Override
+  public void rolledBack() {
+    if (settling) {
+      deliveries.forEach(Delivery::cancelSettling);
+    }
+    if (!session.restore(deliveries)) {
+      Delivery.fail(deliveries, Failure.uncounted(null));
+    }
+  }
+}

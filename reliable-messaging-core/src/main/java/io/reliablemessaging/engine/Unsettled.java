@@ -1,0 +1,62 @@
+package io.reliablemessaging.engine;
+
+import io.reliablemessaging.delivery.Delivery;
+import io.reliablemessaging.sending.Send;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What a session has sent and received since it last committed. Any thread may close the session,
+ * so the methods are synchronized; none does I/O. Those that add return false once it is closed.
+ */
+final class Unsettled {
+
+  private List<Send> sends = new ArrayList<>(0);
+  private List<Delivery> deliveries = new ArrayList<>(0);
+  private boolean closed;
+
+  synchronized boolean hold(List<Send> more) {
+    if (!closed) {
+      sends.addAll(more);
+    }
+    return !closed;
+  }
+
+  synchronized boolean keep(Delivery delivery) {
+    return !closed && deliveries.add(delivery);
+  }
+
+  synchronized boolean restore(List<Delivery> earlier) {
+    if (!closed) {
+      deliveries.addAll(0, earlier);
+    }
+    return !closed;
+  }
+
+  synchronized boolean hasDeliveries() {
+    return !deliveries.isEmpty();
+  }
+
+  synchronized List<Send> takeSends() {
+    if (sends.isEmpty()) {
+      return List.of();
+    }
+    List<Send> taken = sends;
+    sends = new ArrayList<>(0);
+    return taken;
+  }
+
+  synchronized List<Delivery> takeDeliveries() {
+    List<Delivery> taken = deliveries;
+    deliveries = new ArrayList<>(0);
+    return taken;
+  }
+
+  synchronized void close() {
+    closed = true;
+  }
+
+  synchronized boolean isClosed() {
+    return closed;
+  }
+}
