@@ -1,0 +1,61 @@
+package io.reliablemessaging.listener;
+
+import io.reliablemessaging.delivery.Failure;
+import io.reliablemessaging.sending.ClaimLostException;
+import jakarta.jms.ResourceAllocationException;
+import java.sql.SQLException;
+import org.springframework.jms.listener.adapter.ListenerExecutionFailedException;
+import org.springframework.transaction.CannotCreateTransactionException;
+
+/** Decides what a listener's exception costs the message. */
+final class Failures {
+
+  /** Chains of causes can be circular. */
+  private static final int MAX_CAUSES = 32;
+
+  /** Also what MariaDB, MySQL and H2 report for a deadlock. */
+  private static final String SERIALIZATION_FAILURE = "40001";
+
+  private static final String POSTGRESQL_DEADLOCK = "40P01";
+
+  private Failures() {}
+
+  /**
+   * @param stopping whether the container is shutting down, which may be what broke the listener
+   */
+  static Failure classify(Throwable thrown, boolean stopping) {
+    Throwable error = ownException(thrown);
+    Throwable cause = error;
+    for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
+      if (cause instanceof DeadLetterException) {
+        return Failure.deadLetter("rejected", cause);
+      }
+      if (cause instanceof RetryAfterException retry) {
+        return Failure.retryAfter(retry.getDelay(), cause);
+      }
+      if (cause instanceof UnconvertibleMessageException) {
+        return Failure.deadLetter("unreadable", cause);
+      }
+      if (isNoFaultOfTheMessage(cause)) {
+        return Failure.uncounted(error);
+      }
+    }
+    return stopping ? Failure.uncounted(error) : Failure.counted(error);
+  }
+
+  /** What the listener threw, without the wrapper that Spring's error handlers expect. */
+  static Throwable ownException(Throwable thrown) {
+    Throwable cause = thrown.getCause();
+    return thrown instanceof ListenerExecutionFailedException && cause != null ? cause : thrown;
+  }
+
+  private static boolean isNoFaultOfTheMessage(Throwable cause) {
+    if (cause instanceof SQLException sql) {
+      String state = sql.getSQLState();
+      return SERIALIZATION_FAILURE.equals(state) || POSTGRESQL_DEADLOCK.equals(state);
+    }
+    return cause instanceof ResourceAllocationException
+        || cause instanceof ClaimLostException
+        || cause instanceof CannotCreateTransactionException;
+  }
+}

@@ -1,0 +1,117 @@
+package io.reliablemessaging.listener;
+
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import io.reliablemessaging.delivery.Failure;
+import io.reliablemessaging.engine.SessionWork;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.Session;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.SessionAwareMessageListener;
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.util.Assert;
+
+/**
+ * What a container calls in place of the application's listener. It tells the session what the
+ * outcome means; the container then commits or rolls back the session as it always does.
+ */
+final class GuardedListener implements SessionAwareMessageListener<Message> {
+
+  private final AbstractMessageListenerContainer container;
+  private final Target listener;
+  private final int batchSize;
+  private final boolean acceptsWhileStopping;
+  private final Runnable onShutdown;
+
+  private GuardedListener(
+      AbstractMessageListenerContainer container,
+      Target listener,
+      int batchSize,
+      Runnable onShutdown) {
+    this.container = container;
+    this.listener = listener;
+    this.batchSize = batchSize;
+    this.acceptsWhileStopping = container.isAcceptMessagesWhileStopping();
+    this.onShutdown = onShutdown;
+  }
+
+  static void install(
+      AbstractMessageListenerContainer container,
+      Target listener,
+      int batchSize,
+      Runnable onShutdown) {
+    container.setMessageListener(new GuardedListener(container, listener, batchSize, onShutdown));
+    // The container's own refusal is a plain rollback, which would cost the message an attempt.
+    container.setAcceptMessagesWhileStopping(true);
+  }
+
+  /** A container that accepts messages while stopping would wait for a stuck listener for ever. */
+  static void prepareShutdown(AbstractMessageListenerContainer container) {
+    if (container.getMessageListener() instanceof GuardedListener guard) {
+      container.setAcceptMessagesWhileStopping(guard.acceptsWhileStopping);
+      guard.onShutdown.run();
+    }
+  }
+
+  @Override
+  public void onMessage(Message message, Session session) throws JMSException {
+    SessionWork work = SessionWork.of(message);
+    Assert.state(work != null, "The message was not received from Reliable Messaging");
+    if (container.isAcknowledgeAfterListener()) {
+      work.runInContainer();
+    }
+    if (!container.isRunning() && !acceptsWhileStopping && giveBack(work, session)) {
+      return;
+    }
+    // A failed batch comes back as redelivered messages, and each of those goes alone.
+    boolean batch = batchSize > 1 && !message.getJMSRedelivered();
+    var invocation =
+        new Invocation(work, session, message, batch ? work.receiveMore(batchSize - 1) : List.of());
+    try {
+      listener.call(invocation);
+      if (invocation.isAcknowledgementWritten() && !invocation.isCommitted()) {
+        throw new UnexpectedRollbackException(
+            "The listener returned, but its transaction rolled back, so the message comes again");
+      }
+    } catch (JMSException | RuntimeException | Error thrown) {
+      fail(invocation, thrown);
+      throw thrown;
+    }
+  }
+
+  /** Returns false if the session has acknowledged the message, which must then be processed. */
+  private boolean giveBack(SessionWork work, Session session) throws JMSException {
+    boolean transacted = session.getTransacted();
+    if (!transacted && session.getAcknowledgeMode() != Session.CLIENT_ACKNOWLEDGE) {
+      return false;
+    }
+    work.failWith(Failure.unseen());
+    if (transacted) {
+      session.rollback();
+    } else {
+      session.recover();
+    }
+    return true;
+  }
+
+  private void fail(Invocation invocation, Throwable thrown) {
+    Observation observation = currentObservation();
+    if (observation != null) {
+      observation.error(Failures.ownException(thrown));
+    }
+    if (!invocation.isCommitted()) {
+      invocation.work.failWith(
+          invocation.more.isEmpty()
+              ? Failures.classify(thrown, !container.isRunning())
+              : Failure.uncounted(Failures.ownException(thrown)));
+    }
+  }
+
+  private @Nullable Observation currentObservation() {
+    ObservationRegistry registry = container.getObservationRegistry();
+    return registry == null ? null : registry.getCurrentObservation();
+  }
+}

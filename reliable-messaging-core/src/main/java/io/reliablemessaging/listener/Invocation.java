@@ -1,0 +1,52 @@
+package io.reliablemessaging.listener;
+
+import io.reliablemessaging.engine.SessionWork;
+import jakarta.jms.Message;
+import jakarta.jms.Session;
+import java.util.List;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** One call of a listener, and what became of its acknowledgement. Belongs to one thread. */
+final class Invocation implements TransactionSynchronization {
+
+  final SessionWork work;
+  final Session session;
+  final Message message;
+
+  /** The messages of a batch that follow the first. */
+  final List<? extends Message> more;
+
+  /** Set once the reply has been sent inside the listener's transaction. */
+  boolean replied;
+
+  private boolean acknowledgementWritten;
+  private boolean committed;
+
+  Invocation(SessionWork work, Session session, Message message, List<? extends Message> more) {
+    this.work = work;
+    this.session = session;
+    this.message = message;
+    this.more = more;
+  }
+
+  /** Writes the acknowledgement in the thread's transaction, and watches how that ends. */
+  void acknowledgeInTransaction() {
+    acknowledgementWritten = true;
+    work.acknowledgeInTransaction();
+    TransactionSynchronizationManager.registerSynchronization(this);
+  }
+
+  @Override
+  public void afterCompletion(int status) {
+    committed |= status == STATUS_COMMITTED;
+  }
+
+  boolean isAcknowledgementWritten() {
+    return acknowledgementWritten;
+  }
+
+  boolean isCommitted() {
+    return committed;
+  }
+}

@@ -1,0 +1,139 @@
+package io.reliablemessaging.listener;
+
+import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.policy.QueuePolicy;
+import jakarta.jms.Message;
+import jakarta.jms.MessageListener;
+import jakarta.jms.Session;
+import java.lang.reflect.Method;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.jms.config.JmsListenerEndpoint;
+import org.springframework.jms.config.MethodJmsListenerEndpoint;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.SessionAwareMessageListener;
+import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.util.ClassUtils;
+
+/** Works out the strongest guarantee that one listener can have, and the layers that give it. */
+final class ListenerPlan {
+
+  private final Object listener;
+  private final Object bean;
+  private final Method method;
+  private final String name;
+
+  private Target target;
+  private @Nullable MethodListener adapter;
+
+  ListenerPlan(JmsListenerEndpoint endpoint, Object listener) {
+    this.listener = listener;
+    this.target = Target.of(listener);
+    if (endpoint instanceof MethodJmsListenerEndpoint annotated
+        && annotated.getBean() != null
+        && annotated.getMethod() != null) {
+      this.bean = annotated.getBean();
+      this.method = annotated.getMethod();
+    } else {
+      this.bean = listener;
+      this.method =
+          listener instanceof SessionAwareMessageListener
+              ? ClassUtils.getMethod(
+                  SessionAwareMessageListener.class, "onMessage", Message.class, Session.class)
+              : ClassUtils.getMethod(MessageListener.class, "onMessage", Message.class);
+    }
+    Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
+    this.name =
+        ClassUtils.isLambdaClass(type)
+            ? endpoint.getId()
+            : ClassUtils.getShortName(type) + "." + method.getName();
+  }
+
+  String name() {
+    return name;
+  }
+
+  Target target() {
+    return target;
+  }
+
+  /** Takes over from Spring's adapter. A subclass of it is somebody's own, and stays. */
+  void adaptMethod(QueuePolicy policy, @Nullable JsonMessageConverter json) {
+    if (listener.getClass() == MessagingMessageListenerAdapter.class) {
+      var original = (MessagingMessageListenerAdapter) listener;
+      adapter = new MethodListener(name, original, policy.batchSize() > 1, json);
+      target = adapter;
+    }
+    if (takesBatches() && method.getReturnType() != void.class) {
+      throw new ConfigurationException(
+          "Listener " + name + " takes batches and returns a value, but a batch has no one reply.",
+          "Make the method void and send its replies with a JmsTemplate, or set batch-size to 1.");
+    }
+  }
+
+  boolean takesBatches() {
+    return adapter != null && adapter.takesBatches();
+  }
+
+  /**
+   * Puts the acknowledgement into the listener's transaction if that can be done.
+   *
+   * @param outer the manager that the container was given
+   */
+  Guarantee joinTransaction(
+      AbstractMessageListenerContainer container,
+      Engine engine,
+      QueuePolicy policy,
+      @Nullable PlatformTransactionManager outer,
+      @Nullable BeanFactory beans) {
+    TransactionalMethod own = TransactionalMethod.find(bean, method);
+    if (own == null && outer == null) {
+      return TransactionalMethod.isAnnotated(bean, method)
+          ? Guarantee.atLeastOnce(
+              "no Spring proxy applies its @Transactional; that takes a DataSource and a transaction manager")
+          : Guarantee.NOT_TRANSACTIONAL;
+    }
+    String obstacle = obstacle(container, policy, own, outer != null);
+    if (obstacle == null) {
+      obstacle =
+          StoreTransactions.obstacle(own == null ? outer : own.manager(beans), engine.dataSource());
+    }
+    if (obstacle == null && own != null) {
+      MethodListener replies = adapter;
+      var advice =
+          new AcknowledgingAdvice(
+              target,
+              own.attribute(),
+              replies != null ? replies::reply : (invocation, result) -> {});
+      own.adviseInside(advice);
+      target = advice;
+    }
+    if (outer != null) {
+      target = new ContainerTransaction(target, outer, obstacle == null && own == null);
+    }
+    return obstacle == null ? Guarantee.EXACTLY_ONCE : Guarantee.atLeastOnce(obstacle);
+  }
+
+  private @Nullable String obstacle(
+      AbstractMessageListenerContainer container,
+      QueuePolicy policy,
+      @Nullable TransactionalMethod own,
+      boolean insideContainerTransaction) {
+    if (!policy.persistent()) {
+      return "its messages are held in memory, not in the database";
+    }
+    if (!container.isSessionTransacted() && !container.isAcknowledgeAfterListener()) {
+      return "its container leaves acknowledging to it";
+    }
+    if (own == null) {
+      return null;
+    }
+    if (adapter == null && method.getReturnType() != void.class) {
+      return "a custom adapter sends its reply after the transaction";
+    }
+    return own.obstacle(insideContainerTransaction);
+  }
+}

@@ -1,0 +1,180 @@
+package io.reliablemessaging.listener;
+
+import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.catalog.LocalListeners;
+import io.reliablemessaging.engine.Engine;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.Session;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
+import org.springframework.jms.config.AbstractJmsListenerEndpoint;
+import org.springframework.jms.config.JmsListenerContainerFactory;
+import org.springframework.jms.config.JmsListenerEndpoint;
+import org.springframework.jms.connection.DelegatingConnectionFactory;
+import org.springframework.jms.connection.JmsTransactionManager;
+import org.springframework.jms.connection.SingleConnectionFactory;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
+import org.springframework.jms.listener.DefaultMessageListenerContainer;
+import org.springframework.jms.listener.MessageListenerContainer;
+import org.springframework.transaction.PlatformTransactionManager;
+
+/**
+ * Gives a new listener container, of any factory, its guarantee and its queue's settings. A
+ * container of another provider is left alone.
+ */
+public final class ListenerSetup implements BeanFactoryAware {
+
+  private static final Log log = LogFactory.getLog(ListenerSetup.class);
+
+  private @Nullable BeanFactory beans;
+  private @Nullable JsonMessageConverter json;
+  private boolean virtualThreads;
+
+  /** Where the transaction managers of {@code @Transactional} listeners are looked up. */
+  @Override
+  public void setBeanFactory(BeanFactory beans) {
+    this.beans = beans;
+  }
+
+  /** The converter for listeners whose factory sets none. */
+  public void setJsonConverter(@Nullable JsonMessageConverter json) {
+    this.json = json;
+  }
+
+  /** Whether listeners with no executor of their own run on virtual threads. */
+  public void setVirtualThreads(boolean virtualThreads) {
+    this.virtualThreads = virtualThreads;
+  }
+
+  /** Whether the factory is this provider's, directly or inside Spring's wrappers. */
+  public static boolean serves(@Nullable ConnectionFactory factory) {
+    return engineOf(factory) != null;
+  }
+
+  private static @Nullable Engine engineOf(@Nullable ConnectionFactory factory) {
+    if (factory instanceof SingleConnectionFactory wrapper) {
+      return engineOf(wrapper.getTargetConnectionFactory());
+    }
+    if (factory instanceof DelegatingConnectionFactory wrapper) {
+      return engineOf(wrapper.getTargetConnectionFactory());
+    }
+    return factory == null ? null : Engine.of(factory);
+  }
+
+  /** Must run before the container is initialized. A second call does nothing. */
+  void apply(
+      MessageListenerContainer created,
+      JmsListenerEndpoint endpoint,
+      JmsListenerContainerFactory<?> factory) {
+    if (!(created instanceof AbstractMessageListenerContainer container)) {
+      return;
+    }
+    Engine engine = engineOf(container.getConnectionFactory());
+    Object listener = container.getMessageListener();
+    if (engine == null || listener == null || listener instanceof GuardedListener) {
+      return;
+    }
+    var plan = new ListenerPlan(endpoint, listener);
+    Source source = Source.of(container, engine, plan.name());
+    plan.adaptMethod(source.policy(), container.getMessageConverter() == null ? json : null);
+    applyThreads(container, endpoint, source);
+
+    PlatformTransactionManager outer = takeTransactionManager(container);
+    if (!SpringInternals.choseSessionMode(factory) && acknowledgesRegardless(container)) {
+      container.setSessionTransacted(true);
+    }
+    Guarantee guarantee =
+        acknowledgesRegardless(container)
+            ? acknowledgedRegardless(plan)
+            : plan.joinTransaction(container, engine, source.policy(), outer, beans);
+    int batchSize = plan.takesBatches() ? source.policy().batchSize() : 1;
+    announce(plan.name(), source, guarantee, batchSize);
+
+    boolean named = container.isSubscriptionDurable() || container.isSubscriptionShared();
+    var entry =
+        new LocalListeners.Entry(
+            plan.name(),
+            source.name(),
+            source.topic(),
+            named ? container.getSubscriptionName() : null,
+            guarantee.name(),
+            guarantee.reason());
+    engine.listeners().add(entry);
+    GuardedListener.install(
+        container, plan.target(), batchSize, () -> engine.listeners().remove(entry));
+  }
+
+  private void applyThreads(
+      AbstractMessageListenerContainer container, JmsListenerEndpoint endpoint, Source source) {
+    String concurrency = source.policy().concurrency();
+    boolean hasItsOwn =
+        endpoint instanceof AbstractJmsListenerEndpoint own && own.getConcurrency() != null;
+    // Each consumer of an unshared subscription would get its own copy of every message.
+    boolean consumersCompete = !source.topic() || container.isSubscriptionShared();
+    if (concurrency != null && !hasItsOwn && consumersCompete) {
+      container.setConcurrency(concurrency);
+    }
+    if (virtualThreads && container instanceof DefaultMessageListenerContainer polling) {
+      polling.setVirtualThreads(true);
+    }
+  }
+
+  /**
+   * Returns the manager whose transaction must surround the listener. A transacted session does all
+   * that a JMS manager would.
+   */
+  private static @Nullable PlatformTransactionManager takeTransactionManager(
+      AbstractMessageListenerContainer container) {
+    PlatformTransactionManager manager = SpringInternals.transactionManager(container);
+    if (manager == null) {
+      return null;
+    }
+    ((AbstractPollingMessageListenerContainer) container).setTransactionManager(null);
+    container.setSessionTransacted(true);
+    return manager instanceof JmsTransactionManager jms && serves(jms.getConnectionFactory())
+        ? null
+        : manager;
+  }
+
+  private static boolean acknowledgesRegardless(AbstractMessageListenerContainer container) {
+    return !container.isSessionTransacted()
+        && container.getSessionAcknowledgeMode() != Session.CLIENT_ACKNOWLEDGE;
+  }
+
+  private static Guarantee acknowledgedRegardless(ListenerPlan plan) {
+    String reason =
+        "its container factory chose a session mode that acknowledges even if the listener fails";
+    if (plan.takesBatches()) {
+      throw new ConfigurationException(
+          "Listener " + plan.name() + " cannot take batches, because " + reason + ".",
+          "Make the factory's sessions transacted, or set batch-size to 1.");
+    }
+    return Guarantee.atMostOnce(reason);
+  }
+
+  private static void announce(String name, Source source, Guarantee guarantee, int batchSize) {
+    String line =
+        "Listener %s on %s%s: %s"
+            .formatted(
+                name, source, batchSize > 1 ? ", in batches of up to " + batchSize : "", guarantee);
+    if (source.policy().requireExactlyOnce() && !guarantee.isExactlyOnce()) {
+      throw new ConfigurationException(
+          line + ". The " + source + " has require-exactly-once.",
+          "Make the listener a read-write @Transactional method on the DataSource that holds the queues, in a transacted container, or turn require-exactly-once off.");
+    }
+    if (guarantee.surprising()) {
+      log.warn(line);
+    } else {
+      log.info(line);
+    }
+    if (source.name().equals("ActiveMQ.DLQ")) {
+      log.warn(
+          "Listener %s gets no dead letters from 'ActiveMQ.DLQ' unless dead-letter-queue names it. They go to 'DLQ'."
+              .formatted(name));
+    }
+  }
+}

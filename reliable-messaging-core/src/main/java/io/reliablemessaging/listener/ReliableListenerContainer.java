@@ -1,0 +1,79 @@
+package io.reliablemessaging.listener;
+
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.Session;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jms.listener.DefaultMessageListenerContainer;
+import org.springframework.jms.listener.SessionAwareMessageListener;
+
+/** Spring's container, less the shared locks it takes for each message and its wait at stop. */
+final class ReliableListenerContainer extends DefaultMessageListenerContainer {
+
+  /** How many messages a consumer takes before it looks at the container's state again. */
+  private static final int RUN_LENGTH = 64;
+
+  /** The longest receive that stopping the connection ends at once. */
+  private static final long LONGEST_WAIT_MILLIS = 1000;
+
+  private volatile boolean fullyScaled;
+
+  @Override
+  protected boolean receiveAndExecute(
+      Object invoker, @Nullable Session session, @Nullable MessageConsumer consumer)
+      throws JMSException {
+    fullyScaled = getScheduledConsumerCount() - getPausedTaskCount() >= getMaxConcurrentConsumers();
+    int limit = getMaxMessagesPerTask() < 0 ? RUN_LENGTH : 1;
+    int received = 0;
+    while (received < limit && isRunning() && super.receiveAndExecute(invoker, session, consumer)) {
+      received++;
+    }
+    return received > 0;
+  }
+
+  @Override
+  protected void scheduleNewInvokerIfAppropriate() {
+    if (!fullyScaled) {
+      super.scheduleNewInvokerIfAppropriate();
+    }
+  }
+
+  /** Spring makes a session proxy for each message, even when its observation is switched off. */
+  @Override
+  @SuppressWarnings("rawtypes")
+  protected void doInvokeListener(
+      SessionAwareMessageListener listener, Session session, Message message) throws JMSException {
+    if (listener instanceof GuardedListener guard && isExposeListenerSession() && !isObserved()) {
+      guard.onMessage(message, session);
+    } else {
+      super.doInvokeListener(listener, session, message);
+    }
+  }
+
+  private boolean isObserved() {
+    ObservationRegistry registry = getObservationRegistry();
+    Observation current = registry == null ? null : registry.getCurrentObservation();
+    return current != null && !current.isNoop();
+  }
+
+  @Override
+  protected @Nullable Message receiveMessage(MessageConsumer consumer) throws JMSException {
+    long timeout = getReceiveTimeout();
+    long left = timeout == RECEIVE_TIMEOUT_INDEFINITE_WAIT ? Long.MAX_VALUE : timeout;
+    Message message;
+    do {
+      message = receiveFromConsumer(consumer, Math.min(left, LONGEST_WAIT_MILLIS));
+      left -= LONGEST_WAIT_MILLIS;
+    } while (message == null && left > 0 && isRunning());
+    return message;
+  }
+
+  @Override
+  protected void doShutdown() throws JMSException {
+    GuardedListener.prepareShutdown(this);
+    super.doShutdown();
+  }
+}

@@ -1,0 +1,42 @@
+package io.reliablemessaging.listener;
+
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
+import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
+import org.springframework.jms.config.JmsListenerEndpoint;
+import org.springframework.jms.listener.DefaultMessageListenerContainer;
+
+/**
+ * Spring's container factory, with containers that spend less time on each message and stop at
+ * once. Its listeners have their guarantees with or without Spring Boot.
+ */
+public class ReliableListenerContainerFactory extends DefaultJmsListenerContainerFactory
+    implements BeanFactoryAware {
+
+  private final ListenerSetup setup;
+
+  public ReliableListenerContainerFactory() {
+    this(new ListenerSetup());
+  }
+
+  public ReliableListenerContainerFactory(ListenerSetup setup) {
+    this.setup = setup;
+  }
+
+  @Override
+  public void setBeanFactory(BeanFactory beans) {
+    setup.setBeanFactory(beans);
+  }
+
+  @Override
+  protected DefaultMessageListenerContainer createContainerInstance() {
+    return new ReliableListenerContainer();
+  }
+
+  @Override
+  public DefaultMessageListenerContainer createListenerContainer(JmsListenerEndpoint endpoint) {
+    DefaultMessageListenerContainer container = super.createListenerContainer(endpoint);
+    setup.apply(container, endpoint, this);
+    return container;
+  }
+}

@@ -1,0 +1,61 @@
+package io.reliablemessaging.listener;
+
+import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.message.RmDestination;
+import io.reliablemessaging.policy.QueuePolicies;
+import io.reliablemessaging.policy.QueuePolicy;
+import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.Destination;
+import jakarta.jms.JMSException;
+import jakarta.jms.Session;
+import java.util.Map;
+import java.util.Objects;
+import org.springframework.jms.JmsException;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+
+/** The queue or topic that a container listens to, and its settings. */
+record Source(String name, boolean topic, QueuePolicy policy) {
+
+  /** Fails for a destination that cannot be consumed, which a container would retry for ever. */
+  static Source of(AbstractMessageListenerContainer container, Engine engine, String listener) {
+    try {
+      RmDestination destination = RmDestination.from(destination(container));
+      String name = destination.name();
+      QueuePolicy policy =
+          destination.isTopic()
+              ? new QueuePolicies(engine.settings())
+                  .resolveSubscription(name, container.isSubscriptionDurable(), Map.of())
+              : engine.queue(name).policy();
+      return new Source(name, destination.isTopic(), policy);
+    } catch (JMSException | JmsException e) {
+      throw new ConfigurationException(
+          "Listener " + listener + " cannot use its destination. " + e.getMessage(),
+          "Correct the listener's destination, or declare it under rm.queues.",
+          e);
+    }
+  }
+
+  /** The application's resolver may map the name to another. */
+  private static Destination destination(AbstractMessageListenerContainer container)
+      throws JMSException {
+    Destination given = container.getDestination();
+    if (given != null) {
+      return given;
+    }
+    String name = Objects.requireNonNullElse(container.getDestinationName(), "");
+    ConnectionFactory factory = Objects.requireNonNull(container.getConnectionFactory());
+    try (Connection connection = factory.createConnection();
+        Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE)) {
+      return container
+          .getDestinationResolver()
+          .resolveDestinationName(session, name, container.isPubSubDomain());
+    }
+  }
+
+  @Override
+  public String toString() {
+    return (topic ? "topic '" : "queue '") + name + "'";
+  }
+}

@@ -1,0 +1,64 @@
+package io.reliablemessaging.listener;
+
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.jms.config.AbstractJmsListenerContainerFactory;
+import org.springframework.jms.config.JmsListenerContainerFactory;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
+import org.springframework.jms.listener.adapter.AbstractAdaptableMessageListener;
+import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
+import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.util.Assert;
+import org.springframework.util.ReflectionUtils;
+
+/** The few settings for which Spring has a setter and no getter. Read at start-up only. */
+final class SpringInternals implements RuntimeHintsRegistrar {
+
+  /** A container looks the same whether its factory chose Spring's default mode or none. */
+  static boolean choseSessionMode(JmsListenerContainerFactory<?> factory) {
+    return factory instanceof AbstractJmsListenerContainerFactory
+        && (field(factory, "sessionTransacted") != null
+            || field(factory, "sessionAcknowledgeMode") != null);
+  }
+
+  static @Nullable PlatformTransactionManager transactionManager(
+      AbstractMessageListenerContainer container) {
+    return container instanceof AbstractPollingMessageListenerContainer
+        ? (PlatformTransactionManager) field(container, "transactionManager")
+        : null;
+  }
+
+  static InvocableHandlerMethod handlerMethod(MessagingMessageListenerAdapter adapter) {
+    Object method = field(adapter, "handlerMethod");
+    Assert.state(method != null, "The listener adapter has no handler method");
+    return (InvocableHandlerMethod) method;
+  }
+
+  /** Copies the converter, the reply destination and the like. */
+  static void copySettings(
+      MessagingMessageListenerAdapter from, MessagingMessageListenerAdapter to) {
+    ReflectionUtils.shallowCopyFieldState(from, to);
+  }
+
+  private static @Nullable Object field(Object target, String name) {
+    return new DirectFieldAccessor(target).getPropertyValue(name);
+  }
+
+  @Override
+  public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
+    for (Class<?> type :
+        new Class<?>[] {
+          AbstractJmsListenerContainerFactory.class,
+          AbstractPollingMessageListenerContainer.class,
+          AbstractAdaptableMessageListener.class,
+          MessagingMessageListenerAdapter.class
+        }) {
+      hints.reflection().registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS);
+    }
+  }
+}
