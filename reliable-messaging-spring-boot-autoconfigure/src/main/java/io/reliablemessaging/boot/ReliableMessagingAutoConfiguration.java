@@ -1,22 +1,108 @@
 package io.reliablemessaging.boot;
 
+import io.micrometer.observation.ObservationRegistry;
+import io.reliablemessaging.QueueSweeper;
+import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.boot.settings.SettingsReader;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import javax.sql.DataSource;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.PropertyMapper;
 import org.springframework.boot.jms.autoconfigure.JmsAutoConfiguration;
+import org.springframework.boot.jms.autoconfigure.JmsProperties;
+import org.springframework.boot.jms.autoconfigure.JndiConnectionFactoryAutoConfiguration;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.Environment;
+import org.springframework.jms.core.JmsTemplate;
+import org.springframework.jms.support.converter.MessageConverter;
+import org.springframework.jms.support.destination.DestinationResolver;
 
-/** Reads the settings. */
-@AutoConfiguration(before = JmsAutoConfiguration.class)
+/** The connection factory, its template and its sweeper. */
+@AutoConfiguration(
+    before = JmsAutoConfiguration.class,
+    after = JndiConnectionFactoryAutoConfiguration.class,
+    afterName = {
+      "org.springframework.boot.activemq.autoconfigure.ActiveMQAutoConfiguration",
+      "org.springframework.boot.artemis.autoconfigure.ArtemisAutoConfiguration",
+      "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration"
+    })
 @Conditional(OnEnabledCondition.class)
+@EnableConfigurationProperties(JmsProperties.class)
+@Import(DefaultBeans.class)
+@ImportRuntimeHints(ReliableMessagingHints.class)
 public final class ReliableMessagingAutoConfiguration {
 
   @Bean
+  @ConditionalOnMissingBean
   ReliableMessagingSettings rmSettings(
       ConfigurableEnvironment environment, ListableBeanFactory beans) {
-    return SettingsReader.read(environment, beans);
+    ReliableMessagingSettings settings = SettingsReader.read(environment, beans);
+    if (AutoConfigurationPackages.has(beans)) {
+      Set<String> trusted = new LinkedHashSet<>(settings.getTrustedPackages());
+      AutoConfigurationPackages.get(beans).stream()
+          .filter(name -> !name.isEmpty())
+          .forEach(trusted::add);
+      settings.setTrustedPackages(List.copyOf(trusted));
+    }
+    return settings;
+  }
+
+  /**
+   * Deliberately not a Lifecycle: closed as a bean, it outlives the listeners, the web server and
+   * every bean that sends, and keeps its lease while the context is paused.
+   */
+  @Bean(DefaultBeans.FACTORY)
+  @Lazy(false)
+  @DependsOnDatabaseInitialization
+  @ConditionalOnMissingBean(name = DefaultBeans.FACTORY)
+  ReliableMessagingConnectionFactory rmConnectionFactory(
+      ReliableMessagingSettings settings,
+      @ReliableMessagingDataSource ObjectProvider<DataSource> qualifiedCandidates,
+      ObjectProvider<DataSource> allCandidates,
+      Environment environment,
+      ListableBeanFactory beans) {
+    StoreChoice choice = new StoreChoice(settings.getStore(), environment, beans);
+    return new ReliableMessagingConnectionFactory(
+        settings, choice.choose(qualifiedCandidates, allCandidates));
+  }
+
+  @Bean(DefaultBeans.TEMPLATE)
+  @ConditionalOnMissingBean(name = DefaultBeans.TEMPLATE)
+  JmsTemplate rmJmsTemplate(
+      ReliableMessagingConnectionFactory factory,
+      JmsProperties properties,
+      ObjectProvider<MessageConverter> applicationConverters,
+      @Qualifier("rmMessageConverter") ObjectProvider<MessageConverter> ownConverter,
+      ObjectProvider<DestinationResolver> resolvers,
+      ObjectProvider<ObservationRegistry> registries) {
+    JmsTemplate template = JmsTemplates.create(factory, properties);
+    PropertyMapper map = PropertyMapper.get();
+    map.from(ownConverter::getIfUnique).to(template::setMessageConverter);
+    map.from(applicationConverters::getIfUnique).to(template::setMessageConverter);
+    map.from(resolvers::getIfUnique).to(template::setDestinationResolver);
+    map.from(registries::getIfUnique).to(template::setObservationRegistry);
+    return template;
+  }
+
+  /** The factory owns the sweeper and stops it. */
+  @Bean(destroyMethod = "")
+  @ConditionalOnMissingBean
+  QueueSweeper rmQueueSweeper(ReliableMessagingConnectionFactory factory) {
+    return factory.getQueueSweeper();
   }
 }
