@@ -4,8 +4,10 @@ import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.selector.Selector;
 import jakarta.jms.JMSException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -24,6 +26,9 @@ final class Feed {
   /** How much longer than asked a take waits for a claim that it is owed. */
   private static final long OWED_NANOS = 10_000_000_000L;
 
+  /** How long a batch that is not full waits for a claim of messages that are already there. */
+  private static final long BATCH_CLAIM_NANOS = 500_000_000;
+
   private final Consumers node;
   private final QueueEntry queue;
   private final Refill refill;
@@ -36,6 +41,7 @@ final class Feed {
   private int receivers;
   private int started;
   private int waiting;
+  private int wantedForBatches;
   private int owed;
   private int reserved;
   private boolean waking;
@@ -154,15 +160,42 @@ final class Feed {
     }
   }
 
-  @Nullable Delivery takeFresh(Receiver receiver) {
+  List<Delivery> takeFresh(Receiver receiver, int max) {
+    List<Delivery> taken = new ArrayList<>();
+    long deadline = System.nanoTime() + BATCH_CLAIM_NANOS;
+    long claim = 0;
     lock.lock();
     try {
-      Delivery head = buffer.peek();
-      return receiver.started && head != null && !head.isRedelivered() && head.row.expiresAt() == 0
-          ? next(receiver, System.nanoTime())
-          : null;
+      while (taken.size() < max && receiver.started && isDispatching()) {
+        long now = System.nanoTime();
+        Delivery head = buffer.peek();
+        if (head == null) {
+          claim = claim == 0 && refill.mayFindMore() ? refill.demandClaim() : claim;
+          if (refill.hasAnswered(claim) || now - deadline >= 0) {
+            break;
+          }
+          awaitMore(max - taken.size() - 1, deadline - now, now);
+        } else if (head.isRedelivered()) {
+          break;
+        } else {
+          Optional.ofNullable(next(receiver, now)).ifPresent(taken::add);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     } finally {
+      wakeOne();
       lock.unlock();
+    }
+    return taken;
+  }
+
+  private void awaitMore(int beyondOne, long nanos, long now) throws InterruptedException {
+    wantedForBatches += beyondOne;
+    try {
+      await(nanos, true, now);
+    } finally {
+      wantedForBatches -= beyondOne;
     }
   }
 
@@ -205,7 +238,7 @@ final class Feed {
   /** How many more messages the consumers can use. The caller holds the lock. */
   int room(long now) {
     return isDispatching() && buffer.bytes() < Buffer.MAX_BYTES && !node.behind().isBackedUp()
-        ? waiting + prefetch(now) - buffer.size() - reserved
+        ? waiting + wantedForBatches + prefetch(now) - buffer.size() - reserved
         : 0;
   }
 

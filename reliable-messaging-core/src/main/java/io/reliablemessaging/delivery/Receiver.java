@@ -2,6 +2,7 @@ package io.reliablemessaging.delivery;
 
 import io.reliablemessaging.catalog.QueueEntry;
 import jakarta.jms.JMSException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One consumer's place at a feed. Making one costs no I/O, and it holds no message itself. */
@@ -39,9 +40,9 @@ public final class Receiver implements AutoCloseable {
     }
   }
 
-  /** A first delivery that is already prefetched, or null. */
-  public @Nullable Delivery takeFresh() {
-    return feed.takeFresh(this);
+  /** Up to so many first deliveries of those that are ready now, to fill a batch. */
+  public List<Delivery> takeFresh(int max) {
+    return feed.takeFresh(this, max);
   }
 
   public void start() {

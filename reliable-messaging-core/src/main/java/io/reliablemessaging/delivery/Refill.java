@@ -99,6 +99,11 @@ final class Refill {
     return claimsBegun + 1;
   }
 
+  /** Whether the store may have ready messages that no claim has fetched. */
+  boolean mayFindMore() {
+    return maybeReady || !caughtUp;
+  }
+
   /** Whether that claim, or a later one, found all there was or failed. */
   boolean hasAnswered(long claim) {
     return lastAnswer >= claim;

@@ -172,12 +172,11 @@ public final class SessionWork implements Acknowledger {
     return delivery.beginSettling() && acknowledgeAutomatically(List.of(delivery));
   }
 
-  /** For a batch listener: up to so many prefetched first deliveries after the last received. */
+  /** For a batch listener: up to so many first deliveries after the last received. */
   public List<RmMessage> receiveMore(int max) {
     List<RmMessage> more = new ArrayList<>();
-    Receiver receiver = lastReceiver;
-    Delivery delivery;
-    while (receiver != null && more.size() < max && (delivery = receiver.takeFresh()) != null) {
+    for (Delivery delivery :
+        lastReceiver == null ? List.<Delivery>of() : lastReceiver.takeFresh(max)) {
       RmMessage message = beginDelivery(delivery);
       if (message != null) {
         more.add(message);
