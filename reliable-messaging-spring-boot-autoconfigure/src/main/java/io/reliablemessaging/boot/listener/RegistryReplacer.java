@@ -1,0 +1,20 @@
+package io.reliablemessaging.boot.listener;
+
+import io.reliablemessaging.listener.ReliableListenerRegistry;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.jms.config.JmsListenerConfigUtils;
+
+/** Puts our listener registry in place of the one that {@code @EnableJms} always declares. */
+final class RegistryReplacer implements BeanDefinitionRegistryPostProcessor {
+
+  @Override
+  public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry beans) {
+    String name = JmsListenerConfigUtils.JMS_LISTENER_ENDPOINT_REGISTRY_BEAN_NAME;
+    if (beans.containsBeanDefinition(name)) {
+      beans.removeBeanDefinition(name);
+      beans.registerBeanDefinition(name, new RootBeanDefinition(ReliableListenerRegistry.class));
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Auto-configuration of listener containers and of JSON payloads. */
+@NullMarked
+package io.reliablemessaging.boot.listener;
+
+import org.jspecify.annotations.NullMarked;

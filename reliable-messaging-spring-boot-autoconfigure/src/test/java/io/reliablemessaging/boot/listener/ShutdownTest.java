@@ -1,0 +1,208 @@
+package io.reliablemessaging.boot.listener;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reliablemessaging.testing.TcpProxy;
+import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.Message;
+import jakarta.jms.TextMessage;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.support.DefaultLifecycleProcessor;
+import org.springframework.jms.annotation.JmsListener;
+import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
+import org.springframework.jms.listener.DefaultMessageListenerContainer;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Shutdown ends, whatever state the listeners are in, and costs no message anything. */
+@ParameterizedClass
+@MethodSource("io.reliablemessaging.boot.listener.Stack#databases")
+@Timeout(90)
+class ShutdownTest {
+
+  @Parameter TestStore store;
+
+  static class Listeners {
+
+    @Autowired Scripts scripts;
+
+    @JmsListener(destination = "work", id = "work")
+    @Transactional
+    void on(TextMessage message) throws Exception {
+      scripts.run(message);
+    }
+
+    @JmsListener(destination = "plain", id = "plain")
+    void plain(TextMessage message) throws Exception {
+      scripts.run(message);
+    }
+  }
+
+  static class StockFactory {
+
+    @Bean
+    DefaultJmsListenerContainerFactory jmsListenerContainerFactory(ConnectionFactory connections) {
+      var factory = new DefaultJmsListenerContainerFactory();
+      factory.setConnectionFactory(connections);
+      factory.setReceiveTimeout(100L);
+      return factory;
+    }
+  }
+
+  /** Boot would wait thirty seconds for listeners that cannot finish. */
+  static class Impatient {
+
+    @Bean
+    DefaultLifecycleProcessor lifecycleProcessor() {
+      var processor = new DefaultLifecycleProcessor();
+      processor.setTimeoutPerShutdownPhase(500);
+      return processor;
+    }
+  }
+
+  private App app(TestDatabase database) {
+    return new App(Stack.jdbc(store), database).with("rm.defaults.max-deliveries=1");
+  }
+
+  @Test
+  void idleListenersDoNotWaitOutTheirReceiveTimeout() {
+    try (App app =
+        app(TestDatabase.create(store))
+            .with("spring.jms.listener.receive-timeout=10m")
+            .start(Listeners.class)) {
+      App.until(() -> app.container("work").isRegisteredWithDestination());
+      var stopped = new CompletableFuture<Void>();
+
+      app.container("work").stop(() -> stopped.complete(null));
+
+      assertThat(stopped).succeedsWithin(App.PATIENCE);
+      app.container("work").start();
+      app.jms.convertAndSend("work", "again");
+      App.until(() -> app.scripts.deliveriesOf("again").size() == 1);
+    }
+  }
+
+  @Test
+  void theMessageInHandFinishesAndTheRestGoBackUntouched() throws Exception {
+    TestDatabase database = TestDatabase.create(store);
+    try (App other = app(database).start()) {
+      App app = app(database).with("rm.queues.plain.prefetch=10").start(Listeners.class);
+      DefaultMessageListenerContainer container = app.container("plain");
+      app.scripts.on("plain0", delivery -> App.until(() -> !container.isRunning()));
+      app.sendMany("plain", 10);
+      App.until(() -> !app.scripts.deliveriesOf("plain0").isEmpty());
+
+      app.context.close();
+
+      assertThat(other.unacknowledged("plain")).isEqualTo(9);
+      for (int i = 1; i < 10; i++) {
+        Message message = other.jms.receive("plain");
+        assertThat(message.getBody(String.class)).isEqualTo("plain" + i);
+        assertThat(message.getJMSRedelivered()).isFalse();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {Impatient.class, StockFactory.class})
+  void stoppingBusyListenersRaisesNoDeliveryCount(Class<?> variant) {
+    int messages = 3000;
+    try (App app =
+        app(TestDatabase.create(store))
+            .with("rm.defaults.concurrency=4-4", "spring.jms.listener.auto-startup=false")
+            .start(variant, Listeners.class)) {
+      DefaultMessageListenerContainer container = app.container("plain");
+      for (int i = 0; i < messages; i += 100) {
+        app.scripts.on("plain" + i, delivery -> container.stop());
+      }
+      app.sendMany("plain", messages);
+
+      App.until(
+          () -> {
+            if (!container.isRunning()) {
+              container.start();
+            }
+            return app.unacknowledged("plain") == 0;
+          });
+
+      assertThat(IntStream.range(0, messages))
+          .allSatisfy(i -> assertThat(app.scripts.deliveriesOf("plain" + i)).containsExactly(1));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void listenersThatAreStuckOrOutOfConnectionsLoseNoAttempt(boolean stock) {
+    TestDatabase database = TestDatabase.create(store);
+    try (App other = app(database).start()) {
+      App app =
+          app(database)
+              .withPoolOf(1)
+              .with("rm.queues.work.concurrency=3-3", "spring.jms.listener.receive-timeout=100ms");
+      if (stock) {
+        app.context.register(StockFactory.class);
+      }
+      app.start(Impatient.class, Listeners.class);
+      for (int i = 0; i < 3; i++) {
+        app.scripts.on(
+            "work" + i,
+            delivery -> {
+              try {
+                new CountDownLatch(1).await();
+              } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+              }
+            });
+      }
+      app.sendMany("work", 3);
+      App.until(() -> app.pool.getHikariPoolMXBean().getThreadsAwaitingConnection() == 2);
+
+      app.context.close();
+
+      assertThat(Stream.generate(() -> other.jms.receiveAndConvert("work")).limit(3))
+          .containsExactlyInAnyOrder("work0", "work1", "work2");
+    }
+  }
+
+  @Test
+  void aFrozenDatabaseDoesNotHoldUpShutdown() {
+    try (TestDatabase database = TestDatabase.create(store);
+        TcpProxy proxy = TcpProxy.to(database);
+        App app =
+            app(database.through(proxy.port()))
+                .with(
+                    "rm.store.statement-timeout=1s",
+                    "rm.store.lease=2s",
+                    "spring.jms.listener.receive-timeout=100ms")
+                .start(Impatient.class, Listeners.class);
+        App other = app(database).with("rm.store.lease=2s").start()) {
+      var frozen = new CountDownLatch(1);
+      app.send(
+          "work",
+          "in hand",
+          delivery -> {
+            proxy.freeze();
+            frozen.countDown();
+          });
+      App.until(() -> frozen.getCount() == 0);
+
+      assertThat(CompletableFuture.runAsync(app.context::close)).succeedsWithin(App.PATIENCE);
+
+      proxy.cut();
+      assertThat(other.jms.receiveAndConvert("work")).isEqualTo("in hand");
+    }
+  }
+}

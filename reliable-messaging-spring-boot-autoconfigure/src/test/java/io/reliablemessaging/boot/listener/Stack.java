@@ -1,0 +1,29 @@
+package io.reliablemessaging.boot.listener;
+
+import io.reliablemessaging.testing.TestStore;
+import java.util.stream.Stream;
+
+/** One way that an application reaches its database. */
+record Stack(TestStore store, boolean jpa, boolean autoCommit, boolean lazy, boolean observed) {
+
+  /** The stores that are the application's own database. */
+  static Stream<TestStore> databases() {
+    return Stream.of(TestStore.POSTGRESQL);
+  }
+
+  static Stack jdbc(TestStore store) {
+    return new Stack(store, false, true, false, false);
+  }
+
+  /** Each manager meets each value of every other choice. */
+  static Stream<Stack> all() {
+    return databases()
+        .flatMap(
+            store ->
+                Stream.of(
+                    jdbc(store),
+                    new Stack(store, false, false, true, true),
+                    new Stack(store, true, true, true, true),
+                    new Stack(store, true, false, false, false)));
+  }
+}
