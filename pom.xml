@@ -22,12 +22,16 @@
     <module>reliable-messaging-core</module>
     <module>reliable-messaging-spring-boot-autoconfigure</module>
     <module>reliable-messaging-spring-boot-starter</module>
+    <module>reliable-messaging-boot-tests</module>
+    <module>samples/quickstart</module>
     <module>samples/benchmark</module>
   </modules>
 
   <properties>
     <java.version>17</java.version>
     <excludedGroups>soak</excludedGroups>
+    <!-- Lets spring-boot:run pass over the libraries on its way to a sample. -->
+    <spring-boot.run.skip>true</spring-boot.run.skip>
     <jqwik.version>1.9.3</jqwik.version>
     <!-- The newest releases of these three that run on JDK 17. -->
     <checkstyle.version>12.3.1</checkstyle.version>

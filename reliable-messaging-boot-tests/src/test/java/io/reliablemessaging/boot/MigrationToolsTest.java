@@ -1,0 +1,105 @@
+package io.reliablemessaging.boot;
+
+import static io.reliablemessaging.boot.Contexts.failsSaying;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.flyway.autoconfigure.FlywayAutoConfiguration;
+import org.springframework.boot.liquibase.autoconfigure.LiquibaseAutoConfiguration;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+class MigrationToolsTest {
+
+  static final String SHIPPED_SCHEMA = "io/reliablemessaging/store/postgresql/V1.sql";
+
+  @TempDir Path directory;
+  @AutoClose final TestDatabase database = TestDatabase.create(TestStore.POSTGRESQL);
+
+  /** Flyway refuses a schema that already has tables, so it has to run first. */
+  @Test
+  void flywayMigratesBeforeTheStoreOpens() {
+    ApplicationContextRunner runner = flyway("classpath:migrations/flyway");
+    runner.run(Contexts::assertRoundTrip);
+    runner.run(Contexts::assertRoundTrip);
+    assertThat(tables()).contains("customer", "rm_message");
+  }
+
+  @Test
+  void liquibaseRunsInTheSameApplication() {
+    liquibase("classpath:migrations/liquibase/changelog.sql").run(Contexts::assertRoundTrip);
+    assertThat(tables()).contains("customer", "rm_message");
+  }
+
+  @Test
+  void flywayCanCreateTheTablesFromTheShippedScript() throws IOException {
+    Files.writeString(directory.resolve("V7__queues.sql"), shippedScript());
+    flyway("filesystem:" + directory)
+        .withPropertyValues("rm.store.initialize-schema=never")
+        .run(Contexts::assertRoundTrip);
+  }
+
+  @Test
+  void liquibaseCanCreateTheTablesFromTheShippedScript() {
+    liquibase("classpath:" + SHIPPED_SCHEMA)
+        .withPropertyValues("rm.store.initialize-schema=never")
+        .run(Contexts::assertRoundTrip);
+  }
+
+  @Test
+  void missingTablesAreReportedAndNotCreatedWhenInitializationIsOff() {
+    application()
+        .withPropertyValues("rm.store.initialize-schema=never")
+        .run(failsSaying("initialize-schema", "io/reliablemessaging/store/postgresql"));
+    assertThat(tables()).isEmpty();
+  }
+
+  @Test
+  void temporaryStoreMakesAndDropsItsOwnTablesWhenInitializationIsOff() {
+    application()
+        .withPropertyValues("rm.store.initialize-schema=never", "rm.store.temporary=true")
+        .run(Contexts::assertRoundTrip);
+    assertThat(tables()).isEmpty();
+  }
+
+  private static String shippedScript() throws IOException {
+    return new ClassPathResource(SHIPPED_SCHEMA).getContentAsString(StandardCharsets.UTF_8);
+  }
+
+  /** Its sender is registered first, so only the declared order puts the migration ahead. */
+  private ApplicationContextRunner application() {
+    return Contexts.withDatabase(directory.resolve("store"), database.springProperties())
+        .withBean(LifecycleTest.LastWords.class);
+  }
+
+  private ApplicationContextRunner flyway(String location) {
+    return application()
+        .withConfiguration(AutoConfigurations.of(FlywayAutoConfiguration.class))
+        .withPropertyValues("spring.flyway.locations=" + location);
+  }
+
+  private ApplicationContextRunner liquibase(String changeLog) {
+    return application()
+        .withConfiguration(AutoConfigurations.of(LiquibaseAutoConfiguration.class))
+        .withPropertyValues(
+            "spring.liquibase.change-log=" + changeLog, "spring.liquibase.analytics-enabled=false");
+  }
+
+  private List<String> tables() {
+    return new JdbcTemplate(database.dataSource())
+        .queryForList(
+            "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema()",
+            String.class);
+  }
+}

@@ -1,0 +1,4 @@
+--liquibase formatted sql
+
+--changeset shop:1
+CREATE TABLE customer (id BIGINT PRIMARY KEY);
