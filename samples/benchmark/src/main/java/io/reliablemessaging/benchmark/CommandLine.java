@@ -3,11 +3,17 @@ package io.reliablemessaging.benchmark;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.convert.ConversionFailedException;
 
 /**
  * Arguments of the form {@code --name=value}; the last of a name wins. A name with a dot is a
@@ -36,7 +42,25 @@ public final class CommandLine {
   }
 
   public Options options() {
-    return bind(OPTIONS, Options.class);
+    try {
+      return bind(OPTIONS, Options.class);
+    } catch (BindException e) {
+      if (e.getCause() instanceof UnboundConfigurationPropertiesException unknown) {
+        ConfigurationProperty first = unknown.getUnboundProperties().iterator().next();
+        throw new IllegalArgumentException("There is no option " + asOption(first), e);
+      }
+      ConfigurationProperty bad = e.getProperty();
+      if (e.getCause() instanceof ConversionFailedException && bad != null) {
+        throw new IllegalArgumentException(
+            asOption(bad) + " cannot be '" + bad.getValue() + "'", e);
+      }
+      throw new IllegalArgumentException(
+          NestedExceptionUtils.getMostSpecificCause(e).getMessage(), e);
+    }
+  }
+
+  private static String asOption(ConfigurationProperty property) {
+    return "--" + property.getName().getLastElement(ConfigurationPropertyName.Form.DASHED);
   }
 
   /** The arguments under the prefix, as a record; one that the record lacks is an error. */

@@ -8,8 +8,6 @@ import io.reliablemessaging.benchmark.report.Results;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.springframework.boot.context.properties.bind.BindException;
-import org.springframework.core.NestedExceptionUtils;
 
 /**
  * Runs the benchmark: progress on standard error, the report on standard output. The exit status is
@@ -25,8 +23,8 @@ public final class Benchmark {
     try {
       line = new CommandLine(arguments);
       rounds = new Rounds(line);
-    } catch (IllegalArgumentException | BindException e) {
-      System.err.println(NestedExceptionUtils.getMostSpecificCause(e).getMessage());
+    } catch (IllegalArgumentException e) {
+      System.err.println(e.getMessage());
       System.err.println("docs/performance.md lists the options.");
       System.exit(2);
       return;
