@@ -8,6 +8,12 @@ CREATE TABLE rm_node (
   lease_until bigint NOT NULL
 );
 
+-- What each node tells operators about itself. Nothing else depends on it.
+CREATE TABLE rm_report (
+  node_id bigint PRIMARY KEY,
+  report  bytea  NOT NULL
+);
+
 CREATE TABLE rm_queue (
   id         bigint  PRIMARY KEY,
   name       text    NOT NULL,

@@ -8,6 +8,12 @@ CREATE TABLE rm_node (
   lease_until integer NOT NULL
 );
 
+-- What each node tells operators about itself. Nothing else depends on it.
+CREATE TABLE rm_report (
+  node_id integer PRIMARY KEY,
+  report  blob    NOT NULL
+);
+
 CREATE TABLE rm_queue (
   id         integer PRIMARY KEY,
   name       text    NOT NULL,
