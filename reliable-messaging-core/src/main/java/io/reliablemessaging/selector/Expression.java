@@ -97,7 +97,7 @@ sealed interface Expression {
     }
   }
 
-  /** IN or LIKE. */
+  /** IN, LIKE or their negation. A value that is not a string satisfies none of them. */
   record StringTest(Expression operand, Predicate<String> test) implements Expression {
     @Override
     public @Nullable Object evaluate(RmMessage message) {

@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Parses by recursive descent, from the loosest operator to the tightest, checking types. */
 final class Parser {
@@ -76,17 +77,17 @@ final class Parser {
     if (tokens.accept("IS")) {
       boolean negated = tokens.accept("NOT");
       tokens.expect("NULL");
-      return negateIf(negated, new IsNull(left));
+      return negated ? new Not(new IsNull(left)) : new IsNull(left);
     }
     boolean negated = tokens.accept("NOT");
     if (tokens.accept("BETWEEN")) {
       return between(require(Type.NUMBER, left), negated);
     }
     if (tokens.accept("IN")) {
-      return negateIf(negated, in(require(Type.STRING, left)));
+      return stringTest(left, in(), negated);
     }
     if (tokens.accept("LIKE")) {
-      return negateIf(negated, like(require(Type.STRING, left)));
+      return stringTest(left, like(), negated);
     }
     if (negated) {
       throw tokens.error("expected BETWEEN, IN or LIKE");
@@ -119,17 +120,22 @@ final class Parser {
             new Comparison(value, negated ? Relation.GREATER : Relation.AT_MOST, high)));
   }
 
-  private Expression in(Expression value) throws InvalidSelectorException {
+  private Expression stringTest(Expression value, Predicate<String> test, boolean negated)
+      throws InvalidSelectorException {
+    return new StringTest(require(Type.STRING, value), negated ? test.negate() : test);
+  }
+
+  private Predicate<String> in() throws InvalidSelectorException {
     Set<String> members = new HashSet<>();
     tokens.expect("(");
     do {
       members.add(tokens.takeString());
     } while (tokens.accept(","));
     tokens.expect(")");
-    return new StringTest(value, members::contains);
+    return members::contains;
   }
 
-  private Expression like(Expression value) throws InvalidSelectorException {
+  private Predicate<String> like() throws InvalidSelectorException {
     String pattern = tokens.takeString();
     if (pattern.length() > LikePattern.MAX_LENGTH) {
       throw tokens.error("a LIKE pattern has at most " + LikePattern.MAX_LENGTH + " characters");
@@ -142,7 +148,7 @@ final class Parser {
       }
       escape = character.codePointAt(0);
     }
-    return new StringTest(value, new LikePattern(pattern, escape)::matches);
+    return new LikePattern(pattern, escape)::matches;
   }
 
   private Expression sum() throws InvalidSelectorException {
@@ -220,9 +226,5 @@ final class Parser {
               .toLowerCase(Locale.ROOT));
     }
     return expression;
-  }
-
-  private static Expression negateIf(boolean negated, Expression condition) {
-    return negated ? new Not(condition) : condition;
   }
 }

@@ -72,6 +72,8 @@ class SelectorTest {
         "digit NOT BETWEEN 1 AND 2",
         "n IN ('7')",
         "n LIKE '7'",
+        "n NOT IN ('a')",
+        "n NOT LIKE 'a'",
         "nan >= 0",
         "missing AND FALSE",
         "NOT yes AND FALSE",
