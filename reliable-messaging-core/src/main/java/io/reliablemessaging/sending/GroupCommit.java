@@ -92,7 +92,8 @@ public final class GroupCommit {
         }
         if (group != null) {
           lead(group);
-        } else {
+        } else if (!write.done) {
+          // Checked again, since waiting for the lock may have used up the wake-up.
           LockSupport.parkNanos(this, wait);
           interrupted |= Thread.interrupted();
         }
