@@ -17,7 +17,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.jdbc.datasource.ConnectionHolder;
-import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.jms.TransactionRolledBackException;
 import org.springframework.transaction.support.ResourceHolderSynchronization;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -59,6 +59,7 @@ public final class SpringTransaction implements TransactionSynchronization {
   private final Map<Object, Integer> savepoints = new IdentityHashMap<>(1);
   private final Set<String> awaitedReplies = new HashSet<>();
   private @Nullable Connection joined;
+  private @Nullable ConnectionHolder joinedHolder;
   private boolean rollbackOnly;
   private boolean ended;
 
@@ -108,6 +109,7 @@ public final class SpringTransaction implements TransactionSynchronization {
         && !Boolean.TRUE.equals(ReflectionUtils.invokeMethod(TRANSACTION_ACTIVE, holder))) {
       return null;
     }
+    joinedHolder = holder;
     joined = holder.getConnection();
     return joined;
   }
@@ -142,6 +144,10 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   public void setRollbackOnly() {
     rollbackOnly = true;
+    // A JDBC manager shows this in its status; any other is stopped just before its commit.
+    if (joinedHolder != null) {
+      joinedHolder.setRollbackOnly();
+    }
   }
 
   /** Notes that an uncommitted send asks for a reply on this destination. */
@@ -176,8 +182,7 @@ public final class SpringTransaction implements TransactionSynchronization {
   @Override
   public void beforeCommit(boolean readOnly) {
     if (rollbackOnly) {
-      throw new UnexpectedRollbackException(
-          "The transaction was rolled back, because a JMS session that took part in it was");
+      throw refusal("a JMS session that took part in it was");
     }
     List.copyOf(parts).forEach(Part::beforeCommit);
   }
@@ -233,13 +238,22 @@ public final class SpringTransaction implements TransactionSynchronization {
     }
   }
 
+  /**
+   * Never one of Spring's TransactionExceptions: it takes those to mean that the database has ended
+   * the transaction, skips the rollback, and commits by restoring auto-commit.
+   */
+  private static RuntimeException refusal(String reason) {
+    return new TransactionRolledBackException(
+        new jakarta.jms.TransactionRolledBackException(
+            "The transaction was rolled back, because " + reason));
+  }
+
   /** Stops the commit, unless a savepoint takes the failure back. */
   private static final class Veto implements Part {
 
     @Override
     public void beforeCommit() {
-      throw new UnexpectedRollbackException(
-          "The transaction was rolled back, because a send or an acknowledgement in it failed");
+      throw refusal("a send or an acknowledgement in it failed");
     }
 
     @Override

@@ -8,12 +8,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.micrometer.observation.Observation;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSException;
+import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.assertj.core.api.ThrowingConsumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -66,6 +68,7 @@ class ExactlyOnceTest {
     }
 
     @JmsListener(destination = "required")
+    @JmsListener(destination = "impatient", concurrency = "2-2")
     @Transactional
     void required(TextMessage message) throws Exception {
       scripts.run(message);
@@ -116,6 +119,7 @@ class ExactlyOnceTest {
     app =
         new App(stack)
             .with("rm.defaults.max-deliveries=2", "rm.queues.serializable.max-deliveries=1")
+            .with("rm.queues.impatient.processing-timeout=500ms")
             .start(Retries.class, Listeners.class);
   }
 
@@ -323,6 +327,63 @@ class ExactlyOnceTest {
         });
 
     assertOneEffect("required", 1, 2);
+  }
+
+  @Test
+  void aListenerThatRollsBackItsSessionKeepsNoWrites() {
+    app.send(
+        "required",
+        text,
+        delivery -> {
+          app.write(text);
+          if (delivery == 1) {
+            onListenersSession(Session::rollback);
+          } else {
+            app.jms.convertAndSend(out, "sent");
+          }
+        });
+
+    assertOneEffect("required", 1, 2);
+  }
+
+  @Test
+  void aListenerThatCommitsItsSessionIsStillAcknowledgedOnlyWithItsWrites() {
+    app.send(
+        "required",
+        text,
+        delivery -> {
+          writeAndSend();
+          onListenersSession(Session::commit);
+          if (delivery == 1) {
+            failCommit();
+          }
+        });
+
+    assertOneEffect("required", 1, 2);
+  }
+
+  private static void onListenersSession(ThrowingConsumer<Session> action) {
+    app.jms.execute(
+        session -> {
+          action.accept(session);
+          return null;
+        });
+  }
+
+  @Test
+  void aListenerWhoseMessageWasTakenAwayKeepsNoWrites() {
+    app.send(
+        "impatient",
+        text,
+        delivery -> {
+          writeAndSend();
+          if (delivery == 1) {
+            App.until(() -> app.scripts.deliveriesOf(text).size() == 2);
+          }
+        });
+
+    App.until(() -> !app.scripts.errors.isEmpty());
+    assertOneEffect("impatient", 1, 2);
   }
 
   @Test

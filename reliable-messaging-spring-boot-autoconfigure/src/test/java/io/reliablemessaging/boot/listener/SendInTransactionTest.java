@@ -26,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.jms.JmsException;
+import org.springframework.jms.TransactionRolledBackException;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.UnexpectedRollbackException;
@@ -273,6 +274,52 @@ class SendInTransactionTest {
     assertThat(app.drain(queue)).isEmpty();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      ints = {
+        TransactionDefinition.PROPAGATION_REQUIRED,
+        TransactionDefinition.PROPAGATION_REQUIRES_NEW
+      })
+  void arrivesFromTransactionalCodeThatAnAfterCommitCallbackCalls(int behaviour) {
+    Runnable service =
+        () ->
+            propagation(behaviour)
+                .executeWithoutResult(status -> app.jms.convertAndSend(queue, "after"));
+
+    app.inTransaction(() -> afterCommit(service));
+
+    assertThat(app.drain(queue)).containsExactly("after");
+  }
+
+  @Test
+  void arrivesFromACallbackThatRunsAfterSpringCommittedTheSession() {
+    JmsTemplate jms = template(true);
+    app.inTransaction(
+        () -> {
+          jms.convertAndSend(queue, "inside");
+          afterCommit(() -> jms.convertAndSend(queue, "after"));
+        });
+
+    assertThat(app.drain(queue)).containsExactly("inside", "after");
+  }
+
+  @Test
+  void anotherManagersAfterCommitSendLeavesTheOuterTransactionOpen() {
+    try (HikariDataSource other = app.database.dataSource(config -> {})) {
+      var inner = new TransactionTemplate(new JdbcTransactionManager(other));
+      rolledBack(
+          app.transaction(),
+          () -> {
+            app.jdbc.update("insert into effect values (?, ?)", "outer", queue);
+            inner.executeWithoutResult(
+                status -> afterCommit(() -> app.jms.convertAndSend(queue, "after")));
+          });
+    }
+
+    assertThat(app.written(queue)).isZero();
+    assertThat(app.drain(queue)).containsExactly("after");
+  }
+
   @Test
   void commitsByItselfToAQueueThatDoesNotJoin() {
     rolledBack(app.transaction(), () -> app.jms.convertAndSend("apart", "audit"));
@@ -330,7 +377,7 @@ class SendInTransactionTest {
                           throw new AssertionError(e);
                         }
                       }))
-          .isInstanceOf(UnexpectedRollbackException.class);
+          .isInstanceOfAny(UnexpectedRollbackException.class, TransactionRolledBackException.class);
     }
 
     assertThat(app.drain(queue)).isEmpty();

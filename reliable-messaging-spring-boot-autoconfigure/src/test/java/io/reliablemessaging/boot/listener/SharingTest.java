@@ -14,8 +14,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.apache.commons.logging.LogFactory;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestReporter;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -67,20 +67,20 @@ class SharingTest {
   }
 
   @Test
-  void twoThreadsSplitAWaitingBacklog(TestReporter reporter) {
+  void twoThreadsSplitAWaitingBacklog() {
     try (App app = node(TestDatabase.create(store), Slow.class, "2")) {
       app.sendMany("slow", 150);
       app.container("slow").start();
       app.awaitAcknowledged("slow");
 
       var shares = app.bean(Slow.class).byThread.values();
-      reporter.publishEntry("split", shares.toString());
+      LogFactory.getLog(getClass()).info("The split is " + shares);
       assertThat(shares).hasSize(2).allSatisfy(share -> assertThat(share).hasValueBetween(65, 85));
     }
   }
 
   @Test
-  void twoNodesSplitAWaitingBacklog(TestReporter reporter) {
+  void twoNodesSplitAWaitingBacklog() {
     TestDatabase database = TestDatabase.create(store);
     try (App one = node(database, Slow.class, "1");
         App two = node(database, Slow.class, "1")) {
@@ -90,7 +90,7 @@ class SharingTest {
       one.awaitAcknowledged("slow");
 
       var shares = List.of(one.bean(Slow.class).total(), two.bean(Slow.class).total());
-      reporter.publishEntry("split", shares.toString());
+      LogFactory.getLog(getClass()).info("The split is " + shares);
       assertThat(shares).allSatisfy(share -> assertThat(share).isBetween(60, 90));
       two.context.close();
       one.context.close();
