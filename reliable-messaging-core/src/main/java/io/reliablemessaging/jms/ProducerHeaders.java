@@ -122,12 +122,12 @@ abstract class ProducerHeaders implements JMSProducer {
 
   @Override
   public @Nullable String getStringProperty(String name) {
-    return Unchecked.get(() -> template.getStringProperty(name));
+    return Unchecked.find(() -> template.getStringProperty(name));
   }
 
   @Override
   public @Nullable Object getObjectProperty(String name) {
-    return Unchecked.get(() -> template.getObjectProperty(name));
+    return Unchecked.find(() -> template.getObjectProperty(name));
   }
 
   @Override
@@ -155,7 +155,7 @@ abstract class ProducerHeaders implements JMSProducer {
 
   @Override
   public byte @Nullable [] getJMSCorrelationIDAsBytes() {
-    return Unchecked.get(template::getJMSCorrelationIDAsBytes);
+    return Unchecked.find(template::getJMSCorrelationIDAsBytes);
   }
 
   @Override
@@ -165,7 +165,7 @@ abstract class ProducerHeaders implements JMSProducer {
 
   @Override
   public @Nullable String getJMSCorrelationID() {
-    return Unchecked.get(template::getJMSCorrelationID);
+    return Unchecked.find(template::getJMSCorrelationID);
   }
 
   @Override
@@ -175,7 +175,7 @@ abstract class ProducerHeaders implements JMSProducer {
 
   @Override
   public @Nullable String getJMSType() {
-    return Unchecked.get(template::getJMSType);
+    return Unchecked.find(template::getJMSType);
   }
 
   @Override
@@ -185,6 +185,6 @@ abstract class ProducerHeaders implements JMSProducer {
 
   @Override
   public @Nullable Destination getJMSReplyTo() {
-    return Unchecked.get(template::getJMSReplyTo);
+    return Unchecked.find(template::getJMSReplyTo);
   }
 }

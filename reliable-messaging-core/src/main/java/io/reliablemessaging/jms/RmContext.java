@@ -104,7 +104,7 @@ final class RmContext implements JMSContext {
 
   @Override
   public @Nullable String getClientID() {
-    return Unchecked.get(() -> connection().getClientID());
+    return Unchecked.find(() -> connection().getClientID());
   }
 
   @Override
@@ -119,7 +119,7 @@ final class RmContext implements JMSContext {
 
   @Override
   public @Nullable ExceptionListener getExceptionListener() {
-    return Unchecked.get(() -> connection().getExceptionListener());
+    return Unchecked.find(() -> connection().getExceptionListener());
   }
 
   @Override

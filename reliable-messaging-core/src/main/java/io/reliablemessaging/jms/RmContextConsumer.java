@@ -16,12 +16,12 @@ final class RmContextConsumer implements JMSConsumer {
 
   @Override
   public @Nullable String getMessageSelector() {
-    return Unchecked.get(consumer::getMessageSelector);
+    return Unchecked.find(consumer::getMessageSelector);
   }
 
   @Override
   public @Nullable MessageListener getMessageListener() {
-    return Unchecked.get(consumer::getMessageListener);
+    return Unchecked.find(consumer::getMessageListener);
   }
 
   @Override
@@ -36,12 +36,12 @@ final class RmContextConsumer implements JMSConsumer {
 
   @Override
   public @Nullable Message receive(long timeout) {
-    return Unchecked.get(() -> consumer.receive(timeout));
+    return Unchecked.find(() -> consumer.receive(timeout));
   }
 
   @Override
   public @Nullable Message receiveNoWait() {
-    return Unchecked.get(consumer::receiveNoWait);
+    return Unchecked.find(consumer::receiveNoWait);
   }
 
   @Override
@@ -51,12 +51,12 @@ final class RmContextConsumer implements JMSConsumer {
 
   @Override
   public <T> @Nullable T receiveBody(Class<T> type, long timeout) {
-    return Unchecked.get(() -> consumer.receiveBody(type, RmConsumer.waitFor(timeout)));
+    return Unchecked.find(() -> consumer.receiveBody(type, RmConsumer.waitFor(timeout)));
   }
 
   @Override
   public <T> @Nullable T receiveBodyNoWait(Class<T> type) {
-    return Unchecked.get(() -> consumer.receiveBody(type, RmConsumer.NO_WAIT));
+    return Unchecked.find(() -> consumer.receiveBody(type, RmConsumer.NO_WAIT));
   }
 
   @Override

@@ -84,6 +84,13 @@ final class SessionConsumers {
     }
     open.add(consumer);
     connection.track();
+    try {
+      session.checkOpen();
+    } catch (JMSException e) {
+      // Another thread closed the session meanwhile, and may have missed this consumer.
+      consumer.close();
+      throw e;
+    }
     consumer.followConnection();
     return consumer;
   }

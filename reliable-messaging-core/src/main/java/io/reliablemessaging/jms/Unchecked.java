@@ -28,8 +28,12 @@ import org.jspecify.annotations.Nullable;
 /** Calls the classic API and throws what the simplified API declares in its place. */
 final class Unchecked {
 
-  interface Call<T extends @Nullable Object> {
+  interface Call<T> {
     T call() throws JMSException;
+  }
+
+  interface LookUp<T> {
+    @Nullable T call() throws JMSException;
   }
 
   interface Action {
@@ -55,7 +59,15 @@ final class Unchecked {
 
   private Unchecked() {}
 
-  static <T extends @Nullable Object> T get(Call<T> call) {
+  static <T> T get(Call<T> call) {
+    try {
+      return call.call();
+    } catch (JMSException e) {
+      throw convert(e);
+    }
+  }
+
+  static <T> @Nullable T find(LookUp<T> call) {
     try {
       return call.call();
     } catch (JMSException e) {
@@ -71,7 +83,7 @@ final class Unchecked {
     }
   }
 
-  static JMSRuntimeException convert(JMSException e) {
+  private static JMSRuntimeException convert(JMSException e) {
     for (var counterpart : COUNTERPARTS.entrySet()) {
       if (counterpart.getKey().isInstance(e)) {
         return counterpart.getValue().create(e.getMessage(), e.getErrorCode(), e);

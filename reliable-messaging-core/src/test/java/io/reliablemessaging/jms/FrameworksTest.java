@@ -1,6 +1,7 @@
 package io.reliablemessaging.jms;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.message.RmQueue;
 import jakarta.jms.ConnectionFactory;
@@ -27,6 +28,7 @@ import org.springframework.integration.jms.dsl.Jms;
 import org.springframework.jms.connection.CachingConnectionFactory;
 import org.springframework.jms.connection.JmsTransactionManager;
 import org.springframework.jms.core.JmsTemplate;
+import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.SimpleMessageListenerContainer;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -55,8 +57,7 @@ class FrameworksTest extends OnEachStore {
     assertSendsReceivesAndReplies(pool);
     try (JMSContext context = pool.createContext()) {
       context.createProducer().send(queue, "by context");
-      assertThat(context.createConsumer(queue).receiveBody(String.class, PATIENCE))
-          .isEqualTo("by context");
+      assertThat(text(context.createConsumer(queue).receive(PATIENCE))).isEqualTo("by context");
     }
   }
 
@@ -119,6 +120,26 @@ class FrameworksTest extends OnEachStore {
     assertThat(List.of(heard.take(), heard.take())).containsExactlyInAnyOrder("failed", "a");
     container.shutdown();
     assertThat(drain(queue)).isEmpty();
+  }
+
+  @Test
+  void containersOnTwoNodesShareADurableSubscription() throws Exception {
+    session(node).createSharedDurableConsumer(topic, name).close();
+    for (ConnectionFactory factory : List.of(node, otherNode)) {
+      DefaultMessageListenerContainer container = new DefaultMessageListenerContainer();
+      container.setConnectionFactory(factory);
+      container.setDestination(topic);
+      container.setSubscriptionName(name);
+      container.setSubscriptionDurable(true);
+      container.setSubscriptionShared(true);
+      container.setMessageListener((MessageListener) message -> heard.add(text(message)));
+      container.afterPropertiesSet();
+      container.start();
+      closeAfterTest(container::shutdown);
+    }
+    send(topic, numbers(20));
+
+    await().untilAsserted(() -> assertThat(heard).containsExactlyInAnyOrder(numbers(20)));
   }
 
   @Test

@@ -71,6 +71,7 @@ abstract class OnEachStore {
   static ReliableMessagingConnectionFactory startNode() {
     ReliableMessagingSettings settings = new ReliableMessagingSettings();
     settings.getStore().setDirectory(database.directory());
+    settings.getStore().setLease(Duration.ofSeconds(5));
     settings.getStore().setPollInterval(Duration.ofMillis(20));
     return new ReliableMessagingConnectionFactory(settings, database.storeDataSource());
   }

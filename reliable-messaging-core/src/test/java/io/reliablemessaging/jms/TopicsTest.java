@@ -216,6 +216,22 @@ class TopicsTest extends OnEachStore {
     assertThat(textsUntilEnd(there)).containsExactly("committed");
   }
 
+  @Test
+  void deletingASubscriptionClosesItsConnectionAndTellsTheExceptionListener() throws Exception {
+    Connection connection = connect(otherNode);
+    CompletableFuture<JMSException> reported = new CompletableFuture<>();
+    connection.setExceptionListener(reported::complete);
+    RmConsumer consumer =
+        (RmConsumer) connection.createSession().createSharedDurableConsumer(topic, name);
+    node.engine().catalog().delete(consumer.source().queue());
+
+    assertThat(reported.get()).hasMessageContaining("was deleted");
+    assertThatThrownBy(consumer::receive).isInstanceOf(IllegalStateException.class);
+    MessageConsumer again = session(otherNode).createSharedDurableConsumer(topic, name);
+    send(topic, "a");
+    assertThat(text(next(again))).isEqualTo("a");
+  }
+
   private Session client(ConnectionFactory factory) throws JMSException {
     Connection connection = closeAfterTest(factory.createConnection());
     connection.setClientID(name);
