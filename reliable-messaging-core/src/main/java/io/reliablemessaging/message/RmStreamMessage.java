@@ -61,12 +61,16 @@ public final class RmStreamMessage extends RmMessage implements StreamMessage {
 
   @Override
   public @Nullable String readString() throws JMSException {
-    return advance(Conversions.asString(peekWhole()));
+    String value = Conversions.asString(peekWhole());
+    advance();
+    return value;
   }
 
   @Override
   public @Nullable Object readObject() throws JMSException {
-    return advance(Conversions.detached(peekWhole()));
+    Object value = Conversions.detached(peekWhole());
+    advance();
+    return value;
   }
 
   @Override
@@ -209,9 +213,13 @@ public final class RmStreamMessage extends RmMessage implements StreamMessage {
         "A byte[] is partly read; call readBytes until it is finished");
   }
 
-  private <T extends @Nullable Object> T advance(T result) {
+  private <T> T advance(T result) {
+    advance();
+    return result;
+  }
+
+  private void advance() {
     next++;
     bytesRead = BETWEEN_VALUES;
-    return result;
   }
 }

@@ -83,9 +83,8 @@ class DeadNodeTest {
                       .asString()
                       .startsWith("subscription:news:client:durable:");
                   assertThat(storage.read(Queues::temporary)).isEmpty();
-                  assertThat(storage.read(sql -> Heads.between(sql, State.READY, State.CLAIMED)))
-                      .as("queues that hold messages")
-                      .hasSize(1);
+                  var heads = storage.read(sql -> Heads.between(sql, State.READY, State.CLAIMED));
+                  assertThat(heads).as("queues that hold messages").hasSize(1);
                 });
 
         context.setClientID("client");
