@@ -154,7 +154,7 @@ final class Claimer {
     List<Row> rows =
         found == null
             ? ReadyRows.lock(sql, queue.id(), cursor.bounds(), window, inline, gated)
-            : ReadyRows.lock(sql, found.matches(), inline, gated);
+            : ReadyRows.lock(sql, queue.id(), found.matches(), inline, gated);
     rows.forEach(row -> cursor.saw(row.place(), row.id()));
     if (!rows.isEmpty()) {
       keyed = rows.stream().anyMatch(Row::needsGate);

@@ -95,7 +95,7 @@ final class SelectiveSearch {
   private void beginPass() {
     passNanos = 0;
     blockedPlaces.clear();
-    if (unsettled || cursor.bounds().hasLateTransactions()) {
+    if (unsettled || cursor.awaitsSettling()) {
       cursor.settle();
       unsettled = false;
     }

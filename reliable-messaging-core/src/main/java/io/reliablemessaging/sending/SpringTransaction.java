@@ -200,6 +200,9 @@ public final class SpringTransaction implements TransactionSynchronization {
     } finally {
       parts.forEach(Part::committed);
     }
+    if (joined != null) {
+      sender.database().syncJoinedCommit();
+    }
   }
 
   @Override

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lower bounds on the ids that a reader of one queue still needs, one for each priority it has met.
@@ -26,6 +27,7 @@ public final class Cursor {
   private final long queueId;
   private final TreeMap<Long, Long> fromIds = new TreeMap<>();
   private final Map<Long, Long> late = new HashMap<>();
+  private final @Nullable Horizon horizon;
   private long seenId;
   private long settledId;
   private volatile Bounds bounds = Bounds.NONE;
@@ -33,6 +35,10 @@ public final class Cursor {
   public Cursor(Database database, long queueId) {
     this.database = database;
     this.queueId = queueId;
+    this.horizon =
+        database.templates().dialect().hidesOpenTransactions()
+            ? new Horizon(database, queueId)
+            : null;
   }
 
   public Bounds bounds() {
@@ -47,6 +53,11 @@ public final class Cursor {
   public boolean isBehind() {
     return database.templates().dialect().needsLowerBounds()
         && (seenId > settledId || !late.isEmpty());
+  }
+
+  /** Whether {@link #settle()} has work to do even if no new row was seen. */
+  public boolean awaitsSettling() {
+    return !late.isEmpty() || (horizon != null && horizon.isDue());
   }
 
   /** Notes a committed ready row. */
@@ -73,12 +84,15 @@ public final class Cursor {
       open.forEach(transaction -> late.putIfAbsent(transaction, settledId + 1));
       settledId = seenId;
     }
+    if (horizon != null && !horizon.follow(settledId)) {
+      fromIds.replaceAll((place, id) -> 0L);
+    }
     publish();
   }
 
   /** The reader needs no row up to this one at its place, as read since the last settling. */
   public void pass(Row row) {
-    if (row.id() <= settledId) {
+    if (row.id() <= (horizon == null ? settledId : Math.min(settledId, horizon.id()))) {
       fromIds.computeIfPresent(row.place(), (place, id) -> Math.max(id, row.id() + 1));
     }
   }

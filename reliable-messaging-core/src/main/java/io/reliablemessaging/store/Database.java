@@ -97,6 +97,13 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** Makes a commit of the application's durable, where the database does not do so itself. */
+  public void syncJoinedCommit() {
+    if (templates.dialect().needsSync()) {
+      statement(sql -> 0);
+    }
+  }
+
   /** Whether {@link Inserts#insert} is one statement, and so needs no transaction around it. */
   public boolean insertsInOneStatement() {
     return templates.dialect().insertsInOneStatement();

@@ -52,9 +52,9 @@ public final class Deduplications {
   /** The next queue that has recorded ids, or {@link Heads#NONE}. */
   public static long nextQueue(Sql sql, long afterQueueId) throws SQLException {
     return sql.number(
-        "SELECT queue_id FROM rm_dedup WHERE queue_id > ? ORDER BY queue_id LIMIT 1",
+        "SELECT queue_id FROM rm_dedup WHERE queue_id >= ? ORDER BY queue_id LIMIT 1",
         Heads.NONE,
-        afterQueueId);
+        afterQueueId + 1);
   }
 
   /** Forgets a chunk of closed windows, but none that a waiting message was sent in. */
@@ -62,8 +62,8 @@ public final class Deduplications {
     long oldestWaiting =
         sql.number(
             """
-            SELECT sent_at FROM rm_message WHERE queue_id = ? AND dedup_key IS NOT NULL
-            ORDER BY queue_id, sent_at LIMIT 1
+            SELECT sent_at FROM rm_message WHERE {dedupQueue} = ? AND dedup_key IS NOT NULL
+            ORDER BY {dedupQueue}, sent_at LIMIT 1
             """,
             before,
             queueId);

@@ -34,9 +34,20 @@ abstract class Dialect {
    *   <li>{@code forUpdate}, {@code skipLocked}: the two locking clauses
    *   <li>{@code insertNew}, {@code ifAbsent}: the start and end of an INSERT that skips a
    *       duplicate key
+   *   <li>the columns of {@link PartialIndexes}, where they are not the plain ones
    * </ul>
    */
   abstract Map<String, String> words();
+
+  /** A shared statement with what this database needs added, before its words are replaced. */
+  String adapt(String template) {
+    return template;
+  }
+
+  /** An expanded statement's final text, where that depends on its parameters. */
+  String fit(String text, @Nullable Object[] parameters) {
+    return text;
+  }
 
   abstract void bindKeys(PreparedStatement statement, int index, long[] keys) throws SQLException;
 
@@ -63,6 +74,16 @@ abstract class Dialect {
   /** Makes the provider's settings, for the session or, if {@code local}, for one transaction. */
   void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local)
       throws SQLException {}
+
+  /** Gives one of the provider's own statements its time-out, unless {@link #configure} does. */
+  void limit(PreparedStatement statement, long nanos) throws SQLException {}
+
+  /** Whether a commit is only durable after {@link #sync}. */
+  boolean needsSync() {
+    return false;
+  }
+
+  void sync(Sql sql) throws SQLException {}
 
   /** The application's connection, whose settings are not the provider's to change. */
   Sql joined(Connection connection, Templates templates) {
@@ -114,7 +135,28 @@ abstract class Dialect {
    * caller has seen committed. Naming more is harmless, as long as each has the same name whenever
    * it is named. Runs outside a transaction.
    */
-  abstract Set<Long> openTransactions(Database database, long queueId, long seenId);
+  Set<Long> openTransactions(Database database, long queueId, long seenId) {
+    return Set.of();
+  }
+
+  /**
+   * Whether {@link #openTransactions} leaves some out, so that a cursor needs a {@link Horizon}.
+   */
+  boolean hidesOpenTransactions() {
+    return false;
+  }
+
+  /** Locks the first rows of an index range, and passes over those that are locked. */
+  List<LockedRows.Locked> lockRange(Sql sql, String query, Object... parameters)
+      throws SQLException {
+    return sql.list(query + "{skipLocked}", LockedRows.Locked::read, parameters);
+  }
+
+  /** See {@link ReadyRows#lock(Sql, long, List, int, boolean)}. */
+  List<Row> lockReady(Sql sql, long queueId, List<? extends RowKey> keys, int inline, boolean wait)
+      throws SQLException {
+    return ReadyRows.byKey(sql, queueId, keys, inline, wait ? "{forUpdate}" : "{skipLocked}");
+  }
 
   /** Locks ready rows in claiming order. With {@code wait} none that is locked is passed over. */
   List<Row> lockReady(Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)

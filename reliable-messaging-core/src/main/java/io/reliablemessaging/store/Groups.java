@@ -60,7 +60,8 @@ public final class Groups {
         """
         SELECT k,
           (SELECT 1 FROM rm_message WHERE held_group = k AND queue_id + 0 = ? LIMIT 1),
-          (SELECT min(id) FROM rm_message WHERE state = {parked} AND queue_id = ? AND place = k)
+          (SELECT id FROM rm_message WHERE state = {parked} AND queue_id = ? AND place = k
+            ORDER BY state, queue_id, place, id LIMIT 1)
         FROM {keys}
         """,
         row -> new Group(row.getLong(1), row.getInt(2) == 1, row.getLong(3)),

@@ -5,7 +5,10 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what the index holds by jumping from one range's first entry to the next. */
+/**
+ * Finds what the index holds by jumping from one range's first entry to the next. Lower bounds are
+ * inclusive, since H2 reads through all entries that equal an exclusive one.
+ */
 public final class Heads {
 
   /** No such row. */
@@ -29,12 +32,12 @@ public final class Heads {
   static @Nullable Head nextQueue(Sql sql, State state, long afterQueueId) throws SQLException {
     return sql.first(
         """
-        SELECT state, queue_id, place FROM rm_message WHERE state = ? AND queue_id > ?
+        SELECT state, queue_id, place FROM rm_message WHERE state = ? AND queue_id >= ?
         ORDER BY state, queue_id, place LIMIT 1
         """,
         Head::read,
         state.code(),
-        afterQueueId);
+        afterQueueId + 1);
   }
 
   /** The first place after the one given, or {@link #NONE}. */
@@ -42,13 +45,13 @@ public final class Heads {
       throws SQLException {
     return sql.number(
         """
-        SELECT place FROM rm_message WHERE state = ? AND queue_id = ? AND place > ?
+        SELECT place FROM rm_message WHERE state = ? AND queue_id = ? AND place >= ?
         ORDER BY state, queue_id, place LIMIT 1
         """,
         NONE,
         state.code(),
         queueId,
-        afterPlace);
+        afterPlace + 1);
   }
 
   /** Counts a queue's rows in one state, up to a limit. */

@@ -27,30 +27,32 @@ public final class LockedRows {
   public static List<Locked> lock(
       Sql sql, State state, long queueId, long fromPlace, long toPlace, int limit)
       throws SQLException {
-    return sql.list(
-        """
-        SELECT id, {locator}, queue_id, place, size FROM rm_message
+    return sql.dialect()
+        .lockRange(
+            sql,
+            """
+        SELECT id, {locator}, queue_id, place, size, state FROM rm_message
         WHERE state = ? AND queue_id = ? AND place >= ? AND place <= ?
-        ORDER BY state, queue_id, place, id LIMIT ? {skipLocked}
+        ORDER BY state, queue_id, place, id LIMIT ?
         """,
-        Locked::read,
-        state.code(),
-        queueId,
-        fromPlace,
-        toPlace,
-        limit);
+            state.code(),
+            queueId,
+            fromPlace,
+            toPlace,
+            limit);
   }
 
   /** Locks expired rows of any queue that no node holds. */
   public static List<Locked> lockExpired(Sql sql, long now, int limit) throws SQLException {
-    return sql.list(
-        """
-        SELECT id, {locator}, queue_id, place, size FROM rm_message
-        WHERE expires_at <= ? AND state < {claimed} ORDER BY expires_at LIMIT ? {skipLocked}
+    return sql.dialect()
+        .lockRange(
+            sql,
+            """
+        SELECT id, {locator}, queue_id, place, size, state FROM rm_message
+        WHERE {expiry} BETWEEN 0 AND ? AND {notClaimed} ORDER BY {expiry} LIMIT ?
         """,
-        Locked::read,
-        now,
-        limit);
+            now,
+            limit);
   }
 
   /** The ids that a node has claimed in a queue. */

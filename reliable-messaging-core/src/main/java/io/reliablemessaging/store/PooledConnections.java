@@ -114,6 +114,9 @@ final class PooledConnections implements Connections {
         sql.watch();
         connection.commit();
       }
+      if (!mode.reads()) {
+        dialect.sync(sql);
+      }
       return result;
     } catch (SQLException e) {
       boolean lost = StoreException.isConnectionFailure(e);
@@ -201,7 +204,12 @@ final class PooledConnections implements Connections {
     @Override
     <T> T prepared(String text, Use<T> use) throws SQLException {
       watch();
-      return super.prepared(text, use);
+      return super.prepared(
+          text,
+          statement -> {
+            dialect().limit(statement, limitNanos - GRACE.toNanos());
+            return use.on(statement);
+          });
     }
 
     void cut() {

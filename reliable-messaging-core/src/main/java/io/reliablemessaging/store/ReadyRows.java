@@ -34,19 +34,20 @@ public final class ReadyRows {
   private static final String AFTER_PLACE =
       SELECT
           + """
-          WHERE state = ? AND queue_id = ? AND place > ? AND place <= ?
+          WHERE state = ? AND queue_id = ? AND place >= ? AND place <= ?
           ORDER BY state, queue_id, place, id LIMIT ?
           """;
 
   private static final String CORRELATED =
       SELECT
           + """
-          WHERE correlation_key = ? AND state = {ready} AND queue_id + 0 = ?
-            AND (place > ? OR place = ? AND id >= ?)
-          ORDER BY correlation_key, place, id LIMIT ?
+          WHERE {correlation} = ? AND {isReady} AND queue_id + 0 = ?
+            AND ({correlationPlace} > ? OR {correlationPlace} = ? AND id >= ?)
+          ORDER BY {correlation}, {correlationPlace}, id LIMIT ?
           """;
 
-  private static final String BY_KEY = SELECT + "WHERE {rows} AND state + 0 = {ready} ";
+  private static final String BY_KEY =
+      SELECT + "WHERE {rows} AND state + 0 = {ready} AND queue_id + 0 = ? ";
 
   private ReadyRows() {}
 
@@ -58,14 +59,17 @@ public final class ReadyRows {
   }
 
   /** Locks those of the rows that are still ready, and returns them in claiming order. */
-  public static List<Row> lock(Sql sql, List<? extends RowKey> keys, int inline, boolean wait)
+  public static List<Row> lock(
+      Sql sql, long queueId, List<? extends RowKey> keys, int inline, boolean wait)
       throws SQLException {
-    List<Row> rows =
-        sql.list(
-            wait ? BY_KEY + "{forUpdate}" : BY_KEY + "{skipLocked}",
-            Row::read,
-            inline,
-            new Sql.RowSet(keys));
+    return sql.dialect().lockReady(sql, queueId, keys, inline, wait);
+  }
+
+  /** Those of the rows that are still ready in this queue: a dead letter is ready in another. */
+  static List<Row> byKey(
+      Sql sql, long queueId, List<? extends RowKey> keys, int inline, String locking)
+      throws SQLException {
+    List<Row> rows = sql.list(BY_KEY + locking, Row::read, inline, new Sql.RowSet(keys), queueId);
     rows.sort(Row.ORDER);
     return rows;
   }
@@ -103,7 +107,8 @@ public final class ReadyRows {
     int rest = limit - rows.size();
     if (rest > 0 && range.toPlace() > place) {
       rows.addAll(
-          sql.list(AFTER_PLACE, Row::read, inline, code, queueId, place, range.toPlace(), rest));
+          sql.list(
+              AFTER_PLACE, Row::read, inline, code, queueId, place + 1, range.toPlace(), rest));
     }
     return rows;
   }
@@ -122,7 +127,7 @@ public final class ReadyRows {
     return sql.number(
         """
         SELECT id FROM rm_message WHERE state = {ready} AND queue_id = ? AND place = ?
-        ORDER BY id DESC LIMIT 1
+        ORDER BY state DESC, queue_id DESC, place DESC, id DESC LIMIT 1
         """,
         0,
         queueId,

@@ -66,8 +66,8 @@ public class Sql {
 
   final <T> List<T> list(String template, Reader<T> reader, @Nullable Object... parameters)
       throws SQLException {
-    return run(
-        template,
+    return prepared(
+        dialect().fit(templates.expand(template), parameters),
         statement -> {
           bind(statement, parameters);
           statement.execute();
@@ -101,12 +101,17 @@ public class Sql {
   }
 
   final int update(String template, @Nullable Object... parameters) throws SQLException {
-    return run(
-        template,
-        statement -> {
-          bind(statement, parameters);
-          return executeUpdate(statement);
-        });
+    try {
+      return prepared(
+          dialect().fit(templates.expand(template), parameters),
+          statement -> {
+            bind(statement, parameters);
+            return executeUpdate(statement);
+          });
+    } catch (SQLException e) {
+      throwUnlessSkipped(template, e);
+      return 0;
+    }
   }
 
   /** Drivers differ in the counts they report for a batch, so none is returned. */
@@ -122,8 +127,23 @@ public class Sql {
               bind(statement, parameters.of(item));
               statement.addBatch();
             }
-            return statement.executeBatch();
+            try {
+              statement.executeBatch();
+            } catch (SQLException e) {
+              throwUnlessSkipped(template, e);
+            }
+            return 0;
           });
+    }
+  }
+
+  /** H2 has no clause that skips a duplicate key. It fails that one row, and carries on. */
+  private static void throwUnlessSkipped(String template, SQLException failure)
+      throws SQLException {
+    for (SQLException e = failure; e != null; e = e.getNextException()) {
+      if (!template.contains("{ifAbsent}") || !"23505".equals(e.getSQLState())) {
+        throw failure;
+      }
     }
   }
 

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The embedded store. One connection writes, so nothing needs a lock and nothing commits late. */
@@ -94,10 +93,5 @@ final class SqliteDialect extends Dialect {
   @Override
   void insertUnclaimed(Sql sql, List<NewRow> rows, long now) throws SQLException {
     insert(sql, new Inserts.Batch(rows, new boolean[rows.size()], Map.of(), 0, now));
-  }
-
-  @Override
-  Set<Long> openTransactions(Database database, long queueId, long seenId) {
-    return Set.of();
   }
 }

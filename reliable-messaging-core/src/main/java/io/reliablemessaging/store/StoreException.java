@@ -51,7 +51,9 @@ public final class StoreException extends RuntimeException {
 
   public boolean isTimeout() {
     return getCause() instanceof SQLException e
-        && (e instanceof SQLTimeoutException || "57014".equals(e.getSQLState()));
+        && (e instanceof SQLTimeoutException
+            || "57014".equals(e.getSQLState())
+            || e.getErrorCode() == MySqlDialect.LOCK_WAIT_TIMEOUT);
   }
 
   /** This failure for a caller of the Jakarta Messaging API. */

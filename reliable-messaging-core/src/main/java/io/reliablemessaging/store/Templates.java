@@ -30,6 +30,7 @@ final class Templates {
       words.put(state.name().toLowerCase(Locale.ROOT), Integer.toString(state.code()));
     }
     words.put("returned", Places.RETURNED);
+    words.putAll(PartialIndexes.PLAIN);
     words.putAll(dialect.words());
   }
 
@@ -47,7 +48,7 @@ final class Templates {
     return expanded.computeIfAbsent(
         template,
         text ->
-            WORD.matcher(rename(text, qualifier + prefix()))
+            WORD.matcher(rename(dialect.adapt(text), qualifier + prefix()))
                 .replaceAll(
                     word ->
                         Matcher.quoteReplacement(words.getOrDefault(word.group(1), word.group()))));

@@ -1,0 +1,199 @@
+package io.reliablemessaging.store;
+
+import io.reliablemessaging.ConfigurationException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * MariaDB and MySQL, on InnoDB. The provider's own transactions are READ COMMITTED and so lock no
+ * gaps, and in the application's a message is only ever inserted or changed by its primary key.
+ */
+final class MySqlDialect extends Dialect {
+
+  static final int LOCK_WAIT_TIMEOUT = 1205;
+
+  /** Locks are the server's, not one database's, and their names are short. */
+  private static final String LOCK_NAME = "concat('rm', md5(concat(database(), ?)))";
+
+  private final MySqlServer server;
+  private final MySqlInserts inserts;
+  private final HeadProbes probes = new HeadProbes();
+
+  MySqlDialect(MySqlServer server) {
+    this.server = server;
+    this.inserts = new MySqlInserts(server);
+  }
+
+  @Override
+  String name() {
+    return server.isMariaDb() ? "mariadb" : "mysql";
+  }
+
+  @Override
+  String scripts() {
+    return "mysql";
+  }
+
+  @Override
+  Map<String, String> words() {
+    return PartialIndexes.generated(
+        Map.of(
+            "keys", "json_table(?, '$[*]' COLUMNS (k bigint PATH '$')) AS wanted",
+            "rows", MySqlStatements.ROWS,
+            "locator", "NULL",
+            "forUpdate", "FOR UPDATE",
+            "skipLocked", "FOR UPDATE SKIP LOCKED",
+            "insertNew", "INSERT IGNORE",
+            "ifAbsent", ""));
+  }
+
+  @Override
+  String adapt(String template) {
+    return MySqlStatements.forceIndexes(template);
+  }
+
+  @Override
+  String fit(String text, @Nullable Object[] parameters) {
+    return MySqlStatements.listRows(text, parameters);
+  }
+
+  @Override
+  void bindKeys(PreparedStatement statement, int index, long[] keys) throws SQLException {
+    statement.setString(index, Arrays.toString(keys));
+  }
+
+  @Override
+  int bindRows(PreparedStatement statement, int index, List<? extends RowKey> rows)
+      throws SQLException {
+    int next = index;
+    for (RowKey row : rows) {
+      statement.setLong(next++, row.id());
+    }
+    return next;
+  }
+
+  /** UNIX_TIMESTAMP goes through the session's time zone, and on some servers ends in 2038. */
+  @Override
+  long now(Sql sql) throws SQLException {
+    return sql.number(
+        "SELECT timestampdiff(MICROSECOND, '1970-01-01', utc_timestamp(6)) DIV 1000", 0);
+  }
+
+  @Override
+  String qualifier(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery("SELECT database()")) {
+      String database = row.next() ? row.getString(1) : null;
+      if (database == null) {
+        throw new ConfigurationException(
+            "The JDBC URL names no database to keep the queues in.",
+            "Add the database's name to spring.datasource.url.");
+      }
+      return "`" + database.replace("`", "``") + "`.";
+    }
+  }
+
+  /**
+   * On MariaDB, a node that is suspended inside a transaction loses its locks with its lease. No
+   * setting lasts for just one transaction, so a session that others may get is left alone.
+   */
+  @Override
+  void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local)
+      throws SQLException {
+    if (!local && server.isMariaDb()) {
+      sql.update("SET SESSION idle_transaction_timeout = " + seconds(lease.toNanos()));
+    }
+  }
+
+  @Override
+  void limit(PreparedStatement statement, long nanos) throws SQLException {
+    statement.setQueryTimeout(seconds(nanos));
+  }
+
+  /** Rounds up, to at most the year that the servers allow. */
+  private static int seconds(long nanos) {
+    return (int) Math.min(Math.max(nanos - 1, 0) / 1_000_000_000 + 1, 365 * 24 * 3600);
+  }
+
+  /** The lock ends with its session, so a node that is killed frees it. */
+  @Override
+  int underSchemaLock(Sql sql, Work<Integer> migration) throws SQLException {
+    String prefix = sql.templates().prefix();
+    long seconds = Database.PATIENCE.toSeconds() - 1;
+    if (sql.number("SELECT get_lock(" + LOCK_NAME + ", ?)", 0, prefix, seconds) != 1) {
+      throw new SQLTimeoutException("another node has been migrating them for " + seconds + " s");
+    }
+    try {
+      int version = migration.run(sql);
+      sql.connection().commit();
+      return version;
+    } finally {
+      sql.number("SELECT release_lock(" + LOCK_NAME + ")", 0, prefix);
+    }
+  }
+
+  /** The servers' own figure is an estimate, which may be a day old. */
+  @Override
+  long messageTableBytes(Sql sql) {
+    return -1;
+  }
+
+  @Override
+  boolean insertsInOneStatement() {
+    return true;
+  }
+
+  @Override
+  @Nullable RowKey[] insert(Sql sql, Inserts.Batch batch) throws SQLException {
+    return inserts.insert(sql, batch);
+  }
+
+  @Override
+  void insertUnclaimed(Sql sql, List<NewRow> rows, long now) throws SQLException {
+    insert(sql, new Inserts.Batch(rows, new boolean[rows.size()], Map.of(), 0, now));
+  }
+
+  @Override
+  boolean hidesOpenTransactions() {
+    return true;
+  }
+
+  @Override
+  List<LockedRows.Locked> lockRange(Sql sql, String query, Object... parameters)
+      throws SQLException {
+    return MySqlLocks.lockRange(sql, query, parameters);
+  }
+
+  /** A read from the head matches a prefix of the index exactly, and so locks no row past it. */
+  @Override
+  List<Row> lockReady(Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
+      throws SQLException {
+    return wait
+        ? MySqlLocks.lockEvery(
+            sql, queueId, inline, on -> MySqlLocks.firstReady(on, queueId, limit))
+        : super.lockReady(sql, queueId, bounds, limit, inline, false);
+  }
+
+  @Override
+  List<Row> lockReady(Sql sql, long queueId, List<? extends RowKey> keys, int inline, boolean wait)
+      throws SQLException {
+    return wait
+        ? MySqlLocks.lockEvery(
+            sql, queueId, inline, on -> ReadyRows.byKey(on, queueId, keys, 0, ""))
+        : super.lockReady(sql, queueId, keys, inline, false);
+  }
+
+  @Override
+  List<Heads.Head> heads(Sql sql, State first, State last) throws SQLException {
+    return probes.between(sql, first, last);
+  }
+}
