@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
  * @param traffic by queue, over all nodes; quiet queues are left out
  */
 public record Diagnosis(
-    List<Problem> problems, String wakeUps, List<Node> nodes, Map<String, Traffic> traffic) {
+    String storeType,
+    List<Problem> problems,
+    String wakeUps,
+    List<Node> nodes,
+    Map<String, Traffic> traffic) {
 
   /**
    * Something that needs attention.

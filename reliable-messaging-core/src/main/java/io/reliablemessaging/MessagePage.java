@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param next where the next page starts, or null at the end. A filter that few messages meet can
  *     give a short or empty page before the end, because each call reads a bounded number of rows.
  */
-public record MessagePage(List<Entry> messages, @Nullable Long next) {
+public record MessagePage(List<Entry> messages, @Nullable String next) {
 
   /**
    * One message.
@@ -19,7 +19,7 @@ public record MessagePage(List<Entry> messages, @Nullable Long next) {
    * @param messageId null if the stored bytes cannot be read
    * @param state {@code pending}, {@code delayed}, {@code in-flight} or {@code delete-pending}
    * @param type {@code text}, {@code bytes}, {@code map}, {@code stream}, {@code object}, {@code
-   *     empty} or {@code unreadable}
+   * X
    * @param size the stored bytes
    * @param originalQueue where a dead letter came from
    */

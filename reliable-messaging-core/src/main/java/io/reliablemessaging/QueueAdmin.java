@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
  * What an operator can see and do, for queues and durable subscriptions on all nodes.
  *
  * <p>Actions never join the caller's transaction. Those on many messages commit chunk by chunk, so
- * one that fails half-way keeps what it did and can be repeated. They leave alone messages that are
- * sent after they began.
+ * one that fails half-way keeps what it did and can be repeated. They end even while messages keep
+ * arriving.
  *
  * <p>Every method that takes a queue throws {@link UnknownQueueException} if there is none of that
  * name, and {@link IllegalArgumentException} for a filter that is malformed or does not suit the
@@ -29,13 +29,13 @@ public interface QueueAdmin {
   Diagnosis diagnose();
 
   /**
-   * Returns messages in the order in which they were stored, without claiming them. A filter with
-   * no state finds the pending, delayed and in-flight ones.
+   * Returns messages state by state, each in the order of delivery, without claiming them. A filter
+   * with no state finds the pending, delayed and in-flight ones.
    *
    * @param after the previous page's {@link MessagePage#next()}, or null for the first page
    * @param limit from 1 to {@link #MAX_PAGE_SIZE}
    */
-  MessagePage messages(String queue, MessageFilter filter, @Nullable Long after, int limit);
+  MessagePage messages(String queue, MessageFilter filter, @Nullable String after, int limit);
 
   /** Groups the dead letters that came from a queue, or lie in it, by error: largest first. */
   List<ErrorGroup> errors(String queue);
@@ -62,8 +62,9 @@ public interface QueueAdmin {
   long replay(String queue, MessageFilter filter);
 
   /**
-   * Takes in-flight messages from their holders, whose acknowledgements then fail. With the state
-   * {@link MessageState#DELAYED} it ends delays instead; a message id with no state does either.
+   * Takes in-flight messages from their holders. Only one acknowledgement of each can commit. With
+   * the state {@link MessageState#DELAYED} it ends delays instead; a message id with no state does
+   * either.
    *
    * @return how many are now pending
    */

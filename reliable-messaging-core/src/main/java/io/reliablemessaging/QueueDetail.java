@@ -20,7 +20,7 @@ public record QueueDetail(
   /**
    * A listener on some node.
    *
-   * @param guarantee {@code exactly-once} or {@code at-least-once}
+   * @param guarantee {@code exactly-once}, {@code at-least-once} or {@code at-most-once}
    * @param reason why it has no more than that
    */
   public record Listener(String name, String host, String guarantee, @Nullable String reason) {}

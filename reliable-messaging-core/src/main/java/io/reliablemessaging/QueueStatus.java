@@ -29,4 +29,10 @@ public record QueueStatus(
     double oldestInFlightSeconds,
     int consumers,
     List<String> paused,
-    Instant countedAt) {}
+    Instant countedAt) {
+
+  /** Returns the longer of the two ages. For a transfer queue it is how far the target lags. */
+  public double lagSeconds() {
+    return Math.max(oldestPendingSeconds, oldestInFlightSeconds);
+  }
+}

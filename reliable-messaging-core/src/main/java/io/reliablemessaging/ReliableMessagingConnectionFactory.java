@@ -1,5 +1,7 @@
 package io.reliablemessaging;
 
+import io.reliablemessaging.admin.StoreAdmin;
+import io.reliablemessaging.admin.StoreTester;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.engine.EngineOwner;
 import io.reliablemessaging.jms.Connections;
@@ -28,6 +30,8 @@ public final class ReliableMessagingConnectionFactory
 
   private final Engine engine;
   private final Connections connections;
+  private final QueueAdmin admin;
+  private final @Nullable QueueTester tester;
 
   /** Starts a node on the embedded store. */
   public ReliableMessagingConnectionFactory(ReliableMessagingSettings settings) {
@@ -44,6 +48,8 @@ public final class ReliableMessagingConnectionFactory
       ReliableMessagingSettings settings, @Nullable DataSource dataSource) {
     this.engine = Engine.start(settings, dataSource);
     this.connections = new Connections(engine);
+    this.admin = new StoreAdmin(engine);
+    this.tester = settings.getStore().isTemporary() ? new StoreTester(engine) : null;
   }
 
   /**
@@ -52,6 +58,22 @@ public final class ReliableMessagingConnectionFactory
    */
   public void setCredentialCheck(@Nullable BiPredicate<@Nullable String, @Nullable String> check) {
     connections.setCredentialCheck(check);
+  }
+
+  public QueueAdmin getQueueAdmin() {
+    return admin;
+  }
+
+  /**
+   * Returns the aid for tests.
+   *
+   * @throws IllegalStateException unless the store is temporary
+   */
+  public QueueTester getQueueTester() {
+    if (tester == null) {
+      throw new IllegalStateException("A QueueTester needs rm.store.temporary=true.");
+    }
+    return tester;
   }
 
   public QueueSweeper getQueueSweeper() {

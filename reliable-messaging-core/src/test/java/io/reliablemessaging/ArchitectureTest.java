@@ -27,9 +27,9 @@ class ArchitectureTest {
   /** From the top down. The value types of the root package may be used from anywhere. */
   private static final List<List<String>> LAYERS =
       List.of(
-          List.of("listener", "jms"),
+          List.of("listener", "jms", "admin"),
           List.of("engine"),
-          List.of("sending", "delivery", "maintenance", "transfer", "topics", "admin"),
+          List.of("sending", "delivery", "maintenance", "transfer", "topics"),
           List.of("catalog"),
           List.of("store", "selector", "message", "policy", "background"));
 

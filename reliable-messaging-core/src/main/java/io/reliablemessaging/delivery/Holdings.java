@@ -23,6 +23,14 @@ public final class Holdings {
     return held.containsKey(id);
   }
 
+  /** Takes a message from its consumer, whose acknowledgement then fails. The row stays claimed. */
+  public void revoke(long id) {
+    Delivery delivery = held.get(id);
+    if (delivery != null && delivery.beginSettling()) {
+      finish(delivery);
+    }
+  }
+
   List<Delivery> all() {
     return List.copyOf(held.values());
   }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,7 @@ public final class Sender implements AutoCloseable {
   private final @Nullable DataSource dataSource;
   private final long maxMessageBytes;
   private final AsyncSends async;
+  private volatile Consumer<Send> observer = send -> {};
 
   /** {@code memory} is there when some queue is not persistent. */
   public Sender(
@@ -42,6 +44,11 @@ public final class Sender implements AutoCloseable {
     this.dataSource = dataSource;
     this.maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
     this.async = new AsyncSends(sends -> write(sends, List.of()), settings);
+  }
+
+  /** The observer sees each send once it has committed, and must not block. */
+  public void observe(Consumer<Send> newObserver) {
+    observer = newObserver;
   }
 
   @Nullable DataSource dataSource() {
@@ -144,6 +151,7 @@ public final class Sender implements AutoCloseable {
               send.release();
               if (joins) {
                 send.queue().counters().sent().increment();
+                observer.accept(send);
                 durable.commits.arrivals().stored(send.queue(), send.row().dueAt(now));
               }
             }
@@ -156,7 +164,8 @@ public final class Sender implements AutoCloseable {
         });
   }
 
-  private void flushAsync() {
+  /** Waits until the asynchronous sends so far are stored. */
+  public void flushAsync() {
     if (!async.flush()) {
       throw StoreException.unavailable("earlier asynchronous sends are still not stored");
     }
@@ -176,10 +185,11 @@ public final class Sender implements AutoCloseable {
     }
   }
 
-  private static void write(
+  private void write(
       Route route, List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
     if (!sends.isEmpty() || !acknowledgements.isEmpty()) {
       route.commits.write(sends, acknowledgements);
+      sends.forEach(observer);
     }
   }
 

@@ -158,8 +158,7 @@ public final class LockedRows {
     return deadLetter(sql, claimed.lock(sql), fromQueueId, toQueueId, reason, now);
   }
 
-  private static int change(
-      Sql sql, String statement, List<? extends RowKey> rows, Object... values)
+  static int change(Sql sql, String statement, List<? extends RowKey> rows, Object... values)
       throws SQLException {
     if (rows.isEmpty()) {
       return 0;

@@ -97,7 +97,7 @@ public final class ReadyRows {
     return page(sql, state, queueId, range, limit, inline);
   }
 
-  private static List<Row> page(
+  static List<Row> page(
       Sql sql, State state, long queueId, Bounds.Range range, int limit, int inline)
       throws SQLException {
     int code = state.code();

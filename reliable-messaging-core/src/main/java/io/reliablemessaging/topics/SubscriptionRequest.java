@@ -68,6 +68,13 @@ public record SubscriptionRequest(
         topic.name(), selector == null ? null : selector.text(), ignoredOrigin, type.isDurable());
   }
 
+  /** Whether a subscription's queue carries this subscription name. For display only. */
+  public static boolean isQueueOf(String queueName, String subscriptionName) {
+    return queueName
+        .substring(0, queueName.lastIndexOf(':') + 1)
+        .endsWith(":" + label(subscriptionName) + ":");
+  }
+
   /** Readable for operators; the random end makes it unique. */
   String newQueueName() {
     String random = UUID.randomUUID().toString().substring(24);

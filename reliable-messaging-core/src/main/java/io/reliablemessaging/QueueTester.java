@@ -1,0 +1,45 @@
+package io.reliablemessaging;
+
+import jakarta.jms.Message;
+import java.time.Duration;
+import java.util.List;
+
+/** Lets an application's tests do without sleeps. It exists only with a temporary store. */
+public interface QueueTester {
+
+  /** Waits as {@link #awaitIdle(Duration, String...)} does, for up to ten seconds. */
+  default void awaitIdle(String... queues) {
+    awaitIdle(Duration.ofSeconds(10), queues);
+  }
+
+  /**
+   * Waits until the queues have nothing pending and nothing in flight, so their listeners have
+   * finished and committed. Messages that wait for a delay or a retry do not count.
+   *
+   * @param queues names of queues or topics; none means every queue that has a consumer
+   * @throws AssertionError after the time-out, with what is left
+   * @throws UnknownQueueException for a name that nothing has used
+   */
+  void awaitIdle(Duration timeout, String... queues);
+
+  /**
+   * Returns what this application has sent to a queue since the last {@link #reset()}, in the order
+   * of the commits, whether or not it has been consumed. For a topic, it returns what reached at
+   * least one subscription.
+   *
+   * @throws IllegalStateException if more than 100,000 messages or 64 MB were sent in all
+   */
+  List<Message> sent(String destination);
+
+  /**
+   * Ends the delivery delays and retry delays in a queue, or in a topic's subscriptions.
+   *
+   * @return how many messages became due
+   */
+  long makeDue(String destination);
+
+  /**
+   * Deletes all waiting messages and dead letters, resumes all queues and forgets what was sent.
+   */
+  void reset();
+}

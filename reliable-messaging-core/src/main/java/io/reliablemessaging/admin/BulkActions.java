@@ -1,0 +1,229 @@
+package io.reliablemessaging.admin;
+
+import static io.reliablemessaging.MessageState.DEAD_LETTER;
+import static io.reliablemessaging.MessageState.DELAYED;
+import static io.reliablemessaging.MessageState.DELETE_PENDING;
+import static io.reliablemessaging.MessageState.IN_FLIGHT;
+import static io.reliablemessaging.MessageState.PENDING;
+
+import io.reliablemessaging.MessageFilter;
+import io.reliablemessaging.MessageState;
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.store.AdminRows;
+import io.reliablemessaging.store.Inserts;
+import io.reliablemessaging.store.LockedRows;
+import io.reliablemessaging.store.NewRow;
+import io.reliablemessaging.store.Row;
+import io.reliablemessaging.store.RowKey;
+import io.reliablemessaging.store.Sql;
+import io.reliablemessaging.store.State;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.ToIntBiFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/**
+ * Changes many messages: each chunk is read without locks, then locked and changed in one commit.
+ */
+record BulkActions(Engine engine) {
+
+  private static final Log log = LogFactory.getLog(BulkActions.class);
+
+  private static final Set<MessageState> WAITING = Set.of(PENDING, DELAYED);
+
+  /** Messages move towards ready, so one that moves meanwhile is still ahead of the scan. */
+  private static final List<State> ORDER =
+      List.of(
+          State.CLAIMED, State.DELAYED, State.RETRYING, State.PARKED, State.READY, State.DELIVERED);
+
+  private static final long CHUNK_BYTES = 32L << 20;
+
+  /** Covers the difference between two nodes' readings of the store's clock. */
+  private static final long CLOCK_MARGIN_MILLIS = 100;
+
+  private interface Change {
+    int apply(Sql sql, List<RowKey> locked) throws SQLException;
+  }
+
+  long purge(QueueEntry queue, MessageFilter filter) {
+    requireState("purge", filter, PENDING, DELAYED, DELETE_PENDING, DEAD_LETTER);
+    return run(
+        "Purged",
+        queue,
+        new Choice(engine, queue, filter, WAITING),
+        (range, rows) -> change(range, rows, LockedRows::delete));
+  }
+
+  long replay(QueueEntry queue, MessageFilter filter) {
+    requireState("replay", filter, DELETE_PENDING);
+    if (queue.policy().retention().isZero()) {
+      throw new IllegalArgumentException(
+          "Queue " + queue + " keeps no delivered messages to replay. Give it a retention.");
+    }
+    var choice = new Choice(engine, queue, filter, Set.of(DELETE_PENDING));
+    return run(
+        "Replayed",
+        queue,
+        choice,
+        (range, rows) -> {
+          // A replayed message is soon delivered again, and must not be met a second time.
+          List<Row> earlier = rows.stream().filter(row -> row.place() <= choice.now()).toList();
+          return wake(
+              queue, change(range, earlier, (sql, locked) -> AdminRows.replay(sql, locked, now())));
+        });
+  }
+
+  long release(QueueEntry queue, MessageFilter filter) {
+    requireState("release", filter, IN_FLIGHT, DELAYED);
+    Set<MessageState> usual =
+        filter.messageId() == null ? Set.of(IN_FLIGHT) : Set.of(IN_FLIGHT, DELAYED);
+    return run("Released", queue, new Choice(engine, queue, filter, usual), this::release);
+  }
+
+  private int release(Scan.Range range, List<Row> rows) {
+    QueueEntry queue = range.queue();
+    if (range.state() != State.CLAIMED) {
+      boolean resumed = range.state() == State.RETRYING && queue.isSerial();
+      return wake(
+          queue,
+          change(range, rows, (sql, locked) -> LockedRows.makeReady(sql, locked, resumed, now())));
+    }
+    rows.forEach(row -> engine.lane(queue).consumers().holdings().revoke(row.id()));
+    return wake(
+        queue,
+        change(range, rows, (sql, locked) -> AdminRows.release(sql, locked, queue.isSerial())));
+  }
+
+  long redrive(QueueEntry queue, MessageFilter filter) {
+    requireState("redrive", filter, DEAD_LETTER, PENDING);
+    var choice = new Choice(engine, queue, filter.in(DEAD_LETTER), WAITING);
+    return run("Redrove", queue, choice, this::redrive);
+  }
+
+  /** A dead letter whose queue has been deleted stays where it is. */
+  private int redrive(Scan.Range range, List<Row> rows) {
+    int count = 0;
+    for (Map.Entry<Long, List<Row>> group :
+        rows.stream().collect(Collectors.groupingBy(Row::originQueueId)).entrySet()) {
+      QueueEntry origin = engine.catalog().find(group.getKey());
+      if (origin == null || origin.isDeleted()) {
+        continue;
+      }
+      Change back = (sql, locked) -> AdminRows.redrive(sql, locked, origin.id(), now());
+      count +=
+          wake(
+              origin,
+              origin.policy().persistent()
+                  ? change(range, group.getValue(), back)
+                  : redriveToMemory(range, group.getValue(), origin));
+    }
+    return count;
+  }
+
+  /** The memory store is taken before the durable one, as it is when a message is dead-lettered. */
+  private int redriveToMemory(Scan.Range range, List<Row> rows, QueueEntry origin) {
+    return engine
+        .lane(origin)
+        .database()
+        .transaction(
+            memory ->
+                change(
+                    range,
+                    rows,
+                    (sql, locked) -> {
+                      List<NewRow> copies = new ArrayList<>();
+                      for (Row row : LockedRows.read(sql, locked)) {
+                        byte[] data = Objects.requireNonNull(row.data());
+                        copies.add(
+                            new NewRow(
+                                origin.id(),
+                                row.priority(),
+                                0,
+                                0,
+                                row.groupKey(),
+                                null,
+                                0,
+                                false,
+                                data));
+                      }
+                      Inserts.insertUnclaimed(memory, copies, now());
+                      return LockedRows.delete(sql, locked);
+                    }));
+  }
+
+  private long run(
+      String done, QueueEntry queue, Choice choice, ToIntBiFunction<Scan.Range, List<Row>> action) {
+    var scan = new Scan(choice.ranges(ORDER), choice.readsMessages());
+    long count = 0;
+    boolean finished = false;
+    try {
+      for (var chunk = scan.next(Scan.CHUNK); chunk != null; chunk = scan.next(Scan.CHUNK)) {
+        for (List<Row> rows : chosen(choice, chunk)) {
+          count += action.applyAsInt(chunk.range(), rows);
+        }
+      }
+      finished = true;
+      return count;
+    } finally {
+      log.info(
+          "%s %d message(s) of queue %s%s"
+              .formatted(done, count, queue, finished ? "" : ", and then failed"));
+    }
+  }
+
+  /** The chunk's chosen rows, in lots that are light enough for one commit. */
+  private static List<List<Row>> chosen(Choice choice, Scan.Chunk chunk) {
+    List<List<Row>> lots = new ArrayList<>();
+    long bytes = CHUNK_BYTES;
+    for (Row row : chunk.rows()) {
+      if (row.sentAt() <= choice.now() + CLOCK_MARGIN_MILLIS && choice.takes(chunk.range(), row)) {
+        if (bytes >= CHUNK_BYTES) {
+          lots.add(new ArrayList<>());
+          bytes = 0;
+        }
+        lots.get(lots.size() - 1).add(row);
+        bytes += row.size();
+      }
+    }
+    return lots;
+  }
+
+  private static int change(Scan.Range range, List<Row> rows, Change change) {
+    if (rows.isEmpty()) {
+      return 0;
+    }
+    return range
+        .database()
+        .transaction(
+            sql -> change.apply(sql, AdminRows.lock(sql, range.state(), range.queue().id(), rows)));
+  }
+
+  private int wake(QueueEntry queue, int ready) {
+    if (ready > 0) {
+      engine.lane(queue).consumers().stored(queue, 0);
+    }
+    return ready;
+  }
+
+  private long now() {
+    return engine.durable().database().now();
+  }
+
+  private static void requireState(String action, MessageFilter filter, MessageState... allowed) {
+    MessageState state = filter.state();
+    if (state != null && !List.of(allowed).contains(state)) {
+      throw new IllegalArgumentException(
+          "'%s' works on messages in the states %s, and not on %s ones."
+              .formatted(
+                  action, Stream.of(allowed).map(Settings::word).toList(), Settings.word(state)));
+    }
+  }
+}

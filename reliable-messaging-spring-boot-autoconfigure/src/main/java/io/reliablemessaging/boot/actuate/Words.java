@@ -1,0 +1,27 @@
+package io.reliablemessaging.boot.actuate;
+
+import java.util.Arrays;
+import java.util.Locale;
+
+/** Enum constants as requests spell them. */
+final class Words {
+
+  private Words() {}
+
+  static String of(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** Reads {@code in-flight}, and also {@code inFlight}, which is how the counts spell it. */
+  static <E extends Enum<E>> E parse(Class<E> type, String parameter, String word) {
+    for (E constant : type.getEnumConstants()) {
+      if (constant.name().replace("_", "").equalsIgnoreCase(word.replaceAll("[-_]", ""))) {
+        return constant;
+      }
+    }
+    throw new IllegalArgumentException(
+        "The %s '%s' is not one of %s."
+            .formatted(
+                parameter, word, Arrays.stream(type.getEnumConstants()).map(Words::of).toList()));
+  }
+}

@@ -1,0 +1,5 @@
+/** The queues endpoint, its dashboard, the meters and the health indicator. */
+@NullMarked
+package io.reliablemessaging.boot.actuate;
+
+import org.jspecify.annotations.NullMarked;

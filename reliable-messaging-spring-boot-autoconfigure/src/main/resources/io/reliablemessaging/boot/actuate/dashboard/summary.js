@@ -1,0 +1,49 @@
+import {h, queueLink} from './dom.js';
+import {compact, count, duration, plural} from './format.js';
+
+const SLOW_AFTER_S = 30;
+const FAILING_SHARE = 0.1;
+const PROBLEMS_SHOWN = 4;
+
+/** Says in a word how a queue is doing. A lower rank needs attention sooner. */
+export function verdict(queue, problems) {
+  const has = type => problems.some(problem => problem.type === type && problem.queue === queue.name);
+  const deadLetterQueue = queue.kind === 'dead-letter';
+  const verdicts = [
+    [has('transfer-stalled'), 'bad', 'Stalled'],
+    [queue.blockedProducers > 0, 'bad', 'Full'],
+    [queue.paused.length > 0, 'warn', 'Paused'],
+    [queue.pending > 0 && queue.consumers === 0 && !deadLetterQueue && queue.kind !== 'transfer', 'bad', 'No consumer'],
+    [queue.redeliveries > queue.acknowledgements * FAILING_SHARE, 'bad', 'Failing'],
+    [Math.max(queue.oldestPendingSeconds, queue.oldestInFlightSeconds) > SLOW_AFTER_S && !deadLetterQueue, 'warn', 'Slow'],
+    [deadLetterQueue && queue.pending > 0, 'warn', 'Dead letters'],
+    [queue.sends + queue.acknowledgements + queue.inFlight + queue.pending > 0, 'good', 'Flowing'],
+    [true, 'idle', 'Idle'],
+  ];
+  const rank = verdicts.findIndex(([holds]) => holds);
+  const [, tone, label] = verdicts[rank];
+  return {rank, tone, label};
+}
+
+export function tiles(figures) {
+  const tile = (label, value, note, tone = 'plain') =>
+    h('div.card.tile', h('h2', label), h(`strong.${tone}`, value), h('span.muted', note));
+  return [
+    tile('Pending', count(figures.pending), `${count(figures.delayed)} more delayed`),
+    tile('In flight', count(figures.inFlight), plural(figures.consumers, 'consumer')),
+    tile('Acknowledged', `${compact(figures.acknowledgements)}/s`, `${compact(figures.sends)}/s sent`),
+    tile('Oldest pending', figures.pending ? duration(figures.oldestPendingSeconds) : '–',
+      figures.inFlight ? `${duration(figures.oldestInFlightSeconds)} in flight` : 'nothing in flight'),
+    tile('Dead letters', count(figures.deadLetters), `${compact(figures.redeliveries)}/s redelivered`,
+      figures.deadLetters ? 'bad' : 'plain'),
+  ];
+}
+
+export function notices(problems) {
+  const more = problems.length - PROBLEMS_SHOWN;
+  return [
+    problems.slice(0, PROBLEMS_SHOWN).map(problem =>
+      h('p.notice.warn', problem.queue != null && queueLink(problem.queue), problem.description)),
+    more > 0 && h('p.muted', `And ${plural(more, 'more problem')}. The table lists troubled queues first.`),
+  ];
+}

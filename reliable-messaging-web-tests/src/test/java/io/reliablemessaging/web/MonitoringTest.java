@@ -1,0 +1,163 @@
+package io.reliablemessaging.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.micrometer.tracing.Span;
+import io.micrometer.tracing.Tracer;
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import jakarta.jms.JMSContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.jms.annotation.JmsListener;
+import tools.jackson.databind.JsonNode;
+
+/** Meters, health and traces, as a monitoring system sees them. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class MonitoringTest {
+
+  private static WebApp app;
+
+  static class Listeners {
+    final CompletableFuture<String> traceId = new CompletableFuture<>();
+    private final Tracer tracer;
+
+    Listeners(Tracer tracer) {
+      this.tracer = tracer;
+    }
+
+    @JmsListener(destination = "traced")
+    void traced(String body) {
+      traceId.complete(tracer.currentSpan().context().traceId());
+    }
+
+    @JmsListener(destination = "orders")
+    void order(String body) {
+      if (body.equals("bad")) {
+        throw new IllegalStateException(body);
+      }
+    }
+  }
+
+  @BeforeAll
+  static void start() {
+    app =
+        new WebApp(
+            WebApplicationType.SERVLET,
+            List.of(Listeners.class),
+            "management.endpoints.web.exposure.include=health,prometheus,queues",
+            "management.endpoint.health.show-details=always",
+            "rm.sweeper.interval=1h",
+            "rm.queues.orders.max-deliveries=2",
+            "rm.queues.out.kind=transfer",
+            "rm.queues.out.target.url=http://127.0.0.1:1/",
+            "rm.queues.out.target.token=" + "t".repeat(32),
+            "rm.queues.out.target.queue=in");
+  }
+
+  @AfterAll
+  static void stop() {
+    app.close();
+  }
+
+  @Test
+  void aTraceRunsFromTheSenderToTheListener() throws Exception {
+    Tracer tracer = app.bean(Tracer.class);
+    Span request = tracer.nextSpan().start();
+    try (var scope = tracer.withSpan(request)) {
+      app.jms().convertAndSend("traced", "text");
+    }
+
+    assertThat(app.bean(Listeners.class).traceId.get(20, TimeUnit.SECONDS))
+        .isEqualTo(request.context().traceId());
+  }
+
+  @Test
+  void metersFollowTheMessages() {
+    List.of("good", "bad").forEach(body -> app.jms().convertAndSend("orders", body));
+
+    String orders = "{kind=\"local\",queue=\"orders\"";
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(scrape())
+                    .contains(
+                        "rm_messages_sent_total" + orders + "} 2.0",
+                        "rm_messages_acknowledged_total" + orders + "} 1.0",
+                        "rm_messages_redelivered_total" + orders + "} 1.0",
+                        "rm_messages_dead_lettered_total" + orders + "} 1.0",
+                        "rm_queue_dead_letters" + orders + "} 1.0",
+                        "rm_queue_messages" + orders + ",state=\"delete-pending\"} 1.0"));
+    assertThat(app.get("/queues/orders").json().at("/listeners/0/guarantee").asString())
+        .isEqualTo("at-least-once");
+  }
+
+  @Test
+  void onlyLastingQueuesHaveMeters() {
+    try (JMSContext jms = app.bean(ReliableMessagingConnectionFactory.class).createContext()) {
+      jms.setClientID("billing");
+      jms.createTemporaryQueue();
+      jms.createConsumer(jms.createTopic("passing"));
+      jms.createDurableConsumer(jms.createTopic("prices"), "audit");
+      app.jms().convertAndSend("brief", "text");
+
+      await().untilAsserted(() -> assertThat(scrape()).contains("queue=\"brief\""));
+      assertThat(scrape())
+          .contains("kind=\"subscription\",queue=\"subscription:prices:billing:audit:")
+          .doesNotContain("queue=\"temporary", "queue=\"subscription:passing");
+    }
+    app.bean(QueueAdmin.class).delete("brief", true);
+    await().untilAsserted(() -> assertThat(scrape()).doesNotContain("queue=\"brief\""));
+  }
+
+  @Test
+  void theDocumentedAlertRulesNameMetersThatExist() throws IOException {
+    String page = Files.readString(Path.of("../docs/operations.md"));
+    List<String> names =
+        Pattern.compile("\\brm_[a-z_]+").matcher(page).results().map(MatchResult::group).toList();
+
+    assertThat(names).isNotEmpty();
+    String scrape = scrape();
+    assertThat(names).allMatch(name -> scrape.contains("# TYPE " + name + " "));
+  }
+
+  @Test
+  void aBacklogWithNoConsumerIsReportedAndTheApplicationStaysUp() {
+    app.jms().convertAndSend("forgotten", "text");
+
+    JsonNode health = app.get("/health").json();
+
+    assertThat(health.required("status").asString()).isEqualTo("UP");
+    assertThat(health.at("/components/queues/details/problems").toString())
+        .contains("{\"type\":\"no-consumer\",\"queue\":\"forgotten\"");
+  }
+
+  @Test
+  @Order(Integer.MAX_VALUE)
+  void aStoreThatDoesNotAnswerIsDown() {
+    app.bean(ReliableMessagingConnectionFactory.class).engine().close();
+
+    assertThat(app.get("/health").json().at("/components/queues/status").asString())
+        .isEqualTo("DOWN");
+    assertThat(app.get("/queues").status()).isEqualTo(503);
+    await().untilAsserted(() -> assertThat(scrape()).contains("rm_nodes NaN"));
+  }
+
+  private static String scrape() {
+    return app.get("/prometheus").text();
+  }
+}

@@ -1,0 +1,152 @@
+package io.reliablemessaging.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.URLEncoder;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.web.util.UriUtils;
+import tools.jackson.databind.JsonNode;
+
+/** Each stack on a management port of its own. The other tests share the application's port. */
+@ParameterizedClass
+@CsvSource({"SERVLET", "REACTIVE"})
+class QueuesEndpointTest {
+
+  private static WebApp app;
+
+  @Parameter WebApplicationType stack;
+
+  @BeforeParameterizedClassInvocation
+  static void start(WebApplicationType stack) {
+    app =
+        new WebApp(
+            stack,
+            List.of(),
+            "management.server.port=0",
+            "management.server.address=127.0.0.1",
+            "management.endpoint.queues.access=unrestricted",
+            "management.endpoint.queues.allowed-actions=pause,resume,purge,delete",
+            "management.endpoint.queues.show-values=always");
+  }
+
+  @AfterParameterizedClassInvocation
+  static void stop() {
+    app.close();
+  }
+
+  @Test
+  void namesMayHoldDotsSlashesAndAnyLetter() {
+    for (String name : List.of("orders.eu.json", "shop/orders/new", "注文 é", "dashboard")) {
+      app.jms().convertAndSend(name, "for " + name);
+      String path = "/queues/" + UriUtils.encodePath(name, UTF_8);
+
+      assertThat(app.get(path).json().required("name").asString()).isEqualTo(name);
+      assertThat(app.get(path + "/messages").json().at("/messages/0/body").asString())
+          .isEqualTo("for " + name);
+      assertThat(count(app.post(path + "/purge", "{\"all\": true}"))).isEqualTo(1);
+    }
+    assertThat(app.get("/queues/dashboard", "Accept", "text/html").text()).contains("<html");
+  }
+
+  @Test
+  void namesThatNoPathCanHoldGoInAParameter() {
+    String name = "a//100%;b/messages";
+    app.jms().convertAndSend(name, "text");
+    String parameter = "?queue=" + URLEncoder.encode(name, UTF_8);
+
+    assertThat(app.get("/queues/-" + parameter).json().required("pending").asInt()).isEqualTo(1);
+    assertThat(app.get("/queues/DLQ" + parameter).status()).isEqualTo(400);
+  }
+
+  @Test
+  void messagesComeInPages() {
+    List.of("a", "b", "c").forEach(body -> app.jms().convertAndSend("paged", body));
+
+    JsonNode first = app.get("/queues/paged/messages?state=pending&limit=2").json();
+    JsonNode second =
+        app.get("/queues/paged/messages?state=pending&after=" + first.get("next").asString())
+            .json();
+
+    assertThat(first.findValuesAsString("body")).containsExactly("a", "b");
+    assertThat(second.findValuesAsString("body")).containsExactly("c");
+    assertThat(second.required("next").isNull()).isTrue();
+  }
+
+  @Test
+  void pauseStopsReceivingUnlessToldOtherwise() {
+    app.jms().convertAndSend("paused", "text");
+
+    app.post("/queues/paused/pause", "{}");
+    app.post("/queues/paused/pause", "{\"what\": \"transfer-in\"}");
+    assertThat(app.get("/queues/paused").json().get("paused").toString())
+        .isEqualTo("[\"receive\",\"transfer-in\"]");
+
+    app.post("/queues/paused/resume", "{}");
+    assertThat(app.get("/queues/paused").json().get("paused").toString())
+        .isEqualTo("[\"transfer-in\"]");
+  }
+
+  @Test
+  void mistakesAreRefusedWithTheirCureAndLoseNothing() {
+    app.jms().convertAndSend("kept", "text");
+
+    assertRefused(app.post("/queues/kept/purge", "{}"), 400, "all");
+    assertRefused(app.post("/queues/kept/purge", "{\"selector\": \" \"}"), 400, "blank");
+    assertRefused(app.post("/queues/kept/purge", "{\"selector\": \"a = = 1\"}"), 400, "selector");
+    assertRefused(app.post("/queues/kept/explode", "{}"), 400, "redrive");
+    assertRefused(app.post("/queues/kept/pause", "{\"what\": \"x\"}"), 400, "transfer-out");
+    assertRefused(app.post("/queues/kept/redrive", "{}"), 403, "allowed-actions");
+    assertRefused(app.post("/queues/nowhere/pause", "{}"), 404, "nowhere");
+    assertRefused(app.get("/queues/kept/messages?limit=100000"), 400, "200");
+    assertRefused(app.call("DELETE", "/queues/kept", null), 409, "force");
+
+    assertThat(count(app.call("DELETE", "/queues/kept?force=true", null))).isEqualTo(1);
+    assertThat(app.get("/queues/kept").status()).isEqualTo(404);
+  }
+
+  @Test
+  void anotherSiteCannotTriggerAnAction() {
+    app.jms().convertAndSend("target", "text");
+    String purge = "/queues/target/purge?all=true";
+
+    for (String formType : List.of("text/plain", "application/x-www-form-urlencoded")) {
+      assertThat(app.post(purge, "{}", "Content-Type", formType).status()).isEqualTo(415);
+    }
+    assertThat(app.post(purge, null).status()).isEqualTo(415);
+    assertThat(app.post(purge, "{}", "Sec-Fetch-Site", "cross-site").status()).isEqualTo(403);
+    assertThat(app.post(purge, "{}", "Sec-Fetch-Site", "same-site").status()).isEqualTo(403);
+
+    assertThat(count(app.post(purge, "{}", "Sec-Fetch-Site", "same-origin"))).isEqualTo(1);
+  }
+
+  @Test
+  void dashboardComesWithItsPolicyAndItsChartLibrary() {
+    WebApp.Answer page = app.get("/queues/dashboard", "Accept", "text/html");
+
+    assertThat(page.header("Content-Type")).startsWith("text/html");
+    assertThat(page.header("Content-Security-Policy"))
+        .contains("default-src 'none'", "frame-ancestors 'none'")
+        .doesNotContain("unsafe");
+    assertThat(app.get("/queues/dashboard/uPlot.iife.min.js").header("Content-Type"))
+        .startsWith("text/javascript");
+    assertThat(app.get("/queues/dashboard/Dashboard.class").status()).isEqualTo(404);
+  }
+
+  private static long count(WebApp.Answer answer) {
+    assertThat(answer.status()).as(answer.text()).isEqualTo(200);
+    return answer.json().required("count").asLong();
+  }
+
+  private static void assertRefused(WebApp.Answer answer, int status, String hint) {
+    assertThat(answer.status()).as(answer.text()).isEqualTo(status);
+    assertThat(answer.json().required("error").asString()).contains(hint);
+  }
+}
