@@ -28,8 +28,9 @@ class ArchitectureTest {
   private static final List<List<String>> LAYERS =
       List.of(
           List.of("listener", "jms", "admin"),
+          List.of("topics"),
           List.of("engine"),
-          List.of("sending", "delivery", "maintenance", "transfer", "topics"),
+          List.of("sending", "delivery", "maintenance", "transfer"),
           List.of("catalog"),
           List.of("store", "selector", "message", "policy", "background"));
 
