@@ -99,7 +99,7 @@ public final class JsonMessageConverter extends SimpleMessageConverter {
 
   private JavaType javaType(ResolvableType type) {
     var types = mapper.obtain().getTypeFactory();
-    if (!type.hasGenerics()) {
+    if (!type.hasGenerics() || type.hasUnresolvableGenerics()) {
       return types.constructType(type.toClass());
     }
     return types.constructParametricType(

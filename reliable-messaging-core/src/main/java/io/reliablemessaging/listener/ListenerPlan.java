@@ -16,6 +16,7 @@ import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionManager;
 import org.springframework.util.ClassUtils;
 
 /** Works out the strongest guarantee that one listener can have, and the layers that give it. */
@@ -96,10 +97,10 @@ final class ListenerPlan {
               "no Spring proxy applies its @Transactional; that takes a DataSource and a transaction manager")
           : Guarantee.NOT_TRANSACTIONAL;
     }
-    String obstacle = obstacle(container, policy, own, outer != null);
+    TransactionManager manager = own == null ? outer : own.manager(beans);
+    String obstacle = obstacle(container, policy, own, outer != null && manager == outer);
     if (obstacle == null) {
-      obstacle =
-          StoreTransactions.obstacle(own == null ? outer : own.manager(beans), engine.dataSource());
+      obstacle = StoreTransactions.obstacle(manager, engine.dataSource());
     }
     if (obstacle == null && own != null) {
       MethodListener replies = adapter;

@@ -5,6 +5,7 @@ import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.policy.QueuePolicies;
 import io.reliablemessaging.policy.QueuePolicy;
+import io.reliablemessaging.selector.Selector;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Destination;
@@ -18,10 +19,14 @@ import org.springframework.jms.listener.AbstractMessageListenerContainer;
 /** The queue or topic that a container listens to, and its settings. */
 record Source(String name, boolean topic, QueuePolicy policy) {
 
-  /** Fails for a destination that cannot be consumed, which a container would retry for ever. */
+  /**
+   * Fails for a destination or selector that cannot be used, which a container would retry for
+   * ever.
+   */
   static Source of(AbstractMessageListenerContainer container, Engine engine, String listener) {
     try {
       RmDestination destination = RmDestination.from(destination(container));
+      Selector.parse(container.getMessageSelector());
       String name = destination.name();
       QueuePolicy policy =
           destination.isTopic()
@@ -31,8 +36,8 @@ record Source(String name, boolean topic, QueuePolicy policy) {
       return new Source(name, destination.isTopic(), policy);
     } catch (JMSException | JmsException e) {
       throw new ConfigurationException(
-          "Listener " + listener + " cannot use its destination. " + e.getMessage(),
-          "Correct the listener's destination, or declare it under rm.queues.",
+          "Listener " + listener + " cannot consume. " + e.getMessage(),
+          "Correct the listener's destination or selector, or declare the queue under rm.queues.",
           e);
     }
   }

@@ -25,6 +25,8 @@ import org.springframework.jdbc.support.JdbcUtils;
 /** The provider's own pool on a database server. No use of it can wait for ever. */
 final class PooledConnections implements Connections {
 
+  private static final long CLOSE_MILLIS = 2000;
+
   private static final Log log = LogFactory.getLog(PooledConnections.class);
 
   /** The server gets this long to report its own time-out before the connection is cut. */
@@ -176,7 +178,12 @@ final class PooledConnections implements Connections {
   public void close() {
     watchdog.shutdownNow();
     inUse.forEach(Watched::cut);
-    pool.close();
+    // The pool waits for a connection that is being opened, which a silent database never ends.
+    try {
+      Threads.start("pool-shutdown", pool::close).join(CLOSE_MILLIS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   /** A borrowed connection that is cut when one statement outlasts its limit. */

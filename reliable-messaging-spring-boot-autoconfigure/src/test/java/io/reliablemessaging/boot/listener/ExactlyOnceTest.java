@@ -445,6 +445,19 @@ class ExactlyOnceTest {
   }
 
   @Test
+  void concurrentSerializableListenersWriteEachMessageOnce() {
+    for (int i = 0; i < 40; i++) {
+      app.scripts.on("serializable" + i, delivery -> writeAndSend());
+    }
+
+    app.sendMany("serializable", 40);
+
+    app.awaitAcknowledged("serializable");
+    assertThat(app.written(text)).isEqualTo(40);
+    assertThat(app.unacknowledged(out)).isEqualTo(40);
+  }
+
+  @Test
   void aPlainListenerHoldsNoConnectionAndNeitherDoIdleOnes() {
     var borrowed = new CompletableFuture<Integer>();
     app.send(

@@ -42,6 +42,11 @@ class ListenerSettingsTest {
     void on(String text) {}
   }
 
+  static class BadSelector {
+    @JmsListener(destination = "orders", selector = "price >")
+    void on(String text) {}
+  }
+
   static class Unproxied {
     @JmsListener(destination = "orders")
     @Transactional
@@ -123,10 +128,13 @@ class ListenerSettingsTest {
   }
 
   @Test
-  void aDestinationThatCannotBeConsumedStopsStartUp() {
+  void aBadDestinationOrSelectorStopsStartUp() {
     assertThatThrownBy(() -> App.embedded().start(BadName.class))
         .isInstanceOf(ConfigurationException.class)
         .hasMessageContainingAll("BadName.on", "options");
+    assertThatThrownBy(() -> App.embedded().start(BadSelector.class))
+        .isInstanceOf(ConfigurationException.class)
+        .hasMessageContaining("BadSelector.on");
   }
 
   @Test
