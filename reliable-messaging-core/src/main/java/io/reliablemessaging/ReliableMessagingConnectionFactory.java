@@ -7,6 +7,7 @@ import io.reliablemessaging.engine.EngineOwner;
 import io.reliablemessaging.jms.Connections;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
+import jakarta.jms.ExceptionListener;
 import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
 import jakarta.jms.QueueConnection;
@@ -74,6 +75,14 @@ public final class ReliableMessagingConnectionFactory
       throw new IllegalStateException("A QueueTester needs rm.store.temporary=true.");
     }
     return tester;
+  }
+
+  /**
+   * Is told of failures on connections that have no listener of their own, such as a failed
+   * asynchronous send through a {@code JmsTemplate}.
+   */
+  public void setExceptionListener(@Nullable ExceptionListener listener) {
+    connections.setExceptionListener(listener);
   }
 
   public QueueSweeper getQueueSweeper() {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Claimer {
 
   private static final long CURSOR_NANOS = 100_000_000;
-  private static final long SAFETY_NET_NANOS = 60_000_000_000L;
+  static final long SAFETY_NET_NANOS = 60_000_000_000L;
   private static final long GATE_RETRY_NANOS = 2_000_000;
   private static final int CHUNK = 2000;
 

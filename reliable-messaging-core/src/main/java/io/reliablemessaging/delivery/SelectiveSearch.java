@@ -42,7 +42,9 @@ final class SelectiveSearch {
 
   private final Set<Long> blockedPlaces = new HashSet<>();
   private boolean unsettled;
-  private long passNanos;
+  private long passStart;
+  private long longestPassNanos;
+  private long resetAt = System.nanoTime();
 
   SelectiveSearch(Consumers node, QueueEntry queue, Selector selector, Cursor cursor) {
     this.node = node;
@@ -78,7 +80,8 @@ final class SelectiveSearch {
           full |= correlationKey == 0 && matches.removeIf(row -> row.id() > cursor.settledId());
         }
         // Messages that returned to the queue have no bound, so rereading many is paced.
-        long cost = passNanos + System.nanoTime() - start;
+        long cost = System.nanoTime() - passStart;
+        longestPassNanos = Math.max(longestPassNanos, cost);
         long pause = matches.isEmpty() && !firstPage ? Math.min(cost, 1_000_000_000) : 0;
         return new Found(
             matches.subList(0, Math.min(limit, matches.size())),
@@ -86,14 +89,21 @@ final class SelectiveSearch {
             pause);
       }
       if (System.nanoTime() - start > SLICE_NANOS) {
-        passNanos += System.nanoTime() - start;
+
         return new Found(List.of(), true, 0);
       }
     }
   }
 
   private void beginPass() {
-    passNanos = 0;
+    long now = System.nanoTime();
+    // The safety net for what no cursor can notice, such as a restored database.
+    if (now - resetAt > Math.max(Claimer.SAFETY_NET_NANOS, 100 * longestPassNanos)) {
+      cursor.reset();
+      resetAt = now;
+      longestPassNanos = 0;
+    }
+    passStart = now;
     blockedPlaces.clear();
     if (unsettled || cursor.awaitsSettling()) {
       cursor.settle();

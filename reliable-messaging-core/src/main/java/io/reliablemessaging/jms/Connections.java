@@ -2,6 +2,7 @@ package io.reliablemessaging.jms;
 
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.topics.Topics;
+import jakarta.jms.ExceptionListener;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
@@ -9,6 +10,7 @@ import jakarta.jms.JMSSecurityException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -31,7 +33,11 @@ public final class Connections {
   private final Set<RmConnection> tracked = ConcurrentHashMap.newKeySet();
 
   private volatile @Nullable BiPredicate<@Nullable String, @Nullable String> credentialCheck;
+  private volatile @Nullable ExceptionListener exceptionListener;
   private volatile boolean closed;
+
+  /** At most one thread, and none while there is nothing to report. */
+  private final ThreadPoolExecutor reports;
 
   public Connections(Engine engine) {
     this.engine = engine;
@@ -41,6 +47,21 @@ public final class Connections {
     this.callbacks =
         new ThreadPoolExecutor(
             0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), threads);
+    this.reports =
+        new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
+  }
+
+  public void setExceptionListener(@Nullable ExceptionListener listener) {
+    this.exceptionListener = listener;
+  }
+
+  /** Reports the failure of a connection that has no ExceptionListener, such as a template's. */
+  void report(JMSException failure) {
+    ExceptionListener listener = exceptionListener;
+    log.warn("A connection had a failure: " + failure);
+    if (listener != null) {
+      reports.execute(() -> listener.onException(failure));
+    }
   }
 
   public void setCredentialCheck(@Nullable BiPredicate<@Nullable String, @Nullable String> check) {

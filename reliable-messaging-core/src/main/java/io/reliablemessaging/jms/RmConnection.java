@@ -231,7 +231,11 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   /** Reports a failure that no caller is waiting for. */
   void report(JMSException failure) {
-    inBackground(() -> tell(failure));
+    if (exceptionListener == null) {
+      node.report(failure);
+    } else {
+      inBackground(() -> tell(failure));
+    }
   }
 
   /** Ends a connection that cannot go on, as a broker's does when its socket breaks. */
@@ -251,7 +255,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
   private void tell(JMSException failure) {
     ExceptionListener listener = exceptionListener;
     if (listener == null) {
-      log.warn("A connection with no ExceptionListener had a failure", failure);
+      node.report(failure);
     } else {
       listener.onException(failure);
     }

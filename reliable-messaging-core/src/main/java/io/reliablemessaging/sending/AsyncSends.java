@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -33,6 +34,7 @@ final class AsyncSends {
   private final Consumer<List<Send>> store;
   private final long window;
   private final long timeoutNanos;
+  private final long retryNanos;
   private final ScheduledExecutorService thread = Threads.scheduler("async", 1);
 
   private final ReentrantLock lock = new ReentrantLock();
@@ -47,6 +49,7 @@ final class AsyncSends {
   AsyncSends(Consumer<List<Send>> store, ReliableMessagingSettings settings) {
     this.store = store;
     this.window = settings.getProducer().getWindowSize().toBytes();
+    this.retryNanos = settings.getStore().getStatementTimeout().toNanos();
     this.timeoutNanos = settings.getStore().getStatementTimeout().plusSeconds(10).toNanos();
   }
 
@@ -135,7 +138,7 @@ final class AsyncSends {
     List<Send> sends = new ArrayList<>(batch.size());
     batch.forEach(pending -> sends.addAll(pending.sends));
     try {
-      store.accept(sends);
+      storePatiently(sends);
     } catch (RuntimeException e) {
       if (batch.size() > 1 && e instanceof StoreException s && !s.isUnavailable()) {
         // Halving finds a bad message, or a size that the store takes, and keeps the order.
@@ -151,6 +154,22 @@ final class AsyncSends {
     }
     sends.forEach(Send::release);
     batch.forEach(pending -> pending.stored.complete(null));
+  }
+
+  /** No caller is there to try again, so an outage that surely wrote nothing is sat out. */
+  private void storePatiently(List<Send> sends) {
+    long deadline = System.nanoTime() + retryNanos;
+    while (true) {
+      try {
+        store.accept(sends);
+        return;
+      } catch (StoreException e) {
+        if (!e.isUnavailable() || e.isOutcomeUnknown() || System.nanoTime() - deadline > 0) {
+          throw e;
+        }
+        LockSupport.parkNanos(100_000_000);
+      }
+    }
   }
 
   /** Refuses further sends, and stores those that were accepted. */

@@ -5,6 +5,7 @@ import static io.reliablemessaging.engine.TestNodes.fill;
 import static io.reliablemessaging.engine.TestNodes.message;
 import static io.reliablemessaging.engine.TestNodes.send;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.Deletion;
@@ -223,8 +224,7 @@ abstract class StoreContract {
     var slow = new Client(engine, "q");
     slow.receive();
     assertThat(new Client(engine, "q").receive().getJMSRedelivered()).isTrue();
-    org.assertj.core.api.Assertions.assertThatThrownBy(slow.work::commit)
-        .isInstanceOf(TransactionRolledBackException.class);
+    assertThatThrownBy(slow.work::commit).isInstanceOf(TransactionRolledBackException.class);
   }
 
   @Test

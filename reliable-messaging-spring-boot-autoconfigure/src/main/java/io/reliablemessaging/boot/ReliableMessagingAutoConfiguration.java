@@ -5,6 +5,7 @@ import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.boot.settings.SettingsReader;
+import jakarta.jms.ExceptionListener;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -74,11 +75,17 @@ public final class ReliableMessagingAutoConfiguration {
       ReliableMessagingSettings settings,
       @ReliableMessagingDataSource ObjectProvider<DataSource> qualifiedCandidates,
       ObjectProvider<DataSource> allCandidates,
+      ObjectProvider<ExceptionListener> exceptionListeners,
       Environment environment,
       ListableBeanFactory beans) {
     StoreChoice choice = new StoreChoice(settings.getStore(), environment, beans);
-    return new ReliableMessagingConnectionFactory(
-        settings, choice.choose(qualifiedCandidates, allCandidates));
+    var factory =
+        new ReliableMessagingConnectionFactory(
+            settings, choice.choose(qualifiedCandidates, allCandidates));
+    // Looked up late, since the listener may itself depend on the factory.
+    factory.setExceptionListener(
+        failure -> exceptionListeners.ifUnique(listener -> listener.onException(failure)));
+    return factory;
   }
 
   @Bean(DefaultBeans.TEMPLATE)
