@@ -26,6 +26,7 @@
     <module>samples/quickstart</module>
     <module>reliable-messaging-web-tests</module>
     <module>samples/benchmark</module>
+    <module>samples/orders</module>
   </modules>
 
   <properties>

@@ -1,0 +1,4 @@
+@NullMarked
+package io.reliablemessaging.samples.orders;
+
+import org.jspecify.annotations.NullMarked;
