@@ -26,6 +26,7 @@
     <module>samples/quickstart</module>
     <module>reliable-messaging-web-tests</module>
     <module>samples/benchmark</module>
+    <module>reliable-messaging-system-tests</module>
     <module>samples/orders</module>
   </modules>
 

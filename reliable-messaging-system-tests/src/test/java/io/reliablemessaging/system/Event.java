@@ -1,0 +1,71 @@
+package io.reliablemessaging.system;
+
+/**
+ * One line of the ledger.
+ *
+ * @param id a message, the first message of a batch, or the number of a fault
+ * @param detail the size of a batch, or the number of a listener's attempt
+ */
+record Event(Kind kind, int node, Lane lane, long id, long detail) {
+
+  enum Kind {
+    /** A batch is about to be sent by itself. */
+    SENDING,
+    /** A batch is about to be sent in a database transaction that also writes a row for it. */
+    SENDING_JOINED,
+    /** A batch is about to be sent and rolled back. */
+    SENDING_DOOMED,
+    CONFIRMED,
+    DELIVERED,
+    /** As {@link #DELIVERED}, with {@code JMSRedelivered} set. */
+    REDELIVERED,
+    /** The listener waits inside its transaction, for its node to be frozen. */
+    HOLDING,
+    /** The listener is about to return normally. */
+    FINISHED,
+    DEAD_LETTER,
+    WORKING,
+    STOPPED_SENDING,
+    QUEUES_EMPTY,
+    KILL,
+    FREEZE,
+    THAW,
+    CUT,
+    STOP_DATABASE
+  }
+
+  static Event of(Kind kind, int node) {
+    return new Event(kind, node, null, 0, 0);
+  }
+
+  static Event parse(String line) {
+    String[] fields = line.strip().split(" ");
+    return new Event(
+        Kind.valueOf(fields[0]),
+        Integer.parseInt(fields[1]),
+        fields[2].equals("-") ? null : Lane.valueOf(fields[2]),
+        Long.parseLong(fields[3]),
+        Long.parseLong(fields[4]));
+  }
+
+  boolean isDelivery() {
+    return kind == Kind.DELIVERED || kind == Kind.REDELIVERED;
+  }
+
+  Key key() {
+    return new Key(lane, id);
+  }
+
+  @Override
+  public String toString() {
+    return kind + " " + node + " " + (lane == null ? "-" : lane) + " " + id + " " + detail;
+  }
+
+  /** A message on a queue. */
+  record Key(Lane lane, long id) {
+    @Override
+    public String toString() {
+      return lane + " " + id;
+    }
+  }
+}

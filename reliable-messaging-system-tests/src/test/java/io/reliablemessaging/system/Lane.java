@@ -1,0 +1,35 @@
+package io.reliablemessaging.system;
+
+import java.util.Locale;
+
+/** The queues of the workload. Each tries another guarantee. */
+enum Lane {
+  /** An at-least-once listener, and most of the volume. */
+  PLAIN(0.93, 200),
+  /** A transactional listener, which also sends each message on to {@link #FOLLOW_UP}. */
+  EFFECT(0.03, 10),
+  FOLLOW_UP(0, 0),
+  SERIAL(0.01, 4),
+  GROUPED(0.02, 24),
+  /** Every message is sent twice, with one deduplication id. */
+  DEDUPLICATED(0.01, 6);
+
+  private static final int GROUPS = 8;
+
+  final double shareOfSends;
+  final int largestBatch;
+
+  Lane(double shareOfSends, int largestBatch) {
+    this.shareOfSends = shareOfSends;
+    this.largestBatch = largestBatch;
+  }
+
+  String queue() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** Names the sequence within which a message of an ordered lane keeps its place. */
+  String group(long message) {
+    return this == GROUPED ? "group-" + message % GROUPS : queue();
+  }
+}

@@ -1,0 +1,53 @@
+package io.reliablemessaging.system;
+
+import io.reliablemessaging.system.Event.Kind;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jms.annotation.JmsListener;
+import org.springframework.jms.core.JmsTemplate;
+import org.springframework.transaction.annotation.Transactional;
+
+/** On the embedded store there is no transaction manager, and all are at-least-once listeners. */
+class Listeners {
+
+  private final Attempts attempts;
+  private final JmsTemplate jms;
+  private final JdbcTemplate jdbc;
+
+  Listeners(Attempts attempts, JmsTemplate jms, ObjectProvider<JdbcTemplate> jdbc) {
+    this.attempts = attempts;
+    this.jms = jms;
+    this.jdbc = jdbc.getIfAvailable();
+  }
+
+  @JmsListener(destination = "plain")
+  void plain(Message message) throws JMSException {
+    attempts.finish(attempts.begin(message));
+  }
+
+  @JmsListener(destination = "effect")
+  @JmsListener(destination = "follow-up")
+  @JmsListener(destination = "serial")
+  @JmsListener(destination = "grouped")
+  @JmsListener(destination = "deduplicated")
+  @Transactional
+  void transactional(Message message) throws JMSException {
+    Event attempt = attempts.begin(message);
+    if (jdbc != null) {
+      jdbc.update(Committed.INSERT_EFFECT, attempt.lane().name(), attempt.id(), attempt.detail());
+    }
+    if (attempt.lane() == Lane.EFFECT) {
+      jms.send(
+          Lane.FOLLOW_UP.queue(),
+          session -> Senders.message(session, Lane.FOLLOW_UP, attempt.id()));
+    }
+    attempts.finish(attempt);
+  }
+
+  @JmsListener(destination = "DLQ")
+  void dead(Message message) throws JMSException {
+    attempts.record(Kind.DEAD_LETTER, message);
+  }
+}

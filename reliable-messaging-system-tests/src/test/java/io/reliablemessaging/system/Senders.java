@@ -1,0 +1,158 @@
+package io.reliablemessaging.system;
+
+import io.reliablemessaging.system.Event.Kind;
+import io.reliablemessaging.system.NodeApplication.Settings;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jms.core.JmsTemplate;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** One thread for each lane, sending at a steady rate in every way that an application can. */
+final class Senders {
+
+  private enum Way {
+    ONE_MESSAGE,
+    TRANSACTED_SESSION,
+    DATABASE_TRANSACTION
+  }
+
+  private static final Log LOG = LogFactory.getLog(Senders.class);
+
+  private final Settings settings;
+  private final Ledger ledger;
+  private final JmsTemplate jms;
+  private final JmsTemplate transactedJms;
+  private final JdbcTemplate jdbc;
+  private final TransactionTemplate transactions;
+  private final AtomicLong nextId;
+  private final List<Thread> threads = new ArrayList<>();
+  private volatile boolean stopped;
+
+  Senders(
+      Settings settings,
+      Ledger ledger,
+      JmsTemplate jms,
+      ObjectProvider<JdbcTemplate> jdbc,
+      ObjectProvider<TransactionTemplate> transactions) {
+    this.settings = settings;
+    this.ledger = ledger;
+    this.jms = jms;
+    this.transactedJms = new JmsTemplate(jms.getConnectionFactory());
+    this.transactedJms.setSessionTransacted(true);
+    this.jdbc = jdbc.getIfAvailable();
+    this.transactions = transactions.getIfAvailable();
+    this.nextId = new AtomicLong(settings.firstId());
+  }
+
+  void start() {
+    SplittableRandom seeds = new SplittableRandom(settings.seed());
+    for (Lane lane : Lane.values()) {
+      SplittableRandom random = seeds.split();
+      if (lane.shareOfSends * settings.rate() > 0) {
+        threads.add(new Thread(() -> run(lane, random), "send-" + lane.queue()));
+      }
+    }
+    threads.forEach(Thread::start);
+  }
+
+  void stop() throws InterruptedException {
+    stopped = true;
+    threads.forEach(LockSupport::unpark);
+    for (Thread thread : threads) {
+      thread.join();
+    }
+  }
+
+  private void run(Lane lane, SplittableRandom random) {
+    double nanosPerMessage = 1e9 / (settings.rate() * lane.shareOfSends);
+    while (!stopped) {
+      long began = System.nanoTime();
+      Way way = Way.values()[random.nextInt(transactions == null ? 2 : 3)];
+      int size = way == Way.ONE_MESSAGE ? 1 : 1 + random.nextInt(lane.largestBatch);
+      Kind kind = way == Way.DATABASE_TRANSACTION ? Kind.SENDING_JOINED : Kind.SENDING;
+      if (way != Way.ONE_MESSAGE && random.nextInt(10) == 0) {
+        kind = Kind.SENDING_DOOMED;
+      }
+      send(new Event(kind, settings.number(), lane, nextId.getAndAdd(size), size), way);
+      if (!stopped) {
+        LockSupport.parkNanos(began + (long) (size * nanosPerMessage) - System.nanoTime());
+      }
+    }
+  }
+
+  private void send(Event batch, Way way) {
+    ledger.append(batch);
+    boolean confirmed = trySend(batch, way);
+    if (batch.lane() == Lane.DEDUPLICATED) {
+      confirmed |= trySend(batch, way);
+    }
+    if (confirmed && batch.kind() != Kind.SENDING_DOOMED) {
+      ledger.append(
+          new Event(Kind.CONFIRMED, batch.node(), batch.lane(), batch.id(), batch.detail()));
+    }
+  }
+
+  private boolean trySend(Event batch, Way way) {
+    try {
+      switch (way) {
+        case ONE_MESSAGE -> sendEach(batch);
+        case TRANSACTED_SESSION -> transactedJms.execute(session -> sendInSession(batch, session));
+        case DATABASE_TRANSACTION ->
+            transactions.executeWithoutResult(
+                transaction -> {
+                  jdbc.update(Committed.INSERT_BATCH, batch.id());
+                  sendEach(batch);
+                  if (batch.kind() == Kind.SENDING_DOOMED) {
+                    transaction.setRollbackOnly();
+                  }
+                });
+      }
+      return true;
+    } catch (RuntimeException e) {
+      LOG.warn("No confirmation for " + batch + ": " + e);
+      return false;
+    }
+  }
+
+  private void sendEach(Event batch) {
+    for (long next = batch.id(); next < batch.id() + batch.detail(); next++) {
+      long id = next;
+      jms.send(batch.lane().queue(), session -> message(session, batch.lane(), id));
+    }
+  }
+
+  private static Void sendInSession(Event batch, Session session) throws JMSException {
+    MessageProducer producer = session.createProducer(session.createQueue(batch.lane().queue()));
+    for (long id = batch.id(); id < batch.id() + batch.detail(); id++) {
+      producer.send(message(session, batch.lane(), id));
+    }
+    if (batch.kind() == Kind.SENDING_DOOMED) {
+      session.rollback();
+    } else {
+      session.commit();
+    }
+    return null;
+  }
+
+  static Message message(Session session, Lane lane, long id) throws JMSException {
+    Message message = session.createTextMessage(Long.toString(id));
+    message.setStringProperty("lane", lane.name());
+    if (lane == Lane.GROUPED) {
+      message.setStringProperty("JMSXGroupID", lane.group(id));
+    } else if (lane == Lane.DEDUPLICATED) {
+      message.setStringProperty("JMS_RM_DeduplicationId", Long.toString(id));
+    }
+    return message;
+  }
+}
