@@ -13,12 +13,15 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.flyway.autoconfigure.FlywayAutoConfiguration;
 import org.springframework.boot.liquibase.autoconfigure.LiquibaseAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
 class MigrationToolsTest {
 
@@ -55,6 +58,19 @@ class MigrationToolsTest {
     liquibase("classpath:" + SHIPPED_SCHEMA)
         .withPropertyValues("rm.store.initialize-schema=never")
         .run(Contexts::assertRoundTrip);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"MARIADB,mysql", "H2,h2"})
+  void shippedScriptsOfOtherDatabasesRunAsTheyAre(TestStore store, String scripts) {
+    try (TestDatabase other = TestDatabase.create(store)) {
+      new ResourceDatabasePopulator(
+              new ClassPathResource(SHIPPED_SCHEMA.replace("postgresql", scripts)))
+          .execute(other.dataSource());
+      Contexts.withDatabase(directory, other.springProperties())
+          .withPropertyValues("rm.store.initialize-schema=never")
+          .run(Contexts::assertRoundTrip);
+    }
   }
 
   @Test

@@ -12,7 +12,11 @@ final class RegistryReplacer implements BeanDefinitionRegistryPostProcessor {
   @Override
   public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry beans) {
     String name = JmsListenerConfigUtils.JMS_LISTENER_ENDPOINT_REGISTRY_BEAN_NAME;
-    if (beans.containsBeanDefinition(name)) {
+    // Code generated ahead of time has registered ours already, with the way to construct it.
+    if (beans.containsBeanDefinition(name)
+        && !ReliableListenerRegistry.class
+            .getName()
+            .equals(beans.getBeanDefinition(name).getBeanClassName())) {
       beans.removeBeanDefinition(name);
       beans.registerBeanDefinition(name, new RootBeanDefinition(ReliableListenerRegistry.class));
     }
