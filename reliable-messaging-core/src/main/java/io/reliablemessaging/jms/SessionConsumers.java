@@ -120,6 +120,8 @@ final class SessionConsumers {
 
   void haltAll() {
     open.forEach(RmConsumer::halt);
+    // A listener that has closed its own consumer may still be running.
+    awaitListener();
   }
 
   void closeAll() {

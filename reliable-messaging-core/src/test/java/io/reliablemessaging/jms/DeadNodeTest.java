@@ -66,7 +66,7 @@ class DeadNodeTest {
   @ParameterizedTest
   @EnumSource(
       value = TestStore.class,
-      names = {"EMBEDDED", "POSTGRESQL"})
+      names = {"EMBEDDED", "POSTGRESQL", "MARIADB"})
   void onlyTheDurableSubscriptionOutlivesAKilledNode(TestStore store) throws Exception {
     try (TestDatabase database = TestDatabase.create(store);
         ChildJvm child = startSubscriber(database)) {

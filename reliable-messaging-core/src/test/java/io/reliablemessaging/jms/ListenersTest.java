@@ -132,13 +132,18 @@ class ListenersTest extends OnEachStore {
     MessageConsumer consumer = session.createConsumer(queue);
     CompletableFuture<List<String>> outcomes = new CompletableFuture<>();
     consumer.setMessageListener(
-        message ->
-            outcomes.complete(
-                outcomesOf(connection::stop, connection::close, session::close, consumer::close)));
+        message -> {
+          outcomes.complete(
+              outcomesOf(connection::stop, connection::close, session::close, consumer::close));
+          released.join();
+        });
     send(queue, "a", "b");
 
     assertThat(outcomes.get()).containsExactly("refused", "refused", "refused", "done");
-    connection.close();
+    CompletableFuture<Boolean> closed = blockedRunning(connection::close);
+    assertThat(closed).isNotDone();
+    released.complete(null);
+    closed.get();
     assertThat(drain(queue)).containsExactly("b");
   }
 

@@ -34,16 +34,14 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Runs a test class on each store. On a database, {@link #node} and {@link #otherNode} are two
  * nodes; the embedded store has only one, so there they are the same.
  */
 @ParameterizedClass
-@EnumSource(
-    value = TestStore.class,
-    names = {"EMBEDDED", "POSTGRESQL"})
+@MethodSource("stores")
 @Timeout(60)
 abstract class OnEachStore {
 
@@ -60,6 +58,11 @@ abstract class OnEachStore {
   final Queue queue = new RmQueue(name);
   final Topic topic = new RmTopic(name);
   private final List<AutoCloseable> opened = new ArrayList<>();
+
+  /** A class that tests SQL of its own hides this with all stores. */
+  static List<TestStore> stores() {
+    return List.of(TestStore.EMBEDDED, TestStore.POSTGRESQL);
+  }
 
   @BeforeParameterizedClassInvocation
   static void startNodes(TestStore store) {

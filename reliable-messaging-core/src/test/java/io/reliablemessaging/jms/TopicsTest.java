@@ -28,6 +28,10 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 class TopicsTest extends OnEachStore {
 
+  static List<TestStore> stores() {
+    return List.of(TestStore.values());
+  }
+
   @Test
   void eachSubscriberGetsWhatIsPublishedAfterItSubscribed() throws Exception {
     send(topic, "too early");
