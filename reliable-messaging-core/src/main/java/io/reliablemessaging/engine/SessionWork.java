@@ -266,13 +266,8 @@ public final class SessionWork implements Acknowledger {
       Settling.begin(deliveries);
     } catch (ClaimLostException e) {
       sends.forEach(Send::release);
-      Delivery.fail(deliveries, Failure.uncounted(e));
-      if (behind && sends.isEmpty()) {
-        // An exception would make a listener container reconnect all its consumers.
-        log.warn(e.getMessage());
-        return;
-      }
-      throw Sender.failure(e);
+      commitFailed(deliveries, e);
+      return;
     }
     if (behind && sends.isEmpty()) {
       deliveries.forEach(Delivery::acknowledgeBehind);
@@ -282,10 +277,19 @@ public final class SessionWork implements Acknowledger {
       sender.store(sends, deliveries);
     } catch (RuntimeException e) {
       deliveries.forEach(Delivery::cancelSettling);
-      Delivery.fail(deliveries, Failure.uncounted(e));
-      throw Sender.failure(e);
+      commitFailed(deliveries, e);
+      return;
     }
     deliveries.forEach(Delivery::acknowledged);
+  }
+
+  private void commitFailed(List<Delivery> deliveries, RuntimeException cause) throws JMSException {
+    Delivery.fail(deliveries, Failure.uncounted(cause));
+    if (!inContainer || !(cause instanceof ClaimLostException)) {
+      throw Sender.failure(cause);
+    }
+    // An exception would make the container reconnect all its consumers.
+    log.warn(cause.getMessage());
   }
 
   public void rollback() {

@@ -2,6 +2,7 @@ package io.reliablemessaging.boot.listener;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reliablemessaging.engine.SessionWork;
 import io.reliablemessaging.listener.DeadLetterException;
 import io.reliablemessaging.listener.RetryAfterException;
 import jakarta.jms.JMSException;
@@ -16,9 +17,12 @@ import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.jms.annotation.JmsListener;
 
 /** What each kind of failure costs a message. */
@@ -29,6 +33,7 @@ class ListenerFailureTest {
       App.embedded()
           .with(
               "rm.defaults.max-deliveries=2",
+              "rm.queues.impatient.processing-timeout=300ms",
               "rm.queues.full.max-messages=1",
               "rm.queues.full.when-full=fail")
           .start(Listeners.class);
@@ -40,6 +45,7 @@ class ListenerFailureTest {
     @Autowired Scripts scripts;
 
     @JmsListener(destination = "work")
+    @JmsListener(destination = "impatient", id = "impatient", concurrency = "2-2")
     void on(TextMessage message) throws Exception {
       scripts.run(message);
     }
@@ -123,6 +129,25 @@ class ListenerFailureTest {
 
     assertThat(APP.jms.receiveAndConvert("full")).isEqualTo("in the way");
     assertThat(APP.jms.receiveAndConvert("full")).isEqualTo("result");
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aLostClaimDropsTheListenersSendsAndLeavesItsContainerAlone(CapturedOutput log) {
+    List<Exception> connectionFailures = new CopyOnWriteArrayList<>();
+    APP.container("impatient").setExceptionListener(connectionFailures::add);
+    APP.send(
+        "impatient",
+        text,
+        delivery -> {
+          APP.jms.convertAndSend("results", "from delivery " + delivery);
+          App.until(() -> APP.scripts.deliveriesOf(text).size() == 2);
+        });
+
+    assertThat(APP.jms.receiveAndConvert("results")).isEqualTo("from delivery 2");
+    App.until(() -> log.getAll().contains(SessionWork.class.getName()));
+    assertThat(APP.drain("results")).isEmpty();
+    assertThat(connectionFailures).isEmpty();
   }
 
   @Test
