@@ -1,6 +1,5 @@
 package io.reliablemessaging.boot;
 
-
 import io.reliablemessaging.boot.listener.ListenerAutoConfiguration;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
