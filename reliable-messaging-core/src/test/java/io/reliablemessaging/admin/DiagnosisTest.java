@@ -32,7 +32,7 @@ class DiagnosisTest {
   private static final Duration BRIEF = Duration.ofMillis(200);
 
   @ParameterizedTest
-  @EnumSource(names = "POSTGRESQL")
+  @EnumSource(names = {"POSTGRESQL", "MARIADB", "H2"})
   void figuresCoverOtherNodesForAsLongAsTheyLive(TestStore store) throws Exception {
     try (var nodes = new TestNodes(store)) {
       QueueAdmin admin = new StoreAdmin(nodes.start());

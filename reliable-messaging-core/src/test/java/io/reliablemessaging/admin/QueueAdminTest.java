@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** One node for each store. Every test has queues of its own. */
 @ParameterizedClass
-@EnumSource(names = {"EMBEDDED", "POSTGRESQL"})
+@EnumSource(TestStore.class)
 class QueueAdminTest {
 
   private static final long HOUR = 3_600_000;
