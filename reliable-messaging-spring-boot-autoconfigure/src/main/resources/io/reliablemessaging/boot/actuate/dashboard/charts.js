@@ -18,6 +18,11 @@ const colour = (name, alpha = '') => () =>
 
 const clock = seconds => new Date(seconds * 1000).toLocaleTimeString('en-GB');
 
+function span(times) {
+  const to = times.at(-1) ?? Date.now() / 1000;
+  return [Math.min(times[0] ?? to, to - SHORTEST_WINDOW_S), to];
+}
+
 function options({format, least, series}) {
   const axis = {stroke: colour('muted'), font: '11px Inter, system-ui, sans-serif', ticks: {show: false}};
   return {
@@ -27,7 +32,7 @@ function options({format, least, series}) {
     legend: {show: false},
     cursor: {y: false, drag: {x: false}, points: {size: 7}},
     scales: {
-      x: {range: (_, from, to) => [Math.min(from, to - SHORTEST_WINDOW_S), to]},
+      x: {range: ({data: [times]}) => span(times)},
       y: {range: (_, low, high) => [0, Math.max(least, high * 1.1)]},
     },
     axes: [
@@ -35,7 +40,8 @@ function options({format, least, series}) {
       {...axis, size: 50, space: 30, grid: {stroke: colour('line'), width: 1}, values: (_, values) => values.map(format)},
     ],
     series: [{}, ...series.map(([, label, tone], index) => ({
-      label, width: 2, stroke: colour(tone), fill: index === 0 ? colour(tone, '22') : undefined, points: {show: false},
+      label, width: 2, stroke: colour(tone), fill: index === 0 ? colour(tone, '22') : undefined,
+      points: {show: plot => plot.data[0].length === 1, size: 6, fill: colour(tone)},
     }))],
   };
 }
@@ -75,7 +81,7 @@ export function charts() {
 /** A line small enough for a table row, from values that are not negative. */
 export function sparkline(values) {
   const svg = tag => document.createElementNS('http://www.w3.org/2000/svg', tag);
-  const top = Math.max(1, ...values);
+  const top = 1.25 * Math.max(1, ...values);
   const step = 90 / Math.max(1, values.length - 1);
   const line = svg('polyline');
   line.setAttribute('points', values.map((value, index) => `${index * step},${20 - 18 * value / top}`).join(' '));

@@ -2,7 +2,7 @@ const whole = new Intl.NumberFormat('en');
 const short = new Intl.NumberFormat('en', {notation: 'compact', maximumFractionDigits: 1});
 
 export const count = value => whole.format(value);
-export const compact = value => short.format(value);
+export const compact = value => short.format(value < 10 ? value : Math.round(value));
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
 export const moment = instant => instant && new Date(instant).toLocaleString();
 export const since = instant => duration(Math.max(0, Math.round((Date.now() - Date.parse(instant)) / 1000)));

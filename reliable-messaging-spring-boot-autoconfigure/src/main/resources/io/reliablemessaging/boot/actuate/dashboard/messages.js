@@ -32,7 +32,7 @@ function messageRow(message, filter, {showValues, action}) {
         .filter(Boolean).join(' · '))),
     h('div.opened',
       facts([['Message id', message.messageId], ['Sent', moment(message.sentAt)], ['Due', moment(message.dueAt)],
-        ['Expires', moment(message.expiresAt)], ['Priority', message.priority], ['Deliveries', message.deliveryCount],
+        ['Expires', moment(message.expiresAt)], ['Priority', message.priority], ['Deliveries', message.deliveryCount || null],
         ['From queue', message.originalQueue], ['Correlation id', message.correlationId],
         ...Object.entries(message.properties)]),
       h('div',
@@ -43,12 +43,12 @@ function messageRow(message, filter, {showValues, action}) {
 }
 
 /** Loads page after page on request. It does not follow the polls, so that rows stay put while being read. */
-function messageList(filter, context) {
+function messageList(filter, context, wanted = () => true) {
   const list = h('div.messages');
   async function load(after) {
     try {
       const page = await readQueue(context.queue, '/messages', {...filter, after, limit: PAGE_SIZE});
-      const rows = page.messages.map(message => messageRow(message, filter, context));
+      const rows = page.messages.filter(wanted).map(message => messageRow(message, filter, context));
       list.append(...rows);
       if (after) rows[0]?.firstChild.focus();
       if (page.next != null) {
@@ -106,7 +106,8 @@ function errorGroup({reason, error, count: size}, state, context) {
   const these = plural(size, 'dead letter');
   const list = h('div');
   // Without values the groups are by reason, and the endpoint lists by no selector.
-  const open = () => list.firstChild ?? fill(list, messageList(context.showValues ? group : {state}, context));
+  const open = () => list.firstChild ?? fill(list,
+    messageList(context.showValues ? group : {state}, context, message => message.deadReason === reason));
   return h('div.group',
     h('details', {ontoggle: open},
       h('summary', h('strong', count(size)), h('span.chip', reason),

@@ -3,7 +3,7 @@ import {compact, count, duration, plural} from './format.js';
 
 const SLOW_AFTER_S = 30;
 const FAILING_SHARE = 0.1;
-const PROBLEMS_SHOWN = 4;
+const QUEUES_NAMED = 3;
 
 /** Says in a word how a queue is doing. A lower rank needs attention sooner. */
 export function verdict(queue, problems) {
@@ -29,7 +29,7 @@ export function tiles(figures) {
   const tile = (label, value, note, tone = 'plain') =>
     h('div.card.tile', h('h2', label), h(`strong.${tone}`, value), h('span.muted', note));
   return [
-    tile('Pending', count(figures.pending), `${count(figures.delayed)} more delayed`),
+    tile('Pending', count(figures.pending), `${count(figures.delayed)} delayed`),
     tile('In flight', count(figures.inFlight), plural(figures.consumers, 'consumer')),
     tile('Acknowledged', `${compact(figures.acknowledgements)}/s`, `${compact(figures.sends)}/s sent`),
     tile('Oldest pending', figures.pending ? duration(figures.oldestPendingSeconds) : '–',
@@ -39,11 +39,13 @@ export function tiles(figures) {
   ];
 }
 
+/** One line for each type of problem, however many queues have it. */
 export function notices(problems) {
-  const more = problems.length - PROBLEMS_SHOWN;
-  return [
-    problems.slice(0, PROBLEMS_SHOWN).map(problem =>
-      h('p.notice.warn', problem.queue != null && queueLink(problem.queue), problem.description)),
-    more > 0 && h('p.muted', `And ${plural(more, 'more problem')}. The table lists troubled queues first.`),
-  ];
+  return [...new Set(problems.map(problem => problem.type))].map(type => {
+    const alike = problems.filter(problem => problem.type === type);
+    const queues = alike.map(problem => problem.queue).filter(Boolean);
+    const more = queues.length - QUEUES_NAMED;
+    return h('p.notice.warn', queues.slice(0, QUEUES_NAMED).map(name => queueLink(name)),
+      more > 0 && h('b', `and ${count(more)} more`), alike[0].description);
+  });
 }
