@@ -22,7 +22,6 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector.Match;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
-import org.springframework.core.log.LogFormatUtils;
 import org.springframework.dao.DataAccessException;
 import org.springframework.util.MimeType;
 import org.springframework.util.MimeTypeUtils;
@@ -191,7 +190,7 @@ public final class QueuesEndpoint {
     Principal user = caller.getPrincipal();
     if (user != null) {
       String line = "%s asks for %s on '%s'".formatted(user.getName(), Words.of(action), queue);
-      log.info(LogFormatUtils.formatValue(line, 500, true));
+      log.info(line.replaceAll("\\p{Cc}", " "));
     }
   }
 

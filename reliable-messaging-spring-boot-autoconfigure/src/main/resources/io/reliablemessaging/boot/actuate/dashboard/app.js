@@ -30,11 +30,9 @@ function render() {
 
 function accept(answer) {
   const traffic = new Map(Object.entries(answer.traffic));
-  const queues = answer.queues
-    .map(queue => ({...queue, ...traffic.get(queue.name) ?? NO_TRAFFIC}))
-    .map(queue => ({...queue, ...verdict(queue, answer.problems)}));
-  state = {...answer, queues, at: Date.now()};
+  const queues = answer.queues.map(queue => ({...queue, ...traffic.get(queue.name) ?? NO_TRAFFIC}));
   record(queues);
+  state = {...answer, at: Date.now(), queues: queues.map(queue => ({...queue, ...verdict(queue, answer.problems)}))};
   fill(byId('store'), `${state.store.type} · ${plural(state.store.nodes, 'node')}`).hidden = false;
   byId('access').hidden = state.actions.length > 0;
 }

@@ -28,7 +28,7 @@ function options({format, least, series}) {
   return {
     width: 300,
     height: HEIGHT,
-    padding: [8, 8, 0, 0],
+    padding: [8, 24, 0, 0],
     legend: {show: false},
     cursor: {y: false, drag: {x: false}, points: {size: 7}},
     scales: {

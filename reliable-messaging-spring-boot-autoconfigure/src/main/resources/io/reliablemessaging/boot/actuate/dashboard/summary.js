@@ -1,23 +1,28 @@
 import {h, queueLink} from './dom.js';
 import {compact, count, duration, plural} from './format.js';
+import {samplesOf} from './history.js';
 
 const SLOW_AFTER_S = 30;
 const FAILING_SHARE = 0.1;
+const RECENT_SAMPLES = 30;
 const QUEUES_NAMED = 3;
 
 /** Says in a word how a queue is doing. A lower rank needs attention sooner. */
 export function verdict(queue, problems) {
   const has = type => problems.some(problem => problem.type === type && problem.queue === queue.name);
   const deadLetterQueue = queue.kind === 'dead-letter';
+  // Retries come in bursts, so one sample would make the verdict flicker.
+  const recent = figure => samplesOf(queue.name).slice(-RECENT_SAMPLES).reduce((sum, sample) => sum + sample[figure], 0);
   const verdicts = [
     [has('transfer-stalled'), 'bad', 'Stalled'],
     [queue.blockedProducers > 0, 'bad', 'Full'],
     [queue.paused.length > 0, 'warn', 'Paused'],
     [queue.pending > 0 && queue.consumers === 0 && !deadLetterQueue && queue.kind !== 'transfer', 'bad', 'No consumer'],
-    [queue.redeliveries > queue.acknowledgements * FAILING_SHARE, 'bad', 'Failing'],
+    [recent('redeliveries') > recent('acknowledgements') * FAILING_SHARE, 'bad', 'Failing'],
     [Math.max(queue.oldestPendingSeconds, queue.oldestInFlightSeconds) > SLOW_AFTER_S && !deadLetterQueue, 'warn', 'Slow'],
     [deadLetterQueue && queue.pending > 0, 'warn', 'Dead letters'],
     [queue.sends + queue.acknowledgements + queue.inFlight + queue.pending > 0, 'good', 'Flowing'],
+    [queue.delayed > 0, 'accent', 'Delayed'],
     [true, 'idle', 'Idle'],
   ];
   const rank = verdicts.findIndex(([holds]) => holds);
