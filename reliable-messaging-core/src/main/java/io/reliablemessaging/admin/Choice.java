@@ -129,7 +129,7 @@ final class Choice {
   @Nullable RmMessage read(Scan.Range range, Row row) {
     byte[] data = row.data();
     if (data == null && row.size() > Scan.INLINE_BYTES) {
-      data = range.database().read(sql -> ReadyRows.data(sql, row));
+      data = range.database().lookUp(sql -> ReadyRows.data(sql, row));
     }
     try {
       return data == null ? null : engine.messages().read(row, data);

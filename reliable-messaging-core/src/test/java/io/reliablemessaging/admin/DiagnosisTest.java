@@ -81,7 +81,10 @@ class DiagnosisTest {
     try (var nodes = new TestNodes(TestStore.POSTGRESQL);
         var pooler = PgBouncer.inFrontOf(nodes.database);
         var pooled = nodes.database.through(pooler.port());
-        Engine engine = nodes.start(pooled.dataSource(), settings -> {})) {
+        Engine engine =
+            nodes.start(
+                pooled.dataSource(pool -> pool.addDataSourceProperty("prepareThreshold", "0")),
+                settings -> {})) {
       QueueAdmin admin = new StoreAdmin(engine);
 
       assertThat(admin.diagnose().wakeUps()).isEqualTo("polling");

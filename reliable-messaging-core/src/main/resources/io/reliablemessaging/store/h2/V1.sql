@@ -38,6 +38,12 @@ CREATE TABLE IF NOT EXISTS rm_presence (
   PRIMARY KEY (held_key, node_id)
 );
 
+-- What each node tells operators about itself. Nothing else depends on it.
+CREATE TABLE IF NOT EXISTS rm_report (
+  node_id bigint PRIMARY KEY,
+  report  varbinary NOT NULL
+);
+
 CREATE TABLE IF NOT EXISTS rm_gate (
   queue_id          bigint PRIMARY KEY,
   next_claim_micros bigint NOT NULL

@@ -38,6 +38,12 @@ CREATE TABLE IF NOT EXISTS rm_presence (
   PRIMARY KEY (held_key, node_id)
 ) ENGINE = InnoDB;
 
+-- What each node tells operators about itself. Nothing else depends on it.
+CREATE TABLE IF NOT EXISTS rm_report (
+  node_id bigint PRIMARY KEY,
+  report  longblob NOT NULL
+) ENGINE = InnoDB;
+
 CREATE TABLE IF NOT EXISTS rm_gate (
   queue_id          bigint PRIMARY KEY,
   next_claim_micros bigint NOT NULL

@@ -95,9 +95,11 @@ final class QueueMeters implements MeterBinder {
     }
 
     void update() {
-      for (QueueEntry queue : List.copyOf(meters.keySet())) {
-        if (!StoreAdmin.isListed(queue)) {
-          meters.remove(queue).forEach(registry::remove);
+      for (var entries = meters.entrySet().iterator(); entries.hasNext(); ) {
+        var queue = entries.next();
+        if (!StoreAdmin.isListed(queue.getKey())) {
+          queue.getValue().forEach(registry::remove);
+          entries.remove();
         }
       }
       for (QueueEntry queue : engine.catalog().known()) {
