@@ -24,6 +24,7 @@
     <module>reliable-messaging-spring-boot-starter</module>
     <module>reliable-messaging-boot-tests</module>
     <module>samples/quickstart</module>
+    <module>samples/transfer</module>
     <module>reliable-messaging-web-tests</module>
     <module>samples/benchmark</module>
     <module>reliable-messaging-system-tests</module>

@@ -8,6 +8,7 @@ import static io.reliablemessaging.MessageState.PENDING;
 
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.store.AdminRows;
@@ -83,6 +84,12 @@ record BulkActions(Engine engine) {
 
   long release(QueueEntry queue, MessageFilter filter) {
     requireState("release", filter, IN_FLIGHT, DELAYED);
+    if (queue.policy().kind() == QueueKind.TRANSFER) {
+      throw new IllegalArgumentException(
+          "The messages that queue "
+              + queue
+              + " has in flight may have reached its target, so they cannot be released. They are resent until it answers.");
+    }
     Set<MessageState> usual =
         filter.messageId() == null ? Set.of(IN_FLIGHT) : Set.of(IN_FLIGHT, DELAYED);
     return run("Released", queue, new Choice(engine, queue, filter, usual), this::release);

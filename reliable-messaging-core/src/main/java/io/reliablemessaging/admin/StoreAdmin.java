@@ -20,7 +20,9 @@ import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.store.Counts;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Keys;
+import io.reliablemessaging.store.Places;
 import io.reliablemessaging.store.QueueRow;
+import io.reliablemessaging.store.SentStream;
 import io.reliablemessaging.store.StoreException;
 import java.time.Duration;
 import java.util.Comparator;
@@ -122,7 +124,7 @@ public final class StoreAdmin implements QueueAdmin {
     return store.readPatiently(sql -> Counts.claims(sql, queue.id())).stream()
         .map(
             claims -> {
-              long node = queue.policy().persistent() ? claims.node() : engine.lease().owner();
+              long node = holder(queue, claims.node());
               return new QueueDetail.Holder(
                   Long.toString(node),
                   cluster.host(node),
@@ -130,6 +132,15 @@ public final class StoreAdmin implements QueueAdmin {
                   Census.secondsSince(claims.since(), store.now()));
             })
         .toList();
+  }
+
+  private long holder(QueueEntry queue, long place) {
+    if (place == Places.NUMBERED) {
+      SentStream stream =
+          engine.durable().database().lookUp(sql -> SentStream.find(sql, queue.id()));
+      return stream == null ? place : stream.node();
+    }
+    return queue.policy().persistent() ? place : engine.lease().owner();
   }
 
   @Override

@@ -12,7 +12,8 @@ public final class QueueEntry {
   private volatile QueueRow row;
   private volatile QueuePolicy policy;
 
-  QueueEntry(QueueRow row, QueuePolicy policy) {
+  /** An entry that no catalog holds stays as it is made. */
+  public QueueEntry(QueueRow row, QueuePolicy policy) {
     this.row = row;
     this.policy = policy;
   }

@@ -1,15 +1,18 @@
 package io.reliablemessaging.delivery;
 
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.background.Duty;
 import io.reliablemessaging.background.Threads;
 import io.reliablemessaging.catalog.Lease;
 import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.policy.QueuePolicy;
 import io.reliablemessaging.selector.Selector;
 import io.reliablemessaging.sending.Arrivals;
 import io.reliablemessaging.sending.GroupCommit;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Heads;
+import io.reliablemessaging.store.Keys;
 import io.reliablemessaging.store.State;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,7 +40,8 @@ public final class Consumers implements Arrivals {
   private final GroupCommit commits;
   private final Holdings holdings = new Holdings(this::wakeAll);
   private final Returns returns = new Returns(this);
-  private final PeerWakeUps peers = new PeerWakeUps(this);
+  private final PeerWakeUps peers = new PeerWakeUps(this, null);
+  private final Map<String, PeerWakeUps> otherSystems = new ConcurrentHashMap<>();
   private final BehindAcknowledgements behind;
   private final LongAdder missed = new LongAdder();
   private final ScheduledExecutorService claims = Threads.scheduler("claim", 3);
@@ -45,6 +49,8 @@ public final class Consumers implements Arrivals {
 
   /** By queue id, then by selector text, which is empty for none. Inner maps never change. */
   private final Map<Long, Map<String, Feed>> feeds = new ConcurrentHashMap<>();
+
+  private final Map<Long, Runnable> watchers = new ConcurrentHashMap<>();
 
   private volatile boolean closed;
 
@@ -107,6 +113,15 @@ public final class Consumers implements Arrivals {
 
   @Override
   public void stored(QueueEntry queue, long dueAt) {
+    QueuePolicy.Target target = queue.policy().target();
+    if (queue.policy().kind() == QueueKind.SHARED_SEND
+        && target != null
+        && target.system() != null) {
+      otherSystems
+          .computeIfAbsent(target.system(), system -> new PeerWakeUps(this, system))
+          .wake(Keys.of(target.queue()));
+      return;
+    }
     wake(queue.id(), dueAt);
     if (dueAt == 0) {
       peers.wake(queue.id());
@@ -118,6 +133,15 @@ public final class Consumers implements Arrivals {
     for (Feed feed : feeds.getOrDefault(queueId, Map.of()).values()) {
       feed.wake(dueAt);
     }
+    Runnable watcher = watchers.get(queueId);
+    if (watcher != null) {
+      watcher.run();
+    }
+  }
+
+  /** Passes a queue's hints to an action that does not block, however late the messages are due. */
+  public void watch(QueueEntry queue, Runnable action) {
+    watchers.put(queue.id(), action);
   }
 
   private void wakeAll() {
@@ -126,7 +150,7 @@ public final class Consumers implements Arrivals {
 
   /** Correctness rests on this alone: every other wake-up may get lost. */
   private void poll() {
-    if (!feeds.isEmpty()) {
+    if (!feeds.isEmpty() || !watchers.isEmpty()) {
       for (Heads.Head head :
           database.readPatiently(sql -> Heads.between(sql, State.READY, State.RETRYING))) {
         wake(head.queueId(), head.state() == State.READY ? 0 : head.place());

@@ -21,6 +21,7 @@ public final class DeadLetters {
   public static final String EXPIRED = "expired";
   public static final String CRASHED_CONSUMER = "crashed-consumer";
   public static final String UNREADABLE = "unreadable";
+  public static final String TRANSFER_REFUSED = "transfer-refused";
 
   private static final Log log = LogFactory.getLog(DeadLetters.class);
 

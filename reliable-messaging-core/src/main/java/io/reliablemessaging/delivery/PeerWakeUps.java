@@ -2,6 +2,7 @@ package io.reliablemessaging.delivery;
 
 import io.reliablemessaging.store.NodeConnection;
 import io.reliablemessaging.store.Nodes;
+import io.reliablemessaging.store.OtherSystem;
 import io.reliablemessaging.store.StoreException;
 import java.util.List;
 import java.util.Set;
@@ -9,6 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Tells other nodes which queues have new messages: after the commit, and many in one hint. */
 final class PeerWakeUps {
@@ -20,17 +22,22 @@ final class PeerWakeUps {
   private static final int MAX_QUEUES = 300;
 
   private final Consumers node;
+  private final @Nullable String system;
   private final Set<Long> queues = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean scheduled = new AtomicBoolean();
   private volatile long lastNanos = System.nanoTime();
 
-  PeerWakeUps(Consumers node) {
+  /** Wakes the nodes of another system in the database or, with null, this node's peers. */
+  PeerWakeUps(Consumers node, @Nullable String system) {
     this.node = node;
+    this.system = system;
   }
 
   void wake(long queueId) {
     NodeConnection connection = node.database().nodeConnection();
-    if (connection != null && node.lease().hasPeers() && connection.isListening()) {
+    if (connection != null
+        && (system != null || node.lease().hasPeers())
+        && connection.isListening()) {
       queues.add(queueId);
       if (scheduled.compareAndSet(false, true)) {
         node.later(lastNanos + SPACING_NANOS - System.nanoTime(), this::send);
@@ -45,7 +52,11 @@ final class PeerWakeUps {
     ids.forEach(queues::remove);
     var wakeUp = new WakeUp(node.lease().owner(), ids.subList(0, Math.min(ids.size(), MAX_QUEUES)));
     try {
-      node.database().statement(sql -> Nodes.wakeUp(sql, wakeUp.payload()));
+      node.database()
+          .statement(
+              sql ->
+                  Nodes.wakeUp(
+                      system == null ? sql : OtherSystem.tables(sql, system), wakeUp.payload()));
     } catch (StoreException e) {
       log.debug("Other nodes will find the messages by polling", e);
     }

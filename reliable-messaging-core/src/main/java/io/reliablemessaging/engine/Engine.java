@@ -2,6 +2,7 @@ package io.reliablemessaging.engine;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.ReliableMessagingSettings.Store;
 import io.reliablemessaging.background.Duty;
@@ -24,6 +25,8 @@ import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Databases;
 import io.reliablemessaging.store.Keys;
 import io.reliablemessaging.store.StoreException;
+import io.reliablemessaging.transfer.Forwarders;
+import io.reliablemessaging.transfer.TransferEndpoint;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
@@ -36,6 +39,7 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
@@ -61,6 +65,8 @@ public final class Engine implements AutoCloseable {
   private final @Nullable Lane memory;
   private final Sender sender;
   private final Sweeper sweeper;
+  private final Forwarders forwarders;
+  private final TransferEndpoint transferEndpoint;
   private final Deque<Runnable> beforeClose = new ConcurrentLinkedDeque<>();
   private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -110,7 +116,10 @@ public final class Engine implements AutoCloseable {
     undo.clear();
     undo.push(durable::close);
     durable.start(catalog, leaseTime);
-    memory = hasNonPersistentQueues(settings) ? memoryLane(deadLetters) : null;
+    memory =
+        anyQueue(settings, queue -> Boolean.FALSE.equals(queue.getPersistent()))
+            ? memoryLane(deadLetters)
+            : null;
     sender =
         new Sender(durable.route(), memory == null ? null : memory.route(), dataSource, settings);
     sweeper = new Sweeper(database, catalog, settings);
@@ -123,6 +132,15 @@ public final class Engine implements AutoCloseable {
           Duration.ofMillis(250),
           catalog::refresh);
     }
+    transferEndpoint = new TransferEndpoint(catalog, durable.route(), settings);
+    forwarders = new Forwarders(catalog, durable.consumers());
+    if (anyQueue(settings, queue -> queue.getTarget().getUrl() != null)) {
+      Duty.start(
+          durable.duties(),
+          "Starting forwarders",
+          Duration.ofMillis(250),
+          forwarders::startMissing);
+    }
     log.info(
         "Reliable Messaging keeps its queues in the %s%s store %s"
             .formatted(
@@ -131,9 +149,10 @@ public final class Engine implements AutoCloseable {
                 database.location()));
   }
 
-  private static boolean hasNonPersistentQueues(ReliableMessagingSettings settings) {
+  private static boolean anyQueue(
+      ReliableMessagingSettings settings, Predicate<QueueSettings> test) {
     return Stream.concat(Stream.of(settings.getDefaults()), settings.getQueues().values().stream())
-        .anyMatch(queue -> Boolean.FALSE.equals(queue.getPersistent()));
+        .anyMatch(test);
   }
 
   private Lane memoryLane(DeadLetters deadLetters) {
@@ -265,6 +284,10 @@ public final class Engine implements AutoCloseable {
     return sender;
   }
 
+  public TransferEndpoint transferEndpoint() {
+    return transferEndpoint;
+  }
+
   public Sweeper sweeper() {
     return sweeper;
   }
@@ -281,6 +304,7 @@ public final class Engine implements AutoCloseable {
       return;
     }
     sweeper.stop();
+    forwarders.stop();
     sender.close();
     Thread leaving = Threads.start("shutdown", this::leave);
     try {

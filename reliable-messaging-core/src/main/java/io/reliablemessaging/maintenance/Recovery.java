@@ -1,5 +1,6 @@
 package io.reliablemessaging.maintenance;
 
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.delivery.Consumers;
@@ -9,6 +10,7 @@ import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Heads;
 import io.reliablemessaging.store.LockedRows;
 import io.reliablemessaging.store.Nodes;
+import io.reliablemessaging.store.Places;
 import io.reliablemessaging.store.RowKey;
 import io.reliablemessaging.store.Sql;
 import io.reliablemessaging.store.State;
@@ -53,7 +55,7 @@ public final class Recovery {
     boolean checkOwn = System.nanoTime() - strayCheckedNanos > 1_000_000_000;
     Set<Long> stray = new HashSet<>();
     for (Claim claim : claims) {
-      if (!living.contains(claim.owner)) {
+      if (!living.contains(claim.owner) && !isBeingTransferred(claim)) {
         recoverDead(claim);
       } else if (checkOwn && claim.owner == consumers.lease().owner()) {
         recoverStray(claim, stray);
@@ -75,6 +77,11 @@ public final class Recovery {
       }
     }
     return claims;
+  }
+
+  private boolean isBeingTransferred(Claim claim) {
+    QueueEntry queue = claim.owner == Places.NUMBERED ? catalog.find(claim.queueId) : null;
+    return queue != null && queue.policy().kind() == QueueKind.TRANSFER;
   }
 
   private void recoverDead(Claim claim) {

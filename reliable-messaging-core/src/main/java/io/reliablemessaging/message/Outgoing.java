@@ -53,11 +53,25 @@ public record Outgoing(
     message.setJMSTimestamp(now);
     message.setJMSDeliveryTime(now + delay);
     message.setJMSExpiration(life == 0 ? 0 : now + life);
+    return of(message, destination, MessageCodec.encode(message), delay, life);
+  }
+
+  /** A message that another system stamped and encoded, with what is left of its delay and life. */
+  public static Outgoing transferred(
+      RmMessage message, RmDestination destination, byte[] data, long delay, long life)
+      throws JMSException {
+    checkPriority(message.getJMSPriority());
+    return of(message, destination, data, bounded(delay), bounded(life));
+  }
+
+  private static Outgoing of(
+      RmMessage message, RmDestination destination, byte[] data, long delay, long life)
+      throws JMSException {
     return new Outgoing(
         destination,
         message,
-        MessageCodec.encode(message),
-        priority,
+        data,
+        message.getJMSPriority(),
         delay,
         life,
         key(message, PropertyRules.GROUP_ID),

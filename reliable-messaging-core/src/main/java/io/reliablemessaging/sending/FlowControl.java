@@ -1,6 +1,7 @@
 package io.reliablemessaging.sending;
 
 import io.reliablemessaging.QueueFlow;
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.WhenFull;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.policy.QueuePolicy;
@@ -37,6 +38,7 @@ public final class FlowControl {
   private final long storeLimit;
   private final Allowance store;
   private final Admission storeOnly;
+  private final SharedTargets sharedTargets;
   private final Map<QueueEntry, Allowance> queues =
       Collections.synchronizedMap(new WeakHashMap<>());
   private final Set<Long> reportedFull = ConcurrentHashMap.newKeySet();
@@ -49,6 +51,11 @@ public final class FlowControl {
     long enough = storeLimit >= LARGE_STORE ? storeLimit / 2 : -1;
     this.store = new Allowance(() -> database.readPatiently(sql -> Usages.ofStore(sql, enough)));
     this.storeOnly = store::release;
+    this.sharedTargets = new SharedTargets(database);
+  }
+
+  SharedTargets sharedTargets() {
+    return sharedTargets;
   }
 
   /** Room that was reserved for one message. */
@@ -69,7 +76,7 @@ public final class FlowControl {
       return admission;
     }
     QueuePolicy policy = queue.policy();
-    if (size > Math.min(storeLimit, orNone(policy.maxBytes()))) {
+    if (size > largest(holder(queue))) {
       throw new ResourceAllocationException(
           "A message of %d bytes can never fit in queue %s. Raise its max-bytes or rm.store.max-bytes."
               .formatted(size, queue));
@@ -104,10 +111,42 @@ public final class FlowControl {
         refusal(queue) + " The send waited for up to its full-timeout of " + timeout + ".");
   }
 
-  private @Nullable Admission tryAdmit(QueueEntry queue, int size) {
+  /** The size of the largest message that can ever fit. */
+  public long largest(QueueEntry queue) {
+    return Math.min(storeLimit, orNone(queue.policy().maxBytes()));
+  }
+
+  private @Nullable Admission tryAdmit(QueueEntry queue, int size) throws JMSException {
     if (queue.isPaused(QueueFlow.SEND)) {
       return null;
     }
+    return queue.policy().kind() == QueueKind.SHARED_SEND
+        ? tryAdmit(sharedTargets.of(queue), size)
+        : tryReserve(queue, size);
+  }
+
+  /** The other system's store has a limit too, but only its own nodes know it. */
+  private static @Nullable Admission tryAdmit(SharedTargets.Target target, int size) {
+    QueuePolicy policy = target.queue().policy();
+    if (target.queue().isPaused(QueueFlow.SEND)) {
+      return null;
+    }
+    if (policy.maxMessages() == null && policy.maxBytes() == null) {
+      return released -> {};
+    }
+    Allowance allowance = target.allowance();
+    return allowance.tryReserve(size, orNone(policy.maxMessages()), orNone(policy.maxBytes()))
+        ? allowance::release
+        : null;
+  }
+
+  /** The queue that stores what is sent to this one. */
+  private QueueEntry holder(QueueEntry queue) throws JMSException {
+    return queue.policy().kind() == QueueKind.SHARED_SEND ? sharedTargets.of(queue).queue() : queue;
+  }
+
+  /** Reserves room if there is some, whether or not sending is paused. */
+  public @Nullable Admission tryReserve(QueueEntry queue, int size) {
     QueuePolicy policy = queue.policy();
     if (policy.maxMessages() == null && policy.maxBytes() == null) {
       return store.tryReserve(size, NONE, storeLimit) ? storeOnly : null;
@@ -137,7 +176,16 @@ public final class FlowControl {
     };
   }
 
-  private String refusal(QueueEntry queue) {
+  private String refusal(QueueEntry queue) throws JMSException {
+    if (queue.policy().kind() != QueueKind.SHARED_SEND || queue.isPaused(QueueFlow.SEND)) {
+      return refusal(queue, storeLimit);
+    }
+    SharedTargets.Target target = sharedTargets.of(queue);
+    return "Queue %s leads to system '%s'. %s"
+        .formatted(queue, target.system(), refusal(target.queue(), NONE));
+  }
+
+  private static String refusal(QueueEntry queue, long storeLimit) {
     if (queue.isPaused(QueueFlow.SEND)) {
       return "Sending to queue " + queue + " is paused. Resume it through the queues endpoint.";
     }

@@ -4,6 +4,7 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.catalog.Lease;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.StoreException;
+import io.reliablemessaging.store.Work;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,6 +61,11 @@ public final class GroupCommit {
   /** Writes acknowledgements with the next commit, if one comes soon. Lost claims are ignored. */
   public void writeBehind(List<? extends Acknowledgement> acknowledgements) {
     submit(new Write(List.of(), acknowledgements, true));
+  }
+
+  /** Commits sends together with other work, which runs first. What it throws stops both. */
+  public void writeAlone(List<Send> sends, Work<Integer> first) {
+    writer.commit(List.of(new Write(sends, List.of(), false)), first);
   }
 
   Arrivals arrivals() {

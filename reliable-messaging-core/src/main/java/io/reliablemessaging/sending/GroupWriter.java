@@ -38,7 +38,7 @@ final class GroupWriter {
   /** Leaves each write's failure, if any, in the write. */
   void write(List<Write> group) {
     try {
-      commit(group);
+      commit(group, null);
     } catch (StoreException | ClaimLostException e) {
       if (group.size() == 1 || (e instanceof StoreException store && store.isUnavailable())) {
         group.forEach(write -> write.failure = e);
@@ -65,7 +65,7 @@ final class GroupWriter {
     }
   }
 
-  private void commit(List<Write> group) {
+  void commit(List<Write> group, @Nullable Work<Integer> first) {
     List<NewRow> rows = new ArrayList<>();
     List<Acknowledgement> awaited = new ArrayList<>();
     List<Acknowledgement> behind = new ArrayList<>();
@@ -87,6 +87,9 @@ final class GroupWriter {
       var batch = new Inserts.Batch(rows, offered, bounds, owner, now);
       Work<@Nullable RowKey[]> work =
           sql -> {
+            if (first != null) {
+              first.run(sql);
+            }
             if (Acknowledgement.write(sql, awaited, now) < awaited.size()) {
               throw new ClaimLostException(awaited.get(0).queue());
             }
@@ -94,7 +97,11 @@ final class GroupWriter {
             return rows.isEmpty() ? new RowKey[0] : Inserts.insert(sql, batch);
           };
       // Acknowledgements behind a listener need not commit together with anything.
-      boolean atomic = awaited.isEmpty() && database.insertsInOneStatement();
+      boolean atomic =
+          first == null
+              && awaited.isEmpty()
+              && database.insertsInOneStatement()
+              && Inserts.staysInSystem(rows);
       keys = atomic ? database.statement(work) : database.transaction(work);
     } finally {
       for (Arrival arrival : queues.values()) {

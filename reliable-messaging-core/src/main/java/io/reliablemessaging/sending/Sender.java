@@ -1,5 +1,6 @@
 package io.reliablemessaging.sending;
 
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.message.Outgoing;
@@ -75,7 +76,10 @@ public final class Sender implements AutoCloseable {
     List<Send> sends = new ArrayList<>(queues.size());
     try {
       for (QueueEntry queue : queues) {
-        NewRow row = row(queue, message, false);
+        NewRow row =
+            queue.policy().kind() == QueueKind.SHARED_SEND
+                ? sharedRow(queue, message)
+                : row(queue, message, false);
         sends.add(new Send(queue, row, route(queue).flow.admit(queue, size, mayBlock)));
       }
     } catch (JMSException | RuntimeException e) {
@@ -85,8 +89,23 @@ public final class Sender implements AutoCloseable {
     return sends;
   }
 
+  private NewRow sharedRow(QueueEntry queue, Outgoing message) throws JMSException {
+    SharedTargets.Target target = durable.flow.sharedTargets().of(queue);
+    Duration ownLife = queue.policy().timeToLive();
+    Duration life = ownLife != null ? ownLife : target.queue().policy().timeToLive();
+    return row(target.system(), target.queue(), life, message, false);
+  }
+
   public static NewRow row(QueueEntry queue, Outgoing message, boolean transferred) {
-    Duration queueLife = queue.policy().timeToLive();
+    return row(null, queue, queue.policy().timeToLive(), message, transferred);
+  }
+
+  private static NewRow row(
+      @Nullable String system,
+      QueueEntry queue,
+      @Nullable Duration queueLife,
+      Outgoing message,
+      boolean transferred) {
     long life = message.timeToLiveMillis();
     return new NewRow(
         queue.id(),
@@ -99,7 +118,8 @@ public final class Sender implements AutoCloseable {
             : Keys.dedup(queue.id(), message.deduplicationId()),
         message.correlationId() == null ? 0 : Keys.of(message.correlationId()),
         transferred,
-        message.data());
+        message.data(),
+        system);
   }
 
   /** Commits sends and acknowledgements together, after any asynchronous sends so far. */

@@ -6,7 +6,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Writes new messages. Senders do nothing else, and take no lock. */
@@ -36,12 +38,37 @@ public final class Inserts {
    * queue. Returns, for each row, its key if it was born claimed and null otherwise.
    */
   public static @Nullable RowKey[] insert(Sql sql, Batch batch) throws SQLException {
-    return sql.dialect().insert(sql, batch);
+    List<NewRow> rows = batch.rows();
+    if (staysInSystem(rows)) {
+      return sql.dialect().insert(sql, batch);
+    }
+    // Writing to another system is rare enough for its neighbours to do without being born claimed.
+    insertUnclaimed(sql, rows, batch.now());
+    return new RowKey[rows.size()];
+  }
+
+  /** Whether all rows go to this system's own table. */
+  public static boolean staysInSystem(List<NewRow> rows) {
+    for (NewRow row : rows) {
+      if (row.system() != null) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Inserts rows for whoever claims them, and returns their number. */
   public static int insertUnclaimed(Sql sql, List<NewRow> rows, long now) throws SQLException {
-    sql.dialect().insertUnclaimed(sql, rows, now);
+    if (staysInSystem(rows)) {
+      sql.dialect().insertUnclaimed(sql, rows, now);
+      return rows.size();
+    }
+    Map<Optional<String>, List<NewRow>> systems =
+        rows.stream().collect(Collectors.groupingBy(row -> Optional.ofNullable(row.system())));
+    for (Map.Entry<Optional<String>, List<NewRow>> part : systems.entrySet()) {
+      Sql tables = part.getKey().map(system -> OtherSystem.tables(sql, system)).orElse(sql);
+      sql.dialect().insertUnclaimed(tables, part.getValue(), now);
+    }
     return rows.size();
   }
 

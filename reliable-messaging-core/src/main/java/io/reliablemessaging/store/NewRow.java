@@ -2,7 +2,11 @@ package io.reliablemessaging.store;
 
 import org.jspecify.annotations.Nullable;
 
-/** A message to insert. Numbers that may be absent are 0 then. */
+/**
+ * A message to insert. Numbers that may be absent are 0 then.
+ *
+ * @param system the other system whose table it goes to, or null for this one
+ */
 @SuppressWarnings("ArrayRecordComponent")
 public record NewRow(
     long queueId,
@@ -13,7 +17,32 @@ public record NewRow(
     Keys.@Nullable DedupKey dedupKey,
     long correlationKey,
     boolean transferred,
-    byte[] data) {
+    byte[] data,
+    @Nullable String system) {
+
+  /** A message for this system's table. */
+  public NewRow(
+      long queueId,
+      int priority,
+      long delayMillis,
+      long timeToLiveMillis,
+      long groupKey,
+      Keys.@Nullable DedupKey dedupKey,
+      long correlationKey,
+      boolean transferred,
+      byte[] data) {
+    this(
+        queueId,
+        priority,
+        delayMillis,
+        timeToLiveMillis,
+        groupKey,
+        dedupKey,
+        correlationKey,
+        transferred,
+        data,
+        null);
+  }
 
   State state() {
     return delayMillis > 0 ? State.DELAYED : State.READY;

@@ -9,6 +9,12 @@ public final class Places {
   /** The current message of a serial queue returns here, ahead of every priority. */
   public static final long RESUMED = 0;
 
+  /**
+   * Stands for the node in a claimed row that has its position in a transfer. Such a row outlasts
+   * the node that claimed it: only the target's answer moves it on.
+   */
+  public static final long NUMBERED = -1;
+
   static final long LAST = fresh(0);
 
   /** The rank of a returning row, as SQL. */

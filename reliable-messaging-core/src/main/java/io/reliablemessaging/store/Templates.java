@@ -18,6 +18,7 @@ final class Templates {
 
   private final Map<String, String> words = new HashMap<>();
   private final Map<String, String> expanded = new ConcurrentHashMap<>();
+  private final Map<String, Templates> otherSystems = new ConcurrentHashMap<>();
   private final String qualifier;
   private final String systemName;
   private final Dialect dialect;
@@ -32,6 +33,11 @@ final class Templates {
     words.put("returned", Places.RETURNED);
     words.putAll(PartialIndexes.PLAIN);
     words.putAll(dialect.words());
+  }
+
+  Templates of(String otherSystem) {
+    return otherSystems.computeIfAbsent(
+        otherSystem, name -> new Templates(dialect, qualifier, name));
   }
 
   Dialect dialect() {

@@ -44,6 +44,26 @@ CREATE TABLE IF NOT EXISTS rm_report (
   report  longblob NOT NULL
 ) ENGINE = InnoDB;
 
+-- For each transfer queue: who forwards it, and which messages have a position but no answer.
+CREATE TABLE IF NOT EXISTS rm_transfer_out (
+  queue_id    bigint PRIMARY KEY,
+  revision    bigint NOT NULL,
+  node_id     bigint NOT NULL,
+  stream_id   bigint NOT NULL,
+  batch_id    bigint NOT NULL,
+  confirmed   bigint NOT NULL,
+  message_ids longblob NOT NULL
+) ENGINE = InnoDB;
+
+-- For each transfer queue of another system: the last position that has arrived.
+CREATE TABLE IF NOT EXISTS rm_transfer_in (
+  stream_id  bigint PRIMARY KEY,
+  reached    bigint NOT NULL,
+  batch_id   bigint NOT NULL,
+  refusals   longblob NOT NULL,
+  changed_at bigint NOT NULL
+) ENGINE = InnoDB;
+
 CREATE TABLE IF NOT EXISTS rm_gate (
   queue_id          bigint PRIMARY KEY,
   next_claim_micros bigint NOT NULL

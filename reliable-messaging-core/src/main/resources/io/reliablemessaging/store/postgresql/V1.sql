@@ -43,6 +43,26 @@ CREATE TABLE rm_presence (
   PRIMARY KEY (held_key, node_id)
 );
 
+-- For each transfer queue: who forwards it, and which messages have a position but no answer.
+CREATE TABLE rm_transfer_out (
+  queue_id    bigint PRIMARY KEY,
+  revision    bigint NOT NULL,
+  node_id     bigint NOT NULL,
+  stream_id   bigint NOT NULL,
+  batch_id    bigint NOT NULL,
+  confirmed   bigint NOT NULL,
+  message_ids bytea NOT NULL
+);
+
+-- For each transfer queue of another system: the last position that has arrived.
+CREATE TABLE rm_transfer_in (
+  stream_id  bigint PRIMARY KEY,
+  reached    bigint NOT NULL,
+  batch_id   bigint NOT NULL,
+  refusals   bytea NOT NULL,
+  changed_at bigint NOT NULL
+);
+
 CREATE TABLE rm_gate (
   queue_id          bigint PRIMARY KEY,
   next_claim_micros bigint NOT NULL

@@ -43,6 +43,26 @@ CREATE TABLE rm_presence (
   PRIMARY KEY (held_key, node_id)
 );
 
+-- For each transfer queue: who forwards it, and which messages have a position but no answer.
+CREATE TABLE rm_transfer_out (
+  queue_id    integer PRIMARY KEY,
+  revision    integer NOT NULL,
+  node_id     integer NOT NULL,
+  stream_id   integer NOT NULL,
+  batch_id    integer NOT NULL,
+  confirmed   integer NOT NULL,
+  message_ids blob NOT NULL
+);
+
+-- For each transfer queue of another system: the last position that has arrived.
+CREATE TABLE rm_transfer_in (
+  stream_id  integer PRIMARY KEY,
+  reached    integer NOT NULL,
+  batch_id   integer NOT NULL,
+  refusals   blob NOT NULL,
+  changed_at integer NOT NULL
+);
+
 CREATE TABLE rm_gate (
   queue_id          integer PRIMARY KEY,
   next_claim_micros integer NOT NULL

@@ -1,0 +1,5 @@
+/** Forwards transfer queues over HTTP, and receives what other systems forward. */
+@NullMarked
+package io.reliablemessaging.transfer;
+
+import org.jspecify.annotations.NullMarked;

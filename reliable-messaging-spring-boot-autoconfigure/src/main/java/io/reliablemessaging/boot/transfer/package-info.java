@@ -1,0 +1,5 @@
+/** The route on which other systems transfer messages to this one. */
+@NullMarked
+package io.reliablemessaging.boot.transfer;
+
+import org.jspecify.annotations.NullMarked;
