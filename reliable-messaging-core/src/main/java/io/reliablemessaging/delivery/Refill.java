@@ -158,7 +158,7 @@ final class Refill {
       }
       claimer.tendCursor();
     } catch (RuntimeException e) {
-      alarm.raise(e);
+      report(e);
     } finally {
       locked(() -> scheduled = false);
     }
@@ -230,10 +230,14 @@ final class Refill {
       alarm.clear();
       locked(() -> succeeded(request, result, number, start));
     } catch (RuntimeException | OutOfMemoryError e) {
-      if (!feed.node().isClosed()) {
-        alarm.raise(e);
-      }
+      report(e);
       locked(() -> failed(request, e, number));
+    }
+  }
+
+  private void report(Throwable failure) {
+    if (!feed.node().isClosed()) {
+      alarm.raise(failure);
     }
   }
 

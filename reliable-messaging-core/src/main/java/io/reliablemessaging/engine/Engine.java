@@ -303,6 +303,8 @@ public final class Engine implements AutoCloseable {
     if (!closed.compareAndSet(false, true)) {
       return;
     }
+    // An earlier interrupt would end the waits below at once, with messages still held.
+    boolean interrupted = Thread.interrupted();
     sweeper.stop();
     forwarders.stop();
     sender.close();
@@ -310,12 +312,15 @@ public final class Engine implements AutoCloseable {
     try {
       leaving.join(LEAVE_MILLIS);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      interrupted = true;
     }
     if (leaving.isAlive()) {
       log.warn("The store does not answer. Held messages return once rm.store.lease has passed.");
     }
     lanes().forEach(Lane::close);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   private void leave() {

@@ -27,6 +27,9 @@ final class PooledConnections implements Connections {
 
   private static final long CLOSE_MILLIS = 2000;
 
+  /** Work that is under way at shutdown gets this long before its connection is cut. */
+  private static final long FINISH_NANOS = 1_000_000_000;
+
   private static final Log log = LogFactory.getLog(PooledConnections.class);
 
   /** The server gets this long to report its own time-out before the connection is cut. */
@@ -38,12 +41,14 @@ final class PooledConnections implements Connections {
   private final Duration timeout;
   private final Duration lease;
   private final boolean ownsSessions;
+  private final int sharedConnections;
   private final Semaphore permits;
   private final Set<Watched> inUse = ConcurrentHashMap.newKeySet();
   private final Set<Connection> configured =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
   private final ScheduledExecutorService watchdog = Threads.scheduler("watchdog", 1);
   private final Kept kept = new Kept();
+  private volatile boolean closed;
 
   /**
    * Sessions are not owned behind a pooler such as PgBouncer, or in the application's pool.
@@ -59,7 +64,8 @@ final class PooledConnections implements Connections {
     this.timeout = settings.getStatementTimeout();
     this.lease = settings.getLease();
     this.ownsSessions = direct && source.isSeparate();
-    this.permits = new Semaphore(settings.getMaxConnections() - 1, true);
+    this.sharedConnections = settings.getMaxConnections() - 1;
+    this.permits = new Semaphore(sharedConnections, true);
     this.pool =
         source.start(templates.prefix() + "store", settings.getMaxConnections(), connectionWait());
     Duty.start(watchdog, "Watching connections", Duration.ofMillis(250), this::cutOverdue);
@@ -144,7 +150,7 @@ final class PooledConnections implements Connections {
   }
 
   private Watched borrow(Duration limit) throws SQLException {
-    if (pool.isClosed()) {
+    if (closed) {
       throw new SQLTransientConnectionException("it is closed");
     }
     var sql = new Watched(pool.getConnection(), templates, limit.plus(GRACE).toNanos());
@@ -176,7 +182,13 @@ final class PooledConnections implements Connections {
 
   @Override
   public void close() {
+    closed = true;
     watchdog.shutdownNow();
+    long deadline = System.nanoTime() + FINISH_NANOS;
+    while ((permits.availablePermits() < sharedConnections || kept.running)
+        && deadline - System.nanoTime() > 0) {
+      LockSupport.parkNanos(1_000_000);
+    }
     inUse.forEach(Watched::cut);
     // The pool waits for a connection that is being opened, which a silent database never ends.
     try {
@@ -233,11 +245,21 @@ final class PooledConnections implements Connections {
 
     private @Nullable Watched sql;
     private volatile boolean listening;
+    private volatile boolean running;
 
     @Override
     public <T extends @Nullable Object> T run(Work<T> work) {
+      running = true;
       try {
-        if (sql == null) {
+        return hold(work);
+      } finally {
+        running = false;
+      }
+    }
+
+    private <T extends @Nullable Object> T hold(Work<T> work) {
+      try {
+        if (sql == null || closed) {
           sql = borrow(lease.dividedBy(3).minus(GRACE).plusMillis(500));
           if (ownsSessions) {
             dialect.configure(sql, timeout, lease, false);
@@ -250,7 +272,8 @@ final class PooledConnections implements Connections {
         return result;
       } catch (SQLException e) {
         listening = false;
-        if (sql != null) {
+        // A closing pool ends the connection itself, and would report a returned one as broken.
+        if (sql != null && !closed) {
           pool.evictConnection(sql.connection());
           release(sql);
           sql = null;
@@ -262,7 +285,7 @@ final class PooledConnections implements Connections {
     @Override
     public List<String> awaitWakeUps(long millis) {
       if (listening) {
-        return run(held -> dialect.awaitWakeUps(held, millis));
+        return hold(held -> dialect.awaitWakeUps(held, millis));
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
       return List.of();
