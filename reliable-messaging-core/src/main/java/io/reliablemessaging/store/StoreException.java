@@ -30,7 +30,17 @@ public final class StoreException extends RuntimeException {
     return new StoreException(new SQLTransientConnectionException(why), false);
   }
 
-  static boolean isConnectionFailure(SQLException e) {
+  /** A server that dies of an error, as of a failed sync, reports that error first. */
+  static boolean isConnectionFailure(SQLException failure) {
+    for (SQLException e = failure; e != null; e = e.getNextException()) {
+      if (endsConnection(e)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean endsConnection(SQLException e) {
     String state = e.getSQLState();
     return e instanceof SQLTransientConnectionException
         || e instanceof SQLNonTransientConnectionException
