@@ -66,6 +66,11 @@ final class Admission {
     List<Row> parked = new ArrayList<>();
     long bytes = 0;
     for (Row row : rows) {
+      if (queue.isSerial() && !claimed.isEmpty()) {
+        // A row that was parked now could be overtaken before its group is let go.
+        leftSome = true;
+        break;
+      }
       if (isDuplicate(row, known, opened)) {
         duplicates.add(row);
         continue;
@@ -80,6 +85,9 @@ final class Admission {
         leftSome = true;
         break;
       } else if (isSuspect(row) && !holdSuspect()) {
+        if (queue.isSerial()) {
+          break;
+        }
         continue;
       } else {
         claimed.add(row);
