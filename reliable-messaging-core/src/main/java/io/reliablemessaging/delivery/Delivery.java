@@ -81,6 +81,10 @@ public final class Delivery implements Acknowledgement {
     return settling.compareAndSet(false, true);
   }
 
+  boolean isSettling() {
+    return settling.get();
+  }
+
   /** The acknowledgement did not commit, and the message is the consumer's again. */
   public void cancelSettling() {
     settling.set(false);

@@ -202,6 +202,10 @@ final class Feed {
   private @Nullable Delivery next(Receiver receiver, long now) {
     while (buffer.size() > 0 && isDispatching()) {
       Delivery delivery = buffer.remove();
+      if (delivery.isSettling()) {
+        // An operator has released it, so another consumer may have it by now.
+        continue;
+      }
       long expiresAt = delivery.row.expiresAt();
       if (delivery.owner() != node.lease().owner()
           || (expiresAt != 0 && expiresAt <= node.database().now())) {
