@@ -73,7 +73,7 @@ public final class Tidying {
           var rows =
               LockedRows.lock(
                   sql, head.state(), head.queueId(), Long.MIN_VALUE, Long.MAX_VALUE, CHUNK);
-          // Checked after locking: a subscription of the same name may have just been made.
+          // Checked after locking: a node that was judged dead may have just taken its queue back.
           QueueRow queue = Queues.find(sql, head.queueId());
           return queue == null || queue.deletedAt() != 0 ? LockedRows.delete(sql, rows) : 0;
         });
@@ -121,27 +121,23 @@ public final class Tidying {
   /** Ends the queues that ended with their node, and removes old rows of deleted subscriptions. */
   public void tidyQueues() {
     catalog.adoptTemporaries();
-    List<QueueRow> rows = new ArrayList<>(database.read(Queues::temporary));
     for (QueueEntry queue : catalog.known()) {
       QueueRow row = queue.row();
-      if (row.subscription() != null && !queue.isDeleted() && row.ownerNode() != 0) {
-        rows.add(row);
-      } else if (row.subscription() != null
+      if (row.subscription() != null
           && queue.isDeleted()
           && row.deletedAt() < database.now() - TOMBSTONE_MILLIS) {
         database.statement(sql -> Queues.removeDeleted(sql, row.id()));
         catalog.forget(queue);
       }
     }
-    if (!rows.isEmpty()) {
+    List<QueueRow> temporary = database.read(Queues::temporary);
+    if (!temporary.isEmpty()) {
       Set<Long> living =
           database.read(Nodes::all).stream().map(Nodes.Node::id).collect(Collectors.toSet());
-      for (QueueRow row : rows) {
-        QueueEntry queue = catalog.remember(row);
-        // This node's own temporary queues are adopted in the next run.
-        boolean own = row.revision() == 0 && catalog.known(row.id()) != null;
-        if (!own && !living.contains(queue.row().ownerNode())) {
-          catalog.delete(queue);
+      for (QueueRow row : temporary) {
+        // The catalog keeps only this node's own, which are adopted in the next run.
+        if (!living.contains(row.ownerNode()) && catalog.known(row.id()) == null) {
+          database.statement(sql -> Queues.removeAbandoned(sql, row));
         }
       }
     }

@@ -82,6 +82,12 @@ public final class Queues {
     return sql.update("DELETE FROM rm_queue WHERE id = ?", id);
   }
 
+  /** Removes a temporary queue, unless its node has since taken it into a new incarnation. */
+  public static int removeAbandoned(Sql sql, QueueRow row) throws SQLException {
+    return sql.update(
+        "DELETE FROM rm_queue WHERE id = ? AND owner_node = ?", row.id(), row.ownerNode());
+  }
+
   /** Removes a deleted queue's row for good, unless the queue has been made again. */
   public static int removeDeleted(Sql sql, long id) throws SQLException {
     return sql.update("DELETE FROM rm_queue WHERE id = ? AND deleted_at IS NOT NULL", id);
