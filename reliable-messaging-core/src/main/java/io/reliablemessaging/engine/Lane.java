@@ -15,6 +15,7 @@ import io.reliablemessaging.maintenance.Tidying;
 import io.reliablemessaging.sending.FlowControl;
 import io.reliablemessaging.sending.Sender;
 import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Nodes;
 import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 
@@ -52,6 +53,14 @@ public final class Lane {
     recovery.run();
     heartbeat.deliverTo(queueId -> consumers.wake(queueId, 0), () -> duties.execute(recovery::run));
     Duration often = Duration.ofMillis(Math.min(leaseTime.toMillis() / 5, 2000));
+    if (database.isExclusive()) {
+      // No heartbeat reads the time here, and the monotonic clock stands still while a host sleeps.
+      Duty.start(
+          duties,
+          "Reading the time",
+          often,
+          () -> database.read(sql -> Nodes.now(sql, database.clock())));
+    }
     Duty.start(duties, "Recovering messages", often, recovery::run);
     Duty.startChunked(
         duties, "Expiring messages", Duration.ofSeconds(1), new Expiry(catalog, consumers)::step);
