@@ -1,8 +1,10 @@
 package io.reliablemessaging.sending;
 
+import io.reliablemessaging.store.StoreException;
 import io.reliablemessaging.store.Usages.Usage;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What this node may still add to one queue, or to the store, before it must count again. A count
@@ -19,6 +21,8 @@ final class Allowance {
   // Guarded by counting.
   private long countAgainNanos = System.nanoTime();
   private long counted;
+  private @Nullable StoreException failure;
+  private long failedNanos;
 
   // Guarded by this.
   private long maxMessages = -1;
@@ -39,10 +43,15 @@ final class Allowance {
     if (take(size, limitMessages, limitBytes)) {
       return true;
     }
+    long arrived = System.nanoTime();
     counting.lock();
     try {
       if (take(size, limitMessages, limitBytes)) {
         return true;
+      }
+      // Those who queued behind a failed count must not each wait for a dead store in turn.
+      if (failure != null && failedNanos - arrived > 0) {
+        throw failure;
       }
       long start = System.nanoTime();
       if (start - countAgainNanos < 0) {
@@ -65,7 +74,14 @@ final class Allowance {
       storedMessages = releasedMessages;
       storedBytes = releasedBytes;
     }
-    Usage usage = count.get();
+    Usage usage;
+    try {
+      usage = count.get();
+    } catch (StoreException e) {
+      failure = e;
+      failedNanos = System.nanoTime();
+      throw e;
+    }
     synchronized (this) {
       // Whatever was not released before the count began may be missing from it.
       long freeMessages = limitMessages - usage.messages() - (admittedMessages - storedMessages);
