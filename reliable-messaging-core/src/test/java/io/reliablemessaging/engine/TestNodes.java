@@ -18,6 +18,7 @@ import jakarta.jms.TextMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 
@@ -25,7 +26,7 @@ import javax.sql.DataSource;
 public final class TestNodes implements AutoCloseable {
 
   public final TestDatabase database;
-  private final List<Engine> engines = new ArrayList<>();
+  private final List<Engine> engines = new CopyOnWriteArrayList<>();
 
   public TestNodes(TestStore store) {
     database = TestDatabase.create(store);
