@@ -19,7 +19,7 @@ public record MessagePage(List<Entry> messages, @Nullable String next) {
    * @param messageId null if the stored bytes cannot be read
    * @param state {@code pending}, {@code delayed}, {@code in-flight} or {@code delete-pending}
    * @param type {@code text}, {@code bytes}, {@code map}, {@code stream}, {@code object}, {@code
-   * X
+   *     empty} or {@code unreadable}
    * @param size the stored bytes
    * @param originalQueue where a dead letter came from
    */
