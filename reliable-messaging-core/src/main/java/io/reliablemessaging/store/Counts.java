@@ -18,7 +18,8 @@ public final class Counts {
         min(CASE WHEN state IN ({delayed}, {retrying}) THEN place END),
         (SELECT min(since) FROM (
           SELECT (SELECT changed_at FROM rm_message
-            WHERE state = {ready} AND queue_id = ? AND place = k ORDER BY id LIMIT 1) AS since
+            WHERE state = {ready} AND queue_id = ? AND place = k
+            ORDER BY state, queue_id, place, id LIMIT 1) AS since
           FROM {keys}) ranks),
         (SELECT min(changed_at) FROM (
           SELECT changed_at FROM rm_message WHERE state = {parked} AND queue_id = ? LIMIT 1000) few),

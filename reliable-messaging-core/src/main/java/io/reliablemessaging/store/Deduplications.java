@@ -41,7 +41,7 @@ public final class Deduplications {
         windows.keySet().stream().filter(known::contains).toList(),
         key -> new Object[] {key.key()});
     sql.batch(
-        "{insertNew} INTO rm_dedup VALUES (?, ?, ?, ?) {ifAbsent}",
+        "{insertNew} INTO rm_dedup (dedup_key, dedup_check, queue_id, expires_at) VALUES (?, ?, ?, ?) {ifAbsent}",
         windows.entrySet(),
         window ->
             new Object[] {

@@ -78,6 +78,9 @@ abstract class Dialect {
   /** Gives one of the provider's own statements its time-out, unless {@link #configure} does. */
   void limit(PreparedStatement statement, long nanos) throws SQLException {}
 
+  /** Ends reads from a silent server, for drivers whose abort needs the server's help. */
+  void limitSilence(Connection connection, Duration limit) throws SQLException {}
+
   /** Whether a commit is only durable after {@link #sync}. */
   boolean needsSync() {
     return false;
@@ -153,7 +156,7 @@ abstract class Dialect {
   }
 
   /** See {@link ReadyRows#lock(Sql, long, List, int, boolean)}. */
-  List<Row> lockReady(Sql sql, long queueId, List<? extends RowKey> keys, int inline, boolean wait)
+  List<Row> lockReady(Sql sql, long queueId, List<Row> keys, int inline, boolean wait)
       throws SQLException {
     return ReadyRows.byKey(sql, queueId, keys, inline, wait ? "{forUpdate}" : "{skipLocked}");
   }

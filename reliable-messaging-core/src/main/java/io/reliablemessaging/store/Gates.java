@@ -17,7 +17,8 @@ public final class Gates {
     if (sql.number("SELECT 1 FROM rm_gate WHERE queue_id = ?", 0, queueId) == 1) {
       return 0;
     }
-    return sql.update("{insertNew} INTO rm_gate VALUES (?, 0) {ifAbsent}", queueId);
+    return sql.update(
+        "{insertNew} INTO rm_gate (queue_id, next_claim_micros) VALUES (?, 0) {ifAbsent}", queueId);
   }
 
   /** Takes the gate, and returns when the rate limit allows the next claim, or {@link #BUSY}. */

@@ -1,6 +1,7 @@
 package io.reliablemessaging.store;
 
 import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.store.MySqlLocks.Entry;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -119,6 +120,12 @@ final class MySqlDialect extends Dialect {
     statement.setQueryTimeout(seconds(nanos));
   }
 
+  @Override
+  void limitSilence(Connection connection, Duration limit) throws SQLException {
+    connection.setNetworkTimeout(
+        Runnable::run, (int) Math.min(limit.toMillis(), Integer.MAX_VALUE));
+  }
+
   /** Rounds up, to at most the year that the servers allow. */
   private static int seconds(long nanos) {
     return (int) Math.min(Math.max(nanos - 1, 0) / 1_000_000_000 + 1, 365 * 24 * 3600);
@@ -178,18 +185,17 @@ final class MySqlDialect extends Dialect {
   List<Row> lockReady(Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
       throws SQLException {
     return wait
-        ? MySqlLocks.lockEvery(
-            sql, queueId, inline, on -> MySqlLocks.firstReady(on, queueId, limit))
+        ? MySqlLocks.lockEvery(sql, on -> MySqlLocks.firstReady(on, queueId, limit), inline)
         : super.lockReady(sql, queueId, bounds, limit, inline, false);
   }
 
   @Override
-  List<Row> lockReady(Sql sql, long queueId, List<? extends RowKey> keys, int inline, boolean wait)
+  List<Row> lockReady(Sql sql, long queueId, List<Row> keys, int inline, boolean wait)
       throws SQLException {
     return wait
         ? MySqlLocks.lockEvery(
-            sql, queueId, inline, on -> ReadyRows.byKey(on, queueId, keys, 0, ""))
-        : super.lockReady(sql, queueId, keys, inline, false);
+            sql, on -> Entry.ofReady(queueId, ReadyRows.byKey(on, queueId, keys, 0, "")), inline)
+        : MySqlLocks.lockFree(sql, Entry.ofReady(queueId, keys), inline);
   }
 
   @Override

@@ -12,8 +12,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class MySqlStatements {
 
-  /** The expansion of {@code {rows}}, until the number of rows is known. */
-  static final String ROWS = "id IN (?)";
+  private static final String ONE_ROW = idIn(1);
+
+  /**
+   * The expansion of {@code {rows}}, until the number of rows is known. It reads a column outside
+   * the key, since a forced index that covers a statement may still be scanned whole.
+   */
+  static final String ROWS = ONE_ROW + " AND size >= 0";
 
   /** MariaDB turns a list of a thousand values into a subquery, which the key does not serve. */
   private static final int MAX_LIST = 999;
@@ -55,14 +60,15 @@ final class MySqlStatements {
       if (parameter instanceof Sql.RowSet set && set.rows().size() != 1) {
         var lists = new StringBuilder("(FALSE");
         for (int left = set.rows().size(); left > 0; left -= MAX_LIST) {
-          lists
-              .append(" OR id IN (?")
-              .append(",?".repeat(Math.min(left, MAX_LIST) - 1))
-              .append(')');
+          lists.append(" OR ").append(idIn(Math.min(left, MAX_LIST)));
         }
-        return text.replace(ROWS, lists.append(')'));
+        return text.replace(ONE_ROW, lists.append(')'));
       }
     }
     return text;
+  }
+
+  static String idIn(int count) {
+    return "id IN (?" + ",?".repeat(count - 1) + ")";
   }
 }

@@ -155,6 +155,12 @@ final class PooledConnections implements Connections {
     }
     var sql = new Watched(pool.getConnection(), templates, limit.plus(GRACE).toNanos());
     inUse.add(sql);
+    try {
+      dialect.limitSilence(sql.connection(), limit.plus(GRACE));
+    } catch (SQLException e) {
+      release(sql);
+      throw e;
+    }
     return sql;
   }
 
@@ -232,11 +238,17 @@ final class PooledConnections implements Connections {
     }
 
     void cut() {
-      try {
-        physical.abort(task -> Threads.start("abort", task));
-      } catch (SQLException e) {
-        log.debug("Could not cut a connection", e);
-      }
+      rest();
+      // MariaDB's driver first connects anew to end the statement, on the calling thread.
+      Threads.start(
+          "abort",
+          () -> {
+            try {
+              physical.abort(Runnable::run);
+            } catch (SQLException e) {
+              log.debug("Could not cut a connection", e);
+            }
+          });
     }
   }
 

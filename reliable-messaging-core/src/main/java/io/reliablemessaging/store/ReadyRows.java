@@ -59,15 +59,13 @@ public final class ReadyRows {
   }
 
   /** Locks those of the rows that are still ready, and returns them in claiming order. */
-  public static List<Row> lock(
-      Sql sql, long queueId, List<? extends RowKey> keys, int inline, boolean wait)
+  public static List<Row> lock(Sql sql, long queueId, List<Row> keys, int inline, boolean wait)
       throws SQLException {
     return sql.dialect().lockReady(sql, queueId, keys, inline, wait);
   }
 
   /** Those of the rows that are still ready in this queue: a dead letter is ready in another. */
-  static List<Row> byKey(
-      Sql sql, long queueId, List<? extends RowKey> keys, int inline, String locking)
+  static List<Row> byKey(Sql sql, long queueId, List<Row> keys, int inline, String locking)
       throws SQLException {
     List<Row> rows = sql.list(BY_KEY + locking, Row::read, inline, new Sql.RowSet(keys), queueId);
     rows.sort(Row.ORDER);

@@ -24,7 +24,8 @@ public final class Reports {
             row -> row.getLong(1))) {
       sql.update("DELETE FROM rm_report WHERE node_id = ?", gone);
     }
-    return sql.update("{insertNew} INTO rm_report VALUES (?, ?) {ifAbsent}", nodeId, report);
+    return sql.update(
+        "{insertNew} INTO rm_report (node_id, report) VALUES (?, ?) {ifAbsent}", nodeId, report);
   }
 
   public static List<Reported> ofLivingNodes(Sql sql, long now) throws SQLException {

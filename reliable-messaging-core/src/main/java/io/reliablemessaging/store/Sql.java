@@ -66,8 +66,14 @@ public class Sql {
 
   final <T> List<T> list(String template, Reader<T> reader, @Nullable Object... parameters)
       throws SQLException {
+    return query(dialect().fit(templates.expand(template), parameters), reader, parameters);
+  }
+
+  /** Runs a finished statement. */
+  final <T> List<T> query(String text, Reader<T> reader, @Nullable Object[] parameters)
+      throws SQLException {
     return prepared(
-        dialect().fit(templates.expand(template), parameters),
+        text,
         statement -> {
           bind(statement, parameters);
           statement.execute();
