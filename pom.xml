@@ -188,7 +188,20 @@
       <id>soak</id>
       <properties>
         <excludedGroups/>
+        <stores>EMBEDDED,POSTGRESQL,MARIADB,H2</stores>
       </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <stores>${stores}</stores>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <profile>
       <id>release</id>

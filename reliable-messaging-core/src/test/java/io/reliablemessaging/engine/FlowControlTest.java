@@ -27,7 +27,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.unit.DataSize;
@@ -79,7 +79,7 @@ class FlowControlTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"EMBEDDED", "POSTGRESQL"})
+  @MethodSource("io.reliablemessaging.testing.TestStore#selected")
   void aLimitIsExactOnOneNode(TestStore store) throws Exception {
     Engine engine = start(store, queue -> failAt(queue, 100));
     assertThat(sendUntilRefused("text", engine)).isEqualTo(100);

@@ -28,7 +28,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.jms.core.JmsClient;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -88,7 +88,7 @@ class OrderingTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"POSTGRESQL"})
+  @MethodSource("io.reliablemessaging.testing.TestStore#databases")
   void aGroupKeepsItsOrderAndHasOneMessageInFlight(TestStore store) throws Exception {
     start(store, queue -> {});
     Map<String, List<String>> seen = new ConcurrentHashMap<>();
@@ -138,7 +138,7 @@ class OrderingTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"POSTGRESQL"})
+  @MethodSource("io.reliablemessaging.testing.TestStore#databases")
   void duplicatesFromOpenTransactionsBothCommitAndOneIsDelivered(TestStore store) throws Exception {
     start(store, queue -> {});
     Runnable send =
@@ -171,7 +171,7 @@ class OrderingTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"POSTGRESQL"})
+  @MethodSource("io.reliablemessaging.testing.TestStore#databases")
   void maxInFlightCountsAllNodes(TestStore store) throws Exception {
     start(store, queue -> queue.setMaxInFlight(2));
     List.of("a", "b", "c").forEach(text -> jms.destination("orders").send(text));
@@ -186,7 +186,7 @@ class OrderingTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"POSTGRESQL"})
+  @MethodSource("io.reliablemessaging.testing.TestStore#databases")
   void aRateLimitCountsAllNodes(TestStore store) throws Exception {
     start(store, queue -> queue.setRateLimit(100.0));
     TestNodes.fill(factories.get(0).engine(), "orders", 111);

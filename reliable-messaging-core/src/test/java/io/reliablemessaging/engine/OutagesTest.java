@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.testing.ChildJvm;
+import io.reliablemessaging.testing.LocalServer;
 import io.reliablemessaging.testing.PostgresServer;
 import io.reliablemessaging.testing.Prerequisite;
 import io.reliablemessaging.testing.Scratch;
@@ -23,6 +24,8 @@ import java.util.List;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
@@ -43,9 +46,10 @@ class OutagesTest {
         .untilAsserted(() -> send(engine, "q", text, "JMS_RM_DeduplicationId", text));
   }
 
-  @Test
-  void keepsItsMessageThroughARestartAndAHangThatOutlastTheLease() throws Exception {
-    try (PostgresServer server = PostgresServer.start();
+  @ParameterizedTest
+  @MethodSource("io.reliablemessaging.testing.TestStore#servers")
+  void keepsItsMessageThroughARestartAndAHangThatOutlastTheLease(TestStore store) throws Exception {
+    try (LocalServer server = LocalServer.start(store);
         TestDatabase database = server.createDatabase();
         Engine engine = Engine.start(impatient(), database.dataSource());
         Engine other = Engine.start(impatient(), database.dataSource())) {

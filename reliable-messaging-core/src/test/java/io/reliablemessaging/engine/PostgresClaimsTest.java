@@ -11,11 +11,8 @@ import static org.awaitility.Awaitility.await;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.message.Outgoing;
-import io.reliablemessaging.sending.Sender;
 import io.reliablemessaging.store.Cursor;
 import io.reliablemessaging.store.Database;
-import io.reliablemessaging.store.Inserts;
-import io.reliablemessaging.store.NewRow;
 import io.reliablemessaging.store.Places;
 import io.reliablemessaging.store.ReadyRows;
 import io.reliablemessaging.store.Row;
@@ -51,15 +48,6 @@ class PostgresClaimsTest {
     nodes.close();
   }
 
-  private Connection openSend(Engine engine, String text) throws Exception {
-    Connection connection = nodes.database.dataSource().getConnection();
-    connection.setAutoCommit(false);
-    NewRow row = Sender.row(engine.queue("q"), message("q", text, 4, 0, 0, "wanted", "yes"), false);
-    Database store = engine.durable().database();
-    store.on(connection, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
-    return connection;
-  }
-
   @ParameterizedTest
   @NullSource
   @ValueSource(strings = "wanted = 'yes'")
@@ -67,7 +55,7 @@ class PostgresClaimsTest {
     Engine engine = nodes.start();
     Engine other = nodes.start();
     var client = new Client(engine, "q", selector);
-    try (Connection late = openSend(engine, "late")) {
+    try (Connection late = nodes.openSend(engine, "late")) {
       for (int round = 0; round < 5; round++) {
         fill(other, "q", 200, "wanted", selector == null ? "yes" : "no");
         send(other, "q", "marker", "wanted", "yes");
@@ -86,7 +74,7 @@ class PostgresClaimsTest {
     long queue = engine.queue("q").id();
     var cursor = new Cursor(store, queue);
     Work<List<Row>> lock = sql -> ReadyRows.lock(sql, queue, cursor.bounds(), 100, 0, false);
-    try (Connection late = openSend(engine, "late")) {
+    try (Connection late = nodes.openSend(engine, "late")) {
       fill(engine, "q", 10);
       store.transaction(lock).forEach(row -> cursor.saw(row.place(), row.id()));
       new Client(engine, "q").drain(10);

@@ -6,8 +6,12 @@ import io.reliablemessaging.message.Outgoing;
 import io.reliablemessaging.message.RmQueue;
 import io.reliablemessaging.message.RmTextMessage;
 import io.reliablemessaging.selector.Selector;
+import io.reliablemessaging.sending.Sender;
+import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Heads;
+import io.reliablemessaging.store.Inserts;
 import io.reliablemessaging.store.Keys;
+import io.reliablemessaging.store.NewRow;
 import io.reliablemessaging.store.State;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
@@ -15,6 +19,7 @@ import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -47,6 +52,16 @@ public final class TestNodes implements AutoCloseable {
     Engine engine = Engine.start(settings, dataSource);
     engines.add(engine);
     return engine;
+  }
+
+  /** Sends to queue "q", with the property wanted = yes, and leaves the transaction open. */
+  public Connection openSend(Engine engine, String text) throws Exception {
+    Connection connection = database.dataSource().getConnection();
+    connection.setAutoCommit(false);
+    NewRow row = Sender.row(engine.queue("q"), message("q", text, 4, 0, 0, "wanted", "yes"), false);
+    Database store = engine.durable().database();
+    store.on(connection, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
+    return connection;
   }
 
   /** A text message; {@code properties} are names and values in turn. */

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -44,6 +45,15 @@ public final class ChildJvm implements AutoCloseable {
 
   /** The options come after the defaults, which favour a quick start, and so override them. */
   public static ChildJvm start(List<String> jvmOptions, Class<?> mainClass, String... arguments) {
+    return start(Map.of(), jvmOptions, mainClass, arguments);
+  }
+
+  /** Starts with further environment variables. */
+  public static ChildJvm start(
+      Map<String, String> environment,
+      List<String> jvmOptions,
+      Class<?> mainClass,
+      String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(QUICK_START);
@@ -53,6 +63,7 @@ public final class ChildJvm implements AutoCloseable {
     command.add(mainClass.getName());
     command.addAll(List.of(arguments));
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    builder.environment().putAll(environment);
     builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
     return new ChildJvm(Processes.startTethered(builder, "KILL"));
   }

@@ -38,11 +38,36 @@ public final class PostgresServer extends LocalServer {
         "--encoding=UTF8",
         "--no-locale",
         "--no-sync");
+    return serve(home, login, settings);
+  }
+
+  /** Starts a copy of this server that follows its write-ahead log until it is promoted. */
+  public PostgresServer startStandby() {
+    ServerHome home = new ServerHome("standby", Map.of());
+    Login primary = login();
+    home.run(
+        program("pg_basebackup"),
+        "--dbname=host=%s port=%d user=%s password=%s"
+            .formatted(primary.host(), primary.port(), primary.username(), primary.password()),
+        "--pgdata=" + home.resolve("data"),
+        "--write-recovery-conf",
+        "--checkpoint=fast",
+        "--no-sync");
+    return serve(home, primary.atLocalPort(home.port()), Map.of());
+  }
+
+  private static String program(String name) {
+    return Unchecked.call(() -> initdb().orElseThrow().toRealPath())
+        .resolveSibling(name)
+        .toString();
+  }
+
+  private static PostgresServer serve(ServerHome home, Login login, Map<String, String> settings) {
     List<String> command =
         List.of(
-            Unchecked.call(() -> initdb.toRealPath()).resolveSibling("postgres").toString(),
+            program("postgres"),
             "-D",
-            data,
+            home.resolve("data").toString(),
             "--listen_addresses=" + login.host(),
             "--port=" + login.port(),
             "--unix_socket_directories=",

@@ -58,9 +58,11 @@ final class ServerHome {
 
   /** Starts the server and waits until the probe stops throwing. */
   Process serve(List<String> command, String stopSignal, Runnable probe) {
-    ProcessBuilder builder = builder(command);
-    builder.environment().putAll(environment);
-    Process server = Processes.startTethered(builder, stopSignal);
+    // A preloaded library must not start up as root, so the variables are set after setpriv.
+    List<String> line = new ArrayList<>(List.of("env"));
+    environment.forEach((name, value) -> line.add(name + "=" + value));
+    line.addAll(command);
+    Process server = Processes.startTethered(builder(line), stopSignal);
     try {
       Awaitility.await(command.get(0))
           .dontCatchUncaughtExceptions()

@@ -133,6 +133,10 @@ final class App implements AutoCloseable {
             config -> {
               config.setAutoCommit(stack.autoCommit());
               config.setMaximumPoolSize(poolSize);
+              if (stack.store() == TestStore.MARIADB) {
+                // Closing the pool connects anew to end a busy connection's statement.
+                config.addDataSourceProperty("connectTimeout", "5000");
+              }
             });
     DataSource dataSource = stack.lazy() ? new LazyConnectionDataSourceProxy(pool) : pool;
     jdbc = new JdbcTemplate(dataSource);

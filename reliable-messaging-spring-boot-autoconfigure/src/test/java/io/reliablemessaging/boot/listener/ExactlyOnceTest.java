@@ -426,6 +426,7 @@ class ExactlyOnceTest {
 
   @Test
   void aConflictBetweenSerializableListenersCostsNoAttempt() {
+    assumeTrue(stack.store() != TestStore.H2, "H2 lets both commit");
     var bothHaveRead = new CyclicBarrier(2);
     Scripts.Script readThenWrite =
         delivery -> {

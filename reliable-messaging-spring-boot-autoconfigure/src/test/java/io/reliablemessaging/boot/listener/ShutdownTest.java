@@ -1,6 +1,7 @@
 package io.reliablemessaging.boot.listener;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.reliablemessaging.testing.TcpProxy;
 import io.reliablemessaging.testing.TestDatabase;
@@ -179,6 +180,7 @@ class ShutdownTest {
 
   @Test
   void aFrozenDatabaseDoesNotHoldUpShutdown() {
+    assumeTrue(store != TestStore.H2, "needs a server");
     try (TestDatabase database = TestDatabase.create(store);
         TcpProxy proxy = TcpProxy.to(database);
         App app =

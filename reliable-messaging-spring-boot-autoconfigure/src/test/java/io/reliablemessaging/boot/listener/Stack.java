@@ -8,22 +8,27 @@ record Stack(TestStore store, boolean jpa, boolean autoCommit, boolean lazy, boo
 
   /** The stores that are the application's own database. */
   static Stream<TestStore> databases() {
-    return Stream.of(TestStore.POSTGRESQL);
+    return TestStore.databases();
   }
 
   static Stack jdbc(TestStore store) {
     return new Stack(store, false, true, false, false);
   }
 
-  /** Each manager meets each value of every other choice. */
+  /** Each manager meets each value of every other choice. Every database comes at least once. */
   static Stream<Stack> all() {
-    return databases()
-        .flatMap(
-            store ->
-                Stream.of(
-                    jdbc(store),
-                    new Stack(store, false, false, true, true),
-                    new Stack(store, true, true, true, true),
-                    new Stack(store, true, false, false, false)));
+    Stream<Stack> others =
+        Stream.of(jdbc(TestStore.MARIADB), new Stack(TestStore.H2, true, false, false, false));
+    return Stream.concat(
+            databases()
+                .flatMap(
+                    store ->
+                        Stream.of(
+                            jdbc(store),
+                            new Stack(store, false, false, true, true),
+                            new Stack(store, true, true, true, true),
+                            new Stack(store, true, false, false, false))),
+            others)
+        .distinct();
   }
 }
