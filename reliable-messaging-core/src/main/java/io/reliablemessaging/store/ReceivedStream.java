@@ -24,7 +24,10 @@ public record ReceivedStream(long stream, long reached, long batch, byte[] refus
   public boolean advance(Sql sql, long from, long now) throws SQLException {
     if (from == 0) {
       return sql.update(
-              "{insertNew} INTO rm_transfer_in VALUES (?, ?, ?, ?, ?) {ifAbsent}",
+              """
+              {insertNew} INTO rm_transfer_in (stream_id, reached, batch_id, refusals, changed_at)
+              VALUES (?, ?, ?, ?, ?) {ifAbsent}
+              """,
               stream,
               reached,
               batch,

@@ -47,7 +47,11 @@ public record SentStream(
   /** Starts a queue's first stream, which no node forwards yet, unless it has one. */
   public static int create(Sql sql, long queueId, long stream) throws SQLException {
     return sql.update(
-        "{insertNew} INTO rm_transfer_out VALUES (?, 0, 0, ?, 0, 0, ?) {ifAbsent}",
+        """
+        {insertNew} INTO rm_transfer_out (queue_id, revision, node_id, stream_id, batch_id,
+          confirmed, message_ids)
+        VALUES (?, 0, 0, ?, 0, 0, ?) {ifAbsent}
+        """,
         queueId,
         stream,
         new byte[0]);

@@ -28,7 +28,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -61,8 +60,8 @@ abstract class OnEachStore {
   private final List<AutoCloseable> opened = new ArrayList<>();
 
   /** A class that tests SQL of its own hides this with all stores. */
-  static Stream<TestStore> stores() {
-    return TestStore.selected();
+  static List<TestStore> stores() {
+    return TestStore.selected().toList();
   }
 
   @BeforeParameterizedClassInvocation
