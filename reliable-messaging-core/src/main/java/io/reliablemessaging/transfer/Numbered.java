@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A message that has its position, and whose fate is unknown until the target answers for it.
  *
- * @param key null if the row is gone, as when an operator has deleted the queue
+ * @param key null if the row has left, as it does while the queue is of another kind
  */
 @SuppressWarnings("ArrayRecordComponent")
 record Numbered(long id, @Nullable RowKey key, long sentAt, long expiresAt, byte[] data) {

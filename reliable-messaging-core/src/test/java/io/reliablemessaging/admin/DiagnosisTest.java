@@ -15,6 +15,7 @@ import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.engine.TestNodes;
 import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.testing.PgBouncer;
+import io.reliablemessaging.testing.SilentTarget;
 import io.reliablemessaging.testing.TestStore;
 import java.sql.Connection;
 import java.time.Duration;
@@ -99,7 +100,7 @@ class DiagnosisTest {
           nodes.start(
               settings -> {
                 settings.queue("out").setKind(QueueKind.TRANSFER);
-                settings.queue("out").getTarget().setUrl("http://127.0.0.1:1/");
+                settings.queue("out").getTarget().setUrl(SilentTarget.url());
                 settings.queue("out").getTarget().setToken("t".repeat(32));
                 settings.queue("out").getTarget().setQueue("in");
               });

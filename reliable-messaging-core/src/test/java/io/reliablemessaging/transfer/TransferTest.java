@@ -8,8 +8,14 @@ import static io.reliablemessaging.transfer.TwoSystems.awaitForwarded;
 import static io.reliablemessaging.transfer.TwoSystems.eventually;
 import static io.reliablemessaging.transfer.TwoSystems.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.reliablemessaging.MessageFilter;
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueFlow;
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.admin.StoreAdmin;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.engine.TestNodes.Client;
@@ -150,11 +156,7 @@ class TransferTest {
   @Test
   void aMessageOfUnknownFateOutlastsItsExpiryAndItsNode() throws Exception {
     try (var systems = new TwoSystems(TestStore.EMBEDDED)) {
-      systems.way =
-          (authorization, body) ->
-              Request.decode(body).entries().isEmpty()
-                  ? systems.direct.handle(authorization, body)
-                  : null;
+      systems.loseMessages();
       Engine near = systems.startNear(settings -> settings.queue("out").setMaxDeliveries(1));
       send(near, "out", "first");
       eventually(() -> count(near, "out", State.CLAIMED) == 1);
@@ -167,11 +169,7 @@ class TransferTest {
       awaitForwarded(restarted, 1);
       assertThat(systems.arrived()).containsExactly("first");
 
-      systems.way =
-          (authorization, body) ->
-              Request.decode(body).entries().isEmpty()
-                  ? systems.direct.handle(authorization, body)
-                  : null;
+      systems.loseMessages();
       Outgoing mortal = message("out", "mortal", 4, 1500, 0);
       send(restarted, mortal);
       eventually(() -> count(restarted, "out", State.CLAIMED) == 1);
@@ -182,6 +180,30 @@ class TransferTest {
       awaitForwarded(restarted, 2);
       eventually(() -> count(systems.far, "DLQ", State.READY) == 1);
       assertThat(count(restarted, "DLQ", State.READY)).isOne();
+    }
+  }
+
+  @Test
+  void anUnansweredMessageIsOnlyFreedByMakingItsQueueLocal() throws Exception {
+    try (var systems = new TwoSystems(TestStore.EMBEDDED)) {
+      systems.loseMessages();
+      Engine near = systems.startNear();
+      send(near, "out", "unanswered");
+      eventually(() -> count(near, "out", State.CLAIMED) == 1);
+      QueueAdmin admin = new StoreAdmin(near);
+      assertThat(admin.describe("out").holders())
+          .extracting(QueueDetail.Holder::node)
+          .containsExactly(Long.toString(near.lease().owner()));
+      assertThat(admin.purge("out", MessageFilter.all())).isZero();
+      assertThatThrownBy(() -> admin.release("out", MessageFilter.all()))
+          .hasMessageContaining("may have reached its target");
+      near.close();
+
+      Engine local =
+          systems.nearNodes.start(settings -> settings.queue("out").setKind(QueueKind.LOCAL));
+      try (var client = new Client(local, "out")) {
+        assertThat(client.receive().getJMSRedelivered()).isTrue();
+      }
     }
   }
 

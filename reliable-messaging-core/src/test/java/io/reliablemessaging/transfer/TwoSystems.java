@@ -79,6 +79,13 @@ final class TwoSystems implements AutoCloseable {
         });
   }
 
+  /** From now on, only requests without messages get through. */
+  void loseMessages() {
+    way =
+        (authorization, body) ->
+            Request.decode(body).entries().isEmpty() ? direct.handle(authorization, body) : null;
+  }
+
   /** Waits until the forwarder has tried several more times. */
   void awaitRetries() {
     int before = requests.get();

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.testing.SilentTarget;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -35,7 +36,7 @@ class DefaultExposureTest {
             "spring.datasource.password=secret-password",
             "rm.queues.orders.max-deliveries=1",
             "rm.queues.outbound.kind=transfer",
-            "rm.queues.outbound.target.url=http://127.0.0.1:1/",
+            "rm.queues.outbound.target.url=" + SilentTarget.url(),
             "rm.queues.outbound.target.token=secret-token-of-thirty-two-characters",
             "rm.queues.outbound.target.queue=inbound");
     for (String queue : List.of("orders", "waiting")) {

@@ -7,6 +7,7 @@ import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import io.reliablemessaging.testing.SilentTarget;
 import jakarta.jms.JMSContext;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -64,7 +65,7 @@ class MonitoringTest {
             "rm.sweeper.interval=1h",
             "rm.queues.orders.max-deliveries=2",
             "rm.queues.out.kind=transfer",
-            "rm.queues.out.target.url=http://127.0.0.1:1/",
+            "rm.queues.out.target.url=" + SilentTarget.url(),
             "rm.queues.out.target.token=" + "t".repeat(32),
             "rm.queues.out.target.queue=in");
   }
