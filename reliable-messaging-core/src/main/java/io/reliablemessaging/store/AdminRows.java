@@ -26,7 +26,7 @@ public final class AdminRows {
         SELECT id, {locator} FROM rm_message
         WHERE {rows} AND state + 0 = ? AND queue_id + 0 = ? {skipLocked}
         """,
-        row -> new RowKey.Bare(row.getLong(1), row.getString(2)),
+        RowKey.Bare::read,
         new Sql.RowSet(rows),
         state.code(),
         queueId);
@@ -57,7 +57,7 @@ public final class AdminRows {
         """
         UPDATE rm_message SET state = {ready}, place = {returned}, changed_at = ?,
           deliveries = deliveries + 1, attempts = 0, recoveries = 0, expires_at = NULL
-        WHERE {rows} AND data IS NOT NULL
+        WHERE {rows} AND {data} IS NOT NULL
         """,
         rows,
         now);

@@ -13,28 +13,24 @@ public record ClaimedRows(long queueId, long owner, List<? extends RowKey> rows)
 
   private static final String FENCED = "WHERE {rows} AND state + 0 = {claimed} AND place + 0 = ?";
 
+  private static final String DELIVER =
+      "UPDATE rm_message SET state = {delivered}, place = ?, held_group = NULL ";
+
   /** What an acknowledgement leaves of a message. */
   public enum Remains {
     NOTHING,
-    /** A delete-pending row. Small data goes now, since keeping it would mean copying it. */
+    /** A delete-pending row. Small data goes now, where keeping it would mean copying it. */
     ROW,
     /** A delete-pending row that can be inspected and replayed. */
     MESSAGE
   }
 
   public int acknowledge(Sql sql, Remains remains, long now) throws SQLException {
-    if (remains == Remains.NOTHING) {
-      return change(sql, "DELETE FROM rm_message " + FENCED);
-    }
-    return change(
-        sql,
-        """
-        UPDATE rm_message SET state = {delivered}, place = ?, held_group = NULL,
-          data = CASE WHEN size > ? THEN data END
-        """
-            + FENCED,
-        now,
-        remains == Remains.ROW ? 2000 : -1);
+    return switch (remains) {
+      case NOTHING -> change(sql, "DELETE FROM rm_message " + FENCED);
+      case ROW -> change(sql, DELIVER + "{dropSmallData} " + FENCED, now);
+      case MESSAGE -> change(sql, DELIVER + FENCED, now);
+    };
   }
 
   /** Makes unseen messages ready again, ahead of the fresh ones of their priority. */
@@ -97,7 +93,7 @@ public record ClaimedRows(long queueId, long owner, List<? extends RowKey> rows)
           WHERE state = {claimed} AND queue_id = ? AND place = ? AND id = k), '(0,0)')
         FROM {keys}
         """,
-        row -> new RowKey.Bare(row.getLong(1), row.getString(2)),
+        RowKey.Bare::read,
         queueId,
         owner,
         Sql.KeySet.ids(rows));

@@ -35,6 +35,8 @@ abstract class Dialect {
    *   <li>{@code insertNew}, {@code ifAbsent}: the start and end of an INSERT that skips a
    *       duplicate key
    *   <li>the columns of {@link PartialIndexes}, where they are not the plain ones
+   *   <li>{@code data}, {@code dropSmallData}: only where a message's data is not a column of its
+   *       row
    * </ul>
    */
   abstract Map<String, String> words();

@@ -54,13 +54,15 @@ final class EmbeddedConnections implements Connections {
     config.setBusyTimeout((int) Math.min(timeout.toMillis(), Integer.MAX_VALUE));
     Connection connection = config.createConnection(url);
     try (Statement statement = connection.createStatement()) {
+      statement.execute("PRAGMA page_size = 8192");
+      statement.execute("PRAGMA foreign_keys = ON");
       if (cacheKibibytes > 0) {
         statement.execute("PRAGMA journal_mode = WAL");
         statement.execute("PRAGMA synchronous = FULL");
         // On macOS a plain fsync leaves data in the drive's cache.
         statement.execute("PRAGMA fullfsync = ON");
         statement.execute("PRAGMA cache_size = -" + cacheKibibytes);
-        statement.execute("PRAGMA wal_autocheckpoint = 4000");
+        statement.execute("PRAGMA wal_autocheckpoint = 2000");
         statement.execute("PRAGMA journal_size_limit = " + 64 * 1024 * 1024);
       }
       statement.execute("PRAGMA temp_store = MEMORY");

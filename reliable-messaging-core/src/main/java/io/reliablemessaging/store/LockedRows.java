@@ -61,7 +61,7 @@ public final class LockedRows {
         """
         SELECT id, {locator} FROM rm_message WHERE state = {claimed} AND queue_id = ? AND place = ?
         """,
-        row -> new RowKey.Bare(row.getLong(1), row.getString(2)),
+        RowKey.Bare::read,
         queueId,
         owner);
   }

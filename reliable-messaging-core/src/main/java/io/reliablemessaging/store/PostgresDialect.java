@@ -194,7 +194,7 @@ final class PostgresDialect extends Dialect {
     for (RowKey key :
         sql.list(
             ReadyRows.CLAIM + "RETURNING id, ctid",
-            row -> new RowKey.Bare(row.getLong(1), row.getString(2)),
+            RowKey.Bare::read,
             owner,
             now,
             new Sql.RowSet(rows))) {

@@ -2,6 +2,7 @@ package io.reliablemessaging.store;
 
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -66,6 +67,22 @@ final class PostgresQueues {
       """
           .formatted(FROM_BOUND);
 
+  /** The usual batch, whose rows differ only in their data. It takes far less to start running. */
+  private static final String INSERT_ALIKE =
+      """
+      INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
+        transferred, expires_at, data)
+      SELECT CASE WHEN claimed THEN {claimed} ELSE {ready} END, ?, CASE WHEN claimed THEN ? ELSE ? END,
+        ?, octet_length(data), ?, ?, ?, ?, data
+      FROM (
+        SELECT ? AND NOT EXISTS (
+            SELECT FROM rm_message WHERE state = {ready} AND queue_id = ? AND place < ?)
+          AND NOT EXISTS (
+            SELECT FROM rm_message WHERE state = {ready} AND queue_id = ? AND (place, id) >= (?, ?)),
+          unnest(?::bytea[])) sent (claimed, data)
+      RETURNING id, CASE WHEN state = {claimed} THEN ctid END
+      """;
+
   private PostgresQueues() {}
 
   static List<Row> lockReady(
@@ -86,6 +103,67 @@ final class PostgresQueues {
   }
 
   static @Nullable RowKey[] insert(Sql sql, Inserts.Batch batch) throws SQLException {
+    byte[][] data = new byte[batch.rows().size()][];
+    Arrays.setAll(data, i -> batch.rows().get(i).data());
+    Bounds bounds = batch.bounds().getOrDefault(batch.rows().get(0).queueId(), Bounds.NONE);
+    List<RowKey> inserted =
+        isAlike(batch) && bounds.ranges().size() <= 2 && !bounds.hasLateTransactions()
+            ? insertAlike(sql, batch, bounds.ranges().get(bounds.ranges().size() - 1), data)
+            : insertAny(sql, batch, data);
+    // Ids are drawn in the order of the arrays, whatever order RETURNING has.
+    inserted.sort(Comparator.comparingLong(RowKey::id));
+    @Nullable RowKey[] keys = new RowKey[data.length];
+    for (int i = 0; i < keys.length; i++) {
+      keys[i] = inserted.get(i).locator() == null ? null : inserted.get(i);
+    }
+    return keys;
+  }
+
+  private static boolean isAlike(Inserts.Batch batch) {
+    NewRow first = batch.rows().get(0);
+    for (int i = 0; i < batch.rows().size(); i++) {
+      NewRow row = batch.rows().get(i);
+      if (!row.isPlain()
+          || row.correlationKey() != 0
+          || row.queueId() != first.queueId()
+          || row.priority() != first.priority()
+          || row.timeToLiveMillis() != first.timeToLiveMillis()
+          || row.transferred() != first.transferred()
+          || batch.offered()[i] != batch.offered()[0]) {
+        return false;
+      }
+    }
+    // With no bounds to check, an offered row is claimed whatever is ready.
+    return !batch.offered()[0] || !batch.bounds().isEmpty();
+  }
+
+  private static List<RowKey> insertAlike(
+      Sql sql, Inserts.Batch batch, Bounds.Range last, byte[][] data) throws SQLException {
+    NewRow row = batch.rows().get(0);
+    long queueId = row.queueId();
+    long now = batch.now();
+    return sql.list(
+        INSERT_ALIKE,
+        RowKey.Bare::read,
+        queueId,
+        batch.owner(),
+        row.place(now),
+        row.priority(),
+        now,
+        now,
+        row.transferred(),
+        Sql.orNull(row.expiresAt(now)),
+        batch.offered()[0],
+        queueId,
+        last.fromPlace(),
+        queueId,
+        last.fromPlace(),
+        last.fromId(),
+        data);
+  }
+
+  private static List<RowKey> insertAny(Sql sql, Inserts.Batch batch, byte[][] data)
+      throws SQLException {
     List<Long> queues = new ArrayList<>();
     List<Bounds.Range> ranges = new ArrayList<>();
     List<Bounds.Late> late = new ArrayList<>();
@@ -100,42 +178,33 @@ final class PostgresQueues {
     List<NewRow> rows = batch.rows();
     long now = batch.now();
     boolean[] transferred = new boolean[rows.size()];
-    byte[][] data = new byte[rows.size()][];
+
     for (int i = 0; i < data.length; i++) {
       transferred[i] = rows.get(i).transferred();
-      data[i] = rows.get(i).data();
     }
-    List<RowKey> inserted =
-        sql.list(
-            INSERT,
-            row -> new RowKey.Bare(row.getLong(1), row.getString(2)),
-            batch.owner(),
-            now,
-            column(queues, Long::longValue),
-            column(ranges, Bounds.Range::fromPlace),
-            column(ranges, Bounds.Range::fromId),
-            column(ranges, Bounds.Range::toPlace),
-            column(late, Bounds.Late::transaction),
-            column(late, Bounds.Late::fromId),
-            batch.offered(),
-            transferred,
-            column(rows, row -> row.state().code()),
-            column(rows, NewRow::queueId),
-            column(rows, row -> row.place(now)),
-            column(rows, NewRow::priority),
-            column(rows, row -> row.expiresAt(now)),
-            column(rows, NewRow::groupKey),
-            column(rows, row -> row.dedupKey() == null ? 0 : row.dedupKey().key()),
-            column(rows, row -> row.dedupKey() == null ? 0 : row.dedupKey().check()),
-            column(rows, NewRow::correlationKey),
-            data);
-    // Ids are drawn in the order of the arrays, whatever order RETURNING has.
-    inserted.sort(Comparator.comparingLong(RowKey::id));
-    @Nullable RowKey[] keys = new RowKey[rows.size()];
-    for (int i = 0; i < keys.length; i++) {
-      keys[i] = inserted.get(i).locator() == null ? null : inserted.get(i);
-    }
-    return keys;
+    return sql.list(
+        INSERT,
+        RowKey.Bare::read,
+        batch.owner(),
+        now,
+        column(queues, Long::longValue),
+        column(ranges, Bounds.Range::fromPlace),
+        column(ranges, Bounds.Range::fromId),
+        column(ranges, Bounds.Range::toPlace),
+        column(late, Bounds.Late::transaction),
+        column(late, Bounds.Late::fromId),
+        batch.offered(),
+        transferred,
+        column(rows, row -> row.state().code()),
+        column(rows, NewRow::queueId),
+        column(rows, row -> row.place(now)),
+        column(rows, NewRow::priority),
+        column(rows, row -> row.expiresAt(now)),
+        column(rows, NewRow::groupKey),
+        column(rows, row -> row.dedupKey() == null ? 0 : row.dedupKey().key()),
+        column(rows, row -> row.dedupKey() == null ? 0 : row.dedupKey().check()),
+        column(rows, NewRow::correlationKey),
+        data);
   }
 
   private static <T> long[] column(List<T> items, ToLongFunction<T> value) {

@@ -138,7 +138,7 @@ public final class ReadyRows {
       return row.data();
     }
     return sql.first(
-        "SELECT data FROM rm_message WHERE {rows} AND data IS NOT NULL",
+        "SELECT {data} FROM rm_message WHERE {rows}",
         found -> found.getBytes(1),
         new Sql.RowSet(List.of(row)));
   }

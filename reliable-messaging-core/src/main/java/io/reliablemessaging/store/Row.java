@@ -44,7 +44,7 @@ public record Row(
       """
       id, {locator}, place, priority, size, sent_at, expires_at, deliveries, attempts, recoveries,
       group_key, held_group, dedup_key, dedup_check, transferred, origin_queue_id, dead_reason,
-      last_error, CASE WHEN size <= ? THEN data END
+      last_error, CASE WHEN size <= ? THEN {data} END
       """;
 
   static Row read(ResultSet row) throws SQLException {

@@ -1,5 +1,7 @@
 package io.reliablemessaging.store;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** What finds one row of the message table again. */
@@ -11,5 +13,10 @@ public interface RowKey {
   @Nullable String locator();
 
   /** A key and nothing else. */
-  record Bare(long id, @Nullable String locator) implements RowKey {}
+  record Bare(long id, @Nullable String locator) implements RowKey {
+
+    static Bare read(ResultSet row) throws SQLException {
+      return new Bare(row.getLong(1), row.getString(2));
+    }
+  }
 }

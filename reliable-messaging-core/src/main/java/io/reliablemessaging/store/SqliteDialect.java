@@ -14,8 +14,8 @@ final class SqliteDialect extends Dialect {
   private static final String INSERT =
       """
       INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
-        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, data, id)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, id)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
       """;
 
   /**
@@ -37,13 +37,24 @@ final class SqliteDialect extends Dialect {
   @Override
   Map<String, String> words() {
     return Map.of(
-        "keys", "(SELECT value AS k FROM json_each(?))",
-        "rows", "id IN (SELECT value FROM json_each(?))",
-        "locator", "NULL",
-        "forUpdate", "",
-        "skipLocked", "",
-        "insertNew", "INSERT",
-        "ifAbsent", "ON CONFLICT DO NOTHING");
+        "keys",
+        "(SELECT value AS k FROM json_each(?))",
+        "rows",
+        "id IN (SELECT value FROM json_each(?))",
+        "data",
+        "(SELECT data FROM rm_message_data WHERE id = rm_message.id)",
+        "dropSmallData",
+        "",
+        "locator",
+        "NULL",
+        "forUpdate",
+        "",
+        "skipLocked",
+        "",
+        "insertNew",
+        "INSERT",
+        "ifAbsent",
+        "ON CONFLICT DO NOTHING");
   }
 
   @Override
@@ -79,14 +90,16 @@ final class SqliteDialect extends Dialect {
     long[] owners = Inserts.owners(sql, batch);
     @Nullable RowKey[] keys = new RowKey[owners.length];
     List<@Nullable Object[]> rows = new ArrayList<>(owners.length);
+    List<@Nullable Object[]> data = new ArrayList<>(owners.length);
     for (int i = 0; i < owners.length; i++) {
       @Nullable Object[] values = Inserts.values(batch.rows().get(i), owners[i], batch.now());
-      values = Arrays.copyOf(values, values.length + 1);
-      values[values.length - 1] = ++lastId;
+      data.add(new Object[] {++lastId, values[values.length - 1]});
+      values[values.length - 1] = lastId;
       rows.add(values);
       keys[i] = owners[i] == 0 ? null : new RowKey.Bare(lastId, null);
     }
     sql.batch(INSERT, rows, values -> values);
+    sql.batch("INSERT INTO rm_message_data VALUES (?, ?)", data, values -> values);
     return keys;
   }
 

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -32,6 +33,8 @@ final class Templates {
     }
     words.put("returned", Places.RETURNED);
     words.putAll(PartialIndexes.PLAIN);
+    words.put("data", "data");
+    words.put("dropSmallData", ", data = CASE WHEN size > 2000 THEN data END");
     words.putAll(dialect.words());
   }
 
@@ -52,12 +55,11 @@ final class Templates {
   /** Tables are qualified, since an application may switch its connection's schema. */
   String expand(String template) {
     return expanded.computeIfAbsent(
-        template,
-        text ->
-            WORD.matcher(rename(dialect.adapt(text), qualifier + prefix()))
-                .replaceAll(
-                    word ->
-                        Matcher.quoteReplacement(words.getOrDefault(word.group(1), word.group()))));
+        template, text -> rename(WORD.matcher(text).replaceAll(this::word), qualifier + prefix()));
+  }
+
+  private String word(MatchResult word) {
+    return Matcher.quoteReplacement(words.getOrDefault(word.group(1), word.group()));
   }
 
   static String rename(String text, String prefix) {

@@ -136,8 +136,8 @@ class OutagesTest {
                   LargeMessages.class,
                   database.directory().toString(),
                   store == TestStore.EMBEDDED ? "" : database.url(),
-                  String.valueOf(database.username()),
-                  String.valueOf(database.password()))) {
+                  store == TestStore.EMBEDDED ? "" : database.username(),
+                  store == TestStore.EMBEDDED ? "" : database.password())) {
         child.awaitLine("sent");
         assertThat(child.awaitLine("received")).contains("received 200");
       }

@@ -97,8 +97,7 @@ CREATE TABLE rm_message (
   correlation_key integer,
   origin_queue_id integer,
   dead_reason     text,
-  last_error      blob,
-  data            blob
+  last_error      blob
 );
 CREATE INDEX rm_message_place ON rm_message (state, queue_id, place);
 CREATE INDEX rm_message_expiry ON rm_message (expires_at) WHERE expires_at IS NOT NULL AND state < 4;
@@ -106,6 +105,12 @@ CREATE INDEX rm_message_group ON rm_message (held_group) WHERE held_group IS NOT
 CREATE INDEX rm_message_dedup ON rm_message (queue_id, sent_at) WHERE dedup_key IS NOT NULL;
 CREATE INDEX rm_message_correlation ON rm_message (correlation_key, place)
   WHERE correlation_key IS NOT NULL AND state = 0;
+
+-- Apart from its message, because SQLite rewrites a whole row to change one column.
+CREATE TABLE rm_message_data (
+  id   integer PRIMARY KEY REFERENCES rm_message ON DELETE CASCADE,
+  data blob    NOT NULL
+);
 
 CREATE TABLE rm_schema (
   id                integer PRIMARY KEY,

@@ -22,7 +22,8 @@ final class Jvm {
   }
 
   static List<String> heap(String size) {
-    return List.of("-Xms" + size, "-Xmx" + size, "-XX:+ExitOnOutOfMemoryError");
+    return List.of(
+        "-Xms" + size, "-Xmx" + size, "-XX:+AlwaysPreTouch", "-XX:+ExitOnOutOfMemoryError");
   }
 
   /** Standard input ends when the parent closes it or dies, however it dies. */
