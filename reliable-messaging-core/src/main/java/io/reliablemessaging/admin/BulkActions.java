@@ -106,7 +106,7 @@ record BulkActions(Engine engine) {
     rows.forEach(row -> engine.lane(queue).consumers().holdings().revoke(row.id()));
     return wake(
         queue,
-        change(range, rows, (sql, locked) -> AdminRows.release(sql, locked, queue.isSerial())));
+        change(range, rows, (sql, locked) -> LockedRows.release(sql, locked, queue.isSerial())));
   }
 
   long redrive(QueueEntry queue, MessageFilter filter) {

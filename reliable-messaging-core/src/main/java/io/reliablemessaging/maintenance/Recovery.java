@@ -14,7 +14,6 @@ import io.reliablemessaging.store.Places;
 import io.reliablemessaging.store.RowKey;
 import io.reliablemessaging.store.Sql;
 import io.reliablemessaging.store.State;
-import io.reliablemessaging.store.Work;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -31,6 +30,10 @@ public final class Recovery {
   private static final int CHUNK = 1000;
 
   private record Claim(long queueId, long owner) {}
+
+  private interface Chunk {
+    int makeReady(Sql sql, boolean serial) throws SQLException;
+  }
 
   private final Database database;
   private final Catalog catalog;
@@ -90,9 +93,12 @@ public final class Recovery {
       recovered =
           recover(
               claim,
-              sql ->
-                  LockedRows.lock(
-                      sql, State.CLAIMED, claim.queueId, claim.owner, claim.owner, CHUNK));
+              (sql, serial) -> {
+                var rows =
+                    LockedRows.lock(
+                        sql, State.CLAIMED, claim.queueId, claim.owner, claim.owner, CHUNK);
+                return LockedRows.recover(sql, rows, serial);
+              });
     }
   }
 
@@ -113,15 +119,20 @@ public final class Recovery {
               claim.owner,
               twice.subList(from, Math.min(from + CHUNK, twice.size())));
       recover(
-          claim, sql -> rows.lock(sql).stream().filter(row -> !holdings.holds(row.id())).toList());
+          claim,
+          (sql, serial) -> {
+            // A lost transaction may lock a row for hours, and no node has died of these.
+            var free =
+                rows.lockFree(sql).stream().filter(row -> !holdings.holds(row.id())).toList();
+            return LockedRows.release(sql, free, serial);
+          });
     }
   }
 
-  private int recover(Claim claim, Work<List<? extends RowKey>> lock) {
+  private int recover(Claim claim, Chunk chunk) {
     QueueEntry queue = catalog.find(claim.queueId);
     boolean serial = queue != null && queue.isSerial();
-    int recovered =
-        database.transactionPatiently(sql -> LockedRows.recover(sql, lock.run(sql), serial));
+    int recovered = database.transactionPatiently(sql -> chunk.makeReady(sql, serial));
     if (queue != null && recovered > 0) {
       consumers.stored(queue, 0);
     }

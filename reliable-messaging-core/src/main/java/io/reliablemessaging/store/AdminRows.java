@@ -62,16 +62,4 @@ public final class AdminRows {
         rows,
         now);
   }
-
-  /** Takes rows from a living node. They lose no attempt, and are no crash suspects. */
-  public static int release(Sql sql, List<RowKey> rows, boolean serial) throws SQLException {
-    return LockedRows.change(
-        sql,
-        """
-        UPDATE rm_message SET state = {ready}, place = ? * {returned}, deliveries = deliveries + 1
-        WHERE {rows}
-        """,
-        rows,
-        serial ? 0 : 1);
-  }
 }

@@ -70,6 +70,15 @@ public record ClaimedRows(long queueId, long owner, List<? extends RowKey> rows)
         owner);
   }
 
+  /** Locks those that the node still owns and nobody else has locked, without waiting. */
+  public List<RowKey> lockFree(Sql sql) throws SQLException {
+    return sql.list(
+        "SELECT id, {locator} FROM rm_message " + FENCED + " {skipLocked}",
+        row -> new RowKey.Bare(row.getLong(1), row.getString(2)),
+        new Sql.RowSet(rows),
+        owner);
+  }
+
   private int change(Sql sql, String statement, Object... values) throws SQLException {
     Object[] parameters = Arrays.copyOf(values, values.length + 2);
     parameters[values.length] = new Sql.RowSet(rows);

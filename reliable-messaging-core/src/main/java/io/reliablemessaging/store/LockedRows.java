@@ -108,6 +108,19 @@ public final class LockedRows {
         serial ? 0 : 1);
   }
 
+  /** Takes rows from a living node. They lose no attempt, and are no crash suspects. */
+  public static int release(Sql sql, List<? extends RowKey> rows, boolean serial)
+      throws SQLException {
+    return change(
+        sql,
+        """
+        UPDATE rm_message SET state = {ready}, place = ? * {returned}, deliveries = deliveries + 1
+        WHERE {rows}
+        """,
+        rows,
+        serial ? 0 : 1);
+  }
+
   /** Puts rows behind the current message of their group. */
   public static int park(Sql sql, List<? extends RowKey> rows) throws SQLException {
     return change(

@@ -146,6 +146,21 @@ class PostgresClaimsTest {
   }
 
   @Test
+  void recoveryPassesALockedStrayAndCountsNoCrash() throws Exception {
+    Engine engine = nodes.start(settings -> settings.getStore().setLease(Duration.ofSeconds(2)));
+    fill(engine, "q", 2);
+    jdbc.update("UPDATE rm_message SET state = 4, place = ?", engine.lease().owner());
+    // As a listener's transaction does whose connection was lost without the server's noticing.
+    try (Connection lost = nodes.database.dataSource().getConnection();
+        var statement = lost.createStatement()) {
+      lost.setAutoCommit(false);
+      statement.execute("SELECT FROM rm_message WHERE id = 1 FOR UPDATE");
+      assertThat(new Client(engine, "q").receive().getText()).isEqualTo("1");
+    }
+    assertThat(jdbc.queryForObject("SELECT max(recoveries) FROM rm_message", Long.class)).isZero();
+  }
+
+  @Test
   void anotherNodeIsWokenWithoutPolling() throws Exception {
     Engine sender = nodes.start();
     Engine consumer =
