@@ -112,6 +112,36 @@ class PostgresFaultsTest {
   }
 
   @Test
+  void aSlowConsumerKeepsItsMessageForThreeLeases() throws Exception {
+    Duration lease = Duration.ofSeconds(1);
+    Engine slow = nodes.start(settings -> settings.getStore().setLease(lease));
+    Engine other = nodes.start(settings -> settings.getStore().setLease(lease));
+    send(slow, "q", "text");
+    var holder = new Client(slow, "q");
+    holder.receive();
+    assertThat(new Client(other, "q").receive(3 * lease.toMillis())).isNull();
+    holder.work.commit();
+    assertThat(count(other, "q", State.DELIVERED)).isEqualTo(1);
+  }
+
+  @Test
+  void messagesFlowInOrderPastAnOldSnapshot() throws Exception {
+    Engine engine = nodes.start();
+    Engine other = nodes.start();
+    var client = new Client(engine, "q");
+    try (Connection old = dataSource.getConnection();
+        var statement = old.createStatement()) {
+      old.setAutoCommit(false);
+      old.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+      statement.execute("SELECT count(*) FROM rm_message");
+      for (int round = 0; round < 3; round++) {
+        fill(other, "q", 100);
+        assertThat(client.drain(100)).isEqualTo(StoreContract.numbers(100));
+      }
+    }
+  }
+
+  @Test
   void timesDependOnNoZoneAndGoPast2038() throws Exception {
     Engine east = startIn("Pacific/Kiritimati");
     Engine west = startIn("Pacific/Pago_Pago");

@@ -13,8 +13,12 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.delivery.Failure;
 import io.reliablemessaging.engine.TestNodes.Client;
+import io.reliablemessaging.message.Outgoing;
+import io.reliablemessaging.message.RmQueue;
+import io.reliablemessaging.message.RmTextMessage;
 import io.reliablemessaging.store.State;
 import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.DeliveryMode;
 import jakarta.jms.TextMessage;
 import jakarta.jms.TransactionRolledBackException;
 import java.time.Duration;
@@ -174,6 +178,20 @@ abstract class StoreContract {
     assertThat(second.receiveNoWait()).isNull();
     first.work.rollback();
     assertThat(second.drain(50)).isEqualTo(numbers(50));
+  }
+
+  @Test
+  void takesAnyCharactersInTheStringsThatItIndexes() throws Exception {
+    Engine engine = start(settings -> {});
+    String odd = "nul \0, half \ud83d, whole \ud83d\ude00, quote ' and \\";
+    var message = new RmTextMessage();
+    message.setText(odd);
+    message.setJMSCorrelationID(odd);
+    message.setStringProperty("JMSXGroupID", odd);
+    message.setStringProperty("JMS_RM_DeduplicationId", odd);
+    send(engine, Outgoing.stamp(message, new RmQueue("q"), DeliveryMode.PERSISTENT, 4, 0, 0));
+    var client = new Client(engine, "q", "JMSCorrelationID = '" + odd.replace("'", "''") + "'");
+    assertThat(client.drain(1)).containsExactly(odd);
   }
 
   @Test
