@@ -71,7 +71,8 @@ public interface QueueAdmin {
   long release(String queue, MessageFilter filter);
 
   /**
-   * Deletes pending and delayed messages, or those in the filter's state. In-flight messages stay.
+   * Deletes pending and delayed messages, or those in the filter's state. Messages that consumers
+   * hold stay.
    *
    * @return how many were deleted
    */

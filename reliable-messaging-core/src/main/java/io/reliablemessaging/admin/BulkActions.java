@@ -55,7 +55,10 @@ record BulkActions(Engine engine) {
   }
 
   long purge(QueueEntry queue, MessageFilter filter) {
-    requireState("purge", filter, PENDING, DELAYED, DELETE_PENDING, DEAD_LETTER);
+    // No consumer holds what a transfer queue has in flight, and its target may be gone for good.
+    if (!isTransfer(queue)) {
+      requireState("purge", filter, PENDING, DELAYED, DELETE_PENDING, DEAD_LETTER);
+    }
     return run(
         "Purged",
         queue,
@@ -84,11 +87,10 @@ record BulkActions(Engine engine) {
 
   long release(QueueEntry queue, MessageFilter filter) {
     requireState("release", filter, IN_FLIGHT, DELAYED);
-    if (queue.policy().kind() == QueueKind.TRANSFER) {
+    if (isTransfer(queue) && filter.state() != DELAYED) {
       throw new IllegalArgumentException(
-          "The messages that queue "
-              + queue
-              + " has in flight may have reached its target, so they cannot be released. They are resent until it answers.");
+          "The target of queue %s may already have what is in flight, so releasing it could deliver it twice. It is resent until the target answers."
+              .formatted(queue));
     }
     Set<MessageState> usual =
         filter.messageId() == null ? Set.of(IN_FLIGHT) : Set.of(IN_FLIGHT, DELAYED);
@@ -218,6 +220,10 @@ record BulkActions(Engine engine) {
       engine.lane(queue).consumers().stored(queue, 0);
     }
     return ready;
+  }
+
+  static boolean isTransfer(QueueEntry queue) {
+    return queue.policy().kind() == QueueKind.TRANSFER;
   }
 
   private long now() {

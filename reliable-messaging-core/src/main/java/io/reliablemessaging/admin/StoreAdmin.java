@@ -229,6 +229,9 @@ public final class StoreAdmin implements QueueAdmin {
         queue -> {
           requireRemovable(queue, force);
           long count = force ? bulk.purge(queue, MessageFilter.all()) : 0;
+          if (force && BulkActions.isTransfer(queue)) {
+            count += bulk.purge(queue, MessageFilter.all().in(MessageState.IN_FLIGHT));
+          }
           catalog.delete(queue);
           // Otherwise a queue made under the same name would show them.
           bulk.purge(queue, MessageFilter.all().in(MessageState.DELETE_PENDING));
@@ -248,7 +251,8 @@ public final class StoreAdmin implements QueueAdmin {
           "Queue " + queue + " takes other queues' dead letters. Purge it instead.");
     }
     Cluster cluster = reporter.cluster();
-    if (cluster.consumers(queue) > 0 || !holders(queue, cluster).isEmpty()) {
+    if (!BulkActions.isTransfer(queue)
+        && (cluster.consumers(queue) > 0 || !holders(queue, cluster).isEmpty())) {
       throw new IllegalStateException(
           "Queue " + queue + " has consumers or messages in flight. Stop its consumers first.");
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.Diagnosis.Problem;
+import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueFlow;
@@ -94,7 +95,7 @@ class DiagnosisTest {
   }
 
   @Test
-  void aTransferThatMakesNoProgressIsStalledUnlessItIsPaused() throws Exception {
+  void aTransferThatMakesNoProgressIsStalledUnlessPausedAndCanBeGivenUp() throws Exception {
     try (var nodes = new TestNodes(TestStore.EMBEDDED)) {
       Engine engine =
           nodes.start(
@@ -110,6 +111,10 @@ class DiagnosisTest {
       await().until(() -> problems(admin).equals(List.of("transfer-stalled out")));
       admin.pause("out", QueueFlow.TRANSFER_OUT);
       assertThat(problems(admin)).isEmpty();
+
+      assertThatThrownBy(() -> admin.release("out", MessageFilter.all()))
+          .hasMessageContaining("twice");
+      assertThat(admin.delete("out", true)).isEqualTo(1);
     }
   }
 

@@ -29,6 +29,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
@@ -251,6 +252,19 @@ class QueueAdminTest {
     assertThatThrownBy(() -> admin.describe("old")).isInstanceOf(UnknownQueueException.class);
     fill(engine, "old", 1);
     assertThat(status("old").total()).isEqualTo(1);
+  }
+
+  @Test
+  @Tag("soak")
+  void aBacklogTooLargeForACallerIsCountedInTheBackground() throws JMSException {
+    int size = CachedCount.CALLER_ROWS + 10_000;
+    fill(engine, "backlog", 1);
+    status("backlog");
+    fill(engine, "backlog", size - 1);
+    await().atMost(Duration.ofMinutes(1)).until(() -> status("backlog").pending() == size);
+
+    assertThat(admin.purge("backlog", all())).isEqualTo(size);
+    assertThat(status("backlog").total()).isZero();
   }
 
   private static QueueStatus status(String queue) {

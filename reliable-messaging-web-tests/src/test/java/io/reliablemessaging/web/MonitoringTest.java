@@ -31,6 +31,8 @@ import tools.jackson.databind.JsonNode;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class MonitoringTest {
 
+  private static final String TOKEN = "t".repeat(32);
+
   private static WebApp app;
 
   static class Listeners {
@@ -66,7 +68,7 @@ class MonitoringTest {
             "rm.queues.orders.max-deliveries=2",
             "rm.queues.out.kind=transfer",
             "rm.queues.out.target.url=" + SilentTarget.url(),
-            "rm.queues.out.target.token=" + "t".repeat(32),
+            "rm.queues.out.target.token=" + TOKEN,
             "rm.queues.out.target.queue=in");
   }
 
@@ -77,13 +79,38 @@ class MonitoringTest {
 
   @Test
   void aTraceRunsFromTheSenderToTheListener() throws Exception {
-    Tracer tracer = app.bean(Tracer.class);
+    assertOneTrace(app, "traced", app);
+  }
+
+  @Test
+  void aTraceRunsAcrossATransfer() throws Exception {
+    try (var far =
+            new WebApp(
+                WebApplicationType.SERVLET,
+                List.of(Listeners.class),
+                "rm.transfer.tokens=" + TOKEN,
+                "rm.queues.traced.accept-transfers=true");
+        var near =
+            new WebApp(
+                WebApplicationType.NONE,
+                List.of(),
+                "rm.queues.out.kind=transfer",
+                "rm.queues.out.target.url=" + far.url(),
+                "rm.queues.out.target.token=" + TOKEN,
+                "rm.queues.out.target.queue=traced")) {
+      assertOneTrace(near, "out", far);
+    }
+  }
+
+  private static void assertOneTrace(WebApp sender, String queue, WebApp receiver)
+      throws Exception {
+    Tracer tracer = sender.bean(Tracer.class);
     Span request = tracer.nextSpan().start();
     try (var scope = tracer.withSpan(request)) {
-      app.jms().convertAndSend("traced", "text");
+      sender.jms().convertAndSend(queue, "text");
     }
 
-    assertThat(app.bean(Listeners.class).traceId.get(20, TimeUnit.SECONDS))
+    assertThat(receiver.bean(Listeners.class).traceId.get(20, TimeUnit.SECONDS))
         .isEqualTo(request.context().traceId());
   }
 
