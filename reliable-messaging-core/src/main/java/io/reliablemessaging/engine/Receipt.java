@@ -6,6 +6,8 @@ import io.reliablemessaging.delivery.Failure;
 import io.reliablemessaging.sending.Acknowledgement;
 import io.reliablemessaging.sending.ClaimLostException;
 import io.reliablemessaging.sending.SpringTransaction;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.LockedRows;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -41,11 +43,25 @@ final class Receipt implements SpringTransaction.Part {
     long now = engine.durable().database().now();
     written =
         transaction.run(sql -> Acknowledgement.write(sql, deliveries, now)) == deliveries.size();
-    // A snapshot from before the claim does not show it; the lease says whether it still holds.
-    Lease lease = engine.lease();
-    if (!written && !(lease.isValid() && deliveries.get(0).owner() == lease.owner())) {
+    if (!written && !deliveries.stream().allMatch(this::isStillHeld)) {
       throw new ClaimLostException(deliveries.get(0).queue());
     }
+  }
+
+  /**
+   * A snapshot from before the claim does not show it, and a deleted queue takes its rows along.
+   */
+  private boolean isStillHeld(Delivery delivery) {
+    Lease lease = engine.lease();
+    if (!lease.isValid() || delivery.owner() != lease.owner()) {
+      return false;
+    }
+    Database database = engine.durable().database();
+    return delivery.queue().isDeleted()
+        || database
+            .read(sql -> LockedRows.claimedBy(sql, delivery.queue().id(), delivery.owner()))
+            .stream()
+            .anyMatch(row -> row.id() == delivery.id());
   }
 
   @Override

@@ -17,6 +17,7 @@ import io.reliablemessaging.sending.SpringTransaction;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
+import jakarta.jms.TransactionRolledBackException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -46,6 +47,7 @@ public final class SessionWork implements Acknowledger {
   private @Nullable QueueEntry lastQueue;
   private volatile @Nullable Failure failure;
   private boolean behind;
+  private boolean holdsSends = true;
   private volatile boolean inContainer;
 
   /** The messages received last have gone back, or are with a transaction that rolled back. */
@@ -105,9 +107,11 @@ public final class SessionWork implements Acknowledger {
         joined = transaction;
         sender.join(transaction, sends);
         if (message.message().getJMSReplyTo() instanceof RmDestination replyTo) {
-          transaction.awaitReplyOn(replyTo.name());
+          transaction.awaitReplyOn(replyTo);
         }
-      } else if (mode == Session.SESSION_TRANSACTED && !SpringTransaction.surroundsThread()) {
+      } else if (holdsSends
+          && mode == Session.SESSION_TRANSACTED
+          && !SpringTransaction.surroundsThread()) {
         // Not in an after-commit callback, which Spring may run after its last Session.commit().
         hold(sends);
       } else if (async && transaction == null) {
@@ -137,9 +141,7 @@ public final class SessionWork implements Acknowledger {
   public @Nullable RmMessage receive(
       Receiver receiver, long timeoutMillis, Predicate<RmMessage> wanted) throws JMSException {
     SpringTransaction transaction = sender.currentTransaction();
-    if (transaction != null
-        && timeoutMillis != 0
-        && transaction.awaitsReplyOn(receiver.queue().name())) {
+    if (transaction != null && timeoutMillis != 0 && transaction.awaitsReplyOn(receiver.queue())) {
       throw new jakarta.jms.IllegalStateException(
           "No reply can come, because the request is part of this thread's uncommitted transaction."
               + " Send it outside the transaction, or set join-transaction: false on its queue.");
@@ -262,6 +264,14 @@ public final class SessionWork implements Acknowledger {
     List<Send> sends = unsettled.takeSends();
     List<Delivery> deliveries = unsettled.takeDeliveries();
     failure = null;
+    // A pool rolls back each session that it takes back, and that must not doom the transaction.
+    joined = null;
+    if (unsettled.isClosed()) {
+      // The closing thread may have taken the sends, the messages or both.
+      sends.forEach(Send::release);
+      Delivery.fail(deliveries, Failure.uncounted(null));
+      throw new TransactionRolledBackException("The session was closed before it could commit");
+    }
     try {
       Settling.begin(deliveries);
     } catch (ClaimLostException e) {
@@ -330,6 +340,11 @@ public final class SessionWork implements Acknowledger {
       behind = true;
       inContainer = true;
     }
+  }
+
+  /** No send may wait for a session's commit that comes only after the acknowledgement's. */
+  public void setHoldsSends(boolean holdsSends) {
+    this.holdsSends = holdsSends;
   }
 
   /** What the next rollback or recovery records. */

@@ -84,16 +84,12 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
 
   /** Returns false if the session has acknowledged the message, which must then be processed. */
   private boolean giveBack(SessionWork work, Session session) throws JMSException {
-    boolean transacted = session.getTransacted();
-    if (!transacted && session.getAcknowledgeMode() != Session.CLIENT_ACKNOWLEDGE) {
+    if (!session.getTransacted() && session.getAcknowledgeMode() != Session.CLIENT_ACKNOWLEDGE) {
       return false;
     }
     work.failWith(Failure.unseen());
-    if (transacted) {
-      session.rollback();
-    } else {
-      session.recover();
-    }
+    // Not through the session, which need not be the one that received the message.
+    work.recover();
     return true;
   }
 

@@ -115,7 +115,23 @@ final class ListenerPlan {
     if (outer != null) {
       target = new ContainerTransaction(target, outer, obstacle == null && own == null);
     }
-    return obstacle == null ? Guarantee.EXACTLY_ONCE : Guarantee.atLeastOnce(obstacle);
+    if (obstacle != null) {
+      return Guarantee.atLeastOnce(obstacle);
+    }
+    target = holdingNoSends(target);
+    return Guarantee.EXACTLY_ONCE;
+  }
+
+  /** What the listener sends outside its transaction commits by itself. */
+  private static Target holdingNoSends(Target listener) {
+    return invocation -> {
+      invocation.work.setHoldsSends(false);
+      try {
+        listener.call(invocation);
+      } finally {
+        invocation.work.setHoldsSends(true);
+      }
+    };
   }
 
   private @Nullable String obstacle(

@@ -50,7 +50,7 @@ public final class ListenerSetup implements BeanFactoryAware {
     this.virtualThreads = virtualThreads;
   }
 
-  /** Whether the factory is this provider's, directly or inside Spring's wrappers. */
+  /** Whether the factory is this provider's, directly or inside Spring's wrappers or pooled-jms. */
   public static boolean serves(@Nullable ConnectionFactory factory) {
     return engineOf(factory) != null;
   }
@@ -62,7 +62,7 @@ public final class ListenerSetup implements BeanFactoryAware {
     if (factory instanceof DelegatingConnectionFactory wrapper) {
       return engineOf(wrapper.getTargetConnectionFactory());
     }
-    return factory == null ? null : Engine.of(factory);
+    return factory == null ? null : Engine.of(ConnectionPools.unwrap(factory));
   }
 
   /** Must run before the container is initialized. A second call does nothing. */

@@ -50,7 +50,9 @@ record Source(String name, boolean topic, QueuePolicy policy) {
       return given;
     }
     String name = Objects.requireNonNullElse(container.getDestinationName(), "");
-    ConnectionFactory factory = Objects.requireNonNull(container.getConnectionFactory());
+    // A pool would keep the connection, and the container could then give it no client id.
+    ConnectionFactory factory =
+        ConnectionPools.unwrap(Objects.requireNonNull(container.getConnectionFactory()));
     try (Connection connection = factory.createConnection();
         Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE)) {
       return container

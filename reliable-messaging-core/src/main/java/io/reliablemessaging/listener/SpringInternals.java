@@ -60,5 +60,9 @@ final class SpringInternals implements RuntimeHintsRegistrar {
         }) {
       hints.reflection().registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS);
     }
+    hints
+        .reflection()
+        .registerTypeIfPresent(
+            classLoader, ConnectionPools.POOL, MemberCategory.INVOKE_PUBLIC_METHODS);
   }
 }

@@ -1,7 +1,13 @@
 package io.reliablemessaging.sending;
 
+import java.lang.StackWalker.StackFrame;
+import java.util.Set;
+import javax.sql.DataSource;
+import org.springframework.jms.connection.JmsResourceHolder;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.ResourceHolder;
 import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionSynchronizationUtils;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -25,6 +31,48 @@ final class AfterCommit {
                 .findFirst()
                 .map(frame -> frame.getMethodName().equals("invokeAfterCommit"))
                 .orElse(false));
+  }
+
+  /**
+   * Whether the thread is in a callback of one transaction while a second, of another manager,
+   * surrounds it. Nothing tells then whether the store's connection has a commit coming.
+   */
+  static boolean isRunningBetweenManagers(DataSource store) {
+    return isAnotherResourceBound(store)
+        && STACK.walk(
+            frames ->
+                frames.dropWhile(frame -> !isCallback(frame)).filter(AfterCommit::isScope).count()
+                    > 1);
+  }
+
+  /** Whether the callback that asks has itself been reached from a callback. */
+  static boolean surroundsCallback() {
+    return STACK.walk(frames -> frames.filter(AfterCommit::isCallback).count() > 1);
+  }
+
+  /** A JPA manager binds its connection too, so its own holder says nothing more. */
+  private static boolean isAnotherResourceBound(DataSource store) {
+    Object own = TransactionSynchronizationManager.getResource(store);
+    for (Object bound : TransactionSynchronizationManager.getResourceMap().values()) {
+      if (bound instanceof ResourceHolder
+          && !bound.equals(own)
+          && !(bound instanceof JmsResourceHolder)
+          && !bound.getClass().getName().startsWith("org.springframework.orm.")) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean isCallback(StackFrame frame) {
+    return frame.getDeclaringClass() == TransactionSynchronizationUtils.class
+        && frame.getMethodName().startsWith("invokeAfter");
+  }
+
+  /** One such frame stands for each transactional method or template call. */
+  private static boolean isScope(StackFrame frame) {
+    return isTransactionCode(frame.getDeclaringClass())
+        && Set.of("invokeWithinTransaction", "execute").contains(frame.getMethodName());
   }
 
   private static boolean isTransactionCode(Class<?> type) {

@@ -1,5 +1,8 @@
 package io.reliablemessaging.sending;
 
+import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.message.RmDestination;
+import io.reliablemessaging.store.QueueRow;
 import io.reliablemessaging.store.Work;
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -54,10 +57,12 @@ public final class SpringTransaction implements TransactionSynchronization {
     void rolledBack();
   }
 
+  private record Address(String name, boolean topic) {}
+
   private final Sender sender;
   private final List<Part> parts = new ArrayList<>(2);
   private final Map<Object, Integer> savepoints = new IdentityHashMap<>(1);
-  private final Set<String> awaitedReplies = new HashSet<>();
+  private final Set<Address> awaitedReplies = new HashSet<>();
   private @Nullable Connection joined;
   private @Nullable ConnectionHolder joinedHolder;
   private boolean rollbackOnly;
@@ -109,6 +114,10 @@ public final class SpringTransaction implements TransactionSynchronization {
         && !Boolean.TRUE.equals(ReflectionUtils.invokeMethod(TRANSACTION_ACTIVE, holder))) {
       return null;
     }
+    // Joining could mean having to commit a transaction that is still somebody else's.
+    if (AfterCommit.isRunningBetweenManagers(Objects.requireNonNull(sender.dataSource()))) {
+      return null;
+    }
     joinedHolder = holder;
     joined = holder.getConnection();
     return joined;
@@ -151,12 +160,16 @@ public final class SpringTransaction implements TransactionSynchronization {
   }
 
   /** Notes that an uncommitted send asks for a reply on this destination. */
-  public void awaitReplyOn(String destination) {
-    awaitedReplies.add(destination);
+  public void awaitReplyOn(RmDestination destination) {
+    awaitedReplies.add(new Address(destination.name(), destination.isTopic()));
   }
 
-  public boolean awaitsReplyOn(String destination) {
-    return awaitedReplies.contains(destination);
+  public boolean awaitsReplyOn(QueueEntry queue) {
+    QueueRow.Subscription subscription = queue.row().subscription();
+    return awaitedReplies.contains(
+        subscription == null
+            ? new Address(queue.name(), false)
+            : new Address(subscription.topic(), true));
   }
 
   /** First, so that the application's own callbacks find the transaction ended. */
@@ -208,6 +221,14 @@ public final class SpringTransaction implements TransactionSynchronization {
   @Override
   public void afterCompletion(int status) {
     if (ended) {
+      // Transactional code that an after-completion callback calls, such as an event listener,
+      // gets the callbacks of a commit without the commit, and then this status.
+      if (status == STATUS_UNKNOWN
+          && joined != null
+          && AfterCommit.surroundsCallback()
+          && commitLateWork()) {
+        sender.database().syncJoinedCommit();
+      }
       return;
     }
     ended = true;
@@ -219,8 +240,8 @@ public final class SpringTransaction implements TransactionSynchronization {
   }
 
   /**
-   * This object was registered from an after-commit callback that called transactional code, which
-   * Spring lets join the finished transaction. What it wrote since then has no commit coming.
+   * This object was registered from a callback that called transactional code, which Spring lets
+   * join the finished transaction. What it wrote since then has no commit coming.
    */
   private boolean commitLateWork() {
     try {

@@ -9,7 +9,10 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.store.State;
 import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.CompletionListener;
+import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
+import jakarta.jms.Message;
 import java.sql.Connection;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -89,5 +92,32 @@ class AsyncSendsTest {
     await().until(() -> failures.size() == 1);
     assertThat(failures.get(0)).hasMessageContaining("check constraint");
     assertThat(factory.engine().queue("q").counters().failedAsyncSends().sum()).isEqualTo(1);
+  }
+
+  @Test
+  void aCompletionListenerHearsOfEachOutcomeInOrder() throws Exception {
+    new JdbcTemplate(dataSource).execute("ALTER TABLE rm_message ADD CHECK (size < 1000)");
+    List<String> heard = new CopyOnWriteArrayList<>();
+    var listener =
+        new CompletionListener() {
+          @Override
+          public void onCompletion(Message message) {
+            heard.add("stored");
+          }
+
+          @Override
+          public void onException(Message message, Exception exception) {
+            heard.add(exception.getMessage());
+          }
+        };
+    try (JMSContext context = factory.createContext()) {
+      for (String text : List.of("a", "x".repeat(2000), "b")) {
+        context.createProducer().setAsync(listener).send(context.createQueue("q"), text);
+      }
+    }
+
+    assertThat(heard).hasSize(3).startsWith("stored").endsWith("stored");
+    assertThat(heard.get(1)).contains("check constraint");
+    assertThat(new Client(factory.engine(), "q").drain(2)).containsExactly("a", "b");
   }
 }

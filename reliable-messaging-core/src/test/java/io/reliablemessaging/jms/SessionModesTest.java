@@ -14,6 +14,7 @@ import jakarta.jms.Queue;
 import jakarta.jms.QueueSession;
 import jakarta.jms.Session;
 import jakarta.jms.TopicSession;
+import jakarta.jms.TransactionRolledBackException;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -127,5 +128,16 @@ class SessionModesTest extends OnEachStore {
                 () -> topics.createBrowser(queue)))
         .allSatisfy(
             call -> assertThatThrownBy(call::run).isInstanceOf(IllegalStateException.class));
+  }
+
+  @Test
+  void aCommitThatAnotherThreadsCloseOvertakesIsReportedAsRolledBack() throws Exception {
+    var session = (RmSession) connect(node).createSession(Session.SESSION_TRANSACTED);
+    session.createProducer(queue).send(session.createTextMessage("dropped"));
+    // The session has been found open by then.
+    session.work().close();
+
+    assertThatThrownBy(session::commit).isInstanceOf(TransactionRolledBackException.class);
+    assertThat(drain(queue)).isEmpty();
   }
 }

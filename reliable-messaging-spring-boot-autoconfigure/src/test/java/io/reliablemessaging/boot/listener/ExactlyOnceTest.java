@@ -10,6 +10,7 @@ import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
+import java.io.IOException;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
@@ -403,6 +404,22 @@ class ExactlyOnceTest {
 
     assertOneEffect("required", 1, 2);
     assertThat(app.drain("audit")).containsExactly("try 1", "try 2");
+  }
+
+  @Test
+  void aSendWithTheTransactionSuspendedCommitsByItself() {
+    TransactionTemplate suspended = app.transaction();
+    suspended.setPropagationBehavior(TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
+    app.send(
+        "required",
+        text,
+        delivery -> {
+          suspended.executeWithoutResult(status -> app.jms.convertAndSend(text, "audit"));
+          throw new IOException("commits");
+        });
+
+    assertReported("java.io.IOException: commits");
+    assertThat(app.drain(text)).containsExactly("audit");
   }
 
   @Test

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.messaginghub.pooled.jms.JmsPoolConnectionFactory;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.jms.autoconfigure.DefaultJmsListenerContainerFactoryConfigurer;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -105,6 +106,16 @@ class OwnFactoryTest {
     }
 
     @Bean
+    DefaultJmsListenerContainerFactory pooled() {
+      var pool = new JmsPoolConnectionFactory();
+      pool.setConnectionFactory(connections);
+      var factory = jmsListenerContainerFactory();
+      factory.setConnectionFactory(pool);
+      factory.setClientId("pooled");
+      return factory;
+    }
+
+    @Bean
     SimpleJmsListenerContainerFactory simple() {
       var factory = new SimpleJmsListenerContainerFactory();
       factory.setConnectionFactory(connections);
@@ -128,6 +139,7 @@ class OwnFactoryTest {
     @JmsListener(destination = "managed", containerFactory = "managed")
     @JmsListener(destination = "jms-managed", containerFactory = "jmsManaged")
     @JmsListener(destination = "caching", containerFactory = "caching")
+    @JmsListener(destination = "pooled", containerFactory = "pooled")
     @JmsListener(destination = "simple", containerFactory = "simple")
     @JmsListener(destination = "memory")
     @SendTo("replies")
@@ -140,6 +152,8 @@ class OwnFactoryTest {
     @JmsListener(destination = "managed-plain", containerFactory = "managed")
     @JmsListener(destination = "bare-plain")
     @JmsListener(destination = "client-plain", containerFactory = "client")
+    @JmsListener(destination = "caching-plain", containerFactory = "caching")
+    @JmsListener(destination = "pooled-plain", containerFactory = "pooled")
     @JmsListener(destination = "simple-plain", containerFactory = "simple")
     @SendTo("replies")
     String plain(TextMessage message) throws Exception {
@@ -197,6 +211,7 @@ class OwnFactoryTest {
         "managed-plain",
         "jms-managed",
         "caching",
+        "pooled",
         "simple"
       })
   void writesAndRepliesOnceThoughTheFirstCommitFails(String queue) {
@@ -227,6 +242,8 @@ class OwnFactoryTest {
   @CsvSource({
     "bare-plain, it is not @Transactional",
     "client-plain, it is not @Transactional",
+    "caching-plain, it is not @Transactional",
+    "pooled-plain, it is not @Transactional",
     "simple-plain, it is not @Transactional",
     "read-only, its transaction is read-only",
     "supports, its propagation begins no transaction",

@@ -5,11 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.reliablemessaging.sending.ClaimLostException;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
+import jakarta.jms.JMSConsumer;
+import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
+import jakarta.jms.Topic;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -23,13 +27,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.messaginghub.pooled.jms.JmsPoolConnectionFactory;
 import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.jms.JmsException;
 import org.springframework.jms.TransactionRolledBackException;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.event.TransactionPhase;
 import org.springframework.transaction.event.TransactionalEventListener;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -281,10 +288,7 @@ class SendInTransactionTest {
         TransactionDefinition.PROPAGATION_REQUIRES_NEW
       })
   void arrivesFromTransactionalCodeThatAnAfterCommitCallbackCalls(int behaviour) {
-    Runnable service =
-        () ->
-            propagation(behaviour)
-                .executeWithoutResult(status -> app.jms.convertAndSend(queue, "after"));
+    Runnable service = sendingIn(propagation(behaviour));
 
     app.inTransaction(() -> afterCommit(service));
 
@@ -318,6 +322,120 @@ class SendInTransactionTest {
 
     assertThat(app.written(queue)).isZero();
     assertThat(app.drain(queue)).containsExactly("after");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"AFTER_COMMIT,REQUIRED", "AFTER_ROLLBACK,REQUIRED", "AFTER_COMMIT,REQUIRES_NEW"})
+  void arrivesFromTransactionalCodeThatAnEventListenerCalls(
+      TransactionPhase phase, Propagation of) {
+    app.transaction()
+        .executeWithoutResult(
+            status -> {
+              app.write(queue);
+              app.context.publishEvent(new Event(phase, sendingIn(propagation(of.value()))));
+              if (phase == TransactionPhase.AFTER_ROLLBACK) {
+                status.setRollbackOnly();
+              }
+            });
+
+    assertThat(app.drain(queue)).containsExactly("after");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void transactionalCodeInAnotherManagersCallbackLeavesTheOuterTransactionOpen(boolean byEvent) {
+    Runnable service = sendingIn(app.transaction());
+    try (HikariDataSource other = app.database.dataSource(config -> {})) {
+      var inner = new TransactionTemplate(new JdbcTransactionManager(other));
+      rolledBack(
+          app.transaction(),
+          () -> {
+            app.jdbc.update("insert into effect values (?, ?)", "outer" + byEvent, queue);
+            inner.executeWithoutResult(
+                status -> {
+                  if (byEvent) {
+                    app.context.publishEvent(new Event(TransactionPhase.AFTER_COMMIT, service));
+                  } else {
+                    afterCommit(service);
+                  }
+                });
+          });
+    }
+
+    assertThat(app.written(queue)).isZero();
+    assertThat(app.drain(queue)).containsExactly("after");
+  }
+
+  private Runnable sendingIn(TransactionTemplate transaction) {
+    return () -> transaction.executeWithoutResult(status -> app.jms.convertAndSend(queue, "after"));
+  }
+
+  @Test
+  void aPooledSessionThatCommittedAndClosedLeavesTheTransactionAlone() {
+    var pool = new JmsPoolConnectionFactory();
+    pool.setConnectionFactory(app.bean(ConnectionFactory.class));
+    app.inTransaction(
+        () -> {
+          try (JMSContext context = pool.createContext(JMSContext.SESSION_TRANSACTED)) {
+            context.createProducer().send(context.createQueue(queue), "kept");
+            context.commit();
+          }
+        });
+    pool.stop();
+
+    assertThat(app.drain(queue)).containsExactly("kept");
+  }
+
+  @Test
+  void aReceiveIsAcknowledgedThoughTheSnapshotIsOlderThanItsMessage() {
+    TransactionTemplate snapshot = app.transaction();
+    snapshot.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
+    snapshot.executeWithoutResult(
+        status -> {
+          app.jdbc.queryForList("select * from effect");
+          CompletableFuture.runAsync(() -> app.jms.convertAndSend(queue, "a")).join();
+          assertThat(app.jms.receiveAndConvert(queue)).isEqualTo("a");
+        });
+
+    app.awaitAcknowledged(queue);
+  }
+
+  @Test
+  void aReceiveThatWasTakenAwayKeepsNoWrites() {
+    app.jms.convertAndSend(queue, "a");
+    // What a release on another node does.
+    String release =
+        """
+        update rm_message set state = 0, place = 0
+        where queue_id = (select id from rm_queue where name = ?)
+        """;
+
+    assertThatThrownBy(
+            () ->
+                app.inTransaction(
+                    () -> {
+                      app.jms.receive(queue);
+                      app.write(queue);
+                      new JdbcTemplate(app.database.dataSource()).update(release, queue);
+                    }))
+        .isInstanceOf(ClaimLostException.class);
+
+    assertThat(app.written(queue)).isZero();
+  }
+
+  @Test
+  void refusesToWaitOnATopicForAReplyToAnUncommittedRequest() {
+    try (JMSContext context = app.bean(ConnectionFactory.class).createContext()) {
+      Topic replies = context.createTemporaryTopic();
+      JMSConsumer consumer = context.createConsumer(replies);
+      rolledBack(
+          app.transaction(),
+          () -> {
+            context.createProducer().setJMSReplyTo(replies).send(context.createQueue(queue), "ask");
+            assertThatThrownBy(() -> consumer.receive(100))
+                .hasMessageContaining("join-transaction");
+          });
+    }
   }
 
   @Test
