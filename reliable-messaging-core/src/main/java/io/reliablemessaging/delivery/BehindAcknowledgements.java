@@ -70,7 +70,7 @@ final class BehindAcknowledgements {
         store.accept(batch);
         alarm.clear();
         size = Math.min(2 * size, MAX_BATCH);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | OutOfMemoryError e) {
         alarm.raise(e);
         if (closed) {
           return;
@@ -85,10 +85,14 @@ final class BehindAcknowledgements {
     }
   }
 
-  /** Writes what is queued, if the store takes it. */
-  void close() throws InterruptedException {
+  /** Lets the thread end once it has written what is queued, or failed to. */
+  void stop() {
     closed = true;
     LockSupport.unpark(thread);
+  }
+
+  void close() throws InterruptedException {
+    stop();
     thread.join();
   }
 }

@@ -188,6 +188,7 @@ public final class Consumers implements Arrivals {
     closed = true;
     clock.shutdown();
     claims.shutdown();
+    behind.stop();
     tick();
   }
 

@@ -9,9 +9,11 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,8 @@ import org.sqlite.SQLiteConfig;
 final class EmbeddedConnections implements Connections {
 
   private static final Log log = LogFactory.getLog(EmbeddedConnections.class);
+
+  private static final int READERS = 2;
 
   private final Templates templates;
   private final Duration timeout;
@@ -44,7 +48,7 @@ final class EmbeddedConnections implements Connections {
     } else {
       String url = "jdbc:sqlite:" + file.toUri();
       writer.add(open(url, 32 * 1024));
-      readers = new ArrayBlockingQueue<>(2, true, List.of(open(url, 2048), open(url, 2048)));
+      readers = new ArrayBlockingQueue<>(READERS, true, List.of(open(url, 2048), open(url, 2048)));
     }
   }
 
@@ -129,22 +133,21 @@ final class EmbeddedConnections implements Connections {
     closed = true;
     // The last connection to close folds the write-ahead log into the file.
     if (readers != writer) {
-      closeNext(readers);
-      closeNext(readers);
+      closeAll(readers, READERS);
     }
-    closeNext(writer);
+    closeAll(writer, 1);
     afterClose.run();
   }
 
-  private void closeNext(BlockingQueue<Cached> source) {
-    Cached sql = take(source);
-    if (sql != null) {
-      try {
-        sql.connection().close();
-      } catch (SQLException e) {
-        log.warn("The embedded store did not close cleanly", e);
-      }
-    }
+  /** The closed connections go back, so that whoever waits for one fails at once. */
+  private void closeAll(BlockingQueue<Cached> source, int count) {
+    List<Cached> taken =
+        Stream.generate(() -> Optional.ofNullable(take(source)))
+            .limit(count)
+            .flatMap(Optional::stream)
+            .toList();
+    taken.forEach(sql -> JdbcUtils.closeConnection(sql.connection()));
+    source.addAll(taken);
   }
 
   /** Keeps prepared statements, which the driver does not. */
