@@ -2,6 +2,7 @@ package io.reliablemessaging.listener;
 
 import io.reliablemessaging.delivery.Failure;
 import io.reliablemessaging.sending.ClaimLostException;
+import io.reliablemessaging.sending.FlowControl;
 import jakarta.jms.ResourceAllocationException;
 import java.sql.SQLException;
 import org.springframework.jms.listener.adapter.ListenerExecutionFailedException;
@@ -54,8 +55,9 @@ final class Failures {
       String state = sql.getSQLState();
       return SERIALIZATION_FAILURE.equals(state) || POSTGRESQL_DEADLOCK.equals(state);
     }
-    return cause instanceof ResourceAllocationException
-        || cause instanceof ClaimLostException
-        || cause instanceof CannotCreateTransactionException;
+    if (cause instanceof ResourceAllocationException full) {
+      return !FlowControl.NEVER_FITS.equals(full.getErrorCode());
+    }
+    return cause instanceof ClaimLostException || cause instanceof CannotCreateTransactionException;
   }
 }

@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FlowControl {
 
+  /** The error code of a refusal that no waiting would cure. */
+  public static final String NEVER_FITS = "NEVER_FITS";
+
   private static final Log log = LogFactory.getLog(FlowControl.class);
   private static final long NONE = Long.MAX_VALUE;
   private static final long MAX_PAUSE_NANOS = 50_000_000;
@@ -79,7 +82,8 @@ public final class FlowControl {
     if (size > largest(holder(queue))) {
       throw new ResourceAllocationException(
           "A message of %d bytes can never fit in queue %s. Raise its max-bytes or rm.store.max-bytes."
-              .formatted(size, queue));
+              .formatted(size, queue),
+          NEVER_FITS);
     }
     boolean blocks = mayBlock && policy.whenFull() == WhenFull.BLOCK;
     if (reportedFull.add(queue.id())) {
