@@ -9,20 +9,21 @@ import java.sql.SQLRecoverableException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** H2, in memory or on a file. */
-final class H2Dialect extends Dialect {
+final class H2Dialect extends ChoosingDialect {
 
   /** H2 has no named locks. Nodes in other processes rely on the scripts being repeatable. */
   private static final ReentrantLock SCHEMA_LOCK = new ReentrantLock();
 
   private final boolean onFile;
-  private final HeadProbes probes = new HeadProbes();
 
   private H2Dialect(boolean onFile) {
     this.onFile = onFile;
@@ -124,11 +125,6 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
-  long messageTableBytes(Sql sql) {
-    return -1;
-  }
-
-  @Override
   @Nullable RowKey[] insert(Sql sql, Inserts.Batch batch) throws SQLException {
     long[] owners = Inserts.owners(sql, batch);
     @Nullable RowKey[] keys = new RowKey[owners.length];
@@ -147,12 +143,22 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
-  boolean hidesOpenTransactions() {
-    return true;
-  }
-
-  @Override
-  List<Heads.Head> heads(Sql sql, State first, State last) throws SQLException {
-    return probes.between(sql, first, last);
+  <T> List<T> lockAt(Sql sql, Select<T> select, Map<Spot, List<Long>> ids) throws SQLException {
+    String template =
+        "SELECT "
+            + select.columns()
+            + """
+            FROM rm_message WHERE {rows} AND state + 0 = ? AND queue_id + 0 = ? AND place + 0 = ?
+            {skipLocked}
+            """;
+    List<T> locked = new ArrayList<>();
+    for (Map.Entry<Spot, List<Long>> here : ids.entrySet()) {
+      Spot spot = here.getKey();
+      List<Object> parameters = new ArrayList<>(select.parameters());
+      Collections.addAll(
+          parameters, Sql.KeySet.of(here.getValue()), spot.state(), spot.queueId(), spot.place());
+      locked.addAll(sql.list(template, select.reader(), parameters.toArray()));
+    }
+    return locked;
   }
 }

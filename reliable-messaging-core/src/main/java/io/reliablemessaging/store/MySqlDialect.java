@@ -1,7 +1,6 @@
 package io.reliablemessaging.store;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.store.MySqlLocks.Entry;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -9,16 +8,19 @@ import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
  * MariaDB and MySQL, on InnoDB. The provider's own transactions are READ COMMITTED and so lock no
  * gaps, and in the application's a message is only ever inserted or changed by its primary key.
  */
-final class MySqlDialect extends Dialect {
+final class MySqlDialect extends ChoosingDialect {
 
   static final int LOCK_WAIT_TIMEOUT = 1205;
 
@@ -27,7 +29,6 @@ final class MySqlDialect extends Dialect {
 
   private final MySqlServer server;
   private final MySqlInserts inserts;
-  private final HeadProbes probes = new HeadProbes();
 
   MySqlDialect(MySqlServer server) {
     this.server = server;
@@ -148,12 +149,6 @@ final class MySqlDialect extends Dialect {
     }
   }
 
-  /** The servers' own figure is an estimate, which may be a day old. */
-  @Override
-  long messageTableBytes(Sql sql) {
-    return -1;
-  }
-
   @Override
   boolean insertsInOneStatement() {
     return true;
@@ -169,37 +164,28 @@ final class MySqlDialect extends Dialect {
     insert(sql, new Inserts.Batch(rows, new boolean[rows.size()], Map.of(), 0, now));
   }
 
-  @Override
-  boolean hidesOpenTransactions() {
-    return true;
-  }
-
-  @Override
-  List<LockedRows.Locked> lockRange(Sql sql, String query, Object... parameters)
-      throws SQLException {
-    return MySqlLocks.lockRange(sql, query, parameters);
-  }
-
   /** A read from the head matches a prefix of the index exactly, and so locks no row past it. */
   @Override
   List<Row> lockReady(Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
       throws SQLException {
     return wait
-        ? MySqlLocks.lockEvery(sql, on -> MySqlLocks.firstReady(on, queueId, limit), inline)
-        : super.lockReady(sql, queueId, bounds, limit, inline, false);
+        ? super.lockReady(sql, queueId, bounds, limit, inline, true)
+        : sql.list(ReadyRows.FROM_HEAD + "{skipLocked}", Row::read, inline, queueId, limit);
   }
 
+  /** By primary key, a row would be locked even if it has been claimed meanwhile. */
   @Override
-  List<Row> lockReady(Sql sql, long queueId, List<Row> keys, int inline, boolean wait)
-      throws SQLException {
-    return wait
-        ? MySqlLocks.lockEvery(
-            sql, on -> Entry.ofReady(queueId, ReadyRows.byKey(on, queueId, keys, 0, "")), inline)
-        : MySqlLocks.lockFree(sql, Entry.ofReady(queueId, keys), inline);
-  }
-
-  @Override
-  List<Heads.Head> heads(Sql sql, State first, State last) throws SQLException {
-    return probes.between(sql, first, last);
+  <T> List<T> lockAt(Sql sql, Select<T> select, Map<Spot, List<Long>> ids) throws SQLException {
+    String start = "SELECT " + select.columns() + "FROM rm_message FORCE INDEX (by_place) WHERE ";
+    var text = new StringJoiner(" OR ", sql.templates().expand(start), " FOR UPDATE SKIP LOCKED");
+    List<Object> parameters = new ArrayList<>(select.parameters());
+    ids.forEach(
+        (spot, here) -> {
+          text.add(
+              "state = ? AND queue_id = ? AND place = ? AND " + MySqlStatements.idIn(here.size()));
+          Collections.addAll(parameters, spot.state(), spot.queueId(), spot.place());
+          parameters.addAll(here);
+        });
+    return sql.query(text.toString(), select.reader(), parameters.toArray());
   }
 }

@@ -7,6 +7,7 @@ import static io.reliablemessaging.engine.TestNodes.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.ReliableMessagingSettings;
@@ -16,6 +17,10 @@ import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.message.Outgoing;
 import io.reliablemessaging.message.RmQueue;
 import io.reliablemessaging.message.RmTextMessage;
+import io.reliablemessaging.store.Bounds;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.ReadyRows;
+import io.reliablemessaging.store.Row;
 import io.reliablemessaging.store.State;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.DeliveryMode;
@@ -243,6 +248,26 @@ abstract class StoreContract {
     slow.receive();
     assertThat(new Client(engine, "q").receive().getJMSRedelivered()).isTrue();
     assertThatThrownBy(slow.work::commit).isInstanceOf(TransactionRolledBackException.class);
+  }
+
+  @Test
+  void aClaimLocksNoMoreThanItTakes() throws Exception {
+    Engine engine = start(settings -> {});
+    Database database = engine.durable().database();
+    assumeFalse(database.isExclusive(), "one connection writes");
+    fill(engine, "q", 10);
+    long queue = engine.queue("q").id();
+    database.transaction(
+        sql -> {
+          Row first = ReadyRows.lock(sql, queue, Bounds.NONE, 1, 0, false).get(0);
+          List<Row> all = ReadyRows.peek(sql, queue, Bounds.NONE, 10, 0);
+          assertThat(
+                  database.<List<Row>>transaction(
+                      other -> ReadyRows.lock(other, queue, all, 0, false)))
+              .hasSize(9)
+              .noneMatch(row -> row.id() == first.id());
+          return 0;
+        });
   }
 
   @Test
