@@ -55,7 +55,9 @@ final class Templates {
   /** Tables are qualified, since an application may switch its connection's schema. */
   String expand(String template) {
     return expanded.computeIfAbsent(
-        template, text -> rename(WORD.matcher(text).replaceAll(this::word), qualifier + prefix()));
+        template,
+        text ->
+            rename(WORD.matcher(dialect.adapt(text)).replaceAll(this::word), qualifier + prefix()));
   }
 
   private String word(MatchResult word) {

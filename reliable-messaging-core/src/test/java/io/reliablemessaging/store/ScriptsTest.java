@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -46,6 +47,9 @@ class ScriptsTest {
         columns.add(table + "." + found.group(2));
       }
     }
+    // SQLite keeps a message's data in a table of its own.
+    columns.remove("rm_message_data.id");
+    Collections.replaceAll(columns, "rm_message_data.data", "rm_message.data");
     return columns;
   }
 

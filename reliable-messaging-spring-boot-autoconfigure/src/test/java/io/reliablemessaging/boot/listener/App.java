@@ -134,7 +134,8 @@ final class App implements AutoCloseable {
               config.setAutoCommit(stack.autoCommit());
               config.setMaximumPoolSize(poolSize);
               if (stack.store() == TestStore.MARIADB) {
-                // Closing the pool connects anew to end a busy connection's statement.
+                // Without these, its driver cannot abort a connection to a silent server.
+                config.addDataSourceProperty("socketTimeout", "15000");
                 config.addDataSourceProperty("connectTimeout", "5000");
               }
             });
