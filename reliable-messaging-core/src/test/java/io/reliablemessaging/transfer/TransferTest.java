@@ -196,7 +196,7 @@ class TransferTest {
           .containsExactly(Long.toString(near.lease().owner()));
       assertThat(admin.purge("out", MessageFilter.all())).isZero();
       assertThatThrownBy(() -> admin.release("out", MessageFilter.all()))
-          .hasMessageContaining("may have reached its target");
+          .hasMessageContaining("may already have what is in flight");
       near.close();
 
       Engine local =
