@@ -59,6 +59,7 @@ class ClocksTest {
         message("expiring", "alive", 4, FIVE_MINUTES, 0));
   }
 
+  @Tag("soak")
   @ParameterizedTest
   @MethodSource("io.reliablemessaging.testing.TestStore#servers")
   void nodesWithWrongClocksStealNoLeaseAndDoNothingEarly(TestStore store) throws Exception {
