@@ -28,7 +28,9 @@ public final class GroupCommit {
 
   private static final long MAX_GATHER_NANOS = 1_000_000;
 
+  private final Database database;
   private final GroupWriter writer;
+
   private final int poolSize;
   private final long timeoutNanos;
 
@@ -44,6 +46,7 @@ public final class GroupCommit {
 
   public GroupCommit(
       Database database, Lease lease, Arrivals arrivals, ReliableMessagingSettings settings) {
+    this.database = database;
     this.writer = new GroupWriter(database, lease, arrivals);
     this.poolSize = database.isExclusive() ? 1 : settings.getProducer().getPoolSize();
     this.timeoutNanos = settings.getStore().getStatementTimeout().plusSeconds(5).toNanos();
@@ -58,9 +61,16 @@ public final class GroupCommit {
     submit(new Write(sends, acknowledgements, false));
   }
 
-  /** Writes acknowledgements with the next commit, if one comes soon. Lost claims are ignored. */
+  /**
+   * Writes acknowledgements that nobody waits for, and ignores lost claims. A server takes them
+   * beside the senders' commits; a store with one writer takes them with the next commit.
+   */
   public void writeBehind(List<? extends Acknowledgement> acknowledgements) {
-    submit(new Write(List.of(), acknowledgements, true));
+    if (database.isExclusive()) {
+      submit(new Write(List.of(), acknowledgements, true));
+    } else {
+      database.statement(sql -> Acknowledgement.write(sql, acknowledgements, database.now()));
+    }
   }
 
   /** Commits sends together with other work, which runs first. What it throws stops both. */
@@ -129,6 +139,7 @@ public final class GroupCommit {
     long turn;
     if (write.behind) {
       turn = write.queuedNanos + 2 * commitNanos - now;
+
     } else if (pendingBytes >= LARGE_BYTES && (poolSize > 1 || pendingBytes >= MAX_GROUP_BYTES)) {
       return 0;
     } else {

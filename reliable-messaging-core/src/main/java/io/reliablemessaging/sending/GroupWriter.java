@@ -96,7 +96,7 @@ final class GroupWriter {
             Acknowledgement.write(sql, behind, now);
             return rows.isEmpty() ? new RowKey[0] : Inserts.insert(sql, batch);
           };
-      // Acknowledgements behind a listener need not commit together with anything.
+
       boolean atomic =
           first == null
               && awaited.isEmpty()
