@@ -78,7 +78,8 @@ final class Claimer {
 
   /** Spacing batches independent messages; it would only slow those that go one after another. */
   boolean gainsBySpacing(Result result) {
-    return !queue.limitsClaims() && !keyed && result.deliveries.size() > 0 && search == null;
+    return !result.deliveries.isEmpty()
+        && result.deliveries.stream().noneMatch(Delivery::holdsUpOthers);
   }
 
   Result claim(Request request) {

@@ -229,6 +229,7 @@ public final class Engine implements AutoCloseable {
 
   /** The iterator throws {@link StoreException} when the store fails. */
   public Iterator<RmMessage> browse(QueueEntry queue, @Nullable Selector selector) {
+    sender.flushToMemory();
     lane(queue).consumers().giveBack(queue);
     return new Browser(lane(queue).database(), messages, queue.id(), selector);
   }

@@ -75,8 +75,11 @@ public final class SessionWork implements Acknowledger {
   /** Sends one message to several queues, to all or to none. */
   @SuppressWarnings("FutureReturnValueIgnored")
   public void send(List<QueueEntry> targets, Outgoing message) throws JMSException {
-    CompletableFuture<Void> stored =
-        send(targets, message, engine.settings().getProducer().isAsync());
+    // A non-persistent queue promises nothing that would be worth waiting for.
+    boolean async =
+        engine.settings().getProducer().isAsync()
+            || (!targets.isEmpty() && !targets.get(0).policy().persistent());
+    CompletableFuture<Void> stored = send(targets, message, async);
     if (stored != null) {
       stored.whenComplete(
           (done, cause) -> {
@@ -145,6 +148,10 @@ public final class SessionWork implements Acknowledger {
       throw new jakarta.jms.IllegalStateException(
           "No reply can come, because the request is part of this thread's uncommitted transaction."
               + " Send it outside the transaction, or set join-transaction: false on its queue.");
+    }
+    if (!receiver.queue().policy().persistent()
+        && (timeoutMillis == 0 || lastReceiver != receiver)) {
+      sender.flushToMemory();
     }
     lastReceiver = receiver;
     while (true) {

@@ -32,6 +32,10 @@ public final class Sender implements AutoCloseable {
   private final @Nullable DataSource dataSource;
   private final long maxMessageBytes;
   private final AsyncSends async;
+
+  /** Apart from the others, so that a database in trouble does not hold these up. */
+  private final AsyncSends asyncToMemory;
+
   private volatile Consumer<Send> observer = send -> {};
 
   /** {@code memory} is there when some queue is not persistent. */
@@ -45,6 +49,7 @@ public final class Sender implements AutoCloseable {
     this.dataSource = dataSource;
     this.maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
     this.async = new AsyncSends(sends -> write(sends, List.of()), settings);
+    this.asyncToMemory = new AsyncSends(sends -> write(sends, List.of()), settings);
   }
 
   /** The observer sees each send once it has committed, and must not block. */
@@ -140,7 +145,7 @@ public final class Sender implements AutoCloseable {
 
   /** The future fails with a JMSException. Its callbacks run on the writing thread. */
   public CompletableFuture<Void> storeLater(List<Send> sends) throws JMSException {
-    return async.submit(sends);
+    return (sends.get(0).queue().policy().persistent() ? async : asyncToMemory).submit(sends);
   }
 
   /** Writes sends on the transaction's connection or, where that cannot be, after its commit. */
@@ -184,9 +189,14 @@ public final class Sender implements AutoCloseable {
         });
   }
 
+  /** Waits until non-persistent queues have the sends so far, and returns whether they do. */
+  public boolean flushToMemory() {
+    return asyncToMemory.flush();
+  }
+
   /** Waits until the asynchronous sends so far are stored. */
   public void flushAsync() {
-    if (!async.flush()) {
+    if (!flushToMemory() || !async.flush()) {
       throw StoreException.unavailable("earlier asynchronous sends are still not stored");
     }
   }
@@ -236,6 +246,7 @@ public final class Sender implements AutoCloseable {
     if (memory != null) {
       memory.flow.close();
     }
+    asyncToMemory.close();
     async.close();
   }
 }

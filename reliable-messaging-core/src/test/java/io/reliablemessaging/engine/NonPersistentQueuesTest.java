@@ -14,6 +14,7 @@ import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.store.State;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.ResourceAllocationException;
+import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -47,6 +48,17 @@ class NonPersistentQueuesTest {
     assertThat(new Client(engine, "q").drain(2)).containsExactly("0", "1");
     engine.close();
     assertThat(new Client(start(), "q").receiveNoWait()).isNull();
+  }
+
+  @Test
+  void showASendThatHasReturnedToAReceiveThatDoesNotWait() throws Exception {
+    var client = new Client(engine, "q");
+    SessionWork untransacted = engine.openSession(Session.AUTO_ACKNOWLEDGE, e -> {});
+    for (String text : StoreContract.numbers(200)) {
+      untransacted.send(engine.queue("q"), message("q", text, 4, 0, 0));
+      assertThat(client.receiveNoWait().getText()).isEqualTo(text);
+      client.work.commit();
+    }
   }
 
   @Test
