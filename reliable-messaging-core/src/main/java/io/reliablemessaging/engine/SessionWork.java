@@ -6,8 +6,6 @@ import io.reliablemessaging.delivery.Delivery;
 import io.reliablemessaging.delivery.Failure;
 import io.reliablemessaging.delivery.Receiver;
 import io.reliablemessaging.message.Acknowledger;
-import io.reliablemessaging.message.Outgoing;
-import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
 import io.reliablemessaging.message.UnreadableMessageException;
 import io.reliablemessaging.sending.ClaimLostException;
@@ -21,7 +19,6 @@ import jakarta.jms.TransactionRolledBackException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.commons.logging.Log;
@@ -29,8 +26,9 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sends and acknowledgements of one session, in its own mode or in the Spring transaction of
- * the calling thread. One thread uses it at a time, but any may close it.
+ * What one session receives and acknowledges, in its own mode or in the Spring transaction of the
+ * calling thread. Its commit also stores the sends that {@link SessionSends} holds. One thread uses
+ * it at a time, but any may close it.
  */
 public final class SessionWork implements Acknowledger {
 
@@ -39,15 +37,13 @@ public final class SessionWork implements Acknowledger {
   private final Engine engine;
   private final Sender sender;
   private final int mode;
-  private final Consumer<JMSException> asyncFailures;
   private final Unsettled unsettled = new Unsettled();
+  private final SessionSends sends;
 
-  private @Nullable SpringTransaction joined;
   private @Nullable Receiver lastReceiver;
   private @Nullable QueueEntry lastQueue;
   private volatile @Nullable Failure failure;
   private boolean behind;
-  private boolean holdsSends = true;
   private volatile boolean inContainer;
 
   /** The messages received last have gone back, or are with a transaction that rolled back. */
@@ -57,7 +53,8 @@ public final class SessionWork implements Acknowledger {
     this.engine = engine;
     this.sender = engine.sender();
     this.mode = mode;
-    this.asyncFailures = asyncFailures;
+    this.sends =
+        new SessionSends(engine, unsettled, mode == Session.SESSION_TRANSACTED, asyncFailures);
     this.behind = mode == Session.DUPS_OK_ACKNOWLEDGE;
   }
 
@@ -68,71 +65,8 @@ public final class SessionWork implements Acknowledger {
         : null;
   }
 
-  public void send(QueueEntry target, Outgoing message) throws JMSException {
-    send(List.of(target), message);
-  }
-
-  /** Sends one message to several queues, to all or to none. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  public void send(List<QueueEntry> targets, Outgoing message) throws JMSException {
-    // A non-persistent queue promises nothing that would be worth waiting for.
-    boolean async =
-        engine.settings().getProducer().isAsync()
-            || (!targets.isEmpty() && !targets.get(0).policy().persistent());
-    CompletableFuture<Void> stored = send(targets, message, async);
-    if (stored != null) {
-      stored.whenComplete(
-          (done, cause) -> {
-            if (cause instanceof JMSException e) {
-              asyncFailures.accept(e);
-            }
-          });
-    }
-  }
-
-  /** The future's callbacks run on the writing thread, and must not block. */
-  public CompletableFuture<Void> sendAsync(List<QueueEntry> targets, Outgoing message)
-      throws JMSException {
-    CompletableFuture<Void> stored = send(targets, message, true);
-    return stored != null ? stored : CompletableFuture.completedFuture(null);
-  }
-
-  private @Nullable CompletableFuture<Void> send(
-      List<QueueEntry> targets, Outgoing message, boolean async) throws JMSException {
-    try {
-      boolean mayJoin = targets.isEmpty() || targets.get(0).policy().joinTransaction();
-      SpringTransaction transaction = sender.currentTransaction();
-      List<Send> sends = sender.admit(targets, message, transaction == null || !mayJoin);
-      if (sends.isEmpty()) {
-        return null;
-      }
-      if (transaction != null && mayJoin) {
-        joined = transaction;
-        sender.join(transaction, sends);
-        if (message.message().getJMSReplyTo() instanceof RmDestination replyTo) {
-          transaction.awaitReplyOn(replyTo);
-        }
-      } else if (holdsSends
-          && mode == Session.SESSION_TRANSACTED
-          && !SpringTransaction.surroundsThread()) {
-        // Not in an after-commit callback, which Spring may run after its last Session.commit().
-        hold(sends);
-      } else if (async && transaction == null) {
-        return sender.storeLater(sends);
-      } else {
-        sender.store(sends, List.of());
-      }
-      return null;
-    } catch (RuntimeException e) {
-      throw Sender.failure(e);
-    }
-  }
-
-  private void hold(List<Send> sends) throws JMSException {
-    if (!unsettled.hold(sends)) {
-      sends.forEach(Send::release);
-      checkOpen();
-    }
+  public SessionSends sends() {
+    return sends;
   }
 
   /** See {@link Receiver#take} for the time-out. */
@@ -244,14 +178,14 @@ public final class SessionWork implements Acknowledger {
   }
 
   private void handOver(SpringTransaction transaction, List<Delivery> deliveries) {
-    joined = transaction;
+    unsettled.join(transaction);
     transaction.add(new Receipt(transaction, engine, deliveries, this::failureOnReturn));
   }
 
   /** {@code Message.acknowledge()}, which only a CLIENT_ACKNOWLEDGE session heeds. */
   @Override
   public void acknowledge() throws JMSException {
-    checkOpen();
+    unsettled.checkOpen();
     if (mode == Session.CLIENT_ACKNOWLEDGE && hasUnacknowledged()) {
       SpringTransaction transaction = sender.currentTransaction();
       if (transaction != null) {
@@ -268,30 +202,30 @@ public final class SessionWork implements Acknowledger {
       // The listener's transaction may still roll back; the container commits again after it.
       return;
     }
-    List<Send> sends = unsettled.takeSends();
+    List<Send> held = unsettled.takeSends();
     List<Delivery> deliveries = unsettled.takeDeliveries();
     failure = null;
     // A pool rolls back each session that it takes back, and that must not doom the transaction.
-    joined = null;
+    unsettled.join(null);
     if (unsettled.isClosed()) {
       // The closing thread may have taken the sends, the messages or both.
-      sends.forEach(Send::release);
+      held.forEach(Send::release);
       Delivery.fail(deliveries, Failure.uncounted(null));
       throw new TransactionRolledBackException("The session was closed before it could commit");
     }
     try {
       Settling.begin(deliveries);
     } catch (ClaimLostException e) {
-      sends.forEach(Send::release);
+      held.forEach(Send::release);
       commitFailed(deliveries, e);
       return;
     }
-    if (behind && sends.isEmpty()) {
+    if (behind && held.isEmpty()) {
       deliveries.forEach(Delivery::acknowledgeBehind);
       return;
     }
     try {
-      sender.store(sends, deliveries);
+      sender.store(held, deliveries);
     } catch (RuntimeException e) {
       deliveries.forEach(Delivery::cancelSettling);
       commitFailed(deliveries, e);
@@ -310,6 +244,7 @@ public final class SessionWork implements Acknowledger {
   }
 
   public void rollback() {
+    SpringTransaction joined = unsettled.joined();
     if (joined != null && joined.isOpen()) {
       joined.setRollbackOnly();
     }
@@ -349,11 +284,6 @@ public final class SessionWork implements Acknowledger {
     }
   }
 
-  /** No send may wait for a session's commit that comes only after the acknowledgement's. */
-  public void setHoldsSends(boolean holdsSends) {
-    this.holdsSends = holdsSends;
-  }
-
   /** What the next rollback or recovery records. */
   public void failWith(Failure next) {
     failure = next;
@@ -391,11 +321,5 @@ public final class SessionWork implements Acknowledger {
   private Failure failureOnReturn() {
     returned = true;
     return Objects.requireNonNullElse(takeFailure(), Failure.counted(null));
-  }
-
-  private void checkOpen() throws JMSException {
-    if (unsettled.isClosed()) {
-      throw new jakarta.jms.IllegalStateException("The session is closed");
-    }
   }
 }

@@ -2,18 +2,32 @@ package io.reliablemessaging.engine;
 
 import io.reliablemessaging.delivery.Delivery;
 import io.reliablemessaging.sending.Send;
+import io.reliablemessaging.sending.SpringTransaction;
+import jakarta.jms.JMSException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a session has sent and received since it last committed. Any thread may close the session,
- * so the methods are synchronized; none does I/O. Those that add return false once it is closed.
+ * so the lists are guarded; no method does I/O. Those that add return false once it is closed.
  */
 final class Unsettled {
 
   private List<Send> sends = new ArrayList<>(0);
   private List<Delivery> deliveries = new ArrayList<>(0);
   private boolean closed;
+
+  /** The Spring transaction that a rollback dooms. Only the session's own thread uses it. */
+  private @Nullable SpringTransaction joined;
+
+  void join(@Nullable SpringTransaction transaction) {
+    joined = transaction;
+  }
+
+  @Nullable SpringTransaction joined() {
+    return joined;
+  }
 
   synchronized boolean hold(List<Send> more) {
     if (!closed) {
@@ -58,5 +72,11 @@ final class Unsettled {
 
   synchronized boolean isClosed() {
     return closed;
+  }
+
+  void checkOpen() throws JMSException {
+    if (isClosed()) {
+      throw new jakarta.jms.IllegalStateException("The session is closed");
+    }
   }
 }

@@ -151,9 +151,11 @@ final class RmProducer implements QueueSender, TopicPublisher {
             ? connection.node().topics().route(destination, own, connection.origin())
             : List.of(connection.node().engine().sendTarget(destination));
     if (listener == null) {
-      session.work().send(targets, outgoing);
+      session.work().sends().send(targets, outgoing);
     } else {
-      session.completions().add(session.work().sendAsync(targets, outgoing), message, listener);
+      session
+          .completions()
+          .add(session.work().sends().sendAsync(targets, outgoing), message, listener);
     }
   }
 

@@ -125,11 +125,11 @@ final class ListenerPlan {
   /** What the listener sends outside its transaction commits by itself. */
   private static Target holdingNoSends(Target listener) {
     return invocation -> {
-      invocation.work.setHoldsSends(false);
+      invocation.work.sends().setHoldsSends(false);
       try {
         listener.call(invocation);
       } finally {
-        invocation.work.setHoldsSends(true);
+        invocation.work.sends().setHoldsSends(true);
       }
     };
   }

@@ -55,7 +55,7 @@ class NonPersistentQueuesTest {
     var client = new Client(engine, "q");
     SessionWork untransacted = engine.openSession(Session.AUTO_ACKNOWLEDGE, e -> {});
     for (String text : StoreContract.numbers(200)) {
-      untransacted.send(engine.queue("q"), message("q", text, 4, 0, 0));
+      untransacted.sends().send(engine.queue("q"), message("q", text, 4, 0, 0));
       assertThat(client.receiveNoWait().getText()).isEqualTo(text);
       client.work.commit();
     }

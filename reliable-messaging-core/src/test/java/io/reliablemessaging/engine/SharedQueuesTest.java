@@ -60,6 +60,7 @@ class SharedQueuesTest {
   private static void sendAlone(Engine shop, String text) {
     try {
       shop.openSession(Session.AUTO_ACKNOWLEDGE, e -> {})
+          .sends()
           .send(shop.catalog().named("out"), message("out", text, 4, 0, 0));
     } catch (JMSException e) {
       throw new IllegalStateException(e);
