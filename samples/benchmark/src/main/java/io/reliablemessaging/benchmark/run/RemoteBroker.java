@@ -1,22 +1,45 @@
 package io.reliablemessaging.benchmark.run;
 
 import io.reliablemessaging.benchmark.CommandLine;
+import io.reliablemessaging.benchmark.workload.WarmUp;
 import java.io.IOException;
-import java.util.concurrent.CountDownLatch;
+import java.util.Iterator;
 import org.apache.commons.logging.LogFactory;
 
-/** A broker in a JVM of its own. */
+/** A broker in a JVM of its own. Once it is ready, it keeps printing its JIT compiler's time. */
 final class RemoteBroker {
-  private static final String READY = "ready";
+  private static final String COMPILING = "compiling ";
+  private static final long REPORT_MILLIS = 250;
 
-  private RemoteBroker() {}
+  private final Process process;
+  private volatile long compilingMillis;
 
-  static Process start(CommandLine line) throws IOException {
-    Process broker = Jvm.command(RemoteBroker.class, Jvm.heap("2g"), line.arguments()).start();
-    if (broker.inputReader().lines().noneMatch(READY::equals)) {
+  RemoteBroker(CommandLine line) throws IOException {
+    process = Jvm.command(RemoteBroker.class, Jvm.heap("2g"), line.arguments()).start();
+    Iterator<Long> reports =
+        process
+            .inputReader()
+            .lines()
+            .filter(text -> text.startsWith(COMPILING))
+            .map(text -> Long.valueOf(text.substring(COMPILING.length())))
+            .iterator();
+    if (!reports.hasNext()) {
       throw new IllegalStateException("The broker did not start");
     }
-    return broker;
+    Thread reader =
+        new Thread(() -> reports.forEachRemaining(millis -> compilingMillis = millis), "broker");
+    reader.setDaemon(true);
+    reader.start();
+  }
+
+  long compilingMillis() {
+    return compilingMillis;
+  }
+
+  /** Unlike the process's own method, its handle's leaves the output open for the reader. */
+  void stop() throws InterruptedException {
+    process.toHandle().destroyForcibly();
+    process.waitFor();
   }
 
   public static void main(String[] arguments) throws InterruptedException {
@@ -28,7 +51,9 @@ final class RemoteBroker {
       LogFactory.getLog(RemoteBroker.class).error("The broker did not start", e);
       System.exit(1);
     }
-    System.out.println(READY);
-    new CountDownLatch(1).await();
+    while (true) {
+      System.out.println(COMPILING + WarmUp.compilingMillisOfThisJvm());
+      Thread.sleep(REPORT_MILLIS);
+    }
   }
 }

@@ -4,8 +4,9 @@ import io.reliablemessaging.benchmark.CommandLine;
 import io.reliablemessaging.benchmark.Options;
 import io.reliablemessaging.benchmark.broker.Broker;
 import io.reliablemessaging.benchmark.workload.Run;
+import io.reliablemessaging.benchmark.workload.WarmUp;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.function.LongSupplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -33,11 +34,13 @@ final class Trial {
     TrialSetup setup = TrialSetup.read(line);
     Options options = line.options();
     Broker broker = setup.provider().isOurs() ? null : setup.broker(options);
-    Process remote = setup.provider().isRemote() ? RemoteBroker.start(line) : null;
+    RemoteBroker remote = setup.provider().isRemote() ? new RemoteBroker(line) : null;
     if (broker != null && remote == null) {
       broker.start();
     }
-    Duration warmUp = options.warmUp();
+    LongSupplier compiling =
+        () -> WarmUp.compilingMillisOfThisJvm() + (remote == null ? 0 : remote.compilingMillis());
+    WarmUp warmUp = new WarmUp(options.warmUp(), compiling);
     for (Step step : setup.parsedSteps()) {
       StepOutput output = new StepOutput(step);
       try {
@@ -60,10 +63,10 @@ final class Trial {
         LOG.error(step + " failed", e);
         output.failed(e);
       }
-      warmUp = options.rewarm();
+      warmUp = new WarmUp(options.rewarm(), compiling);
     }
     if (remote != null) {
-      remote.destroyForcibly().waitFor();
+      remote.stop();
     }
   }
 }

@@ -38,7 +38,7 @@ final class Idle {
                 "spring.jms.listener.receive-timeout=1s");
     try (App app = builder.start()) {
       app.startListeners();
-      Thread.sleep(run.warmUp().toMillis());
+      run.warmUpWith(() -> Thread.sleep(1000));
       long workBefore = databaseWork(run, app);
       long cpuBefore = Measures.cpuNanos();
       Thread.sleep(duration.toMillis());

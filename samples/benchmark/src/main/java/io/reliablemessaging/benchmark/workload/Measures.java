@@ -1,6 +1,5 @@
 package io.reliablemessaging.benchmark.workload;
 
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -26,14 +25,10 @@ final class Measures {
     return withCosts(run, app, () -> traffic.rate(app, run.options().seconds()));
   }
 
-  /** Starts the listeners and sends for the warm-up time. */
+  /** Starts the listeners and sends until the JIT compiler has settled. */
   static void warmUp(Run run, App app, Traffic traffic) throws Exception {
     app.startListeners();
-    Duration slice = run.warmUp().compareTo(WARM_UP_SLICE) < 0 ? run.warmUp() : WARM_UP_SLICE;
-    long end = System.nanoTime() + run.warmUp().toNanos();
-    while (System.nanoTime() + slice.toNanos() / 2 < end) {
-      traffic.rate(app, slice);
-    }
+    run.warmUpWith(() -> traffic.rate(app, WARM_UP_SLICE));
   }
 
   /** Starts the application, reports the rate at which it drains a backlog, and closes it. */
@@ -44,10 +39,7 @@ final class Measures {
   }
 
   static double drainRate(Run run, App app, int backlog) throws Exception {
-    long end = System.nanoTime() + run.warmUp().toNanos();
-    while (System.nanoTime() < end) {
-      storeAndDrain(app, Math.min(backlog, WARM_UP_BACKLOG), Callable::call);
-    }
+    run.warmUpWith(() -> storeAndDrain(app, Math.min(backlog, WARM_UP_BACKLOG), Callable::call));
     return storeAndDrain(app, backlog, drain -> withCosts(run, app, drain));
   }
 
@@ -75,7 +67,7 @@ final class Measures {
    */
   private static double withCosts(Run run, App app, Callable<Double> measure) throws Exception {
     long cpu = cpuNanos();
-    long compiling = compilingMillis();
+    long compiling = run.warmUp().compilingMillis().getAsLong();
     long start = System.nanoTime();
     double rate = measure.call();
     double messages = rate * (app.ledger().lastDelivery() - start) / 1e9;
@@ -85,15 +77,11 @@ final class Measures {
                 Locale.ROOT,
                 "%.0f µs CPU a message, %d ms compiling",
                 (cpuNanos() - cpu) / 1e3 / messages,
-                compilingMillis() - compiling));
+                run.warmUp().compilingMillis().getAsLong() - compiling));
     return rate;
   }
 
   static long cpuNanos() {
     return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
-  }
-
-  private static long compilingMillis() {
-    return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
   }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public record Run(
     String workload,
     Acknowledge acknowledge,
-    Duration warmUp,
+    WarmUp warmUp,
     Provider provider,
     @Nullable Broker broker,
     @Nullable Database database,
@@ -41,6 +41,10 @@ public record Run(
   /** A queue that no other run in this store has used. */
   public static String queue(String workload, Acknowledge acknowledge) {
     return acknowledge == Acknowledge.DEFAULT ? workload : workload + "-" + acknowledge;
+  }
+
+  void warmUpWith(WarmUp.Load load) throws Exception {
+    figures.remark(warmUp.repeat(load));
   }
 
   AppBuilder app() {
