@@ -42,9 +42,4 @@ public record MessageFilter(
   public MessageFilter in(MessageState newState) {
     return new MessageFilter(newState, selector, messageId, error);
   }
-
-  /** Returns whether it looks at more than a message's state. */
-  public boolean narrows() {
-    return selector != null || messageId != null || error != null;
-  }
 }

@@ -239,6 +239,8 @@ public final class QueueSettings {
     private @Nullable Double multiplier;
     private @Nullable Duration maxDelay;
 
+    private Retry() {}
+
     public @Nullable Duration getDelay() {
       return delay;
     }
@@ -271,6 +273,8 @@ public final class QueueSettings {
     private @Nullable String token;
     private @Nullable String system;
     private @Nullable String queue;
+
+    private Target() {}
 
     public @Nullable String getUrl() {
       return url;

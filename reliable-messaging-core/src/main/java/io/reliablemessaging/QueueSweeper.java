@@ -12,10 +12,11 @@ public interface QueueSweeper {
   /** Sweeps all queues now, and returns how many messages it removed. */
   long sweep();
 
+  /** Returns the last run on this node. */
   Status status();
 
   /**
-   * The sweeper's last run on this node.
+   * A run of the sweeper.
    *
    * @param lastRun null before the first
    * @param behind whether delete-pending messages are left for longer than they should be

@@ -3,7 +3,7 @@ package io.reliablemessaging;
 import io.reliablemessaging.admin.StoreAdmin;
 import io.reliablemessaging.admin.StoreTester;
 import io.reliablemessaging.engine.Engine;
-import io.reliablemessaging.engine.EngineOwner;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.jms.Connections;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
@@ -23,11 +23,12 @@ import org.jspecify.annotations.Nullable;
  * #close()}. Its connections, sessions and producers hold no resources, so they need no pool.
  */
 public final class ReliableMessagingConnectionFactory
-    implements ConnectionFactory,
-        QueueConnectionFactory,
-        TopicConnectionFactory,
-        EngineOwner,
-        AutoCloseable {
+    implements ConnectionFactory, QueueConnectionFactory, TopicConnectionFactory, AutoCloseable {
+
+  static {
+    Engines.grantAccess(
+        factory -> factory instanceof ReliableMessagingConnectionFactory own ? own.engine : null);
+  }
 
   private final Engine engine;
   private final Connections connections;
@@ -87,11 +88,6 @@ public final class ReliableMessagingConnectionFactory
 
   public QueueSweeper getQueueSweeper() {
     return engine.sweeper();
-  }
-
-  @Override
-  public Engine engine() {
-    return engine;
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.reliablemessaging;
 
-import io.reliablemessaging.policy.SettingsRules;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -106,15 +105,6 @@ public final class ReliableMessagingSettings {
     return topics.computeIfAbsent(name, key -> new QueueSettings());
   }
 
-  /**
-   * Checks every value, and the values against each other.
-   *
-   * @throws ConfigurationException naming the first key that is wrong
-   */
-  public void validate() {
-    SettingsRules.check(this);
-  }
-
   /** Where messages are kept: {@code rm.store.*}. */
   public static final class Store {
 
@@ -145,6 +135,8 @@ public final class ReliableMessagingSettings {
     private Duration statementTimeout = Duration.ofSeconds(30);
     private Duration lease = Duration.ofSeconds(15);
     private Duration pollInterval = Duration.ofMillis(100);
+
+    private Store() {}
 
     public Type getType() {
       return type;
@@ -224,6 +216,8 @@ public final class ReliableMessagingSettings {
 
     private Duration interval = Duration.ofSeconds(10);
 
+    private Sweeper() {}
+
     public Duration getInterval() {
       return interval;
     }
@@ -240,6 +234,8 @@ public final class ReliableMessagingSettings {
     private boolean async;
     private DataSize windowSize = DataSize.ofMegabytes(1);
     private DataSize maxMessageSize = DataSize.ofMegabytes(16);
+
+    private Producer() {}
 
     public int getPoolSize() {
       return poolSize;
@@ -279,6 +275,8 @@ public final class ReliableMessagingSettings {
 
     private List<String> tokens = new ArrayList<>();
     private boolean allowPlainHttp;
+
+    private Transfer() {}
 
     public List<String> getTokens() {
       return tokens;

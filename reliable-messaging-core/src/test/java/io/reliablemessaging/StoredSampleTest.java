@@ -2,6 +2,7 @@ package io.reliablemessaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reliablemessaging.engine.Engines;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
@@ -86,7 +87,7 @@ class StoredSampleTest {
     }
     try (var factory = new ReliableMessagingConnectionFactory(settings(directory));
         JMSContext jms = factory.createContext()) {
-      assertThat(factory.engine().queue(QUEUE).isSerial()).isTrue();
+      assertThat(Engines.of(factory).queue(QUEUE).isSerial()).isTrue();
       JMSConsumer consumer = jms.createConsumer(jms.createQueue(QUEUE));
       assertThat(consumer.receiveBodyNoWait(String.class)).isEqualTo("urgent");
       TextMessage text = (TextMessage) consumer.receiveNoWait();

@@ -6,7 +6,7 @@ import static io.reliablemessaging.boot.Contexts.template;
 import static io.reliablemessaging.boot.Contexts.withDatabase;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.ConnectionFactory;
@@ -153,7 +153,7 @@ class StoreChoiceTest {
 
   private static ContextConsumer<AssertableApplicationContext> storesIn(String dataSource) {
     return context -> {
-      assertThat(Engine.of(context.getBean(ConnectionFactory.class)).dataSource())
+      assertThat(Engines.of(context.getBean(ConnectionFactory.class)).dataSource())
           .isSameAs(context.getBean(dataSource));
       Contexts.assertRoundTrip(context);
     };

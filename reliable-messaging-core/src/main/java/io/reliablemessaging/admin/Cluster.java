@@ -1,7 +1,6 @@
 package io.reliablemessaging.admin;
 
 import io.reliablemessaging.QueueDetail;
-import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.admin.NodeReport.Activity;
 import io.reliablemessaging.catalog.LocalListeners;
@@ -70,14 +69,14 @@ record Cluster(List<Member> members) {
   }
 
   /** The latest run of any node, with any node's trouble. */
-  QueueOverview.Sweeper sweeper() {
+  QueueSweeper.Status sweeper() {
     List<QueueSweeper.Status> all = members.stream().map(node -> node.report.sweeper()).toList();
     QueueSweeper.Status latest =
         all.stream()
             .max(
                 Comparator.comparing(run -> Objects.requireNonNullElse(run.lastRun(), Instant.MIN)))
             .orElse(NodeReport.EMPTY.sweeper());
-    return new QueueOverview.Sweeper(
+    return new QueueSweeper.Status(
         latest.lastRun(),
         latest.lastDeleted(),
         all.stream().anyMatch(QueueSweeper.Status::behind),

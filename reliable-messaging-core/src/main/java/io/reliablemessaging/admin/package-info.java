@@ -1,4 +1,4 @@
-/** What operators and tests see of a node and do to it. */
+/** Internal. What operators and tests see of a node and do to it. */
 @NullMarked
 package io.reliablemessaging.admin;
 

@@ -1,4 +1,7 @@
-/** What the provider's background duties share: their threads, their pace and their log lines. */
+/**
+ * Internal. What the provider's background duties share: their threads, their pace and their log
+ * lines.
+ */
 @NullMarked
 package io.reliablemessaging.background;
 

@@ -1,4 +1,6 @@
-/** What a node knows about its store: the queues and their settings, and its own lease. */
+/**
+ * Internal. What a node knows about its store: the queues and their settings, and its own lease.
+ */
 @NullMarked
 package io.reliablemessaging.catalog;
 

@@ -1,4 +1,6 @@
-/** Hands messages to consumers: claims, prefetch buffers, acknowledgements and redelivery. */
+/**
+ * Internal. Hands messages to consumers: claims, prefetch buffers, acknowledgements and redelivery.
+ */
 @NullMarked
 package io.reliablemessaging.delivery;
 

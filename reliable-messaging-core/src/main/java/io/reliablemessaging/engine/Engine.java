@@ -19,6 +19,7 @@ import io.reliablemessaging.maintenance.Sweeper;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
 import io.reliablemessaging.message.TrustedClasses;
+import io.reliablemessaging.policy.SettingsRules;
 import io.reliablemessaging.selector.Selector;
 import io.reliablemessaging.sending.Sender;
 import io.reliablemessaging.store.Database;
@@ -27,7 +28,6 @@ import io.reliablemessaging.store.Keys;
 import io.reliablemessaging.store.StoreException;
 import io.reliablemessaging.transfer.Forwarders;
 import io.reliablemessaging.transfer.TransferEndpoint;
-import jakarta.jms.ConnectionFactory;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
 import java.time.Duration;
@@ -72,7 +72,7 @@ public final class Engine implements AutoCloseable {
 
   /** Opens the store: the DataSource's database or, with none, the embedded one. */
   public static Engine start(ReliableMessagingSettings settings, @Nullable DataSource dataSource) {
-    settings.validate();
+    SettingsRules.check(settings);
     // Transaction managers bind their connection under the proxy's target.
     if (dataSource instanceof TransactionAwareDataSourceProxy proxy) {
       dataSource = proxy.getTargetDataSource();
@@ -163,11 +163,6 @@ public final class Engine implements AutoCloseable {
     var lane = new Lane(database, ownLease, heartbeat, messages, deadLetters, -1, settings);
     lane.start(catalog, leaseTime);
     return lane;
-  }
-
-  /** The engine behind one of this provider's factories, or null for any other. */
-  public static @Nullable Engine of(@Nullable ConnectionFactory factory) {
-    return factory instanceof EngineOwner owner ? owner.engine() : null;
   }
 
   /** A queue to consume or browse. */

@@ -3,66 +3,44 @@ package io.reliablemessaging.listener;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.catalog.LocalListeners;
 import io.reliablemessaging.engine.Engine;
-import jakarta.jms.ConnectionFactory;
+import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.engine.ListenerDefaults;
 import jakarta.jms.Session;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.jms.config.AbstractJmsListenerEndpoint;
 import org.springframework.jms.config.JmsListenerContainerFactory;
 import org.springframework.jms.config.JmsListenerEndpoint;
-import org.springframework.jms.connection.DelegatingConnectionFactory;
 import org.springframework.jms.connection.JmsTransactionManager;
-import org.springframework.jms.connection.SingleConnectionFactory;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.MessageListenerContainer;
+import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.transaction.PlatformTransactionManager;
 
 /**
  * Gives a new listener container, of any factory, its guarantee and its queue's settings. A
  * container of another provider is left alone.
  */
-public final class ListenerSetup implements BeanFactoryAware {
+final class ListenerSetup {
 
   private static final Log log = LogFactory.getLog(ListenerSetup.class);
 
-  private @Nullable BeanFactory beans;
-  private @Nullable JsonMessageConverter json;
-  private boolean virtualThreads;
+  private final @Nullable BeanFactory beans;
+  private final ListenerDefaults defaults;
 
-  /** Where the transaction managers of {@code @Transactional} listeners are looked up. */
-  @Override
-  public void setBeanFactory(BeanFactory beans) {
+  /** The beans supply the defaults, and the managers of {@code @Transactional} listeners. */
+  ListenerSetup(@Nullable BeanFactory beans) {
     this.beans = beans;
-  }
-
-  /** The converter for listeners whose factory sets none. */
-  public void setJsonConverter(@Nullable JsonMessageConverter json) {
-    this.json = json;
-  }
-
-  /** Whether listeners with no executor of their own run on virtual threads. */
-  public void setVirtualThreads(boolean virtualThreads) {
-    this.virtualThreads = virtualThreads;
-  }
-
-  /** Whether the factory is this provider's, directly or inside Spring's wrappers or pooled-jms. */
-  public static boolean serves(@Nullable ConnectionFactory factory) {
-    return engineOf(factory) != null;
-  }
-
-  private static @Nullable Engine engineOf(@Nullable ConnectionFactory factory) {
-    if (factory instanceof SingleConnectionFactory wrapper) {
-      return engineOf(wrapper.getTargetConnectionFactory());
-    }
-    if (factory instanceof DelegatingConnectionFactory wrapper) {
-      return engineOf(wrapper.getTargetConnectionFactory());
-    }
-    return factory == null ? null : Engine.of(ConnectionPools.unwrap(factory));
+    this.defaults =
+        beans == null
+            ? ListenerDefaults.NONE
+            : beans
+                .getBeanProvider(ListenerDefaults.class)
+                .getIfUnique(() -> ListenerDefaults.NONE);
   }
 
   /** Must run before the container is initialized. A second call does nothing. */
@@ -73,14 +51,14 @@ public final class ListenerSetup implements BeanFactoryAware {
     if (!(created instanceof AbstractMessageListenerContainer container)) {
       return;
     }
-    Engine engine = engineOf(container.getConnectionFactory());
+    Engine engine = Engines.behind(container.getConnectionFactory());
     Object listener = container.getMessageListener();
     if (engine == null || listener == null || listener instanceof GuardedListener) {
       return;
     }
     var plan = new ListenerPlan(endpoint, listener);
     Source source = Source.of(container, engine, plan.name());
-    plan.adaptMethod(source.policy(), container.getMessageConverter() == null ? json : null);
+    plan.adaptMethod(source.policy(), jsonConverter(container));
     applyThreads(container, endpoint, source);
 
     PlatformTransactionManager outer = takeTransactionManager(container);
@@ -108,6 +86,11 @@ public final class ListenerSetup implements BeanFactoryAware {
         container, plan.target(), batchSize, () -> engine.listeners().remove(entry));
   }
 
+  private @Nullable JsonMessageConverter jsonConverter(AbstractMessageListenerContainer container) {
+    MessageConverter own = container.getMessageConverter();
+    return (own != null ? own : defaults.json()) instanceof JsonMessageConverter json ? json : null;
+  }
+
   private void applyThreads(
       AbstractMessageListenerContainer container, JmsListenerEndpoint endpoint, Source source) {
     String concurrency = source.policy().concurrency();
@@ -118,7 +101,7 @@ public final class ListenerSetup implements BeanFactoryAware {
     if (concurrency != null && !hasItsOwn && consumersCompete) {
       container.setConcurrency(concurrency);
     }
-    if (virtualThreads && container instanceof DefaultMessageListenerContainer polling) {
+    if (defaults.virtualThreads() && container instanceof DefaultMessageListenerContainer polling) {
       polling.setVirtualThreads(true);
     }
   }
@@ -135,7 +118,8 @@ public final class ListenerSetup implements BeanFactoryAware {
     }
     ((AbstractPollingMessageListenerContainer) container).setTransactionManager(null);
     container.setSessionTransacted(true);
-    return manager instanceof JmsTransactionManager jms && serves(jms.getConnectionFactory())
+    return manager instanceof JmsTransactionManager jms
+            && Engines.behind(jms.getConnectionFactory()) != null
         ? null
         : manager;
   }

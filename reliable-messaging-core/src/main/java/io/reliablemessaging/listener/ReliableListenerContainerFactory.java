@@ -1,5 +1,6 @@
 package io.reliablemessaging.listener;
 
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
@@ -13,19 +14,11 @@ import org.springframework.jms.listener.DefaultMessageListenerContainer;
 public class ReliableListenerContainerFactory extends DefaultJmsListenerContainerFactory
     implements BeanFactoryAware {
 
-  private final ListenerSetup setup;
-
-  public ReliableListenerContainerFactory() {
-    this(new ListenerSetup());
-  }
-
-  public ReliableListenerContainerFactory(ListenerSetup setup) {
-    this.setup = setup;
-  }
+  private @Nullable BeanFactory beans;
 
   @Override
   public void setBeanFactory(BeanFactory beans) {
-    setup.setBeanFactory(beans);
+    this.beans = beans;
   }
 
   @Override
@@ -36,7 +29,7 @@ public class ReliableListenerContainerFactory extends DefaultJmsListenerContaine
   @Override
   public DefaultMessageListenerContainer createListenerContainer(JmsListenerEndpoint endpoint) {
     DefaultMessageListenerContainer container = super.createListenerContainer(endpoint);
-    setup.apply(container, endpoint, this);
+    new ListenerSetup(beans).apply(container, endpoint, this);
     return container;
   }
 }

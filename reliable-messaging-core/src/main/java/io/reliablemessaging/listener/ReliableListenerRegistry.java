@@ -1,5 +1,6 @@
 package io.reliablemessaging.listener;
 
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.jms.config.JmsListenerContainerFactory;
 import org.springframework.jms.config.JmsListenerEndpoint;
@@ -9,15 +10,16 @@ import org.springframework.jms.listener.MessageListenerContainer;
 
 /**
  * Spring's registry of listener containers, which also sets up those that the application's own
- * factories make. It is the one place that sees a container with its endpoint before it starts.
+ * factories make. It is the one place that sees a container with its endpoint before it starts. The
+ * auto-configuration registers it by name.
  */
 @ImportRuntimeHints(SpringInternals.class)
-public class ReliableListenerRegistry extends JmsListenerEndpointRegistry {
+class ReliableListenerRegistry extends JmsListenerEndpointRegistry {
 
-  private final ListenerSetup setup;
+  private final BeanFactory beans;
 
-  public ReliableListenerRegistry(ListenerSetup setup) {
-    this.setup = setup;
+  ReliableListenerRegistry(BeanFactory beans) {
+    this.beans = beans;
   }
 
   @Override
@@ -27,7 +29,7 @@ public class ReliableListenerRegistry extends JmsListenerEndpointRegistry {
         endpoint,
         same -> {
           MessageListenerContainer container = factory.createListenerContainer(same);
-          setup.apply(container, same, factory);
+          new ListenerSetup(beans).apply(container, same, factory);
           return container;
         });
   }

@@ -2,6 +2,7 @@ package io.reliablemessaging.listener;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.policy.QueuePolicies;
 import io.reliablemessaging.policy.QueuePolicy;
@@ -52,7 +53,7 @@ record Source(String name, boolean topic, QueuePolicy policy) {
     String name = Objects.requireNonNullElse(container.getDestinationName(), "");
     // A pool would keep the connection, and the container could then give it no client id.
     ConnectionFactory factory =
-        ConnectionPools.unwrap(Objects.requireNonNull(container.getConnectionFactory()));
+        Engines.unpooled(Objects.requireNonNull(container.getConnectionFactory()));
     try (Connection connection = factory.createConnection();
         Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE)) {
       return container

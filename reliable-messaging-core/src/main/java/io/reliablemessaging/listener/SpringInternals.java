@@ -1,5 +1,6 @@
 package io.reliablemessaging.listener;
 
+import io.reliablemessaging.engine.Engines;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
@@ -62,7 +63,6 @@ final class SpringInternals implements RuntimeHintsRegistrar {
     }
     hints
         .reflection()
-        .registerTypeIfPresent(
-            classLoader, ConnectionPools.POOL, MemberCategory.INVOKE_PUBLIC_METHODS);
+        .registerTypeIfPresent(classLoader, Engines.POOL, MemberCategory.INVOKE_PUBLIC_METHODS);
   }
 }

@@ -1,4 +1,4 @@
-/** Background duties: the node's lease, recovery, expiry, tidying and the sweeper. */
+/** Internal. Background duties: the node's lease, recovery, expiry, tidying and the sweeper. */
 @NullMarked
 package io.reliablemessaging.maintenance;
 

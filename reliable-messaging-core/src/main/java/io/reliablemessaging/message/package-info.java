@@ -1,4 +1,4 @@
-/** The message types, the destinations that they name, and their one stored encoding. */
+/** Internal. The message types, the destinations that they name, and their one stored encoding. */
 @NullMarked
 package io.reliablemessaging.message;
 

@@ -1,4 +1,4 @@
-/** Checks settings and works out what holds for each queue. Does no I/O. */
+/** Internal. Checks settings and works out what holds for each queue. Does no I/O. */
 @NullMarked
 package io.reliablemessaging.policy;
 

@@ -1,5 +1,6 @@
 /**
- * Message selectors (section 3.8.1), parsed and evaluated in memory. Their text never becomes SQL.
+ * Internal. Message selectors (section 3.8.1), parsed and evaluated in memory. Their text never
+ * becomes SQL.
  */
 @NullMarked
 package io.reliablemessaging.selector;

@@ -1,5 +1,6 @@
 /**
- * Stores sends: group commit, asynchronous sends, joining Spring's transactions, and flow control.
+ * Internal. Stores sends: group commit, asynchronous sends, joining Spring's transactions, and flow
+ * control.
  */
 @NullMarked
 package io.reliablemessaging.sending;

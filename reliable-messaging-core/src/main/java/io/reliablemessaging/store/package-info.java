@@ -1,4 +1,7 @@
-/** All SQL: whole operations on the store's tables, one class for each dialect, and the schema. */
+/**
+ * Internal. All SQL: whole operations on the store's tables, one class for each dialect, and the
+ * schema.
+ */
 @NullMarked
 package io.reliablemessaging.store;
 

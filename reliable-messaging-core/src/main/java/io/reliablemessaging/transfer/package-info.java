@@ -1,4 +1,4 @@
-/** Forwards transfer queues over HTTP, and receives what other systems forward. */
+/** Internal. Forwards transfer queues over HTTP, and receives what other systems forward. */
 @NullMarked
 package io.reliablemessaging.transfer;
 

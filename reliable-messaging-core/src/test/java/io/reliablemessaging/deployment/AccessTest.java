@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.engine.TestNodes;
 import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.store.State;
@@ -74,7 +75,7 @@ class AccessTest {
         traffic.awaitMore(50);
         traffic.assertUndisturbed();
         shop.node.getQueueSweeper().sweep();
-        assertThat(count(shop.node.engine(), Shop.QUEUE, State.DELIVERED)).isZero();
+        assertThat(count(Engines.of(shop.node), Shop.QUEUE, State.DELIVERED)).isZero();
       }
     }
   }

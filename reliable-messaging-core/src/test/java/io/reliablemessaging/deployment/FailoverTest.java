@@ -3,6 +3,7 @@ package io.reliablemessaging.deployment;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.testing.PostgresServer;
 import io.reliablemessaging.testing.TestDatabase;
 import java.time.Duration;
@@ -47,7 +48,7 @@ class FailoverTest {
         new JdbcTemplate(onStandby.dataSource()).execute("SELECT pg_promote()");
         traffic.awaitMore(500);
         traffic.assertShippedOnce();
-        await().until(shop.node.engine().durable().database().nodeConnection()::isListening);
+        await().until(Engines.of(shop.node).durable().database().nodeConnection()::isListening);
       }
     }
   }

@@ -2,6 +2,7 @@ package io.reliablemessaging.deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.testing.PgBouncer;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
@@ -37,7 +38,7 @@ class PgBouncerTest {
               .isEqualTo("read committed");
         }
         traffic.assertUndisturbed();
-        assertThat(shop.node.engine().durable().database().nodeConnection().isListening())
+        assertThat(Engines.of(shop.node).durable().database().nodeConnection().isListening())
             .isFalse();
       }
     }

@@ -12,6 +12,7 @@ import io.reliablemessaging.Deletion;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.engine.TestNodes;
 import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.store.State;
@@ -148,7 +149,7 @@ class SchemaLifeCycleTest {
           await()
               .until(
                   () ->
-                      old.node.engine().queue(Shop.QUEUE).policy().deletion()
+                      Engines.of(old.node).queue(Shop.QUEUE).policy().deletion()
                           == Deletion.IMMEDIATE);
           changed.purchase(
               message -> {

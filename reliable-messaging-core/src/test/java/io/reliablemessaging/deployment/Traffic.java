@@ -4,6 +4,7 @@ import static io.reliablemessaging.engine.TestNodes.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Heads;
 import io.reliablemessaging.store.State;
@@ -68,7 +69,7 @@ final class Traffic implements AutoCloseable {
   void assertShippedOnce() {
     close();
     Shop shop = shops.get(0);
-    Database store = shop.node.engine().durable().database();
+    Database store = Engines.of(shop.node).durable().database();
     await()
         .atMost(PATIENCE)
         .until(

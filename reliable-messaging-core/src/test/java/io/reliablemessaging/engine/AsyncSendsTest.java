@@ -61,7 +61,7 @@ class AsyncSendsTest {
   @Test
   void aSenderWaitsOnceTheWindowIsFull() throws Exception {
     jms.convertAndSend("q", "first");
-    await().until(() -> count(factory.engine(), "q", State.READY) == 1);
+    await().until(() -> count(Engines.of(factory), "q", State.READY) == 1);
     var returned = new AtomicInteger();
     Thread sender =
         new Thread(
@@ -78,7 +78,7 @@ class AsyncSendsTest {
       await().until(() -> returned.get() > 0 && sender.getState() == Thread.State.TIMED_WAITING);
       assertThat(returned).hasValue(5);
     }
-    await().until(() -> count(factory.engine(), "q", State.READY) == 21);
+    await().until(() -> count(Engines.of(factory), "q", State.READY) == 21);
   }
 
   @Test
@@ -88,10 +88,10 @@ class AsyncSendsTest {
     new JdbcTemplate(dataSource).execute("ALTER TABLE rm_message ADD CHECK (size < 1000)");
     List.of("a", "x".repeat(2000), "b").forEach(text -> jms.convertAndSend("q", text));
 
-    assertThat(new Client(factory.engine(), "q").drain(2)).containsExactly("a", "b");
+    assertThat(new Client(Engines.of(factory), "q").drain(2)).containsExactly("a", "b");
     await().until(() -> failures.size() == 1);
     assertThat(failures.get(0)).hasMessageContaining("check constraint");
-    assertThat(factory.engine().queue("q").counters().failedAsyncSends().sum()).isEqualTo(1);
+    assertThat(Engines.of(factory).queue("q").counters().failedAsyncSends().sum()).isEqualTo(1);
   }
 
   @Test
@@ -118,6 +118,6 @@ class AsyncSendsTest {
 
     assertThat(heard).hasSize(3).startsWith("stored").endsWith("stored");
     assertThat(heard.get(1)).contains("check constraint");
-    assertThat(new Client(factory.engine(), "q").drain(2)).containsExactly("a", "b");
+    assertThat(new Client(Engines.of(factory), "q").drain(2)).containsExactly("a", "b");
   }
 }

@@ -63,7 +63,7 @@ class OrderingTest {
   }
 
   private Client client(int node) throws JMSException {
-    return new Client(factories.get(node).engine(), "orders");
+    return new Client(Engines.of(factories.get(node)), "orders");
   }
 
   /** Returns false to roll the message back. */
@@ -189,7 +189,7 @@ class OrderingTest {
   @MethodSource("io.reliablemessaging.testing.TestStore#databases")
   void aRateLimitCountsAllNodes(TestStore store) throws Exception {
     start(store, queue -> queue.setRateLimit(100.0));
-    TestNodes.fill(factories.get(0).engine(), "orders", 111);
+    TestNodes.fill(Engines.of(factories.get(0)), "orders", 111);
     var left = new CountDownLatch(111);
     long start = System.nanoTime();
     listen(

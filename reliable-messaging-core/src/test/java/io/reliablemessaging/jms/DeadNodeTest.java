@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.message.RmTopic;
 import io.reliablemessaging.store.Heads;
 import io.reliablemessaging.store.Queues;
@@ -73,7 +74,7 @@ class DeadNodeTest {
       child.kill();
       try (var node = startNode(database);
           JMSContext context = node.createContext()) {
-        var storage = node.engine().durable().database();
+        var storage = Engines.of(node).durable().database();
         await()
             .atMost(Duration.ofSeconds(30))
             .untilAsserted(
@@ -117,8 +118,7 @@ class DeadNodeTest {
   }
 
   private static List<String> subscriptions(ReliableMessagingConnectionFactory node) {
-    return node
-        .engine()
+    return Engines.of(node)
         .durable()
         .database()
         .read(sql -> Queues.subscriptions(sql, "news"))

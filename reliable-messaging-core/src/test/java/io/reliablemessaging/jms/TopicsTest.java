@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.message.RmTextMessage;
 import io.reliablemessaging.message.RmTopic;
 import io.reliablemessaging.testing.TestStore;
@@ -227,7 +228,7 @@ class TopicsTest extends OnEachStore {
     connection.setExceptionListener(reported::complete);
     RmConsumer consumer =
         (RmConsumer) connection.createSession().createSharedDurableConsumer(topic, name);
-    node.engine().catalog().delete(consumer.source().queue());
+    Engines.of(node).catalog().delete(consumer.source().queue());
 
     assertThat(reported.get()).hasMessageContaining("was deleted");
     assertThatThrownBy(consumer::receive).isInstanceOf(IllegalStateException.class);

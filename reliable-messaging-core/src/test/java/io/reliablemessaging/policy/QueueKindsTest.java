@@ -196,14 +196,14 @@ class QueueKindsTest {
   }
 
   private QueuePolicy policy(String name) {
-    settings.validate();
+    SettingsRules.check(settings);
     QueuePolicies policies = new QueuePolicies(settings);
     return policies.resolve(name, policies.shared(name));
   }
 
   private void assertRefused(String key) {
     assertThatExceptionOfType(ConfigurationException.class)
-        .isThrownBy(settings::validate)
+        .isThrownBy(() -> SettingsRules.check(settings))
         .withMessageContaining(key);
   }
 }

@@ -114,7 +114,7 @@ class StoredSettingsTest {
   private QueuePolicy start(Consumer<ReliableMessagingSettings> given) {
     ReliableMessagingSettings settings = new ReliableMessagingSettings();
     given.accept(settings);
-    settings.validate();
+    SettingsRules.check(settings);
     QueuePolicies policies = new QueuePolicies(settings);
     stored.putAll(policies.shared("orders"));
     return policies.resolve("orders", stored);

@@ -7,6 +7,7 @@ import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.testing.SilentTarget;
 import jakarta.jms.JMSContext;
 import java.io.IOException;
@@ -177,7 +178,7 @@ class MonitoringTest {
   @Test
   @Order(Integer.MAX_VALUE)
   void aStoreThatDoesNotAnswerIsDown() {
-    app.bean(ReliableMessagingConnectionFactory.class).engine().close();
+    Engines.of(app.bean(ReliableMessagingConnectionFactory.class)).close();
 
     assertThat(app.get("/health").json().at("/components/queues/status").asString())
         .isEqualTo("DOWN");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import io.reliablemessaging.engine.Engines;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -44,8 +45,7 @@ class TransferRouteTest {
     try (var socket = new Socket("127.0.0.1", URI.create(app.url()).getPort())) {
       socket.setSoTimeout(20_000);
       int length =
-          app.bean(ReliableMessagingConnectionFactory.class)
-                  .engine()
+          Engines.of(app.bean(ReliableMessagingConnectionFactory.class))
                   .transferEndpoint()
                   .maxRequestBytes()
               + 100;

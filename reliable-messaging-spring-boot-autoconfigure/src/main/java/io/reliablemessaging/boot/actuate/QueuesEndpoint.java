@@ -117,7 +117,9 @@ public final class QueuesEndpoint {
           String target = path.parent().queue(queue);
           permit(action, target, caller);
           MessageFilter filter = filter(state, selector, messageId, error);
-          if (action == Action.PURGE && !filter.narrows() && !Boolean.TRUE.equals(all)) {
+          boolean narrowed =
+              filter.selector() != null || filter.messageId() != null || filter.error() != null;
+          if (action == Action.PURGE && !narrowed && !Boolean.TRUE.equals(all)) {
             throw new IllegalArgumentException(
                 "Give a selector or a messageId, or \"all\": true to purge everything.");
           }

@@ -3,6 +3,7 @@ package io.reliablemessaging.boot.actuate;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
+import io.reliablemessaging.engine.Engines;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -16,6 +17,6 @@ public final class QueuesMetricsAutoConfiguration {
 
   @Bean
   MeterBinder rmQueueMeters(ReliableMessagingConnectionFactory factory) {
-    return new QueueMeters(factory.engine(), factory.getQueueAdmin());
+    return new QueueMeters(Engines.of(factory), factory.getQueueAdmin());
   }
 }

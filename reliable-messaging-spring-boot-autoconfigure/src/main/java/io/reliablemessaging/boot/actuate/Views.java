@@ -9,6 +9,7 @@ import io.reliablemessaging.MessagePage;
 import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.QueueStatus;
+import io.reliablemessaging.QueueSweeper;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,7 +33,7 @@ final class Views {
       implements OperationResponseBody {
 
     static Overview of(QueueOverview overview, boolean showValues) {
-      QueueOverview.Sweeper sweeper = overview.sweeper();
+      QueueSweeper.Status sweeper = overview.sweeper();
       String error = showValues ? sweeper.lastError() : hide(sweeper.lastError());
       return new Overview(
           overview.store(),

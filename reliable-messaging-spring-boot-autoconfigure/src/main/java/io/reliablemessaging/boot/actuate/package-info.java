@@ -1,4 +1,4 @@
-/** The queues endpoint, its dashboard, the meters and the health indicator. */
+/** Internal. The queues endpoint, its dashboard, the meters and the health indicator. */
 @NullMarked
 package io.reliablemessaging.boot.actuate;
 

@@ -1,7 +1,7 @@
 package io.reliablemessaging.boot.listener;
 
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.listener.JsonMessageConverter;
-import io.reliablemessaging.listener.ListenerSetup;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -44,7 +44,7 @@ final class JsonConfiguration {
         if (bean instanceof JmsTemplate template
             && template.getMessageConverter() != null
             && template.getMessageConverter().getClass() == SimpleMessageConverter.class
-            && ListenerSetup.serves(template.getConnectionFactory())) {
+            && Engines.behind(template.getConnectionFactory()) != null) {
           template.setMessageConverter(beans.getBean(CONVERTER, MessageConverter.class));
         }
         return bean;

@@ -3,8 +3,8 @@ package io.reliablemessaging.boot.listener;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ConditionalOnDefaultProvider;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
+import io.reliablemessaging.engine.ListenerDefaults;
 import io.reliablemessaging.listener.JsonMessageConverter;
-import io.reliablemessaging.listener.ListenerSetup;
 import io.reliablemessaging.listener.ReliableListenerContainerFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
@@ -33,24 +33,20 @@ public final class ListenerAutoConfiguration {
   }
 
   @Bean
-  ListenerSetup rmListenerSetup(
+  ListenerDefaults rmListenerDefaults(
       @Qualifier(JsonConfiguration.CONVERTER) ObjectProvider<JsonMessageConverter> json,
       Environment environment) {
-    var setup = new ListenerSetup();
-    setup.setJsonConverter(json.getIfAvailable());
-    setup.setVirtualThreads(Threading.VIRTUAL.isActive(environment));
-    return setup;
+    return new ListenerDefaults(json.getIfAvailable(), Threading.VIRTUAL.isActive(environment));
   }
 
   /** Not a default candidate, so that injection by type still finds one factory. */
   @Bean(defaultCandidate = false)
   @ConditionalOnMissingBean(name = "rmListenerContainerFactory")
   ReliableListenerContainerFactory rmListenerContainerFactory(
-      ListenerSetup setup,
       ReliableMessagingConnectionFactory connectionFactory,
       ObjectProvider<DefaultJmsListenerContainerFactoryConfigurer> configurer,
       ObjectProvider<ErrorHandler> errorHandler) {
-    var factory = new ReliableListenerContainerFactory(setup);
+    var factory = new ReliableListenerContainerFactory();
     factory.setConnectionFactory(connectionFactory);
     configurer.ifUnique(boot -> boot.configure(factory, connectionFactory));
     errorHandler.ifUnique(factory::setErrorHandler);
@@ -61,10 +57,9 @@ public final class ListenerAutoConfiguration {
   @ConditionalOnDefaultProvider
   @ConditionalOnMissingBean(name = "jmsListenerContainerFactory")
   ReliableListenerContainerFactory jmsListenerContainerFactory(
-      ListenerSetup setup,
       ReliableMessagingConnectionFactory connectionFactory,
       ObjectProvider<DefaultJmsListenerContainerFactoryConfigurer> configurer,
       ObjectProvider<ErrorHandler> errorHandler) {
-    return rmListenerContainerFactory(setup, connectionFactory, configurer, errorHandler);
+    return rmListenerContainerFactory(connectionFactory, configurer, errorHandler);
   }
 }

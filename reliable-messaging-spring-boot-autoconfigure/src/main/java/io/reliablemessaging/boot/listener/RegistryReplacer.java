@@ -1,6 +1,5 @@
 package io.reliablemessaging.boot.listener;
 
-import io.reliablemessaging.listener.ReliableListenerRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
@@ -9,16 +8,17 @@ import org.springframework.jms.config.JmsListenerConfigUtils;
 /** Puts our listener registry in place of the one that {@code @EnableJms} always declares. */
 final class RegistryReplacer implements BeanDefinitionRegistryPostProcessor {
 
+  /** Not public, since its package is API. */
+  private static final String REGISTRY = "io.reliablemessaging.listener.ReliableListenerRegistry";
+
   @Override
   public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry beans) {
     String name = JmsListenerConfigUtils.JMS_LISTENER_ENDPOINT_REGISTRY_BEAN_NAME;
     // Code generated ahead of time has registered ours already, with the way to construct it.
     if (beans.containsBeanDefinition(name)
-        && !ReliableListenerRegistry.class
-            .getName()
-            .equals(beans.getBeanDefinition(name).getBeanClassName())) {
+        && !REGISTRY.equals(beans.getBeanDefinition(name).getBeanClassName())) {
       beans.removeBeanDefinition(name);
-      beans.registerBeanDefinition(name, new RootBeanDefinition(ReliableListenerRegistry.class));
+      beans.registerBeanDefinition(name, new RootBeanDefinition(REGISTRY));
     }
   }
 }

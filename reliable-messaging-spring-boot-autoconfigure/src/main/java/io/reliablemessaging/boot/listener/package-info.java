@@ -1,4 +1,4 @@
-/** Auto-configuration of listener containers and of JSON payloads. */
+/** Internal. Auto-configuration of listener containers and of JSON payloads. */
 @NullMarked
 package io.reliablemessaging.boot.listener;
 

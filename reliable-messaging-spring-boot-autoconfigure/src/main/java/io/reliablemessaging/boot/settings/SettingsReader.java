@@ -3,6 +3,7 @@ package io.reliablemessaging.boot.settings;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.policy.QueueNames;
+import io.reliablemessaging.policy.SettingsRules;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -44,7 +45,7 @@ public final class SettingsReader {
     SettingsReader reader = new SettingsReader(environment);
     reader.parse(beans);
     ReliableMessagingSettings settings = reader.bind();
-    settings.validate();
+    SettingsRules.check(settings);
     return settings;
   }
 

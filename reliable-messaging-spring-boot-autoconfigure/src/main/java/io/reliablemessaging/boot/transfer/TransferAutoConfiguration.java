@@ -2,6 +2,7 @@ package io.reliablemessaging.boot.transfer;
 
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.transfer.TransferEndpoint;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
@@ -36,7 +37,7 @@ public final class TransferAutoConfiguration {
     FilterRegistrationBean<ServletTransferFilter> rmTransferFilter(
         ObjectProvider<ReliableMessagingConnectionFactory> factory) {
       Supplier<TransferEndpoint> endpoint =
-          SingletonSupplier.of(() -> factory.getObject().engine().transferEndpoint())::obtain;
+          SingletonSupplier.of(() -> Engines.of(factory.getObject()).transferEndpoint())::obtain;
       var registration = new FilterRegistrationBean<>(new ServletTransferFilter(endpoint));
       registration.addUrlPatterns(TransferEndpoint.PATH);
       registration.setOrder(ORDER);
@@ -51,7 +52,7 @@ public final class TransferAutoConfiguration {
 
     @Bean
     ReactiveTransferFilter rmTransferFilter(ReliableMessagingConnectionFactory factory) {
-      return new ReactiveTransferFilter(factory.engine().transferEndpoint());
+      return new ReactiveTransferFilter(Engines.of(factory).transferEndpoint());
     }
   }
 }

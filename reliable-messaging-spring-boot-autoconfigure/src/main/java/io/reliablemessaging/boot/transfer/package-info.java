@@ -1,4 +1,4 @@
-/** The route on which other systems transfer messages to this one. */
+/** Internal. The route on which other systems transfer messages to this one. */
 @NullMarked
 package io.reliablemessaging.boot.transfer;
 

@@ -10,7 +10,7 @@ import io.micrometer.observation.ObservationRegistry;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
 import io.reliablemessaging.catalog.LocalListeners;
-import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.store.State;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
@@ -268,7 +268,7 @@ final class App implements AutoCloseable {
   }
 
   LocalListeners.Entry listenerOn(String destination) {
-    return Engine.of(bean(ReliableMessagingConnectionFactory.class)).listeners().all().stream()
+    return Engines.of(bean(ReliableMessagingConnectionFactory.class)).listeners().all().stream()
         .filter(listener -> listener.destination().equals(destination))
         .findFirst()
         .orElseThrow();

@@ -2,6 +2,8 @@ package io.reliablemessaging.boot.listener;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reliablemessaging.listener.JsonMessageConverter;
+import io.reliablemessaging.listener.ReliableListenerContainerFactory;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSException;
@@ -25,6 +27,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.core.JmsClient;
@@ -37,7 +40,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 class JsonTest {
 
-  @AutoClose private static final App APP = App.embedded().start(Beans.class, Listeners.class);
+  @AutoClose
+  private static final App APP =
+      App.embedded().start(Beans.class, Listeners.class, OwnFactories.class);
 
   record Order(int orderId, LocalDate due) {}
 
@@ -85,6 +90,31 @@ class JsonTest {
     }
   }
 
+  static class OwnFactories {
+
+    @Autowired private Listeners listeners;
+
+    @JmsListener(destination = "bare", containerFactory = "bare")
+    @JmsListener(destination = "camel-case", containerFactory = "camelCase")
+    void on(Order order) {
+      listeners.received.add(order);
+    }
+
+    @Bean
+    static ReliableListenerContainerFactory bare(ConnectionFactory connections) {
+      var factory = new ReliableListenerContainerFactory();
+      factory.setConnectionFactory(connections);
+      return factory;
+    }
+
+    @Bean
+    static ReliableListenerContainerFactory camelCase(ConnectionFactory connections) {
+      var factory = bare(connections);
+      factory.setMessageConverter(new JsonMessageConverter(JsonMapper.shared()));
+      return factory;
+    }
+  }
+
   static class OwnConverter {
 
     @Bean
@@ -115,6 +145,13 @@ class JsonTest {
       throws InterruptedException {
     app.jms.convertAndSend(queue, payload);
     return app.bean(Listeners.class).received.poll(App.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+  }
+
+  @Test
+  void aDeclaredContainerFactoryReadsJsonWithItsOwnConverterOrBoots() throws InterruptedException {
+    assertThat(roundTrip(APP, "bare", ORDER)).isEqualTo(ORDER);
+    assertThat(roundTrip(APP, "camel-case", "{\"orderId\": 7, \"due\": \"2030-01-02\"}"))
+        .isEqualTo(ORDER);
   }
 
   @Test
