@@ -2,6 +2,7 @@ package io.reliablemessaging;
 
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The figures of one queue, over all nodes.
@@ -14,7 +15,7 @@ import java.util.List;
  * @param oldestInFlightSeconds how long ago the oldest claim was made; 0 with none
  * @param paused the paused flows, such as {@code receive} and {@code transfer-out}
  * @param countedAt when the counts were exact; a queue that is costly to count is counted less
- *     often
+ *     often. Null until a node has first counted a long queue: the counts are then lower bounds.
  */
 public record QueueStatus(
     String name,
@@ -29,7 +30,7 @@ public record QueueStatus(
     double oldestInFlightSeconds,
     int consumers,
     List<String> paused,
-    Instant countedAt) {
+    @Nullable Instant countedAt) {
 
   /** Returns the longer of the two ages. For a transfer queue it is how far the target lags. */
   public double lagSeconds() {

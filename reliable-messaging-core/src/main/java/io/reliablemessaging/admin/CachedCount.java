@@ -2,7 +2,6 @@ package io.reliablemessaging.admin;
 
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.IntFunction;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -14,12 +13,15 @@ import org.jspecify.annotations.Nullable;
 final class CachedCount<T> {
 
   /** A caller waits for no more rows than this. */
-  static final int CALLER_ROWS = 150_000;
+  static final int CALLER_ROWS = 30_000;
 
   /** A costly count rests this many times as long as it took. */
   static final int REST = 10;
 
   private static final int ALWAYS_FRESH_ROWS = 10_000;
+
+  /** What a first count reads when the caller has nothing left to spend. */
+  private static final int GLANCE_ROWS = 500;
 
   /** Deleted rows that are not yet vacuumed can make a count slow that finds few. */
   private static final long SLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -27,18 +29,17 @@ final class CachedCount<T> {
   private final Recounts recounts;
   private final IntFunction<T> query;
   private final ToLongFunction<T> rows;
-  private final ReentrantLock first = new ReentrantLock();
   private final AtomicBoolean queued = new AtomicBoolean();
   private volatile @Nullable Counted<T> last;
   private volatile boolean costly;
   private volatile long freshUntilNanos = System.nanoTime();
 
-  /** A value, and the store's time at which it was exact. */
-  record Counted<T>(T value, long at) {}
+  /** A value, and the store's time at which it was exact or, if cut short, a lower bound. */
+  record Counted<T>(T value, long at, boolean cutShort) {}
 
   /** What one call may still spend on counting, over all its queues. */
   static final class Budget {
-    private static final int ROWS_PER_STATEMENT = 400;
+    private static final int ROWS_PER_STATEMENT = 150;
 
     private long rowsLeft = CALLER_ROWS;
   }
@@ -52,22 +53,21 @@ final class CachedCount<T> {
 
   Counted<T> get(Budget budget) {
     Counted<T> known = last;
-    if (known == null) {
-      return countFirst();
-    }
-    if (System.nanoTime() - freshUntilNanos < 0) {
+    if (known != null && !known.cutShort && System.nanoTime() - freshUntilNanos < 0) {
       return known;
     }
-    if (!costly && budget.rowsLeft > 0) {
-      Counted<T> counted = count(CALLER_ROWS);
+    if (known == null || (!costly && budget.rowsLeft > 0)) {
+      Counted<T> counted = count(budget.rowsLeft > 0 ? CALLER_ROWS : GLANCE_ROWS);
       long read = rows.applyAsLong(counted.value);
       budget.rowsLeft -= Budget.ROWS_PER_STATEMENT + read;
-      if (read < CALLER_ROWS) {
+      if (!counted.cutShort) {
         return keep(counted);
       }
-      if (read > rows.applyAsLong(known.value)) {
-        // Cut short, but nearer the truth than what was known.
-        known = keep(new Counted<>(counted.value, known.at));
+      if (known == null) {
+        known = keep(counted);
+      } else if (read > rows.applyAsLong(known.value)) {
+        // Nearer the truth than what was known, and its old time shows that it is not fresh.
+        known = keep(new Counted<>(counted.value, known.at, known.cutShort));
       }
     }
     if (queued.compareAndSet(false, true)) {
@@ -88,16 +88,6 @@ final class CachedCount<T> {
     freshUntilNanos = System.nanoTime();
   }
 
-  private Counted<T> countFirst() {
-    first.lock();
-    try {
-      Counted<T> known = last;
-      return known != null ? known : keep(count(Integer.MAX_VALUE));
-    } finally {
-      first.unlock();
-    }
-  }
-
   private void recount() {
     try {
       keep(count(Integer.MAX_VALUE));
@@ -114,7 +104,7 @@ final class CachedCount<T> {
     long read = rows.applyAsLong(value);
     costly = read >= CALLER_ROWS || (end - start > SLOW_NANOS && last != null);
     freshUntilNanos = read < ALWAYS_FRESH_ROWS || costly ? end : end + REST * (end - start);
-    return new Counted<>(value, at);
+    return new Counted<>(value, at, read >= limit);
   }
 
   /** A slow count must not replace one that began after it. */

@@ -15,12 +15,13 @@ import io.reliablemessaging.store.Heads;
 import io.reliablemessaging.store.State;
 import java.time.Instant;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Counts the messages of queues. One statement finds the queues that are empty. */
 final class Census {
@@ -49,13 +50,7 @@ final class Census {
   List<QueueStatus> of(List<QueueEntry> queues, Cluster cluster) {
     tallies.keySet().removeIf(id -> engine.catalog().known(id) == null);
     var round = new Round();
-    Map<Long, Long> deadLetters = round.deadLetters();
-    return queues.stream()
-        .map(
-            queue ->
-                round.status(
-                    queue, deadLetters.getOrDefault(queue.id(), 0L), cluster.consumers(queue)))
-        .toList();
+    return queues.stream().map(queue -> round.status(queue, cluster.consumers(queue))).toList();
   }
 
   /** An action has changed many messages, so what was costly to count may now be cheap. */
@@ -112,19 +107,18 @@ final class Census {
     private final Budget budget = new Budget();
     private final Counted<Occupied> found = occupied.get(budget);
 
-    Map<Long, Long> deadLetters() {
-      Map<Long, Long> byOrigin = new HashMap<>();
-      for (QueueEntry queue : engine.catalog().known()) {
-        if (queue.policy().kind() == QueueKind.DEAD_LETTER) {
-          count(tallies(queue).origins, found.value().undelivered.contains(queue.id()), Map.of())
-              .value()
-              .forEach((origin, count) -> byOrigin.merge(origin, count, Long::sum));
-        }
-      }
-      return byOrigin;
+    private final List<Counted<Map<Long, Long>>> origins =
+        engine.catalog().known().stream()
+            .filter(queue -> queue.policy().kind() == QueueKind.DEAD_LETTER)
+            .map(this::origins)
+            .toList();
+
+    private Counted<Map<Long, Long>> origins(QueueEntry queue) {
+      return count(
+          tallies(queue).origins, found.value().undelivered.contains(queue.id()), Map.of());
     }
 
-    QueueStatus status(QueueEntry queue, long deadLetters, int consumers) {
+    QueueStatus status(QueueEntry queue, int consumers) {
       Tallies own = tallies(queue);
       Counted<Undelivered> counted =
           count(own.undelivered, found.value().undelivered.contains(queue.id()), Undelivered.NONE);
@@ -142,16 +136,23 @@ final class Census {
           waiting.inFlight(),
           delivered.value(),
           waiting.all() + delivered.value(),
-          deadLetters,
+          origins.stream().mapToLong(dead -> dead.value().getOrDefault(queue.id(), 0L)).sum(),
           secondsSince(waiting.pendingSince(), counted.at()),
           secondsSince(waiting.inFlightSince(), counted.at()),
           consumers,
           Arrays.stream(QueueFlow.values()).filter(queue::isPaused).map(Settings::word).toList(),
-          Instant.ofEpochMilli(Math.min(counted.at(), delivered.at())));
+          exactAt(
+              Stream.<Counted<?>>concat(Stream.of(counted, delivered), origins.stream()).toList()));
+    }
+
+    private static @Nullable Instant exactAt(List<Counted<?>> counts) {
+      return counts.stream().anyMatch(Counted::cutShort)
+          ? null
+          : Instant.ofEpochMilli(counts.stream().mapToLong(Counted::at).min().orElseThrow());
     }
 
     private <T> Counted<T> count(CachedCount<T> count, boolean hasRows, T none) {
-      return hasRows ? count.get(budget) : count.set(new Counted<>(none, found.at()));
+      return hasRows ? count.get(budget) : count.set(new Counted<>(none, found.at(), false));
     }
   }
 }

@@ -65,22 +65,24 @@ public final class StoreAdmin implements QueueAdmin {
     this.listings = new Listings(engine);
     this.bulk = new BulkActions(engine);
 
-    // Two threads, so that the first count of a large backlog does not hold up the reports.
+    // Two threads, so that a slow count does not hold up the reports.
     ScheduledExecutorService duties = Threads.scheduler("admin", 2);
     engine.beforeClose(duties::shutdown);
     engine.beforeClose(census::stop);
     Duty.start(duties, "Reporting on this node", Duration.ofSeconds(1), reporter::sampleAndStore);
     var problems = new ProblemLog(log);
-    Duty.start(
-        duties,
-        "Looking for problems",
-        patience.dividedBy(2),
+    Runnable look =
         () -> {
           Cluster cluster = reporter.cluster();
           // Keeps costly counts recent for a caller who comes after a long silence.
           census.of(queues(), cluster);
           problems.update(doctor.diagnose(queues(), cluster).problems());
-        });
+        };
+    // Counting a large backlog would compete with the application's start-up.
+    Threads.later(
+        duties,
+        patience.toNanos() / 12,
+        () -> Duty.start(duties, "Looking for problems", patience.dividedBy(2), look));
   }
 
   /** Temporary queues and non-durable subscriptions come and go with their connections. */

@@ -46,9 +46,21 @@ class CachedCountTest {
     backlog.set(5_000_000);
 
     assertThat(count.get(new Budget()))
-        .isEqualTo(new Counted<>(CachedCount.CALLER_ROWS, empty.at()));
+        .isEqualTo(new Counted<>(CachedCount.CALLER_ROWS, empty.at(), false));
     await().pollInSameThread().until(() -> count.get(new Budget()).value() == 5_000_000);
 
+    assertThat(readByCaller).hasValue(CachedCount.CALLER_ROWS);
+  }
+
+  @Test
+  void theFirstCountOfALargeBacklogIsMarkedAsCutShortAndFinishedInTheBackground() {
+    backlog.set(5_000_000);
+
+    assertThat(count.get(new Budget()))
+        .extracting(Counted::value, Counted::cutShort)
+        .containsExactly(CachedCount.CALLER_ROWS, true);
+    await().pollInSameThread().until(() -> !count.get(new Budget()).cutShort());
+    assertThat(count.get(new Budget()).value()).isEqualTo(5_000_000);
     assertThat(readByCaller).hasValue(CachedCount.CALLER_ROWS);
   }
 

@@ -90,6 +90,8 @@ class NodeApplication {
   }
 
   private static boolean isEmpty(QueueStatus queue, Instant since) {
-    return queue.countedAt().isAfter(since) && queue.total() == queue.deletePending();
+    return queue.countedAt() != null
+        && queue.countedAt().isAfter(since)
+        && queue.total() == queue.deletePending();
   }
 }

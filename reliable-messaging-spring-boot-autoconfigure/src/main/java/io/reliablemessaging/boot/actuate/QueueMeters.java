@@ -135,7 +135,9 @@ final class QueueMeters implements MeterBinder {
       count("delete-pending", QueueStatus::deletePending);
       age("pending", QueueStatus::oldestPendingSeconds);
       age("in-flight", QueueStatus::oldestInFlightSeconds);
-      add(status("rm.queue.dead.letters", "Dead letters that wait", QueueStatus::deadLetters));
+      add(
+          status(
+              "rm.queue.dead.letters", "Dead letters that wait", exact(QueueStatus::deadLetters)));
       add(status("rm.queue.consumers", "Consumers on all nodes", QueueStatus::consumers));
       add(status("rm.queue.paused", "Paused flows", status -> status.paused().size()));
       if (queue.policy().kind() == QueueKind.TRANSFER) {
@@ -157,9 +159,14 @@ final class QueueMeters implements MeterBinder {
 
     private void count(String state, ToDoubleFunction<QueueStatus> figure) {
       add(
-          status("rm.queue.messages", "Messages in the store", figure)
+          status("rm.queue.messages", "Messages in the store", exact(figure))
               .tag("state", state)
               .baseUnit(BaseUnits.MESSAGES));
+    }
+
+    /** A lower bound would look like a backlog that has shrunk. */
+    private static ToDoubleFunction<QueueStatus> exact(ToDoubleFunction<QueueStatus> count) {
+      return status -> status.countedAt() == null ? Double.NaN : count.applyAsDouble(status);
     }
 
     private void age(String state, ToDoubleFunction<QueueStatus> figure) {

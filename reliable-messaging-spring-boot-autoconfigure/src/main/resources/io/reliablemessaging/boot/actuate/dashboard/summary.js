@@ -14,6 +14,7 @@ export function verdict(queue, problems) {
   // Retries come in bursts, so one sample would make the verdict flicker.
   const recent = figure => samplesOf(queue.name).slice(-RECENT_SAMPLES).reduce((sum, sample) => sum + sample[figure], 0);
   const verdicts = [
+    [!queue.countedAt, 'warn', 'Counting'],
     [has('transfer-stalled'), 'bad', 'Stalled'],
     [queue.blockedProducers > 0, 'bad', 'Full'],
     [queue.paused.length > 0, 'warn', 'Paused'],
