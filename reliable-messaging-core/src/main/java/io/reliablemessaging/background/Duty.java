@@ -11,34 +11,41 @@ public final class Duty {
 
   private static final Log log = LogFactory.getLog(Duty.class);
 
-  /** A duty rests this many times as long as it worked. */
-  private static final int REST = 20;
-
   private final ScheduledExecutorService scheduler;
-  private final long intervalNanos;
+  private final Pacing pacing;
   private final BooleanSupplier step;
   private final Alarm alarm;
 
   private Duty(
-      ScheduledExecutorService scheduler, String name, Duration interval, BooleanSupplier step) {
+      ScheduledExecutorService scheduler, String name, Pacing pacing, BooleanSupplier step) {
     this.scheduler = scheduler;
-    this.intervalNanos = interval.toNanos();
+    this.pacing = pacing;
     this.step = step;
     this.alarm = new Alarm(log, name);
   }
 
   /** Starts a duty whose step returns true while it has more to do at once. */
   public static void startChunked(
+      ScheduledExecutorService scheduler, String name, Pacing pacing, BooleanSupplier step) {
+    Threads.later(scheduler, 0, new Duty(scheduler, name, pacing, step)::run);
+  }
+
+  public static void startChunked(
       ScheduledExecutorService scheduler, String name, Duration interval, BooleanSupplier step) {
-    Threads.later(scheduler, 0, new Duty(scheduler, name, interval, step)::run);
+    startChunked(scheduler, name, Pacing.limited(interval), step);
   }
 
   public static void start(
       ScheduledExecutorService scheduler, String name, Duration interval, Runnable step) {
+    start(scheduler, name, Pacing.limited(interval), step);
+  }
+
+  public static void start(
+      ScheduledExecutorService scheduler, String name, Pacing pacing, Runnable step) {
     startChunked(
         scheduler,
         name,
-        interval,
+        pacing,
         () -> {
           step.run();
           return false;
@@ -47,12 +54,12 @@ public final class Duty {
 
   private void run() {
     long start = System.nanoTime();
-    long rest = intervalNanos;
+    long rest = pacing.restAfterFailureNanos();
     try {
       boolean more = step.getAsBoolean();
       long cost = System.nanoTime() - start;
-      // The cap keeps one stall, of the process or the store, from suspending a duty for long.
-      rest = more ? cost : Math.max(rest, Math.min(cost * REST, intervalNanos * REST));
+      pacing.took(more ? 0 : cost);
+      rest = more ? cost : pacing.restNanos();
       alarm.clear();
     } catch (RuntimeException | OutOfMemoryError e) {
       if (!scheduler.isShutdown()) {

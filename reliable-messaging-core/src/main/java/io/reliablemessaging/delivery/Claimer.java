@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 final class Claimer {
 
   private static final long CURSOR_NANOS = 100_000_000;
-  static final long SAFETY_NET_NANOS = 60_000_000_000L;
   private static final long GATE_RETRY_NANOS = 2_000_000;
   private static final int CHUNK = 2000;
 
@@ -57,12 +56,13 @@ final class Claimer {
   private boolean keyed;
   private int lookAhead;
   private volatile long cursorDue = System.nanoTime();
-  private long safetyNetDue = cursorDue + SAFETY_NET_NANOS;
+  private long safetyNetDue;
 
   Claimer(Feed feed, @Nullable Selector selector) {
     this.feed = feed;
     this.queue = feed.queue();
     this.database = feed.node().database();
+    this.safetyNetDue = cursorDue + feed.node().safetyNetNanos();
     this.cursor = new Cursor(database, queue.id());
     this.search =
         selector == null ? null : new SelectiveSearch(feed.node(), queue, selector, cursor);
@@ -215,7 +215,8 @@ final class Claimer {
         feed.node().missed().increment();
         feed.wake(0);
       }
-      safetyNetDue = start + Math.max(SAFETY_NET_NANOS, 100 * (System.nanoTime() - start));
+      safetyNetDue =
+          start + Math.max(feed.node().safetyNetNanos(), 100 * (System.nanoTime() - start));
     } else if (search == null && isCursorDue(start) && cursor.isBehind()) {
       cursorDue = start + CURSOR_NANOS;
       cursor.advance();

@@ -3,6 +3,7 @@ package io.reliablemessaging.delivery;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.background.Duty;
+import io.reliablemessaging.background.Pacing;
 import io.reliablemessaging.background.Threads;
 import io.reliablemessaging.catalog.Lease;
 import io.reliablemessaging.catalog.QueueEntry;
@@ -31,12 +32,15 @@ import org.jspecify.annotations.Nullable;
 public final class Consumers implements Arrivals {
 
   private static final Duration TICK = Duration.ofMillis(50);
+  private static final int SAFETY_NET_POLLS = 600;
 
   private final Database database;
   private final Lease lease;
   private final StoredMessages messages;
   private final DeadLetters deadLetters;
   private final long patienceNanos;
+  private final Pacing polling;
+  private final long safetyNetNanos;
   private final GroupCommit commits;
   private final Holdings holdings = new Holdings(this::wakeAll);
   private final Returns returns = new Returns(this);
@@ -65,10 +69,14 @@ public final class Consumers implements Arrivals {
     this.messages = messages;
     this.deadLetters = deadLetters;
     this.patienceNanos = settings.getStore().getStatementTimeout().toNanos();
+    Duration pollInterval = settings.getStore().getPollInterval();
+    this.polling = Pacing.stretching(pollInterval);
+    this.safetyNetNanos = SAFETY_NET_POLLS * Math.min(pollInterval.toNanos(), 100_000_000);
     this.commits = new GroupCommit(database, lease, this, settings);
     this.behind = new BehindAcknowledgements(commits::writeBehind);
     Duty.start(clock, "Tending prefetch buffers", TICK, this::tick);
-    Duty.start(clock, "Polling the store", settings.getStore().getPollInterval(), this::poll);
+    Duty.start(clock, "Polling the store", polling, this::poll);
+    Duty.start(clock, "Standing in for the poll", polling.usualLimit(), this::standInForPoll);
   }
 
   public Receiver receiver(QueueEntry queue, @Nullable Selector selector) {
@@ -158,6 +166,15 @@ public final class Consumers implements Arrivals {
     }
   }
 
+  /** While polls are rare, each consumer looks for itself: its claim starts from a lower bound. */
+  private void standInForPoll() {
+    if (polling.isStretched()) {
+      wakeAll();
+      feeds.keySet().forEach(queueId -> wake(queueId, database.now()));
+      watchers.values().forEach(Runnable::run);
+    }
+  }
+
   private void tick() {
     long now = System.nanoTime();
     for (Long queueId : feeds.keySet()) {
@@ -227,6 +244,11 @@ public final class Consumers implements Arrivals {
 
   BehindAcknowledgements behind() {
     return behind;
+  }
+
+  /** The least time between looks below the lower bounds; a minute at most. */
+  long safetyNetNanos() {
+    return safetyNetNanos;
   }
 
   long patienceNanos() {

@@ -5,9 +5,12 @@ import io.reliablemessaging.message.UnreadableMessageException;
 import io.reliablemessaging.selector.Selector;
 import io.reliablemessaging.store.Bounds;
 import io.reliablemessaging.store.Cursor;
+import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Heads;
 import io.reliablemessaging.store.Keys;
 import io.reliablemessaging.store.ReadyRows;
 import io.reliablemessaging.store.Row;
+import io.reliablemessaging.store.State;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +31,9 @@ final class SelectiveSearch {
   /** Rereading this many messages is cheaper than settling the cursor. */
   private static final int FEW = 16;
 
+  /** About a hundred times what it takes to read a message again. */
+  private static final long REST_PER_ROW_NANOS = 1_000_000;
+
   /** Messages that match, in claiming order. */
   record Found(List<Row> matches, boolean more, long pauseNanos) {}
 
@@ -43,14 +49,15 @@ final class SelectiveSearch {
   private final Set<Long> blockedPlaces = new HashSet<>();
   private boolean unsettled;
   private long passStart;
-  private long longestPassNanos;
   private long resetAt = System.nanoTime();
+  private long resetDue;
 
   SelectiveSearch(Consumers node, QueueEntry queue, Selector selector, Cursor cursor) {
     this.node = node;
     this.queueId = queue.id();
     this.selector = selector;
     this.cursor = cursor;
+    this.resetDue = resetAt + node.safetyNetNanos();
     String correlationId = selector.correlationId();
     this.correlationKey = correlationId == null ? 0 : Keys.of(correlationId);
   }
@@ -81,7 +88,6 @@ final class SelectiveSearch {
         }
         // Messages that returned to the queue have no bound, so rereading many is paced.
         long cost = System.nanoTime() - passStart;
-        longestPassNanos = Math.max(longestPassNanos, cost);
         long pause = matches.isEmpty() && !firstPage ? Math.min(cost, 1_000_000_000) : 0;
         return new Found(
             matches.subList(0, Math.min(limit, matches.size())),
@@ -97,11 +103,8 @@ final class SelectiveSearch {
 
   private void beginPass() {
     long now = System.nanoTime();
-    // The safety net for what no cursor can notice, such as a restored database.
-    if (now - resetAt > Math.max(Claimer.SAFETY_NET_NANOS, 100 * longestPassNanos)) {
-      cursor.reset();
-      resetAt = now;
-      longestPassNanos = 0;
+    if (now - resetDue > 0) {
+      resetIfAffordable(now);
     }
     passStart = now;
     blockedPlaces.clear();
@@ -109,6 +112,27 @@ final class SelectiveSearch {
       cursor.settle();
       unsettled = false;
     }
+  }
+
+  /**
+   * The safety net for what no cursor can notice, such as a restored database. Matches wait while
+   * the queue is read again, so a longer queue makes it rarer.
+   */
+  private void resetIfAffordable(long now) {
+    Database database = node.database();
+    if (database.isExclusive() || correlationKey != 0) {
+      resetDue = now + Long.MAX_VALUE / 2;
+      return;
+    }
+    long rows =
+        database.readPatiently(sql -> Heads.count(sql, State.READY, queueId, Integer.MAX_VALUE));
+    // Deleted rows that are not yet vacuumed are not counted, but make the count slow.
+    long rest = Math.max(rows * REST_PER_ROW_NANOS, 100 * (System.nanoTime() - now));
+    if (now - resetAt >= rest) {
+      cursor.reset();
+      resetAt = now;
+    }
+    resetDue = Math.max(resetAt + rest, now + node.safetyNetNanos());
   }
 
   /** Adds the page's matches, and returns whether the pass has more pages. */

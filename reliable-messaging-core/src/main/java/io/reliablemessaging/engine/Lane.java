@@ -2,6 +2,7 @@ package io.reliablemessaging.engine;
 
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.background.Duty;
+import io.reliablemessaging.background.Pacing;
 import io.reliablemessaging.background.Threads;
 import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.catalog.Lease;
@@ -61,10 +62,13 @@ public final class Lane {
           often,
           () -> database.read(sql -> Nodes.now(sql, database.clock())));
     }
-    Duty.start(duties, "Recovering messages", often, recovery::run);
+    Duty.start(duties, "Recovering messages", Pacing.stretching(often), recovery::run);
     Duty.startChunked(
-        duties, "Expiring messages", Duration.ofSeconds(1), new Expiry(catalog, consumers)::step);
-    Duty.startChunked(duties, "Tidying messages", often, tidying::tidyMessages);
+        duties,
+        "Expiring messages",
+        Pacing.stretching(Duration.ofSeconds(1)),
+        new Expiry(catalog, consumers)::step);
+    Duty.startChunked(duties, "Tidying messages", Pacing.stretching(often), tidying::tidyMessages);
     Duty.startChunked(
         duties, "Forgetting deduplication ids", Duration.ofSeconds(10), tidying::forgetDuplicates);
   }

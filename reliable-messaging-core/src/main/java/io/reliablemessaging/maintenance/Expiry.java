@@ -28,6 +28,9 @@ public final class Expiry {
 
   /** Expires one chunk, and returns whether there may be more. */
   public boolean step() {
+    if (!database.readPatiently(sql -> LockedRows.anyExpired(sql, database.now()))) {
+      return false;
+    }
     return database.transactionPatiently(
         sql -> {
           Map<Long, List<Locked>> queues =

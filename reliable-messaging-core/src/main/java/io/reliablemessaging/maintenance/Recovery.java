@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Returns claimed messages that nobody holds: those of dead nodes, and those that this node lost
@@ -53,8 +52,7 @@ public final class Recovery {
       return;
     }
     // Read second: a node registers before it claims, so none is missed.
-    Set<Long> living =
-        database.read(Nodes::all).stream().map(Nodes.Node::id).collect(Collectors.toSet());
+    Set<Long> living = database.read(Nodes::living);
     boolean checkOwn = System.nanoTime() - strayCheckedNanos > 1_000_000_000;
     Set<Long> stray = new HashSet<>();
     for (Claim claim : claims) {

@@ -4,6 +4,7 @@ import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.background.Alarm;
 import io.reliablemessaging.background.Duty;
+import io.reliablemessaging.background.Pacing;
 import io.reliablemessaging.background.Threads;
 import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.catalog.QueueEntry;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,9 @@ public final class Sweeper implements QueueSweeper {
   /** A run starts early when this node alone has acknowledged this many since the last. */
   private static final long EARLY_MESSAGES = 100_000;
 
+  /** A long run removes at least this many messages for each that the node acknowledges. */
+  private static final double LEAST_GAIN = 1.2;
+
   private final Database database;
   private final Catalog catalog;
   private final long intervalNanos;
@@ -52,7 +57,7 @@ public final class Sweeper implements QueueSweeper {
   // Guarded by running.
   private int chunk = 100;
   private long nextRunNanos;
-  private long notBeforeNanos = System.nanoTime();
+  private final SweepStarts starts;
   private long acknowledgedAtLastRun;
 
   public Sweeper(Database database, Catalog catalog, ReliableMessagingSettings settings) {
@@ -61,9 +66,10 @@ public final class Sweeper implements QueueSweeper {
     Duration interval = settings.getSweeper().getInterval();
     this.intervalNanos = interval.toNanos();
     this.safeNanos = settings.getStore().getStatementTimeout().toNanos() / 4;
-    this.nextRunNanos = notBeforeNanos + intervalNanos;
+    this.nextRunNanos = System.nanoTime() + intervalNanos;
+    this.starts = new SweepStarts(database);
     Duration check = Duration.ofNanos(Math.min(intervalNanos / 4, 250_000_000));
-    Duty.start(thread, "Sweeping", check, this::runIfDue);
+    Duty.start(thread, "Sweeping", Pacing.fixed(check), this::runIfDue);
   }
 
   @Override
@@ -73,24 +79,22 @@ public final class Sweeper implements QueueSweeper {
 
   @Override
   public long sweep() {
-    return run(null);
+    return run(null, starts::exactly);
   }
 
   /** Sweeps one queue now. */
   public long sweep(QueueEntry queue) {
-    return run(queue);
+    return run(queue, starts::exactly);
   }
 
   private void runIfDue() {
     running.lock();
     try {
       long now = System.nanoTime();
-      if (now - notBeforeNanos >= 0
-          && (now - nextRunNanos >= 0
-              || acknowledged() - acknowledgedAtLastRun >= EARLY_MESSAGES)) {
+      if (now - nextRunNanos >= 0 || acknowledged() - acknowledgedAtLastRun >= EARLY_MESSAGES) {
         nextRunNanos = now + intervalNanos;
         acknowledgedAtLastRun = acknowledged();
-        run(null);
+        run(null, starts::cheaply);
       }
     } finally {
       running.unlock();
@@ -101,16 +105,11 @@ public final class Sweeper implements QueueSweeper {
     return catalog.known().stream().mapToLong(queue -> queue.counters().acknowledged().sum()).sum();
   }
 
-  private long run(@Nullable QueueEntry only) {
+  private long run(@Nullable QueueEntry only, Supplier<List<Heads.Head>> heads) {
     running.lock();
     var run = new Run();
     try {
-      List<Heads.Head> heads =
-          database.readPatiently(sql -> Heads.between(sql, State.DELIVERED, State.DELIVERED));
-      // Finding the heads walks over deleted rows that an old snapshot keeps from being vacuumed.
-      notBeforeNanos =
-          run.start + Math.min(10 * (System.nanoTime() - run.start), 6 * intervalNanos);
-      for (Heads.Head head : heads) {
+      for (Heads.Head head : heads.get()) {
         if (only == null || only.id() == head.queueId()) {
           sweep(head, run);
         }
@@ -149,10 +148,13 @@ public final class Sweeper implements QueueSweeper {
         continue;
       }
       run.deleted += deleted.size();
+      if (!deleted.isEmpty()) {
+        from = deleted.get(deleted.size() - 1).place();
+        starts.reached(head.queueId(), from);
+      }
       if (deleted.isEmpty() || (deleted.size() < asked && !isHeavy(deleted))) {
         return;
       }
-      from = deleted.get(deleted.size() - 1).place();
       long took = Math.max(1, System.nanoTime() - start);
       // A slow disk makes every commit slow, and smaller chunks would not help.
       long least = Math.min(MIN_CHUNK, deleted.size() * safeNanos / took);
@@ -162,7 +164,7 @@ public final class Sweeper implements QueueSweeper {
         report(run, null);
       }
       // Traffic gets most of the store's time, unless the sweeper cannot keep up that way.
-      LockSupport.parkNanos(run.isLate() ? took / 2 : 3 * took);
+      LockSupport.parkNanos(run.mustHurry() ? took / 2 : 3 * took);
     }
   }
 
@@ -184,8 +186,7 @@ public final class Sweeper implements QueueSweeper {
   private void report(Run run, @Nullable String error) {
     boolean behind = error != null || run.isLate();
     if (error == null && behind != status.behind()) {
-      log.info(
-          behind ? "The sweeper is behind, and now works faster" : "The sweeper has caught up");
+      log.info(behind ? "The sweeper is behind" : "The sweeper has caught up");
     }
     status = new Status(Instant.ofEpochMilli(database.now()), run.deleted, behind, error);
   }
@@ -197,10 +198,21 @@ public final class Sweeper implements QueueSweeper {
   private final class Run {
 
     final long start = System.nanoTime();
+    final long acknowledgedBefore = acknowledged();
     long deleted;
 
     boolean isLate() {
-      return System.nanoTime() - start > Math.max(intervalNanos, 10_000_000_000L);
+      return System.nanoTime() - start > lateNanos();
+    }
+
+    /** If each node removes more than it acknowledges, the backlog shrinks, however large it is. */
+    boolean mustHurry() {
+      return System.nanoTime() - start > lateNanos() / 2
+          && deleted < LEAST_GAIN * (acknowledged() - acknowledgedBefore);
+    }
+
+    private long lateNanos() {
+      return Math.max(intervalNanos, 10_000_000_000L);
     }
   }
 }

@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -132,8 +131,7 @@ public final class Tidying {
     }
     List<QueueRow> temporary = database.read(Queues::temporary);
     if (!temporary.isEmpty()) {
-      Set<Long> living =
-          database.read(Nodes::all).stream().map(Nodes.Node::id).collect(Collectors.toSet());
+      Set<Long> living = database.read(Nodes::living);
       for (QueueRow row : temporary) {
         // The catalog keeps only this node's own, which are adopted in the next run.
         if (!living.contains(row.ownerNode()) && catalog.known(row.id()) == null) {

@@ -11,6 +11,12 @@ import org.jspecify.annotations.Nullable;
 /** Locks chunks of messages without waiting for anyone, and changes rows that are locked. */
 public final class LockedRows {
 
+  private static final String EXPIRED =
+      """
+      FROM rm_message
+      WHERE {expiry} BETWEEN 0 AND ? AND {notClaimed} ORDER BY {expiry} LIMIT ?
+      """;
+
   private LockedRows() {}
 
   /** A locked row, without its message. */
@@ -46,13 +52,12 @@ public final class LockedRows {
   public static List<Locked> lockExpired(Sql sql, long now, int limit) throws SQLException {
     return sql.dialect()
         .lockRange(
-            sql,
-            """
-        SELECT id, {locator}, queue_id, place, size, state FROM rm_message
-        WHERE {expiry} BETWEEN 0 AND ? AND {notClaimed} ORDER BY {expiry} LIMIT ?
-        """,
-            now,
-            limit);
+            sql, "SELECT id, {locator}, queue_id, place, size, state " + EXPIRED, now, limit);
+  }
+
+  /** Whether {@link #lockExpired} may find anything, in one statement that needs no transaction. */
+  public static boolean anyExpired(Sql sql, long now) throws SQLException {
+    return sql.number("SELECT 1 " + EXPIRED, 0, now, 1) == 1;
   }
 
   /** The ids that a node has claimed in a queue. */

@@ -2,6 +2,7 @@ package io.reliablemessaging.store;
 
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 
 /** The nodes that use a store. A node is alive for as long as its row exists. */
 public final class Nodes {
@@ -34,6 +35,10 @@ public final class Nodes {
     return sql.list(
         "SELECT id, host, started_at, lease_until FROM rm_node",
         row -> new Node(row.getLong(1), row.getString(2), row.getLong(3), row.getLong(4)));
+  }
+
+  public static Set<Long> living(Sql sql) throws SQLException {
+    return Set.copyOf(sql.list("SELECT id FROM rm_node", row -> row.getLong(1)));
   }
 
   /** Removes a node unless its lease lasts until the time given. */

@@ -26,9 +26,11 @@ import java.sql.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -91,6 +93,45 @@ class PostgresClaimsTest {
     assertThat(store.transaction(lock)).isEmpty();
     assertThat(cursor.recoverMissed()).isTrue();
     assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(5L);
+  }
+
+  @Test
+  void theSafetyNetFindsNothingUnderTrafficWithLateCommits() throws Exception {
+    // The safety net's pace follows the poll's.
+    Engine engine =
+        nodes.start(settings -> settings.getStore().setPollInterval(Duration.ofMillis(1)));
+    Engine other = nodes.start();
+    var client = new Client(engine, "q");
+    LongAdder missed = engine.durable().consumers().missed();
+    Callable<Long> traffic =
+        () -> {
+          try (Connection late = nodes.openSend(engine, "late")) {
+            fill(other, "q", 20);
+            fill(engine, "q", 20);
+            client.drain(40);
+            late.commit();
+          }
+          assertThat(client.drain(1)).containsExactly("late");
+          return missed.sum();
+        };
+
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .during(Duration.ofSeconds(2))
+        .atMost(Duration.ofSeconds(60))
+        .until(traffic, found -> found == 0);
+
+    jdbc.update(
+        """
+    INSERT INTO rm_message (id, state, queue_id, place, priority, size, sent_at, changed_at, transferred)
+    VALUES (0, 0, ?, ?, 4, 0, 1, 1, false)
+    """,
+        engine.queue("q").id(),
+        Places.fresh(4));
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> client.receiveNoWait() == null && missed.sum() > 0);
+    assertThat(missed.sum()).isOne();
   }
 
   @Test

@@ -108,6 +108,8 @@ CREATE TABLE rm_message (
 ) WITH (
   autovacuum_vacuum_scale_factor = 0.02,
   autovacuum_vacuum_threshold = 10000,
+  -- The server's default lets vacuum clean about 35 MB a second, which a busy queue outruns.
+  autovacuum_vacuum_cost_limit = 2000,
   -- Truncation takes a lock that senders would wait for.
   vacuum_truncate = false
 );
