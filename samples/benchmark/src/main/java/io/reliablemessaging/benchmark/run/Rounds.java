@@ -9,6 +9,7 @@ import io.reliablemessaging.benchmark.report.Results;
 import io.reliablemessaging.benchmark.workload.Workload;
 import io.reliablemessaging.benchmark.workload.Workloads;
 import io.reliablemessaging.testing.LocalServer;
+import io.reliablemessaging.testing.PostgresServer;
 import io.reliablemessaging.testing.TestDatabase;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -94,7 +95,8 @@ final class Rounds {
             || steps.stream().anyMatch(step -> step.workload().writesRows());
     Path directory = Files.createTempDirectory("benchmark");
     // A shared server would vacuum and checkpoint one provider's data on the next one's time.
-    try (LocalServer server = needsDatabase ? LocalServer.start(provider.database()) : null) {
+    try (LocalServer server =
+        needsDatabase ? startServer(provider, steps.get(0).workload()) : null) {
       Database database = server == null ? null : locate(server.createDatabase());
       int[] ports = freePorts();
       TrialSetup setup =
@@ -126,6 +128,13 @@ final class Rounds {
     } finally {
       FileSystemUtils.deleteRecursively(directory);
     }
+  }
+
+  /** PostgreSQL counts statements only with an extension, which would slow the other workloads. */
+  private static LocalServer startServer(Provider provider, Workload workload) {
+    return provider == Provider.POSTGRESQL && workload.countsStatements()
+        ? PostgresServer.start(Map.of("shared_preload_libraries", "pg_stat_statements"), Map.of())
+        : LocalServer.start(provider.database());
   }
 
   private static Database locate(TestDatabase database) {

@@ -120,6 +120,7 @@ final class AppBuilder {
         "spring.main.web-application-type=servlet",
         "server.address=127.0.0.1",
         "server.port=0",
+        "spring.mvc.servlet.load-on-startup=1",
         "server.shutdown=immediate",
         "management.endpoints.web.exposure.include=queues");
   }

@@ -1,12 +1,17 @@
 package io.reliablemessaging.benchmark.workload;
 
+import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.benchmark.Unit;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 
 /** Traffic beside millions of stored messages. */
 final class Backlogs {
-  private static final int ENDPOINT_CALLS = 5;
+  private static final int REPEATS = 5;
+  private static final int ENDPOINT_WARM_UP_CALLS = 200;
   private static final Duration LONGEST_SWEEP = Duration.ofMinutes(10);
 
   private Backlogs() {}
@@ -16,51 +21,87 @@ final class Backlogs {
    * the backlog.
    */
   static void waiting(Run run) throws Exception {
-    double usualFanin = fanin(run, run.app().otherQueue("usual"));
+    int messages = run.scaleMessages(5_000_000);
+    int head = Math.min(run.options().backlog(), messages / (2 * REPEATS));
     double usualDrain;
     try (App app = run.app().web().start()) {
-      usualDrain = Measures.drainRate(run, app, run.options().backlog());
+      Measures.drainRate(run, app, head);
+      usualDrain =
+          median(
+              repeat(
+                  () -> {
+                    Traffic.BATCH.store(app, head);
+                    return drainHead(app, head);
+                  }));
+      app.startListeners();
+      app.ledger().await(app.ledger().sent(), App.PATIENCE);
+      // The first call beside the backlog is to time the store, and not the loading of classes.
+      Endpoint endpoint = new Endpoint(app);
+      for (int i = 0; i < ENDPOINT_WARM_UP_CALLS; i++) {
+        endpoint.read();
+      }
     }
-    run.report("fanin, empty", Unit.RATE, usualFanin);
     run.report("drain, empty", Unit.RATE, usualDrain);
+    double usualFanin = fanin(run, run.app().otherQueue("usual"));
+    run.report("fanin, empty", Unit.RATE, usualFanin);
+    double[] usualStartUps = repeat(() -> startUpMillis(run));
+    run.report("start-up, empty", Unit.MILLISECONDS, median(usualStartUps));
 
     Ledger ledger;
-    long start = System.nanoTime();
-    double usualStartUp;
-    try (App app = run.app().web().start()) {
-      usualStartUp = millisSince(start);
-      Traffic.BATCH.store(app, run.scaleMessages(5_000_000));
+    try (App app = run.app().start()) {
+      long start = System.nanoTime();
+      Traffic.BATCH.store(app, messages);
       ledger = app.ledger();
+      run.report("filling", Unit.RATE, ledger.sent() * 1e3 / millisSince(start));
     }
+    run.report(
+        "start-up",
+        Unit.MILLISECONDS,
+        median(repeat(() -> startUpMillis(run))),
+        max(usualStartUps));
     run.reportShare("fanin", fanin(run, run.app().otherQueue("beside")), usualFanin, 80);
-
-    start = System.nanoTime();
     try (App app = run.app().web().ledger(ledger).start()) {
-      run.report("start-up", Unit.MILLISECONDS, millisSince(start), usualStartUp);
       timeEndpoint(run, app);
-      int head = Math.min(run.options().backlog(), ledger.sent());
-      start = System.nanoTime();
+      run.reportShare("drain", median(repeat(() -> drainHead(app, head))), usualDrain, 80);
+      int rest = (int) (ledger.sent() - ledger.delivered());
+      long start = System.nanoTime();
       app.startListeners();
-      ledger.await(head, App.PATIENCE);
-      run.reportShare("drain", head * 1e3 / millisSince(start), usualDrain, 80);
-      run.report("drain, to the end", Unit.RATE, app.rateOnceDelivered(ledger.sent(), start));
+      run.report("drain, to the end", Unit.RATE, app.rateOnceDelivered(rest, start));
     }
   }
 
-  private static void timeEndpoint(Run run, App app) {
+  private static double startUpMillis(Run run) {
+    long start = System.nanoTime();
+    App app = run.app().web().start();
+    double millis = millisSince(start);
+    app.close();
+    return millis;
+  }
+
+  /** The rate at which listeners that have just started get that many messages. */
+  private static double drainHead(App app, int messages) throws InterruptedException {
+    long before = app.ledger().delivered();
+    long start = System.nanoTime();
+    app.startListeners();
+    app.ledger().await((int) before + messages, App.PATIENCE);
+    double rate = (app.ledger().delivered() - before) * 1e9 / (app.ledger().lastDelivery() - start);
+    app.stopListeners();
+    return rate;
+  }
+
+  private static void timeEndpoint(Run run, App app) throws Exception {
     Endpoint endpoint = new Endpoint(app);
-    double[] millis = new double[ENDPOINT_CALLS + 1];
-    for (int i = 0; i < millis.length; i++) {
-      long start = System.nanoTime();
-      endpoint.read();
-      millis[i] = millisSince(start);
-    }
-    run.report("endpoint, first call", Unit.MILLISECONDS, millis[0]);
-    run.report(
-        "endpoint, slowest later call",
-        Unit.MILLISECONDS,
-        Arrays.stream(millis).skip(1).max().orElseThrow(),
-        100.0);
+    Callable<Double> call =
+        () -> {
+          long start = System.nanoTime();
+          endpoint.read();
+          return millisSince(start);
+        };
+    long start = System.nanoTime();
+    run.report("endpoint, first call", Unit.MILLISECONDS, call.call(), 100.0);
+    run.report("endpoint, slowest later call", Unit.MILLISECONDS, max(repeat(call)), 100.0);
+    endpoint.awaitCount(app.ledger().sent(), app.queue(), "pending");
+    run.report("endpoint, exact after", Unit.MILLISECONDS, millisSince(start));
   }
 
   /**
@@ -79,32 +120,44 @@ final class Backlogs {
       new Endpoint(app).awaitCount(app.ledger().sent(), kept, "deletePending");
     }
     AppBuilder beside =
-        run.app()
-            .web()
-            .otherQueue("beside")
-            .with("rm.queues." + kept + ".retention=0s", "rm.sweeper.interval=1s");
+        run.app().web().otherQueue("beside").with("rm.queues." + kept + ".retention=0s");
     try (App app = beside.start()) {
-      Endpoint endpoint = new Endpoint(app);
       app.startListeners();
       long start = System.nanoTime();
-      double sum = 0;
-      int seconds = 0;
-      do {
-        if (millisSince(start) > LONGEST_SWEEP.toMillis()) {
-          throw new IllegalStateException(
-              "The sweep did not end in " + LONGEST_SWEEP.toMinutes() + " minutes");
-        }
-        sum += Traffic.FANIN.rate(app, Duration.ofSeconds(1));
-        seconds++;
-      } while (endpoint.count(kept, "deletePending") > 0);
-      run.reportShare("fanin", sum / seconds, usual, 70);
+      // This is the run that the sweeper would start by itself, at the same pace.
+      Future<Long> sweep = CompletableFuture.supplyAsync(app.bean(QueueSweeper.class)::sweep);
+      double rate =
+          Traffic.FANIN.rateWhile(
+              app, () -> !sweep.isDone() && millisSince(start) < LONGEST_SWEEP.toMillis());
+      if (!sweep.isDone()) {
+        throw new IllegalStateException(
+            "The sweep did not end in " + LONGEST_SWEEP.toMinutes() + " minutes");
+      }
       run.report("duration", Unit.MILLISECONDS, millisSince(start));
+      new Endpoint(app).awaitCount(0, kept, "deletePending");
+      run.reportShare("fanin", rate, usual, 70);
     }
+  }
+
+  private static double[] repeat(Callable<Double> measure) throws Exception {
+    double[] values = new double[REPEATS];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = measure.call();
+    }
+    return values;
+  }
+
+  private static double median(double[] values) {
+    return Arrays.stream(values).sorted().toArray()[values.length / 2];
+  }
+
+  private static double max(double[] values) {
+    return Arrays.stream(values).max().orElseThrow();
   }
 
   private static double fanin(Run run, AppBuilder builder) throws Exception {
     try (App app = builder.start()) {
-      return Measures.steadyRate(run, app, Traffic.FANIN);
+      return Measures.lastingRate(run, app, Traffic.FANIN);
     }
   }
 

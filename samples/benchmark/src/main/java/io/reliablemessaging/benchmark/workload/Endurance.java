@@ -15,6 +15,9 @@ import org.springframework.jdbc.core.JdbcTemplate;
 /** Fanin for many minutes, in windows whose rates are compared. */
 final class Endurance {
 
+  /** A store is level if it ends no larger than this many times its size at half-time. */
+  private static final double LEVEL = 1.2;
+
   private Endurance() {}
 
   static void snapshot(Run run) throws Exception {
@@ -35,7 +38,8 @@ final class Endurance {
       run.report("first tenth", Unit.RATE, rates[0]);
       run.reportShare("last tenth", rates[9], rates[0], 70);
       rate(run, app, window);
-      run.report("second tenth after its end", Unit.RATE, rate(run, app, window));
+      rate(run, app, window);
+      run.reportShare("third tenth after its end", rate(run, app, window), rates[0], 90);
     }
   }
 
@@ -44,10 +48,12 @@ final class Endurance {
     try (App app = run.app().start()) {
       Measures.warmUp(run, app, Traffic.FANIN);
       double[] rates = new double[6];
+      double[] megabytes = new double[rates.length];
       for (int i = 0; i < rates.length; i++) {
         rates[i] = rate(run, app, window);
-        run.report(
-            "store size after " + (i + 1) + "/6", Unit.MEGABYTES, storeBytes(run, app) / 1e6);
+        megabytes[i] = storeBytes(run, app) / 1e6;
+        Double level = i == rates.length - 1 ? LEVEL * megabytes[i / 2] : null;
+        run.report("store size after " + (i + 1) + "/6", Unit.MEGABYTES, megabytes[i], level);
       }
       run.report("first sixth", Unit.RATE, rates[0]);
       run.reportShare("last sixth", rates[5], rates[0], 90);

@@ -1,5 +1,6 @@
 package io.reliablemessaging.benchmark.workload;
 
+import io.reliablemessaging.benchmark.Provider;
 import io.reliablemessaging.benchmark.Unit;
 import java.time.Duration;
 import java.util.Objects;
@@ -37,9 +38,12 @@ final class Idle {
                 "benchmark.idle-queues=" + run.options().idleQueues(),
                 "spring.jms.listener.receive-timeout=1s");
     try (App app = builder.start()) {
+      if (run.provider() == Provider.POSTGRESQL) {
+        app.bean(JdbcTemplate.class).execute("CREATE EXTENSION pg_stat_statements");
+      }
       app.startListeners();
       run.warmUpWith(() -> Thread.sleep(1000));
-      long workBefore = databaseWork(run, app);
+      long statementsBefore = statements(run, app);
       long cpuBefore = Measures.cpuNanos();
       Thread.sleep(duration.toMillis());
       run.report(
@@ -48,25 +52,21 @@ final class Idle {
           100.0 * (Measures.cpuNanos() - cpuBefore) / duration.toNanos(),
           3.0);
       if (run.provider().storesInDatabase()) {
-        double rate = (databaseWork(run, app) - workBefore) * 1e3 / duration.toMillis();
-        run.report(
-            run.requireDatabase().isMariaDb() ? "statements" : "transactions",
-            Unit.OVERHEAD_RATE,
-            rate,
-            20.0);
+        double rate = (statements(run, app) - statementsBefore) * 1e3 / duration.toMillis();
+        run.report("statements", Unit.OVERHEAD_RATE, rate, 20.0);
       }
     }
   }
 
-  /** PostgreSQL counts statements only with an extension, so its transactions stand in for them. */
-  private static long databaseWork(Run run, App app) {
+  /** Counts statements, BEGIN and COMMIT among them. */
+  private static long statements(Run run, App app) {
     if (!run.provider().storesInDatabase()) {
       return 0;
     }
     String count =
         run.requireDatabase().isMariaDb()
             ? "SELECT variable_value FROM information_schema.global_status WHERE variable_name = 'QUESTIONS'"
-            : "SELECT xact_commit + xact_rollback FROM pg_stat_database WHERE datname = current_database()";
+            : "SELECT sum(calls) FROM pg_stat_statements";
     return Objects.requireNonNull(app.bean(JdbcTemplate.class).queryForObject(count, Long.class));
   }
 }

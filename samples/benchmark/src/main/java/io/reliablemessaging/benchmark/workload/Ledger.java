@@ -101,6 +101,10 @@ final class Ledger {
     return sent.get();
   }
 
+  long delivered() {
+    return delivered.get();
+  }
+
   /** When the last message arrived, on the clock of {@link System#nanoTime}. */
   long lastDelivery() {
     return lastDelivery;

@@ -21,8 +21,18 @@ final class Measures {
   }
 
   static double steadyRate(Run run, App app, Traffic traffic) throws Exception {
+    return warmRate(run, app, traffic, run.options().seconds());
+  }
+
+  /** Measures for long enough to take in the sweeper's runs and other periodic work. */
+  static double lastingRate(Run run, App app, Traffic traffic) throws Exception {
+    return warmRate(run, app, traffic, run.scaleDuration(Duration.ofSeconds(30)));
+  }
+
+  private static double warmRate(Run run, App app, Traffic traffic, Duration duration)
+      throws Exception {
     warmUp(run, app, traffic);
-    return withCosts(run, app, () -> traffic.rate(app, run.options().seconds()));
+    return withCosts(run, app, () -> traffic.rate(app, duration));
   }
 
   /** Starts the listeners and sends until the JIT compiler has settled. */

@@ -39,7 +39,7 @@ final class Parked {
   private static void measure(
       Run run, AppBuilder builder, Traffic traffic, Map<String, Object> parking) throws Exception {
     try (App app = builder.web().start()) {
-      double usual = Measures.steadyRate(run, app, traffic);
+      double usual = Measures.lastingRate(run, app, traffic);
       run.report("usual", Unit.RATE, usual);
       AtomicLong parked = new AtomicLong();
       Supplier<String> bodies =
@@ -49,7 +49,7 @@ final class Parked {
           };
       new Traffic(4, (same, thread) -> Senders.batches(same, bodies, parking))
           .store(app, run.scaleMessages(1_000_000));
-      double rate = Measures.steadyRate(run, app, traffic);
+      double rate = Measures.lastingRate(run, app, traffic);
       new Endpoint(app).awaitCount(parked.get(), app.queue(), "pending", "delayed", "inFlight");
       run.reportShare("others", rate, usual, 80);
     }

@@ -36,10 +36,14 @@ record Traffic(int threads, Senders.Factory senders) {
    * Sends for that long, and gives the messages a second from the first send to the last delivery.
    */
   double rate(App app, Duration duration) throws Exception {
+    long end = System.nanoTime() + duration.toNanos();
+    return rateWhile(app, () -> System.nanoTime() < end);
+  }
+
+  double rateWhile(App app, BooleanSupplier more) throws Exception {
     int before = app.ledger().sent();
     long start = System.nanoTime();
-    long end = start + duration.toNanos();
-    sendWhile(app, () -> System.nanoTime() < end);
+    sendWhile(app, more);
     return app.rateOnceDelivered(app.ledger().sent() - before, start);
   }
 

@@ -31,6 +31,10 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
     return name.equals("business") || name.equals("batch-listener");
   }
 
+  public boolean countsStatements() {
+    return name.equals("idle");
+  }
+
   public boolean isBridged() {
     return name.equals("transfer");
   }
