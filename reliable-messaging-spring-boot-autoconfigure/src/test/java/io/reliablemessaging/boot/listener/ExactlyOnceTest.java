@@ -1,5 +1,7 @@
 package io.reliablemessaging.boot.listener;
 
+import static io.reliablemessaging.boot.listener.Callbacks.afterCommit;
+import static io.reliablemessaging.boot.listener.Callbacks.failCommit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -9,7 +11,6 @@ import io.micrometer.observation.Observation;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
-import jakarta.jms.TextMessage;
 import java.io.IOException;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -27,20 +28,10 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.dao.DataAccessException;
-import org.springframework.jms.JmsException;
-import org.springframework.jms.annotation.JmsListener;
-import org.springframework.messaging.handler.annotation.SendTo;
 import org.springframework.resilience.annotation.EnableResilientMethods;
-import org.springframework.resilience.annotation.Retryable;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.annotation.Isolation;
-import org.springframework.transaction.annotation.Propagation;
-import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** A transactional listener's acknowledgement and sends commit exactly when its writes do. */
@@ -59,69 +50,13 @@ class ExactlyOnceTest {
   @EnableResilientMethods(proxyTargetClass = true)
   static class Retries {}
 
-  static class Listeners {
-
-    @Autowired Scripts scripts;
-
-    @JmsListener(destination = "plain")
-    void plain(TextMessage message) throws Exception {
-      scripts.run(message);
-    }
-
-    @JmsListener(destination = "required")
-    @JmsListener(destination = "impatient", concurrency = "2-2")
-    @Transactional
-    void required(TextMessage message) throws Exception {
-      scripts.run(message);
-    }
-
-    @JmsListener(destination = "requires-new")
-    @Transactional(propagation = Propagation.REQUIRES_NEW)
-    void requiresNew(TextMessage message) throws Exception {
-      scripts.run(message);
-    }
-
-    @JmsListener(destination = "repeatable")
-    @Transactional(isolation = Isolation.REPEATABLE_READ)
-    void repeatable(TextMessage message) throws Exception {
-      scripts.run(message);
-    }
-
-    @JmsListener(destination = "serializable", concurrency = "2-2")
-    @Transactional(isolation = Isolation.SERIALIZABLE)
-    void serializable(TextMessage message) throws Exception {
-      scripts.run(message);
-    }
-
-    @JmsListener(destination = "lenient")
-    @Transactional(noRollbackFor = RuntimeException.class)
-    void lenient(TextMessage message) throws Exception {
-      scripts.run(message);
-    }
-
-    @JmsListener(destination = "retrying")
-    @Retryable(delay = 1)
-    @Transactional
-    void retrying(TextMessage message) throws Exception {
-      scripts.run(message);
-    }
-
-    @JmsListener(destination = "replying")
-    @SendTo("replies")
-    @Transactional(noRollbackFor = JmsException.class)
-    String replying(TextMessage message) throws Exception {
-      scripts.run(message);
-      return "re " + message.getText();
-    }
-  }
-
   @BeforeParameterizedClassInvocation
   static void start(Stack stack) {
     app =
         new App(stack)
             .with("rm.defaults.max-deliveries=2", "rm.queues.serializable.max-deliveries=1")
             .with("rm.queues.impatient.processing-timeout=500ms")
-            .start(Retries.class, Listeners.class);
+            .start(Retries.class, ListenerPerRule.class);
   }
 
   @AfterParameterizedClassInvocation
@@ -137,16 +72,6 @@ class ExactlyOnceTest {
   private void writeAndSend() {
     app.write(text);
     app.jms.convertAndSend(out, "sent");
-  }
-
-  private static void failCommit() {
-    TransactionSynchronizationManager.registerSynchronization(
-        new TransactionSynchronization() {
-          @Override
-          public void beforeCommit(boolean readOnly) {
-            throw new IllegalStateException("veto");
-          }
-        });
   }
 
   private void assertOneEffect(String queue, Integer... deliveries) {
@@ -190,14 +115,10 @@ class ExactlyOnceTest {
         queue,
         text,
         delivery ->
-            TransactionSynchronizationManager.registerSynchronization(
-                new TransactionSynchronization() {
-                  @Override
-                  public void afterCommit() {
+            afterCommit(
+                () ->
                     unacknowledgedAtCommit.complete(
-                        CompletableFuture.supplyAsync(() -> app.unacknowledged(queue)).join());
-                  }
-                }));
+                        CompletableFuture.supplyAsync(() -> app.unacknowledged(queue)).join())));
 
     assertThat(unacknowledgedAtCommit).succeedsWithin(App.PATIENCE).isEqualTo(0L);
   }
@@ -301,13 +222,10 @@ class ExactlyOnceTest {
         text,
         delivery -> {
           app.write(text);
-          TransactionSynchronizationManager.registerSynchronization(
-              new TransactionSynchronization() {
-                @Override
-                public void afterCommit() {
-                  app.jms.convertAndSend(out, "sent");
-                  throw new IllegalStateException("late");
-                }
+          afterCommit(
+              () -> {
+                app.jms.convertAndSend(out, "sent");
+                throw new IllegalStateException("late");
               });
         });
 

@@ -1,5 +1,6 @@
 package io.reliablemessaging.boot.listener;
 
+import static io.reliablemessaging.boot.listener.Callbacks.failCommit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.testing.TestStore;
@@ -35,8 +36,6 @@ import org.springframework.messaging.handler.annotation.SendTo;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Listeners keep their guarantees under container factories that the application declares. */
 @ParameterizedClass
@@ -220,15 +219,9 @@ class OwnFactoryTest {
         text,
         delivery -> {
           app.write(text);
-          TransactionSynchronizationManager.registerSynchronization(
-              new TransactionSynchronization() {
-                @Override
-                public void beforeCommit(boolean readOnly) {
-                  if (delivery == 1) {
-                    throw new IllegalStateException("veto");
-                  }
-                }
-              });
+          if (delivery == 1) {
+            failCommit();
+          }
         });
 
     app.awaitAcknowledged(queue);

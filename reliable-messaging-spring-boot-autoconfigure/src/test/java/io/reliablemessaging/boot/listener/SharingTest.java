@@ -1,5 +1,6 @@
 package io.reliablemessaging.boot.listener;
 
+import static io.reliablemessaging.boot.listener.Callbacks.afterCommit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.testing.TestDatabase;
@@ -22,8 +23,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.transaction.annotation.Transactional;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Work spreads over threads and nodes, and a small pool is enough. */
 @ParameterizedClass
@@ -151,13 +150,7 @@ class SharingTest {
     app.write("done");
     app.jms.convertAndSend("joined", "x");
     app.jms.convertAndSend("apart", "x");
-    TransactionSynchronizationManager.registerSynchronization(
-        new TransactionSynchronization() {
-          @Override
-          public void afterCommit() {
-            app.jms.convertAndSend("after", "x");
-          }
-        });
+    afterCommit(() -> app.jms.convertAndSend("after", "x"));
   }
 
   @Test
