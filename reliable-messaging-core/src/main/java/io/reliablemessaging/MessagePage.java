@@ -19,7 +19,8 @@ public record MessagePage(List<Entry> messages, @Nullable String next) {
    * @param messageId null if the stored bytes cannot be read
    * @param state {@code pending}, {@code delayed}, {@code in-flight} or {@code delete-pending}
    * @param type {@code text}, {@code bytes}, {@code map}, {@code stream}, {@code object}, {@code
-   *     empty} or {@code unreadable}
+   *     empty}, {@code unreadable} or, for a delivered message whose bytes are gone, {@code
+   *     not-retained}
    * @param size the stored bytes
    * @param originalQueue where a dead letter came from
    */
@@ -40,7 +41,7 @@ public record MessagePage(List<Entry> messages, @Nullable String next) {
   /**
    * What the application put in a message, which may be confidential.
    *
-   * @param body the start of the body as text; an object is never deserialised for it
+   * @param body the start of the body as text; an object is never deserialized for it
    * @param truncated whether the body goes on
    */
   public record Values(

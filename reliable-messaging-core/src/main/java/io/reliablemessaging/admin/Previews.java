@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** A bounded view of what a message holds. Objects are never deserialised. */
+/** A bounded view of what a message holds. Objects are never deserialized. */
 final class Previews {
 
   private static final int LONGEST_TEXT = 8 * 1024;

@@ -2,6 +2,7 @@ package io.reliablemessaging.catalog;
 
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.policy.QueueNames;
 import io.reliablemessaging.policy.QueuePolicies;
 import io.reliablemessaging.policy.QueuePolicy;
@@ -27,9 +28,6 @@ import org.jspecify.annotations.Nullable;
  * its {@link io.reliablemessaging.store.Work}.
  */
 public final class Catalog {
-
-  /** The start of every temporary destination's name. */
-  public static final String TEMPORARY = "temporary:";
 
   private static final Log log = LogFactory.getLog(Catalog.class);
 
@@ -93,7 +91,7 @@ public final class Catalog {
     if (entry != null && !entry.isDeleted() && entry.row().subscription() == null) {
       return entry.row().revision() == 0 || declared.contains(name) ? entry : declare(name);
     }
-    if (name.startsWith(TEMPORARY)) {
+    if (name.startsWith(RmDestination.TEMPORARY_PREFIX)) {
       entry = load(Keys.of(name));
       if (entry == null) {
         throw new InvalidDestinationException(
@@ -181,7 +179,7 @@ public final class Catalog {
    * are removed later; any other queue comes back if it turns out to hold one.
    */
   public void delete(QueueEntry queue) {
-    if (queue.name().startsWith(TEMPORARY)) {
+    if (queue.name().startsWith(RmDestination.TEMPORARY_PREFIX)) {
       database.statement(sql -> Queues.remove(sql, queue.id()));
       queue.update(queue.row().withDeletedAt(database.now()), queue.policy());
       forget(queue);
@@ -200,7 +198,8 @@ public final class Catalog {
   }
 
   public QueueEntry createTemporary() {
-    QueueRow row = QueueRow.of(TEMPORARY + UUID.randomUUID(), lease.owner(), null);
+    QueueRow row =
+        QueueRow.of(RmDestination.TEMPORARY_PREFIX + UUID.randomUUID(), lease.owner(), null);
     return remember(database.statement(sql -> Queues.insert(sql, row)));
   }
 
@@ -238,7 +237,7 @@ public final class Catalog {
       return policies.resolveSubscription(
           subscription.topic(), subscription.durable(), row.settings());
     }
-    return row.name().startsWith(TEMPORARY)
+    return row.name().startsWith(RmDestination.TEMPORARY_PREFIX)
         ? policies.temporary()
         : policies.resolve(row.name(), row.settings());
   }

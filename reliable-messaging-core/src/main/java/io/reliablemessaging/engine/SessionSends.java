@@ -43,10 +43,6 @@ public final class SessionSends {
     this.holdsSends = holdsSends;
   }
 
-  public void send(QueueEntry target, Outgoing message) throws JMSException {
-    send(List.of(target), message);
-  }
-
   /** Sends one message to several queues, to all or to none. */
   @SuppressWarnings("FutureReturnValueIgnored")
   public void send(List<QueueEntry> targets, Outgoing message) throws JMSException {

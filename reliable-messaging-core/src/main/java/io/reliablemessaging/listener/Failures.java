@@ -1,5 +1,6 @@
 package io.reliablemessaging.listener;
 
+import io.reliablemessaging.delivery.DeadLetters;
 import io.reliablemessaging.delivery.Failure;
 import io.reliablemessaging.sending.ClaimLostException;
 import io.reliablemessaging.sending.FlowControl;
@@ -35,7 +36,7 @@ final class Failures {
         return Failure.retryAfter(retry.getDelay(), cause);
       }
       if (cause instanceof UnconvertibleMessageException) {
-        return Failure.deadLetter("unreadable", cause);
+        return Failure.deadLetter(DeadLetters.UNREADABLE, cause);
       }
       if (isNoFaultOfTheMessage(cause)) {
         return Failure.uncounted(error);

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ConfigurableObjectInputStream;
 import org.springframework.util.ClassUtils;
 
-/** Deserialises one object, within the allow-list and limits on what a few bytes may cost. */
+/** Deserializes one object, within the allow-list and limits on what a few bytes may cost. */
 final class GuardedObjectInput extends ConfigurableObjectInputStream {
   static final int MAX_DEPTH = 100;
   static final int MAX_REFERENCES = 1_000_000;
@@ -46,7 +46,7 @@ final class GuardedObjectInput extends ConfigurableObjectInputStream {
     try (GuardedObjectInput in = new GuardedObjectInput(bytes, trusted)) {
       return in.readWithinLimits();
     } catch (IOException | ClassNotFoundException | RuntimeException e) {
-      throw Conversions.malformed("Cannot deserialise the ObjectMessage: " + e, e);
+      throw Conversions.malformed("Cannot deserialize the ObjectMessage: " + e, e);
     }
   }
 

@@ -10,10 +10,10 @@ import java.io.Serializable;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A message whose body is a serialised object. Only reading the body deserialises it. */
+/** A message whose body is a serialized object. Only reading the body deserializes it. */
 public final class RmObjectMessage extends RmMessage implements ObjectMessage {
   private final TrustedClasses trusted;
-  private @Nullable ByteBuffer serialised;
+  private @Nullable ByteBuffer serialized;
 
   public RmObjectMessage(TrustedClasses trusted) {
     this.trusted = trusted;
@@ -22,18 +22,18 @@ public final class RmObjectMessage extends RmMessage implements ObjectMessage {
   @Override
   public void setObject(@Nullable Serializable object) throws JMSException {
     checkBodyWritable();
-    serialised = object == null ? null : serialise(object);
+    serialized = object == null ? null : serialize(object);
   }
 
   @Override
   public @Nullable Serializable getObject() throws JMSException {
-    return serialised == null ? null : GuardedObjectInput.read(serialised, trusted);
+    return serialized == null ? null : GuardedObjectInput.read(serialized, trusted);
   }
 
   @Override
   public void clearBody() {
     super.clearBody();
-    serialised = null;
+    serialized = null;
   }
 
   @Override
@@ -43,21 +43,21 @@ public final class RmObjectMessage extends RmMessage implements ObjectMessage {
 
   @Override
   void writeBody(Encoder out) {
-    out.writeBytes(serialised);
+    out.writeBytes(serialized);
   }
 
   @Override
   void adoptBody(Decoder in) {
-    serialised = in.sliceBytes();
+    serialized = in.sliceBytes();
   }
 
-  private static ByteBuffer serialise(Serializable object) throws MessageFormatException {
+  private static ByteBuffer serialize(Serializable object) throws MessageFormatException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
       out.writeObject(object);
     } catch (IOException e) {
       throw Conversions.malformed(
-          "Cannot serialise a " + object.getClass().getTypeName() + ": " + e, e);
+          "Cannot serialize a " + object.getClass().getTypeName() + ": " + e, e);
     }
     return ByteBuffer.wrap(bytes.toByteArray());
   }

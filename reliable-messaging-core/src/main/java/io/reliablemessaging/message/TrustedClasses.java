@@ -4,9 +4,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** The classes that an {@code ObjectMessage} may deserialise. */
+/** The classes that an {@code ObjectMessage} may deserialize. */
 public final class TrustedClasses {
-  // Named one by one, because their packages also hold classes that act when deserialised.
+  // Named one by one, because their packages also hold classes that act when deserialized.
   private static final Pattern JDK_VALUES =
       Pattern.compile(
           """

@@ -14,7 +14,7 @@ import io.reliablemessaging.store.State;
 import io.reliablemessaging.testing.TestStore;
 import java.time.Duration;
 import java.util.concurrent.FutureTask;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -22,12 +22,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 /** How a node leaves a database that answers. */
 class ClosingTest {
 
-  private final TestNodes nodes = new TestNodes(TestStore.POSTGRESQL);
-
-  @AfterEach
-  void close() {
-    nodes.close();
-  }
+  @AutoClose private final TestNodes nodes = new TestNodes(TestStore.POSTGRESQL);
 
   @Test
   void closingLetsWorkFinishAndLogsNoWarning() throws Exception {

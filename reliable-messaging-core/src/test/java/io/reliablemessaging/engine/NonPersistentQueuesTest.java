@@ -17,14 +17,14 @@ import jakarta.jms.ResourceAllocationException;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 class NonPersistentQueuesTest {
 
-  private final TestNodes nodes = new TestNodes(TestStore.POSTGRESQL);
+  @AutoClose private final TestNodes nodes = new TestNodes(TestStore.POSTGRESQL);
   private final Engine engine = start();
 
   private Engine start() {
@@ -34,11 +34,6 @@ class NonPersistentQueuesTest {
           settings.queue("q").setMaxDeliveries(1);
           settings.queue("q").setWhenFull(WhenFull.FAIL);
         });
-  }
-
-  @AfterEach
-  void close() {
-    nodes.close();
   }
 
   @Test
@@ -55,7 +50,7 @@ class NonPersistentQueuesTest {
     var client = new Client(engine, "q");
     SessionWork untransacted = engine.openSession(Session.AUTO_ACKNOWLEDGE, e -> {});
     for (String text : StoreContract.numbers(200)) {
-      untransacted.sends().send(engine.queue("q"), message("q", text, 4, 0, 0));
+      untransacted.sends().send(List.of(engine.queue("q")), message("q", text, 4, 0, 0));
       assertThat(client.receiveNoWait().getText()).isEqualTo(text);
       client.work.commit();
     }

@@ -32,7 +32,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.NullSource;
@@ -42,13 +42,8 @@ import org.springframework.jdbc.core.JdbcTemplate;
 /** Claims, leases and sweeps under what is peculiar to PostgreSQL. */
 class PostgresClaimsTest {
 
-  private final TestNodes nodes = new TestNodes(TestStore.POSTGRESQL);
+  @AutoClose private final TestNodes nodes = new TestNodes(TestStore.POSTGRESQL);
   private final JdbcTemplate jdbc = new JdbcTemplate(nodes.database.dataSource());
-
-  @AfterEach
-  void close() {
-    nodes.close();
-  }
 
   @ParameterizedTest
   @NullSource

@@ -20,6 +20,7 @@ import jakarta.jms.JMSException;
 import jakarta.jms.ResourceAllocationException;
 import jakarta.jms.Session;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -61,7 +62,7 @@ class SharedQueuesTest {
     try {
       shop.openSession(Session.AUTO_ACKNOWLEDGE, e -> {})
           .sends()
-          .send(shop.catalog().named("out"), message("out", text, 4, 0, 0));
+          .send(List.of(shop.catalog().named("out")), message("out", text, 4, 0, 0));
     } catch (JMSException e) {
       throw new IllegalStateException(e);
     }

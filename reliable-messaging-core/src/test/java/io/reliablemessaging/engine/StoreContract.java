@@ -36,13 +36,13 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** What every store must do. */
 abstract class StoreContract {
 
-  final TestNodes nodes;
+  @AutoClose final TestNodes nodes;
 
   StoreContract(TestStore store) {
     nodes = new TestNodes(store);
@@ -50,11 +50,6 @@ abstract class StoreContract {
 
   Engine start(Consumer<ReliableMessagingSettings> customizer) {
     return nodes.start(customizer);
-  }
-
-  @AfterEach
-  void close() {
-    nodes.close();
   }
 
   static List<String> numbers(int count) {

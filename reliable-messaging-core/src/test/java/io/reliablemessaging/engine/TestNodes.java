@@ -80,7 +80,7 @@ public final class TestNodes implements AutoCloseable {
   public static void send(Engine engine, Outgoing... messages) throws JMSException {
     SessionWork work = engine.openSession(Session.SESSION_TRANSACTED, e -> {});
     for (Outgoing message : messages) {
-      work.sends().send(engine.sendTarget(message.destination()), message);
+      work.sends().send(List.of(engine.sendTarget(message.destination())), message);
     }
     work.commit();
   }

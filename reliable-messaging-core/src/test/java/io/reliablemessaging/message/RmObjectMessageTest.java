@@ -98,7 +98,7 @@ class RmObjectMessageTest {
   }
 
   @Test
-  void onlyReadingTheBodyDeserialises() throws Exception {
+  void onlyReadingTheBodyDeserializes() throws Exception {
     int before = READS.get();
     RmObjectMessage message = received(new Order(), OURS);
     assertThat(Messages.received(message).toString()).startsWith("RmObjectMessage");

@@ -93,10 +93,6 @@ public final class ChildJvm implements AutoCloseable {
     input.println(line);
   }
 
-  public long pid() {
-    return process.pid();
-  }
-
   public boolean isAlive() {
     return process.isAlive();
   }

@@ -49,14 +49,6 @@ public abstract sealed class LocalServer implements AutoCloseable
     return login.port();
   }
 
-  public long pid() {
-    return process.pid();
-  }
-
-  public String log() {
-    return home.log();
-  }
-
   /** Stops as in a crash: the next start has to recover from the write-ahead log. */
   public void stopImmediately() {
     thaw();

@@ -7,8 +7,8 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.dao.DataAccessException;
 
 /**
- * DOWN only when the store does not answer. Problems are details of an UP status, since restarting
- * or unrouting a node cures none of them.
+ * DOWN only when the store does not answer or the lease has lapsed. Problems are details of an UP
+ * status, since restarting or unrouting a node cures none of them.
  */
 final class QueuesHealthIndicator implements HealthIndicator {
 
