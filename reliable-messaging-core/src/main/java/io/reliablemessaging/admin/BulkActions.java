@@ -141,7 +141,7 @@ record BulkActions(Engine engine) {
   private int redriveToMemory(Scan.Range range, List<Row> rows, QueueEntry origin) {
     return engine
         .lane(origin)
-        .database()
+        .rowsOf(origin)
         .transaction(
             memory ->
                 change(

@@ -74,6 +74,8 @@ final class Census {
   private Occupied findOccupied() {
     var found = new Occupied(new HashSet<>(), new HashSet<>());
     for (Lane lane : engine.lanes()) {
+      // Before the rows, since messages only ever move that way.
+      found.undelivered.addAll(lane.consumers().heaps().occupied());
       for (Heads.Head head :
           lane.database().readPatiently(sql -> Heads.between(sql, State.READY, State.DELIVERED))) {
         (head.state() == State.DELIVERED ? found.delivered : found.undelivered).add(head.queueId());
@@ -83,15 +85,13 @@ final class Census {
   }
 
   private Tallies tallies(QueueEntry queue) {
-    return tallies.computeIfAbsent(queue.id(), id -> newTallies(engine.lane(queue).database(), id));
+    return tallies.computeIfAbsent(queue.id(), id -> newTallies(engine.lane(queue), id));
   }
 
-  private Tallies newTallies(Database store, long id) {
+  private Tallies newTallies(Lane lane, long id) {
+    Database store = lane.database();
     return new Tallies(
-        new CachedCount<>(
-            recounts,
-            limit -> store.readPatiently(sql -> Counts.undelivered(sql, id, store.now(), limit)),
-            Undelivered::all),
+        new CachedCount<>(recounts, limit -> lane.undelivered(id, limit), Undelivered::all),
         new CachedCount<>(
             recounts,
             limit -> store.readPatiently(sql -> Heads.count(sql, State.DELIVERED, id, limit)),

@@ -89,7 +89,7 @@ final class Choice {
     for (QueueEntry holder : holders) {
       for (State state : order) {
         if (states.contains(shown(state, true)) || states.contains(shown(state, false))) {
-          ranges.add(new Scan.Range(holder, engine.lane(holder).database(), state));
+          ranges.add(new Scan.Range(holder, engine.lane(holder).rowsOf(holder), state));
         }
       }
     }

@@ -122,7 +122,7 @@ public final class StoreAdmin implements QueueAdmin {
   }
 
   private List<QueueDetail.Holder> holders(QueueEntry queue, Cluster cluster) {
-    Database store = engine.lane(queue).database();
+    Database store = engine.lane(queue).rowsOf(queue);
     return store.readPatiently(sql -> Counts.claims(sql, queue.id())).stream()
         .map(
             claims -> {
@@ -258,8 +258,7 @@ public final class StoreAdmin implements QueueAdmin {
       throw new IllegalStateException(
           "Queue " + queue + " has consumers or messages in flight. Stop its consumers first.");
     }
-    Database store = engine.lane(queue).database();
-    if (!force && store.read(sql -> Counts.undelivered(sql, queue.id(), 0, 1)).all() > 0) {
+    if (!force && engine.lane(queue).undelivered(queue.id(), 1).all() > 0) {
       throw new IllegalStateException(
           "Queue " + queue + " holds messages. Use force to delete them with it.");
     }

@@ -11,7 +11,6 @@ import io.reliablemessaging.message.DeliveryFacts;
 import io.reliablemessaging.message.MessageCodec;
 import io.reliablemessaging.sending.Send;
 import io.reliablemessaging.store.Counts;
-import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.QueueRow;
 import jakarta.jms.Message;
 import java.time.Duration;
@@ -82,9 +81,7 @@ public final class StoreTester implements QueueTester {
             : Stream.of(names).flatMap(name -> named(name).stream());
     List<String> busy = new ArrayList<>();
     for (QueueEntry queue : queues.toList()) {
-      Database store = engine.lane(queue).database();
-      Counts.Undelivered left =
-          store.read(sql -> Counts.undelivered(sql, queue.id(), store.now(), Integer.MAX_VALUE));
+      Counts.Undelivered left = engine.lane(queue).undelivered(queue.id(), Integer.MAX_VALUE);
       if (left.pending() + left.inFlight() > 0) {
         busy.add(
             "%s has %d pending, %d in flight and %d consumer(s)"

@@ -80,6 +80,8 @@ final class BehindAcknowledgements {
         LockSupport.parkNanos(this, RETRY_NANOS);
         continue;
       }
+      // A spill that failed has put its messages back on their heap.
+      batch.forEach(Delivery::leaveHeap);
       batch.forEach(Delivery::acknowledged);
       backlog.addAndGet(-batch.size());
     }

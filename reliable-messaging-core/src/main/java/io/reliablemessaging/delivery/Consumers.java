@@ -43,6 +43,7 @@ public final class Consumers implements Arrivals {
   private final long safetyNetNanos;
   private final GroupCommit commits;
   private final Holdings holdings = new Holdings(this::wakeAll);
+  private final Heaps heaps = new Heaps(this, Runtime.getRuntime().maxMemory() / 4);
   private final Returns returns = new Returns(this);
   private final PeerWakeUps peers = new PeerWakeUps(this, null);
   private final Map<String, PeerWakeUps> otherSystems = new ConcurrentHashMap<>();
@@ -158,6 +159,7 @@ public final class Consumers implements Arrivals {
 
   /** Correctness rests on this alone: every other wake-up may get lost. */
   private void poll() {
+    heaps.poll();
     if (!feeds.isEmpty() || !watchers.isEmpty()) {
       for (Heads.Head head :
           database.readPatiently(sql -> Heads.between(sql, State.READY, State.RETRYING))) {
@@ -197,6 +199,7 @@ public final class Consumers implements Arrivals {
     stop();
     feeds.values().forEach(own -> own.values().forEach(feed -> feed.refill().giveBackAllNow()));
     behind.close();
+    Delivery.fail(heaps.claimed(), Failure.uncounted(null));
     Delivery.fail(holdings.all(), Failure.uncounted(null));
   }
 
@@ -211,6 +214,10 @@ public final class Consumers implements Arrivals {
 
   public GroupCommit commits() {
     return commits;
+  }
+
+  public Heaps heaps() {
+    return heaps;
   }
 
   public Holdings holdings() {

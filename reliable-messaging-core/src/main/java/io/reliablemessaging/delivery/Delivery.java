@@ -18,24 +18,44 @@ import org.jspecify.annotations.Nullable;
 /** One claimed message on its way to a consumer, until it is acknowledged or goes back. */
 public final class Delivery implements Acknowledgement {
 
+  private static final RowKey NO_ROW = new RowKey.Bare(0, null);
+
   final Feed feed;
   final Row row;
   final byte[] data;
   final int deliveries;
   final int attempts;
   final long claimedNanos;
-  private final @Nullable String locator;
+
+  /** What a message that was claimed without a row was sent as. */
+  final Heap.@Nullable Entry entry;
+
+  private volatile RowKey key;
   private final long owner;
   private final AtomicBoolean settling = new AtomicBoolean();
 
   Delivery(Feed feed, Row row, RowKey key, byte[] data, long owner, long claimedNanos) {
-    this(feed, row, key.locator(), data, owner, claimedNanos, row.deliveries(), row.attempts());
+    this(feed, row, key, null, data, owner, claimedNanos, row.deliveries(), row.attempts());
+  }
+
+  Delivery(Feed feed, Heap.Entry entry, long owner, long claimedNanos) {
+    this(
+        feed,
+        entry.row().stored(NO_ROW, entry.sentAt()),
+        NO_ROW,
+        entry,
+        entry.row().data(),
+        owner,
+        claimedNanos,
+        0,
+        0);
   }
 
   private Delivery(
       Feed feed,
       Row row,
-      @Nullable String locator,
+      RowKey key,
+      Heap.@Nullable Entry entry,
       byte[] data,
       long owner,
       long claimedNanos,
@@ -43,7 +63,8 @@ public final class Delivery implements Acknowledgement {
       int attempts) {
     this.feed = feed;
     this.row = row;
-    this.locator = locator;
+    this.key = key;
+    this.entry = entry;
     this.data = data;
     this.owner = owner;
     this.claimedNanos = claimedNanos;
@@ -51,12 +72,31 @@ public final class Delivery implements Acknowledgement {
     this.attempts = attempts;
   }
 
-  /** The same claim, to be handed out again after a failure. */
+  void gotRow(RowKey newKey) {
+    key = newKey;
+  }
+
+  boolean hasRow() {
+    return key != NO_ROW;
+  }
+
+  /** Takes the message off its heap, and returns false if it is not there. */
+  boolean leaveHeap() {
+    return entry != null && entry.heap().drop(this);
+  }
+
+  /** When it was claimed, on the clock that shows {@code now}. */
+  long claimedAt(long now) {
+    return now - (System.nanoTime() - claimedNanos) / 1_000_000;
+  }
+
+  /** The same claim, which has a row, to be handed out again after a failure. */
   Delivery after(Failure failure) {
     return new Delivery(
         feed,
         row,
-        locator,
+        key,
+        null,
         data,
         owner,
         System.nanoTime(),
@@ -98,7 +138,11 @@ public final class Delivery implements Acknowledgement {
 
   /** Queues the acknowledgement, after {@link #beginSettling()}. */
   public void acknowledgeBehind() {
-    feed.node().behind().add(this);
+    if (leaveHeap()) {
+      acknowledged();
+    } else {
+      feed.node().behind().add(this);
+    }
   }
 
   /** Returns a message that the application has not seen. */
@@ -124,12 +168,12 @@ public final class Delivery implements Acknowledgement {
 
   @Override
   public long id() {
-    return row.id();
+    return key.id();
   }
 
   @Override
   public @Nullable String locator() {
-    return locator;
+    return key.locator();
   }
 
   @Override

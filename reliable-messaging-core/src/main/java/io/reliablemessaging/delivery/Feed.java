@@ -50,7 +50,7 @@ final class Feed {
   Feed(Consumers node, QueueEntry queue, @Nullable Selector selector) {
     this.node = node;
     this.queue = queue;
-    this.refill = new Refill(this, lock, new Claimer(this, selector));
+    this.refill = new Refill(this, lock, selector);
   }
 
   Consumers node() {

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
-/** Every message that this node has claimed in one store and not yet let go of. */
+/** Every row that this node has claimed in one store and not yet let go of. */
 public final class Holdings {
 
   private final Map<Long, Delivery> held = new ConcurrentHashMap<>();
@@ -76,7 +76,9 @@ public final class Holdings {
 
   /** Lets go of a message. If the store still shows it claimed, recovery returns it. */
   void finish(Delivery delivery) {
-    held.remove(delivery.id(), delivery);
+    if (delivery.hasRow()) {
+      held.remove(delivery.id(), delivery);
+    }
     if (!deadlines.isEmpty()) {
       deadlines.remove(delivery);
     }

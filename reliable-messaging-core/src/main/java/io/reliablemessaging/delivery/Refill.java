@@ -1,6 +1,7 @@
 package io.reliablemessaging.delivery;
 
 import io.reliablemessaging.background.Alarm;
+import io.reliablemessaging.selector.Selector;
 import io.reliablemessaging.sending.Arrivals;
 import io.reliablemessaging.sending.Sender;
 import io.reliablemessaging.store.Bounds;
@@ -42,6 +43,7 @@ final class Refill {
   private final Feed feed;
   private final ReentrantLock lock;
   private final Claimer claimer;
+  private final @Nullable HeapClaimer heapClaimer;
   private final ReentrantReadWriteLock order = new ReentrantReadWriteLock(true);
   private final Alarm alarm;
 
@@ -57,10 +59,15 @@ final class Refill {
   private long failingSince;
   private volatile boolean caughtUp;
 
-  Refill(Feed feed, ReentrantLock lock, Claimer claimer) {
+  Refill(Feed feed, ReentrantLock lock, @Nullable Selector selector) {
     this.feed = feed;
     this.lock = lock;
-    this.claimer = claimer;
+    this.claimer = new Claimer(feed, selector);
+    this.heapClaimer =
+        feed.queue().policy().persistent()
+            ? null
+            : new HeapClaimer(
+                feed, feed.node().heaps().of(feed.queue()), claimer, selector != null);
     this.alarm = new Alarm(log, "Claiming from queue " + feed.queue());
   }
 
@@ -226,7 +233,8 @@ final class Refill {
       lock.unlock();
     }
     try {
-      Claimer.Result result = claimer.claim(request);
+      Claimer.Result result =
+          heapClaimer == null ? claimer.claim(request) : heapClaimer.claim(request);
       alarm.clear();
       locked(() -> succeeded(request, result, number, start));
     } catch (RuntimeException | OutOfMemoryError e) {
@@ -250,7 +258,11 @@ final class Refill {
     notBefore = now + result.pauseNanos();
     if (request.limit() > 0) {
       caughtUp = !result.more();
-      if (caughtUp && feed.recentTakes(now) >= STEADY_TAKES && claimer.gainsBySpacing(result)) {
+      // A claim in memory costs too little to be worth a wait.
+      if (caughtUp
+          && heapClaimer == null
+          && feed.recentTakes(now) >= STEADY_TAKES
+          && claimer.gainsBySpacing(result)) {
         notBefore = Math.max(notBefore, start + SPACING_NANOS);
       }
     }

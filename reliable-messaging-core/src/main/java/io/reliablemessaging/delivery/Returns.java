@@ -35,6 +35,9 @@ final class Returns {
 
   /** Frees unseen messages of one feed for any node. */
   void giveBack(List<Delivery> deliveries) {
+    if (deliveries.isEmpty() || !ensureRows(deliveries)) {
+      return;
+    }
     for (int from = 0; from < deliveries.size(); from += CHUNK) {
       List<Delivery> chunk = deliveries.subList(from, Math.min(from + CHUNK, deliveries.size()));
       QueueEntry queue = chunk.get(0).queue();
@@ -55,6 +58,9 @@ final class Returns {
    * @param mayKeep whether an immediate redelivery may stay with this node
    */
   void fail(List<Delivery> deliveries, Failure failure, boolean mayKeep) {
+    if (!ensureRows(deliveries)) {
+      return;
+    }
     Feed feed = deliveries.get(0).feed;
     List<Delivery> kept = new ArrayList<>();
     if (failure.kind() == Failure.Kind.UNSEEN) {
@@ -83,6 +89,30 @@ final class Returns {
     }
     if (!mayKeep || !feed.redeliver(again)) {
       giveBack(again);
+    }
+  }
+
+  /**
+   * Returns false, having let go of all the messages, if some cannot get the row that they lack.
+   */
+  private boolean ensureRows(List<Delivery> deliveries) {
+    if (deliveries.stream().allMatch(one -> one.entry == null)) {
+      return true;
+    }
+    Heap heap = node.heaps().of(deliveries.get(0).queue());
+    try {
+      new Spill(node, heap).through(deliveries);
+      return true;
+    } catch (RuntimeException e) {
+      alarm.raise(e);
+      // Recovery finds only rows.
+      heap.putBack(
+          deliveries.stream()
+              .filter(heap::drop)
+              .map(one -> Objects.requireNonNull(one.entry))
+              .toList());
+      deliveries.forEach(node.holdings()::finish);
+      return false;
     }
   }
 

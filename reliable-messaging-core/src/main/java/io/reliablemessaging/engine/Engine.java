@@ -121,7 +121,13 @@ public final class Engine implements AutoCloseable {
             ? memoryLane(deadLetters)
             : null;
     sender =
-        new Sender(durable.route(), memory == null ? null : memory.route(), dataSource, settings);
+        new Sender(
+            durable.route(),
+            memory == null
+                ? null
+                : new Sender.Memory(memory.consumers().heaps()::write, memory.route().flow()),
+            dataSource,
+            settings);
     sweeper = new Sweeper(database, catalog, settings);
     Duty.start(
         durable.duties(), "Tidying queues", leaseTime.dividedBy(5), durable.tidying()::tidyQueues);
@@ -224,9 +230,9 @@ public final class Engine implements AutoCloseable {
 
   /** The iterator throws {@link StoreException} when the store fails. */
   public Iterator<RmMessage> browse(QueueEntry queue, @Nullable Selector selector) {
-    sender.flushToMemory();
+
     lane(queue).consumers().giveBack(queue);
-    return new Browser(lane(queue).database(), messages, queue.id(), selector);
+    return new Browser(lane(queue).rowsOf(queue), messages, queue.id(), selector);
   }
 
   /** Costs no I/O and no thread. */

@@ -6,6 +6,7 @@ import io.reliablemessaging.background.Pacing;
 import io.reliablemessaging.background.Threads;
 import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.catalog.Lease;
+import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.delivery.Consumers;
 import io.reliablemessaging.delivery.DeadLetters;
 import io.reliablemessaging.delivery.StoredMessages;
@@ -15,6 +16,7 @@ import io.reliablemessaging.maintenance.Recovery;
 import io.reliablemessaging.maintenance.Tidying;
 import io.reliablemessaging.sending.FlowControl;
 import io.reliablemessaging.sending.Sender;
+import io.reliablemessaging.store.Counts;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Nodes;
 import java.time.Duration;
@@ -44,7 +46,10 @@ public final class Lane {
     this.heartbeat = heartbeat;
     this.consumers = new Consumers(database, lease, messages, deadLetters, settings);
     this.route =
-        new Sender.Route(database, consumers.commits(), new FlowControl(database, maxBytes));
+        new Sender.Route(
+            database,
+            consumers.commits(),
+            new FlowControl(database, consumers.heaps()::usage, maxBytes));
     this.tidying = new Tidying(messages.catalog(), consumers);
   }
 
@@ -75,6 +80,17 @@ public final class Lane {
 
   public Database database() {
     return database;
+  }
+
+  /** The store, once every message that the queue now has is a row in it. */
+  public Database rowsOf(QueueEntry queue) {
+    consumers.heaps().spill(queue);
+    return database;
+  }
+
+  /** Counts a queue's messages, reading no more than {@code limit} rows. */
+  public Counts.Undelivered undelivered(long queueId, int limit) {
+    return consumers.heaps().count(queueId, limit);
   }
 
   public Consumers consumers() {

@@ -46,11 +46,7 @@ public final class SessionSends {
   /** Sends one message to several queues, to all or to none. */
   @SuppressWarnings("FutureReturnValueIgnored")
   public void send(List<QueueEntry> targets, Outgoing message) throws JMSException {
-    // A non-persistent queue promises nothing that would be worth waiting for.
-    boolean async =
-        settings.getProducer().isAsync()
-            || (!targets.isEmpty() && !targets.get(0).policy().persistent());
-    CompletableFuture<Void> stored = send(targets, message, async);
+    CompletableFuture<Void> stored = send(targets, message, settings.getProducer().isAsync());
     if (stored != null) {
       stored.whenComplete(
           (done, cause) -> {
@@ -86,6 +82,8 @@ public final class SessionSends {
       } else if (holdsSends && transacted && !SpringTransaction.surroundsThread()) {
         // Not in an after-commit callback, which Spring may run after its last Session.commit().
         hold(sends);
+      } else if (!targets.get(0).policy().persistent()) {
+        sender.storeInMemory(sends);
       } else if (async && transaction == null) {
         return sender.storeLater(sends);
       } else {

@@ -83,10 +83,7 @@ public final class SessionWork implements Acknowledger {
           "No reply can come, because the request is part of this thread's uncommitted transaction."
               + " Send it outside the transaction, or set join-transaction: false on its queue.");
     }
-    if (!receiver.queue().policy().persistent()
-        && (timeoutMillis == 0 || lastReceiver != receiver)) {
-      sender.flushToMemory();
-    }
+
     lastReceiver = receiver;
     while (true) {
       Delivery delivery = receiver.take(timeoutMillis);

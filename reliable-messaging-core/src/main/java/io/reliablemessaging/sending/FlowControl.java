@@ -6,13 +6,14 @@ import io.reliablemessaging.WhenFull;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.policy.QueuePolicy;
 import io.reliablemessaging.store.Database;
+import io.reliablemessaging.store.Sql;
 import io.reliablemessaging.store.Usages;
 import jakarta.jms.JMSException;
 import jakarta.jms.ResourceAllocationException;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
-import java.util.Set;
 import java.util.StringJoiner;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -34,21 +35,35 @@ public final class FlowControl {
   private static final long NONE = Long.MAX_VALUE;
   private static final long MAX_PAUSE_NANOS = 50_000_000;
 
+  /** A queue whose senders outrun its consumers fills many times a second, and is logged once. */
+  private static final long CALM_NANOS = 10_000_000_000L;
+
   /** Below this the table's size on disk is too rough a guide to what it holds. */
   private static final long LARGE_STORE = 1L << 30;
 
   private final Database database;
+  private final Meter meter;
   private final long storeLimit;
   private final Allowance store;
   private final Admission storeOnly;
   private final SharedTargets sharedTargets;
   private final Map<QueueEntry, Allowance> queues =
       Collections.synchronizedMap(new WeakHashMap<>());
-  private final Set<Long> reportedFull = ConcurrentHashMap.newKeySet();
+
+  /** When each queue that is logged as full last had no room. */
+  private final Map<Long, Long> lastFullNanos = new ConcurrentHashMap<>();
+
   private volatile boolean closed;
 
+  /** Measures what a queue holds. */
+  @FunctionalInterface
+  public interface Meter {
+    Usages.Usage of(Sql sql, long queueId) throws SQLException;
+  }
+
   /** A negative limit is none. */
-  public FlowControl(Database database, long storeMaxBytes) {
+  public FlowControl(Database database, Meter meter, long storeMaxBytes) {
+    this.meter = meter;
     this.database = database;
     this.storeLimit = storeMaxBytes < 0 ? NONE : storeMaxBytes;
     long enough = storeLimit >= LARGE_STORE ? storeLimit / 2 : -1;
@@ -71,10 +86,8 @@ public final class FlowControl {
   public Admission admit(QueueEntry queue, int size, boolean mayBlock) throws JMSException {
     Admission admission = tryAdmit(queue, size);
     if (admission != null) {
-      if (!reportedFull.isEmpty()
-          && queue.counters().blockedProducers().get() == 0
-          && reportedFull.remove(queue.id())) {
-        log.info("Queue " + queue + " takes messages again");
+      if (!lastFullNanos.isEmpty()) {
+        reportIfCalm(queue);
       }
       return admission;
     }
@@ -86,13 +99,23 @@ public final class FlowControl {
           NEVER_FITS);
     }
     boolean blocks = mayBlock && policy.whenFull() == WhenFull.BLOCK;
-    if (reportedFull.add(queue.id())) {
+    if (lastFullNanos.put(queue.id(), System.nanoTime()) == null) {
       log.warn(refusal(queue) + (blocks ? " Producers wait." : " Sends fail."));
     }
     if (!blocks) {
       throw new ResourceAllocationException(refusal(queue));
     }
     return await(queue, size, policy.fullTimeout());
+  }
+
+  private void reportIfCalm(QueueEntry queue) {
+    Long full = lastFullNanos.get(queue.id());
+    if (full != null
+        && queue.counters().blockedProducers().get() == 0
+        && System.nanoTime() - full > CALM_NANOS
+        && lastFullNanos.remove(queue.id(), full)) {
+      log.info("Queue " + queue + " takes messages again");
+    }
   }
 
   private Admission await(QueueEntry queue, int size, Duration timeout) throws JMSException {
@@ -158,10 +181,12 @@ public final class FlowControl {
     long id = queue.id();
     Allowance own =
         queues.computeIfAbsent(
-            queue,
-            key -> new Allowance(() -> database.readPatiently(sql -> Usages.ofQueue(sql, id))));
+            queue, key -> new Allowance(() -> database.readPatiently(sql -> meter.of(sql, id))));
     if (!own.tryReserve(size, orNone(policy.maxMessages()), orNone(policy.maxBytes()))) {
       return null;
+    }
+    if (storeLimit == NONE) {
+      return own::release;
     }
     boolean admitted = false;
     try {

@@ -17,7 +17,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -27,21 +29,22 @@ public final class Sender implements AutoCloseable {
   /** The way into one store. */
   public record Route(Database database, GroupCommit commits, FlowControl flow) {}
 
+  /** The way into non-persistent queues. */
+  public record Memory(
+      BiConsumer<List<Send>, List<? extends Acknowledgement>> writer, FlowControl flow) {}
+
   private final Route durable;
-  private final @Nullable Route memory;
+  private final @Nullable Memory memory;
   private final @Nullable DataSource dataSource;
   private final long maxMessageBytes;
   private final AsyncSends async;
-
-  /** Apart from the others, so that a database in trouble does not hold these up. */
-  private final AsyncSends asyncToMemory;
 
   private volatile Consumer<Send> observer = send -> {};
 
   /** {@code memory} is there when some queue is not persistent. */
   public Sender(
       Route durable,
-      @Nullable Route memory,
+      @Nullable Memory memory,
       @Nullable DataSource dataSource,
       ReliableMessagingSettings settings) {
     this.durable = durable;
@@ -49,7 +52,6 @@ public final class Sender implements AutoCloseable {
     this.dataSource = dataSource;
     this.maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
     this.async = new AsyncSends(sends -> write(sends, List.of()), settings);
-    this.asyncToMemory = new AsyncSends(sends -> write(sends, List.of()), settings);
   }
 
   /** The observer sees each send once it has committed, and must not block. */
@@ -85,7 +87,7 @@ public final class Sender implements AutoCloseable {
             queue.policy().kind() == QueueKind.SHARED_SEND
                 ? sharedRow(queue, message)
                 : row(queue, message, false);
-        sends.add(new Send(queue, row, route(queue).flow.admit(queue, size, mayBlock)));
+        sends.add(new Send(queue, row, flow(queue).admit(queue, size, mayBlock)));
       }
     } catch (JMSException | RuntimeException e) {
       sends.forEach(Send::release);
@@ -145,7 +147,16 @@ public final class Sender implements AutoCloseable {
 
   /** The future fails with a JMSException. Its callbacks run on the writing thread. */
   public CompletableFuture<Void> storeLater(List<Send> sends) throws JMSException {
-    return (sends.get(0).queue().policy().persistent() ? async : asyncToMemory).submit(sends);
+    return async.submit(sends);
+  }
+
+  /** Stores sends to a non-persistent queue, which a database in trouble does not hold up. */
+  public void storeInMemory(List<Send> sends) {
+    try {
+      writeToMemory(sends, List.of());
+    } finally {
+      sends.forEach(Send::release);
+    }
   }
 
   /** Writes sends on the transaction's connection or, where that cannot be, after its commit. */
@@ -189,42 +200,50 @@ public final class Sender implements AutoCloseable {
         });
   }
 
-  /** Waits until non-persistent queues have the sends so far, and returns whether they do. */
-  public boolean flushToMemory() {
-    return asyncToMemory.flush();
-  }
-
   /** Waits until the asynchronous sends so far are stored. */
   public void flushAsync() {
-    if (!flushToMemory() || !async.flush()) {
+    if (!async.flush()) {
       throw StoreException.unavailable("earlier asynchronous sends are still not stored");
     }
   }
 
   private void write(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
     if (memory == null) {
-      write(durable, sends, acknowledgements);
+      writeDurably(sends, acknowledgements);
       return;
     }
     // The durable store goes first: it is the one that can fail.
-    for (Route route : List.of(durable, memory)) {
-      write(
-          route,
-          sends.stream().filter(send -> route(send.queue()) == route).toList(),
-          acknowledgements.stream().filter(one -> route(one.queue()) == route).toList());
-    }
+    writeDurably(
+        having(true, sends, Send::queue), having(true, acknowledgements, Acknowledgement::queue));
+    writeToMemory(
+        having(false, sends, Send::queue), having(false, acknowledgements, Acknowledgement::queue));
   }
 
-  private void write(
-      Route route, List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
+  private static <T> List<T> having(
+      boolean persistent, List<? extends T> all, Function<T, QueueEntry> queue) {
+    List<T> chosen = new ArrayList<>();
+    for (T one : all) {
+      if (queue.apply(one).policy().persistent() == persistent) {
+        chosen.add(one);
+      }
+    }
+    return chosen;
+  }
+
+  private void writeDurably(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
     if (!sends.isEmpty() || !acknowledgements.isEmpty()) {
-      route.commits.write(sends, acknowledgements);
+      durable.commits.write(sends, acknowledgements);
       sends.forEach(observer);
     }
   }
 
-  private Route route(QueueEntry queue) {
-    return queue.policy().persistent() ? durable : Objects.requireNonNull(memory);
+  private void writeToMemory(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
+    Objects.requireNonNull(memory).writer.accept(sends, acknowledgements);
+    sends.forEach(observer);
+  }
+
+  private FlowControl flow(QueueEntry queue) {
+    return queue.policy().persistent() ? durable.flow : Objects.requireNonNull(memory).flow;
   }
 
   /** A failure to store, for a caller of the Jakarta Messaging API. */
@@ -246,7 +265,7 @@ public final class Sender implements AutoCloseable {
     if (memory != null) {
       memory.flow.close();
     }
-    asyncToMemory.close();
+
     async.close();
   }
 }

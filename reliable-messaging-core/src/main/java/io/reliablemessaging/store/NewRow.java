@@ -57,7 +57,8 @@ public record NewRow(
     return delayMillis > 0 ? DatabaseClock.after(now, delayMillis) : 0;
   }
 
-  long expiresAt(long now) {
+  /** 0 for a message that never expires. */
+  public long expiresAt(long now) {
     return timeToLiveMillis > 0 ? DatabaseClock.after(now, timeToLiveMillis) : 0;
   }
 
