@@ -179,19 +179,29 @@ public final class Consumers implements Arrivals {
 
   private void tick() {
     long now = System.nanoTime();
-    for (Long queueId : feeds.keySet()) {
-      feeds.computeIfPresent(
-          queueId,
-          (id, own) -> {
-            Map<String, Feed> kept = new HashMap<>(own);
-            kept.values().removeIf(feed -> !feed.tick(now));
-            return kept.isEmpty() ? null : kept;
-          });
-    }
+    feeds.forEach(
+        (queueId, own) -> {
+          for (Feed feed : own.values()) {
+            if (!feed.tick(now)) {
+              retireUnused(queueId, now);
+            }
+          }
+        });
     for (Delivery overdue : holdings.takeOverdue()) {
       var cause = new TimeoutException("The listener outlasted the queue's processing-timeout");
       later(0, () -> returns.fail(List.of(overdue), Failure.counted(cause), false));
     }
+  }
+
+  /** Looks again where no receiver can be added meanwhile. */
+  private void retireUnused(long queueId, long now) {
+    feeds.computeIfPresent(
+        queueId,
+        (id, own) -> {
+          Map<String, Feed> kept = new HashMap<>(own);
+          kept.values().removeIf(feed -> !feed.tick(now));
+          return kept.isEmpty() ? null : kept;
+        });
   }
 
   /** Stops handing out, and returns or acknowledges every message that this node holds. */

@@ -137,7 +137,8 @@ final class Feed {
         if (left <= 0) {
           return null;
         }
-        await(Math.min(left, 1_000_000_000), isOwed, now);
+        // Nothing signals that an endless take has outwaited a failing store.
+        await(timeoutMillis < 0 ? 1_000_000_000 : left, isOwed, now);
       }
       return null;
     } finally {

@@ -2,6 +2,7 @@ package io.reliablemessaging.jms;
 
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.delivery.Receiver;
+import io.reliablemessaging.engine.PatientConsumer;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
 import io.reliablemessaging.selector.Selector;
@@ -19,10 +20,11 @@ import jakarta.jms.TopicSubscriber;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A consumer of a queue, or of the queue behind a subscription. */
-final class RmConsumer implements QueueReceiver, TopicSubscriber {
+final class RmConsumer implements QueueReceiver, TopicSubscriber, PatientConsumer {
 
   static final long NO_WAIT = 0;
   private static final long FOR_EVER = -1;
@@ -62,6 +64,9 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber {
   private volatile @Nullable MessageListener listener;
   private volatile boolean halted;
 
+  // Only the receiving thread uses this.
+  private boolean idle;
+
   RmConsumer(RmSession session, Source source) {
     this.session = session;
     this.source = source;
@@ -91,6 +96,31 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber {
   @Override
   public @Nullable Message receiveNoWait() throws JMSException {
     return await(NO_WAIT, session.work()::receive);
+  }
+
+  @Override
+  public boolean isIdle() {
+    return idle;
+  }
+
+  @Override
+  public @Nullable Message receiveWhile(BooleanSupplier wanted, long timeoutMillis)
+      throws JMSException {
+    return await(
+        timeoutMillis,
+        (from, wait) -> wanted.getAsBoolean() ? session.work().receive(from, wait) : null);
+  }
+
+  @Override
+  public void wake() {
+    state.lock();
+    try {
+      if (listener == null) {
+        replaceReceiver();
+      }
+    } finally {
+      state.unlock();
+    }
   }
 
   /** A refused body counts as never received, unless the application acknowledges or commits. */
@@ -131,6 +161,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber {
       while (true) {
         Receiver current = receiver;
         RmMessage message = take.from(current, left);
+        idle = message == null;
         if (message != null || halted || listener != null || current == receiver) {
           return message;
         }

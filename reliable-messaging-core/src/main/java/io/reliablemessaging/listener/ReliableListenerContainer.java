@@ -2,10 +2,13 @@ package io.reliablemessaging.listener;
 
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import io.reliablemessaging.engine.PatientConsumer;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
@@ -19,6 +22,10 @@ final class ReliableListenerContainer extends DefaultMessageListenerContainer {
   /** The longest receive that stopping the connection ends at once. */
   private static final long LONGEST_WAIT_MILLIS = 1000;
 
+  /** Waking hundreds of idle threads every second would cost more than all else on an idle node. */
+  private static final long IDLE_WAIT_MILLIS = 30_000;
+
+  private final Set<PatientConsumer> waitingIdly = ConcurrentHashMap.newKeySet();
   private volatile boolean fullyScaled;
 
   @Override
@@ -61,6 +68,14 @@ final class ReliableListenerContainer extends DefaultMessageListenerContainer {
 
   @Override
   protected @Nullable Message receiveMessage(MessageConsumer consumer) throws JMSException {
+    if (consumer instanceof PatientConsumer patient && patient.isIdle() && mayWaitIdly()) {
+      waitingIdly.add(patient);
+      try {
+        return patient.receiveWhile(this::isRunning, IDLE_WAIT_MILLIS);
+      } finally {
+        waitingIdly.remove(patient);
+      }
+    }
     long timeout = getReceiveTimeout();
     long left = timeout == RECEIVE_TIMEOUT_INDEFINITE_WAIT ? Long.MAX_VALUE : timeout;
     Message message;
@@ -69,6 +84,21 @@ final class ReliableListenerContainer extends DefaultMessageListenerContainer {
       left -= LONGEST_WAIT_MILLIS;
     } while (message == null && left > 0 && isRunning());
     return message;
+  }
+
+  /** Whether an empty receive would end no transaction and no thread, and a stop reaches it. */
+  private boolean mayWaitIdly() {
+    return getTransactionManager() == null
+        && getMaxMessagesPerTask() < 0
+        && getCacheLevel() >= CACHE_CONSUMER
+        && getScheduledConsumerCount() <= getConcurrentConsumers();
+  }
+
+  /** A connection that others share goes on running, so its stop would wake nobody. */
+  @Override
+  protected void stopSharedConnection() {
+    waitingIdly.forEach(PatientConsumer::wake);
+    super.stopSharedConnection();
   }
 
   @Override

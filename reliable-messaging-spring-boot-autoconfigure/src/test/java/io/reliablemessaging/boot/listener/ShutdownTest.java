@@ -97,6 +97,30 @@ class ShutdownTest {
   }
 
   @Test
+  void aListenerInItsLongIdleWaitTakesAMessageAndStops() {
+    try (App app =
+        app(TestDatabase.create(store))
+            .with("spring.jms.listener.receive-timeout=10ms")
+            .start(Listeners.class)) {
+      App.until(ShutdownTest::waitsIdly);
+      app.jms.convertAndSend("plain", "news");
+      App.until(() -> app.scripts.deliveriesOf("news").size() == 1 && waitsIdly());
+      var stopped = new CompletableFuture<Void>();
+
+      app.container("plain").stop(() -> stopped.complete(null));
+
+      assertThat(stopped).succeedsWithin(App.PATIENCE.dividedBy(2));
+    }
+  }
+
+  private static boolean waitsIdly() {
+    return Thread.getAllStackTraces().entrySet().stream()
+        .filter(thread -> thread.getKey().getName().startsWith("plain-"))
+        .flatMap(thread -> Stream.of(thread.getValue()))
+        .anyMatch(frame -> frame.getMethodName().equals("receiveWhile"));
+  }
+
+  @Test
   void theMessageInHandFinishesAndTheRestGoBackUntouched() throws Exception {
     TestDatabase database = TestDatabase.create(store);
     try (App other = app(database).start()) {

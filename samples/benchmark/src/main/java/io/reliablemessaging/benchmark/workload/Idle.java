@@ -30,7 +30,7 @@ final class Idle {
   private Idle() {}
 
   static void run(Run run) throws Exception {
-    Duration duration = run.scaleDuration(Duration.ofSeconds(30));
+    Duration duration = run.scaleDuration(Duration.ofMinutes(1));
     AppBuilder builder =
         run.app()
             .listeners(Many.class)
@@ -42,7 +42,8 @@ final class Idle {
         app.bean(JdbcTemplate.class).execute("CREATE EXTENSION pg_stat_statements");
       }
       app.startListeners();
-      run.warmUpWith(() -> Thread.sleep(1000));
+      // Rare work reaches the JIT compiler slowly, so the usual warm-up would end too soon.
+      Thread.sleep(duration.toMillis());
       long statementsBefore = statements(run, app);
       long cpuBefore = Measures.cpuNanos();
       Thread.sleep(duration.toMillis());
