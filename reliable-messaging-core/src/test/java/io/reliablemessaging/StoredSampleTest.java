@@ -1,49 +1,59 @@
 package io.reliablemessaging;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
 import jakarta.jms.Message;
 import jakarta.jms.StreamMessage;
 import jakarta.jms.TextMessage;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.EnumSource.Mode;
 
 /**
- * Opens an embedded store that version 1 of the schema and the encoding wrote. Once that version is
- * released, neither the sample nor these expectations may change. Until then {@link #main} writes
- * the sample anew, to the file that it is given.
+ * Opens stores that version 1 of the schema and the encoding wrote. Once that version is released,
+ * neither the samples nor these expectations may change. Until then {@code -DwriteSamples} writes
+ * the samples anew.
  */
 class StoredSampleTest {
 
   private static final String QUEUE = "bestellungen.größe";
 
-  private static ReliableMessagingSettings settings(Path directory) {
-    var settings = new ReliableMessagingSettings();
-    settings.getStore().setDirectory(directory);
-    return settings;
+  private static ReliableMessagingConnectionFactory open(
+      TestDatabase database, ReliableMessagingSettings settings) {
+    settings.getStore().setDirectory(database.directory());
+    return new ReliableMessagingConnectionFactory(settings, database.storeDataSource());
   }
 
-  public static void main(String[] arguments) throws Exception {
-    Path directory = Files.createTempDirectory("sample");
-    ReliableMessagingSettings settings = settings(directory);
+  @BeforeAll
+  static void writeSamplesIfAsked() throws Exception {
+    if (Boolean.getBoolean("writeSamples")) {
+      for (TestStore store : TestStore.values()) {
+        try (TestDatabase database = TestDatabase.create(store)) {
+          fill(database);
+          new StoredSample(store).save(database);
+        }
+      }
+    }
+  }
+
+  private static void fill(TestDatabase database) throws Exception {
+    var settings = new ReliableMessagingSettings();
     settings.queue(QUEUE).setRetrieval(Retrieval.SERIAL);
     settings.queue("failing").setMaxDeliveries(1);
     settings.queue("once").setDeduplicationWindow(Duration.ofDays(36_500));
-    try (var factory = new ReliableMessagingConnectionFactory(settings);
+    try (var factory = open(database, settings);
         JMSContext jms = factory.createContext(JMSContext.CLIENT_ACKNOWLEDGE)) {
       var queue = jms.createQueue(QUEUE);
       jms.createProducer()
@@ -74,18 +84,28 @@ class StoredSampleTest {
       jms.createSharedDurableConsumer(jms.createTopic("news"), "reader", "kept = TRUE").close();
       jms.createProducer().setProperty("kept", true).send(jms.createTopic("news"), "old news");
     }
-    try (OutputStream sample = new GZIPOutputStream(Files.newOutputStream(Path.of(arguments[0])))) {
-      Files.copy(directory.resolve("store.db"), sample);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "EMBEDDED", mode = Mode.EXCLUDE)
+  void version1OfTheSchemaIsThatOfItsSample(TestStore store) throws Exception {
+    var sample = new StoredSample(store);
+    assertThat(new String(sample.content(), UTF_8).startsWith(sample.schema()))
+        .as("V1.sql is unchanged; before its release, run this test with -DwriteSamples")
+        .isTrue();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void version1OpensWhole(TestStore store) throws Exception {
+    try (TestDatabase database = TestDatabase.create(store)) {
+      new StoredSample(store).restore(database);
+      findEveryMessage(database);
     }
   }
 
-  @Test
-  void version1OpensWhole(@TempDir Path directory) throws Exception {
-    try (InputStream sample =
-        new GZIPInputStream(getClass().getResourceAsStream("store-v1.db.gz"))) {
-      Files.copy(sample, directory.resolve("store.db"));
-    }
-    try (var factory = new ReliableMessagingConnectionFactory(settings(directory));
+  private static void findEveryMessage(TestDatabase database) throws Exception {
+    try (var factory = open(database, new ReliableMessagingSettings());
         JMSContext jms = factory.createContext()) {
       assertThat(Engines.of(factory).queue(QUEUE).isSerial()).isTrue();
       JMSConsumer consumer = jms.createConsumer(jms.createQueue(QUEUE));
@@ -103,8 +123,11 @@ class StoredSampleTest {
       assertThat(List.of(stream.readObject(), stream.readObject())).containsExactly('x', 1.5f);
       assertThat((Object) consumer.receiveBodyNoWait(ArrayList.class)).isEqualTo(List.of(1, 2));
       assertThat(consumer.receiveNoWait()).isNull();
+      factory.getQueueAdmin().release(QUEUE, MessageFilter.all().in(MessageState.DELAYED));
+      assertThat(consumer.receiveBody(String.class, 10_000)).isEqualTo("later");
 
       Message dead = jms.createConsumer(jms.createQueue("DLQ")).receiveNoWait();
+      assertThat(dead.getBody(String.class)).isEqualTo("dead");
       assertThat(dead.getStringProperty("JMS_RM_OriginalQueue")).isEqualTo("failing");
       assertThat(dead.getStringProperty("JMS_RM_DeadReason")).isEqualTo("max-deliveries");
 
