@@ -1,6 +1,5 @@
 package io.reliablemessaging;
 
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.reliablemessaging.testing.TestDatabase;
@@ -24,6 +23,7 @@ import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.RowCallbackHandler;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
 /** A store in a file: the embedded store's database, or a script of the schema and every row. */

@@ -16,7 +16,9 @@ public final class SettingsRules {
   private static final Pattern PREFETCH = Pattern.compile("(?i)auto|\\d{1,6}");
   private static final Pattern PACKAGE =
       Pattern.compile("\\*|\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*");
-  private static final DataSize LARGEST_MESSAGE = DataSize.ofMegabytes(512);
+
+  /** PostgreSQL sends a row of less than 1 GB, in which each byte may be spelled as two. */
+  private static final DataSize LARGEST_MESSAGE = DataSize.ofMegabytes(500);
 
   private SettingsRules() {}
 

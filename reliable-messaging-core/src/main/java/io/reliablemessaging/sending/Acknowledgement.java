@@ -34,9 +34,10 @@ public interface Acknowledgement extends RowKey {
     int written = 0;
     for (Map.Entry<Kind, List<Acknowledgement>> entry : kinds.entrySet()) {
       Kind kind = entry.getKey();
-      written +=
-          new ClaimedRows(kind.queueId, kind.owner, entry.getValue())
-              .acknowledge(sql, kind.remains, now);
+      for (List<Acknowledgement> part : Sql.parts(entry.getValue())) {
+        written +=
+            new ClaimedRows(kind.queueId, kind.owner, part).acknowledge(sql, kind.remains, now);
+      }
     }
     return written;
   }

@@ -10,11 +10,15 @@ import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Opens a store, or says why it cannot be opened and what to do. */
 public final class Databases {
+
+  private static final Log log = LogFactory.getLog(Databases.class);
 
   private Databases() {}
 
@@ -60,7 +64,9 @@ public final class Databases {
       DatabaseMetaData product = connection.getMetaData();
       Dialect dialect = Dialects.of(product);
       var templates = new Templates(dialect, dialect.qualifier(connection), systemName);
-      boolean direct = dialect.isDirect(new Sql(connection, templates));
+      var sql = new Sql(connection, templates);
+      warnOfUnsyncedCommits(sql);
+      boolean direct = dialect.isDirect(sql);
       String location =
           withoutCredentials(product.getURL()) + ", tables " + templates.prefix() + "*";
       var connections = new PooledConnections(new OwnPool(dataSource), templates, store, direct);
@@ -76,6 +82,16 @@ public final class Databases {
     return prepare(
         database,
         store.isTemporary() || store.getInitializeSchema() == Store.InitializeSchema.ALWAYS);
+  }
+
+  private static void warnOfUnsyncedCommits(Sql sql) throws SQLException {
+    String cure = sql.dialect().unsyncedCommitsCure(sql);
+    if (cure != null) {
+      log.warn(
+          "The database does not sync its commits, so a crash of its machine can lose messages. Set "
+              + cure
+              + ".");
+    }
   }
 
   /** Messages in an embedded store would be stranded if a database quietly took its place. */

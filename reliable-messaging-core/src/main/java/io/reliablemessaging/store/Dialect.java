@@ -83,6 +83,16 @@ abstract class Dialect {
   /** Ends reads from a silent server, for drivers whose abort needs the server's help. */
   void limitSilence(Connection connection, Duration limit) throws SQLException {}
 
+  /** Whether a statement that commits by itself may have done so in spite of this error. */
+  boolean mayFollowCommit(SQLException failure) {
+    return false;
+  }
+
+  /** The setting that a server lacks to sync its commits, or null if it syncs them. */
+  @Nullable String unsyncedCommitsCure(Sql sql) throws SQLException {
+    return null;
+  }
+
   /** Whether a commit is only durable after {@link #sync}. */
   boolean needsSync() {
     return false;
@@ -148,6 +158,14 @@ abstract class Dialect {
    * Whether {@link #openTransactions} leaves some out, so that a cursor needs a {@link Horizon}.
    */
   boolean hidesOpenTransactions() {
+    return false;
+  }
+
+  /**
+   * Whether an INSERT of messages has been running for a second or more, in the sessions that the
+   * user may see. Only asked where {@link #hidesOpenTransactions}.
+   */
+  boolean hasSlowInsert(Sql sql) throws SQLException {
     return false;
   }
 

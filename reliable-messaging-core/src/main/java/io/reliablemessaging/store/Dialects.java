@@ -20,12 +20,15 @@ final class Dialects {
         return new MySqlDialect(server);
       }
     }
-    if (name.equals("H2")) {
+    int major = product.getDatabaseMajorVersion();
+    // SKIP LOCKED came with 2.2.
+    if (name.equals("H2")
+        && (major > 2 || (major == 2 && product.getDatabaseMinorVersion() >= 2))) {
       return H2Dialect.of(product.getConnection());
     }
     throw new ConfigurationException(
         "Queues cannot be kept in " + name + " " + product.getDatabaseProductVersion() + ".",
-        "Use PostgreSQL 14 or later, MariaDB 10.6 or later, MySQL 8 or H2; or give the queues a"
+        "Use at least PostgreSQL 14, MariaDB 10.6, MySQL 8 or H2 2.2; or give the queues a"
             + " DataSource of their own with @ReliableMessagingDataSource; or set"
             + " rm.store.type=embedded.");
   }

@@ -19,6 +19,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.support.JdbcUtils;
 import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
 
 /** SQLite: one connection that writes and, on a file, two that read beside it. */
 final class EmbeddedConnections implements Connections {
@@ -88,15 +89,19 @@ final class EmbeddedConnections implements Connections {
       throw StoreException.unavailable(
           closed ? "it is closed" : "it was busy for " + timeout.toSeconds() + " s");
     }
+    boolean committing = false;
     boolean committed = false;
     try {
       sql.update(mode.reads() ? "BEGIN" : "BEGIN IMMEDIATE");
       T result = work.run(sql);
+      committing = !mode.reads();
       sql.update("COMMIT");
       committed = true;
       return result;
     } catch (SQLException e) {
-      throw new StoreException(e, false);
+      // A commit whose sync failed is in the log all the same, where a restart may find it.
+      throw new StoreException(
+          e, committing && e.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code);
     } finally {
       if (!committed) {
         sql.reset();

@@ -1,6 +1,7 @@
 package io.reliablemessaging.store;
 
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -53,9 +54,14 @@ public final class Groups {
 
   private static List<Group> read(Sql sql, long queueId, Collection<Long> keys)
       throws SQLException {
-    if (keys.isEmpty()) {
-      return List.of();
+    List<Group> groups = new ArrayList<>();
+    for (List<Long> part : Sql.parts(List.copyOf(keys))) {
+      groups.addAll(readPart(sql, queueId, part));
     }
+    return groups;
+  }
+
+  private static List<Group> readPart(Sql sql, long queueId, List<Long> keys) throws SQLException {
     return sql.list(
         """
         SELECT k,

@@ -95,6 +95,19 @@ final class H2Dialect extends ChoosingDialect {
   }
 
   @Override
+  boolean hasSlowInsert(Sql sql) throws SQLException {
+    return sql.number(
+            """
+            SELECT count(*) FROM INFORMATION_SCHEMA.SESSIONS
+            WHERE EXECUTING_STATEMENT_START < DATEADD(SECOND, -1, CURRENT_TIMESTAMP)
+              AND LOCATE(?, EXECUTING_STATEMENT) > 0
+            """,
+            0,
+            sql.templates().expand("INSERT INTO rm_message"))
+        > 0;
+  }
+
+  @Override
   boolean needsSync() {
     return onFile;
   }

@@ -9,11 +9,12 @@ import java.util.Set;
  * The id up to which a queue has no message that may yet commit, for a database that does not name
  * its open transactions. Uncommitted rows are found by reading dirty, and the horizon waits below
  * the first. An id that is drawn but not yet written cannot be seen at all, so the horizon also
- * keeps some time behind, and now and then starts again from nothing.
+ * keeps some time behind, and stands still while an INSERT is slow. A user may not see the INSERTs
+ * of others, so now and then it starts again from nothing.
  */
 final class Horizon {
 
-  /** An INSERT has written its rows this long after a later one was seen to commit. */
+  /** An INSERT that drew a lower id than one seen this long ago has ended, or shows as slow. */
   private static final long LAG_NANOS = 2_000_000_000;
 
   private static final long LEAST_LIFE_NANOS = 60_000_000_000L;
@@ -55,11 +56,14 @@ final class Horizon {
   /** Moves towards an id that was seen committed. False asks for all rows to be read again. */
   boolean follow(long seenId) {
     if (nextId > id && System.nanoTime() - nextDue >= 0) {
-      long reached = nextId;
-      for (int priority = 0; priority <= 9; priority++) {
-        reached = committedThrough(Places.fresh(priority), reached);
+      // Asked first, so that an INSERT which ends meanwhile is seen by the dirty reads.
+      if (!database.read(sql -> sql.dialect().hasSlowInsert(sql))) {
+        long reached = nextId;
+        for (int priority = 0; priority <= 9; priority++) {
+          reached = committedThrough(Places.fresh(priority), reached);
+        }
+        id = reached;
       }
-      id = reached;
       nextId = 0;
     }
     long now = System.nanoTime();

@@ -22,10 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class MySqlDialect extends ChoosingDialect {
 
-  static final int LOCK_WAIT_TIMEOUT = 1205;
-
-  /** Locks are the server's, not one database's, and their names are short. */
-  private static final String LOCK_NAME = "concat('rm', md5(concat(database(), ?)))";
+  /** SHOW PROCESSLIST has 100 characters of a statement, and a driver's time-out takes some. */
+  private static final int SHOWN_CHARACTERS = 50;
 
   private final MySqlServer server;
   private final MySqlInserts inserts;
@@ -132,12 +130,59 @@ final class MySqlDialect extends ChoosingDialect {
     return (int) Math.min(Math.max(nanos - 1, 0) / 1_000_000_000 + 1, 365 * 24 * 3600);
   }
 
+  @Override
+  boolean mayFollowCommit(SQLException failure) {
+    return MySqlErrors.mayFollowCommit(failure);
+  }
+
+  /** With a binary log, recovery rolls back what is not in it, unless MariaDB syncs once more. */
+  @Override
+  @Nullable String unsyncedCommitsCure(Sql sql) throws SQLException {
+    long flush = sql.number("SELECT @@innodb_flush_log_at_trx_commit", 1);
+    if (flush == 0 || flush == 2) {
+      return "innodb_flush_log_at_trx_commit=1";
+    }
+    return flush == 1 && sql.number("SELECT @@log_bin AND @@sync_binlog <> 1", 0) == 1
+        ? "sync_binlog=1"
+        : null;
+  }
+
+  /**
+   * Under MariaDB's snapshot isolation, changing a row that was claimed after the application's
+   * first read would roll its transaction back. The owner that each change names is guard enough.
+   */
+  @Override
+  Sql joined(Connection connection, Templates templates) {
+    if (!server.hasSnapshotIsolation()) {
+      return super.joined(connection, templates);
+    }
+    return new Sql(connection, templates) {
+      @Override
+      <T> T prepared(String text, Use<T> use) throws SQLException {
+        boolean changes = text.startsWith("UPDATE") || text.startsWith("DELETE");
+        return super.prepared(
+            changes ? "SET STATEMENT innodb_snapshot_isolation = OFF FOR " + text : text, use);
+      }
+    };
+  }
+
+  @Override
+  boolean hasSlowInsert(Sql sql) throws SQLException {
+    String start = sql.templates().expand(Inserts.INSERT).substring(0, SHOWN_CHARACTERS);
+    return sql.list(
+            "SHOW PROCESSLIST",
+            row ->
+                row.getLong("Time") >= 1 && String.valueOf(row.getString("Info")).contains(start))
+        .contains(true);
+  }
+
   /** The lock ends with its session, so a node that is killed frees it. */
   @Override
   int underSchemaLock(Sql sql, Work<Integer> migration) throws SQLException {
-    String prefix = sql.templates().prefix();
+    // Locks are the server's, not one database's, and their names are short.
+    String lock = "rm" + Keys.of(sql.templates().expand("rm_schema"));
     long seconds = Database.PATIENCE.toSeconds() - 1;
-    if (sql.number("SELECT get_lock(" + LOCK_NAME + ", ?)", 0, prefix, seconds) != 1) {
+    if (sql.number("SELECT get_lock(?, ?)", 0, lock, seconds) != 1) {
       throw new SQLTimeoutException("another node has been migrating them for " + seconds + " s");
     }
     try {
@@ -145,7 +190,7 @@ final class MySqlDialect extends ChoosingDialect {
       sql.connection().commit();
       return version;
     } finally {
-      sql.number("SELECT release_lock(" + LOCK_NAME + ")", 0, prefix);
+      sql.number("SELECT release_lock(?)", 0, lock);
     }
   }
 

@@ -3,6 +3,7 @@ package io.reliablemessaging.store;
 import java.sql.ResultSet;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -107,16 +108,25 @@ final class MySqlInserts {
           return 0;
         });
     if (wantsIds && !returning) {
-      // A statement that lists its rows draws their ids in one run.
+      readLastIds(sql, ids);
+    }
+    return ids;
+  }
+
+  /** A statement that lists its rows draws their ids in one run. */
+  private static void readLastIds(Sql sql, long[] ids) throws SQLException {
+    try {
       sql.list(
           "SELECT last_insert_id(), @@auto_increment_increment",
           run -> {
-            for (int i = 0; i < rows; i++) {
+            for (int i = 0; i < ids.length; i++) {
               ids[i] = run.getLong(1) + i * run.getLong(2);
             }
             return 0;
           });
+    } catch (SQLException e) {
+      // The INSERT may have committed by itself, so it must not be repeated.
+      throw new SQLRecoverableException("The new ids could not be read: " + e.getMessage(), e);
     }
-    return ids;
   }
 }

@@ -4,30 +4,28 @@ import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 
 /**
  * What a MariaDB or MySQL server and its driver are like. Either driver can reach either server.
  *
  * @param maxPacket the longest statement, in bytes
  * @param sendsHex whether the driver may spell each byte of a parameter as two
+ * @param hasSnapshotIsolation whether the server knows {@code innodb_snapshot_isolation}
  */
-record MySqlServer(boolean isMariaDb, int major, int minor, long maxPacket, boolean sendsHex) {
-
-  private static final Log log = LogFactory.getLog(MySqlServer.class);
+record MySqlServer(
+    boolean isMariaDb,
+    int major,
+    int minor,
+    long maxPacket,
+    boolean sendsHex,
+    boolean hasSnapshotIsolation) {
 
   static MySqlServer of(DatabaseMetaData product) throws SQLException {
-    try (Statement statement = product.getConnection().createStatement();
-        ResultSet row =
-            statement.executeQuery(
-                "SELECT version(), @@max_allowed_packet, @@innodb_flush_log_at_trx_commit")) {
+    try (Statement statement = product.getConnection().createStatement()) {
+      boolean hasSnapshotIsolation =
+          statement.executeQuery("SHOW VARIABLES LIKE 'innodb_snapshot_isolation'").next();
+      ResultSet row = statement.executeQuery("SELECT version(), @@max_allowed_packet");
       row.next();
-      if (row.getInt(3) == 0 || row.getInt(3) == 2) {
-        log.warn(
-            "The database does not sync its commits, so a crash of its machine can lose messages."
-                + " Set innodb_flush_log_at_trx_commit=1.");
-      }
       String version = row.getString(1);
       String[] numbers = version.split("\\D", 3);
       return new MySqlServer(
@@ -35,7 +33,8 @@ record MySqlServer(boolean isMariaDb, int major, int minor, long maxPacket, bool
           Integer.parseInt(numbers[0]),
           Integer.parseInt(numbers[1]),
           row.getLong(2),
-          !product.getDriverName().startsWith("MariaDB"));
+          !product.getDriverName().startsWith("MariaDB"),
+          hasSnapshotIsolation);
     }
   }
 

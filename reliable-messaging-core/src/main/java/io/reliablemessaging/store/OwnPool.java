@@ -51,13 +51,14 @@ final class OwnPool {
     return separate;
   }
 
-  HikariDataSource start(String name, int size, Duration wait) {
+  /** Behind a pooler no isolation level is set, since it would stay in somebody else's session. */
+  HikariDataSource start(String name, int size, Duration wait, boolean direct) {
     config.setPoolName(name);
     config.setMaximumPoolSize(size);
     config.setMinimumIdle(size);
     config.setAutoCommit(true);
     config.setReadOnly(false);
-    config.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
+    config.setTransactionIsolation(direct ? "TRANSACTION_READ_COMMITTED" : null);
     config.setConnectionTimeout(wait.toMillis());
     config.setValidationTimeout(Math.min(wait.toMillis(), 2000));
     config.setInitializationFailTimeout(-1);

@@ -67,7 +67,8 @@ final class PooledConnections implements Connections {
     this.sharedConnections = settings.getMaxConnections() - 1;
     this.permits = new Semaphore(sharedConnections, true);
     this.pool =
-        source.start(templates.prefix() + "store", settings.getMaxConnections(), connectionWait());
+        source.start(
+            templates.prefix() + "store", settings.getMaxConnections(), connectionWait(), direct);
     Duty.start(watchdog, "Watching connections", Duration.ofMillis(250), this::cutOverdue);
   }
 
@@ -132,7 +133,8 @@ final class PooledConnections implements Connections {
         // Its siblings are likely dead too, and each would fail one more caller.
         pool.getHikariPoolMXBean().softEvictConnections();
       }
-      throw new StoreException(e, lost && committing && !mode.reads());
+      boolean inDoubt = lost || (explicit ? !isRollback(e) : dialect.mayFollowCommit(e));
+      throw new StoreException(e, committing && inDoubt && !mode.reads());
     } finally {
       if (sql != null) {
         release(sql);
@@ -140,8 +142,16 @@ final class PooledConnections implements Connections {
     }
   }
 
+  /** A COMMIT that fails in any other way may have taken effect. 40003 says as much. */
+  private static boolean isRollback(SQLException e) {
+    String state = e.getSQLState();
+    return state != null && state.startsWith("40") && !state.equals("40003");
+  }
+
   private void configure(Watched sql) throws SQLException {
     try {
+      // The pool runs the application's connection-init-sql after it has set the level.
+      sql.connection().setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
       dialect.configure(sql, timeout, lease, false);
     } catch (SQLException e) {
       pool.evictConnection(sql.connection());

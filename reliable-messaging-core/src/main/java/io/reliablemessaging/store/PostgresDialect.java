@@ -99,6 +99,11 @@ final class PostgresDialect extends Dialect {
     return connection.unwrap(PGConnection.class).escapeIdentifier(schema) + ".";
   }
 
+  @Override
+  @Nullable String unsyncedCommitsCure(Sql sql) throws SQLException {
+    return sql.list("SHOW fsync", row -> row.getString(1)).contains("off") ? "fsync=on" : null;
+  }
+
   /** A pooler answers the handshake itself, with a process id of its own making. */
   @Override
   boolean isDirect(Sql sql) throws SQLException {
@@ -110,7 +115,13 @@ final class PostgresDialect extends Dialect {
   @Override
   void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local)
       throws SQLException {
-    sql.list(CONFIGURE, row -> 0, local, millis(statementTimeout), millis(lease));
+    Object[] values = {local, millis(statementTimeout), millis(lease)};
+    sql.prepared(
+        local ? "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;" + CONFIGURE : CONFIGURE,
+        statement -> {
+          sql.bind(statement, values);
+          return statement.execute();
+        });
   }
 
   private static String millis(Duration duration) {

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 /** One connection while a piece of {@link Work} has it. Only this package can run statements. */
 public class Sql {
 
+  private static final int MAX_KEYS = 5000;
+
   private final Connection connection;
   private final Templates templates;
 
@@ -197,6 +199,18 @@ public class Sql {
   static @Nullable String utf8(ResultSet row, int column) throws SQLException {
     byte[] bytes = row.getBytes(column);
     return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
+  }
+
+  /**
+   * Cuts a list of any length into parts that fit one statement. H2's arrays and the parameters of
+   * MariaDB and MySQL end near 65,536.
+   */
+  public static <T> List<List<T>> parts(List<T> items) {
+    List<List<T>> parts = new ArrayList<>(1);
+    for (int from = 0; from < items.size(); from += MAX_KEYS) {
+      parts.add(items.subList(from, Math.min(from + MAX_KEYS, items.size())));
+    }
+    return parts;
   }
 
   record RowSet(List<? extends RowKey> rows) {}

@@ -17,8 +17,7 @@ public final class StoreException extends RuntimeException {
   StoreException(SQLException cause, boolean outcomeUnknown) {
     super(
         (outcomeUnknown
-                ? "The connection to the store was lost during a commit, which may or may not have"
-                    + " taken effect: "
+                ? "The store failed during a commit, which may or may not have taken effect: "
                 : "The store failed: ")
             + cause.getMessage(),
         cause);
@@ -45,6 +44,7 @@ public final class StoreException extends RuntimeException {
     return e instanceof SQLTransientConnectionException
         || e instanceof SQLNonTransientConnectionException
         || e instanceof SQLRecoverableException
+        || MySqlErrors.endsConnection(e)
         || (state != null
             && (state.startsWith("08") || state.startsWith("57P") || state.equals("25P03")));
   }
@@ -63,7 +63,8 @@ public final class StoreException extends RuntimeException {
     return getCause() instanceof SQLException e
         && (e instanceof SQLTimeoutException
             || "57014".equals(e.getSQLState())
-            || e.getErrorCode() == MySqlDialect.LOCK_WAIT_TIMEOUT);
+            || "55P03".equals(e.getSQLState())
+            || MySqlErrors.isTimeout(e));
   }
 
   /** This failure for a caller of the Jakarta Messaging API. */

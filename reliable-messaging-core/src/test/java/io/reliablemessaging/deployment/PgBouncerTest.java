@@ -13,10 +13,14 @@ class PgBouncerTest {
 
   private static final String SET_BY_POOLER =
       "'application_name', 'client_encoding', 'DateStyle', 'TimeZone'";
+
+  /**
+   * Each transaction starts with a fresh isolation level, whose source stays as it was last set.
+   */
   private static final String SETTINGS =
       "SELECT name || '=' || setting FROM pg_settings WHERE source = 'session' AND name NOT IN ("
           + SET_BY_POOLER
-          + ")";
+          + ", 'transaction_isolation')";
 
   @Test
   void nodesPollAndLeaveNothingInTheSharedSessions() {
