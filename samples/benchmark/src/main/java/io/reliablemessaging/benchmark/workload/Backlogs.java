@@ -22,24 +22,22 @@ final class Backlogs {
    */
   static void waiting(Run run) throws Exception {
     int messages = run.scaleMessages(5_000_000);
-    int head = Math.min(run.options().backlog(), messages / (2 * REPEATS));
-    double usualDrain;
+    int head = Math.min(run.options().backlog(), Math.max(1, messages / (4 * REPEATS)));
     try (App app = run.app().web().start()) {
       Measures.drainRate(run, app, head);
-      usualDrain =
-          median(
-              repeat(
-                  () -> {
-                    Traffic.BATCH.store(app, head);
-                    return drainHead(app, head);
-                  }));
-      app.startListeners();
-      app.ledger().await(app.ledger().sent(), App.PATIENCE);
       // The first call beside the backlog is to time the store, and not the loading of classes.
       Endpoint endpoint = new Endpoint(app);
       for (int i = 0; i < ENDPOINT_WARM_UP_CALLS; i++) {
         endpoint.read();
       }
+    }
+    // Each drain overshoots while its listeners stop.
+    Ledger few = fill(run, 2 * REPEATS * head);
+    double usualDrain;
+    try (App app = run.app().ledger(few).start()) {
+      usualDrain = median(repeat(() -> drainHead(app, head)));
+      app.startListeners();
+      few.await(few.sent(), App.PATIENCE);
     }
     run.report("drain, empty", Unit.RATE, usualDrain);
     double usualFanin = fanin(run, run.app().otherQueue("usual"));
@@ -47,13 +45,7 @@ final class Backlogs {
     double[] usualStartUps = repeat(() -> startUpMillis(run));
     run.report("start-up, empty", Unit.MILLISECONDS, median(usualStartUps));
 
-    Ledger ledger;
-    try (App app = run.app().start()) {
-      long start = System.nanoTime();
-      Traffic.BATCH.store(app, messages);
-      ledger = app.ledger();
-      run.report("filling", Unit.RATE, ledger.sent() * 1e3 / millisSince(start));
-    }
+    Ledger ledger = fill(run, messages);
     run.report(
         "start-up",
         Unit.MILLISECONDS,
@@ -62,11 +54,21 @@ final class Backlogs {
     run.reportShare("fanin", fanin(run, run.app().otherQueue("beside")), usualFanin, 80);
     try (App app = run.app().web().ledger(ledger).start()) {
       timeEndpoint(run, app);
+    }
+    try (App app = run.app().ledger(ledger).start()) {
       run.reportShare("drain", median(repeat(() -> drainHead(app, head))), usualDrain, 80);
       int rest = (int) (ledger.sent() - ledger.delivered());
       long start = System.nanoTime();
       app.startListeners();
       run.report("drain, to the end", Unit.RATE, app.rateOnceDelivered(rest, start));
+    }
+  }
+
+  private static Ledger fill(Run run, int messages) throws Exception {
+    try (App app = run.app().start()) {
+      Traffic.BATCH.store(app, messages);
+      run.figures().remark("stored " + app.ledger().sent());
+      return app.ledger();
     }
   }
 
