@@ -60,6 +60,7 @@ public final class SpringTransaction implements TransactionSynchronization {
   private record Address(String name, boolean topic) {}
 
   private final Sender sender;
+  private final boolean mayJoin;
   private final List<Part> parts = new ArrayList<>(2);
   private final Map<Object, Integer> savepoints = new IdentityHashMap<>(1);
   private final Set<Address> awaitedReplies = new HashSet<>();
@@ -68,8 +69,13 @@ public final class SpringTransaction implements TransactionSynchronization {
   private boolean rollbackOnly;
   private boolean ended;
 
-  private SpringTransaction(Sender sender) {
+  SpringTransaction(Sender sender, boolean mayJoin) {
     this.sender = sender;
+    this.mayJoin = mayJoin;
+  }
+
+  boolean belongsTo(Sender other) {
+    return sender == other;
   }
 
   /** Whether the thread is in a transaction, or in the callbacks that follow its end. */
@@ -83,19 +89,28 @@ public final class SpringTransaction implements TransactionSynchronization {
         || !TransactionSynchronizationManager.isSynchronizationActive()) {
       return null;
     }
+    TransactionMark outer = TransactionMark.surrounding(holder(sender));
+    if (outer != null && outer.isRejoined()) {
+      return outer.part(sender);
+    }
     boolean hasCallbacks = false;
     for (TransactionSynchronization registered :
         TransactionSynchronizationManager.getSynchronizations()) {
-      if (registered instanceof SpringTransaction ours && ours.sender == sender) {
+      if (registered instanceof SpringTransaction ours && ours.belongsTo(sender)) {
         return ours.ended ? null : ours;
       }
-      // Spring's own, which release a resource, send nothing.
-      hasCallbacks |= !(registered instanceof ResourceHolderSynchronization);
+      // Spring's own, which release a resource, send nothing, and nor does a mark.
+      hasCallbacks |=
+          !(registered instanceof ResourceHolderSynchronization
+              || registered instanceof TransactionMark);
     }
-    if (hasCallbacks && AfterCommit.isRunning()) {
+    if (hasCallbacks && CallStack.isInAfterCommit()) {
       return null;
     }
-    var transaction = new SpringTransaction(sender);
+    var transaction =
+        new SpringTransaction(
+            sender,
+            outer == null && !TransactionSynchronizationManager.isCurrentTransactionReadOnly());
     TransactionSynchronizationManager.registerSynchronization(transaction);
     return transaction;
   }
@@ -105,8 +120,8 @@ public final class SpringTransaction implements TransactionSynchronization {
     if (joined != null) {
       return joined;
     }
-    ConnectionHolder holder = holder();
-    if (holder == null || TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+    ConnectionHolder holder = holder(sender);
+    if (holder == null || !mayJoin) {
       return null;
     }
     // JdbcTemplate binds a connection that nobody commits when the transaction is another's.
@@ -115,7 +130,7 @@ public final class SpringTransaction implements TransactionSynchronization {
       return null;
     }
     // Joining could mean having to commit a transaction that is still somebody else's.
-    if (AfterCommit.isRunningBetweenManagers(Objects.requireNonNull(sender.dataSource()))) {
+    if (CallStack.isInCallbackBetweenManagers(Objects.requireNonNull(sender.dataSource()))) {
       return null;
     }
     joinedHolder = holder;
@@ -123,7 +138,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     return joined;
   }
 
-  private @Nullable ConnectionHolder holder() {
+  private static @Nullable ConnectionHolder holder(Sender sender) {
     DataSource dataSource = sender.dataSource();
     return dataSource != null
             && TransactionSynchronizationManager.getResource(dataSource)
@@ -138,7 +153,7 @@ public final class SpringTransaction implements TransactionSynchronization {
       return sender.database().on(Objects.requireNonNull(connection()), work);
     } catch (RuntimeException e) {
       // PostgreSQL would answer the commit with a quiet rollback.
-      add(new Veto());
+      add(Veto.INSTANCE);
       throw e;
     }
   }
@@ -194,10 +209,17 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   @Override
   public void beforeCommit(boolean readOnly) {
+    refuseIfDoomed();
+    List.copyOf(parts).forEach(Part::beforeCommit);
+  }
+
+  void refuseIfDoomed() {
     if (rollbackOnly) {
       throw refusal("a JMS session that took part in it was");
     }
-    List.copyOf(parts).forEach(Part::beforeCommit);
+    if (parts.contains(Veto.INSTANCE)) {
+      throw refusal("a send or an acknowledgement in it failed");
+    }
   }
 
   @Override
@@ -225,7 +247,7 @@ public final class SpringTransaction implements TransactionSynchronization {
       // gets the callbacks of a commit without the commit, and then this status.
       if (status == STATUS_UNKNOWN
           && joined != null
-          && AfterCommit.surroundsCallback()
+          && CallStack.surroundsCallback()
           && commitLateWork()) {
         sender.database().syncJoinedCommit();
       }
@@ -273,12 +295,8 @@ public final class SpringTransaction implements TransactionSynchronization {
   }
 
   /** Stops the commit, unless a savepoint takes the failure back. */
-  private static final class Veto implements Part {
-
-    @Override
-    public void beforeCommit() {
-      throw refusal("a send or an acknowledgement in it failed");
-    }
+  private enum Veto implements Part {
+    INSTANCE;
 
     @Override
     public void committed() {}

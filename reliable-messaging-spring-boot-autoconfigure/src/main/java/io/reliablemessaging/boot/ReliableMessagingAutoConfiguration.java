@@ -5,6 +5,7 @@ import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.boot.settings.SettingsReader;
+import io.reliablemessaging.sending.TransactionWatcher;
 import jakarta.jms.ExceptionListener;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -13,6 +14,7 @@ import javax.sql.DataSource;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -32,6 +34,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.jms.support.destination.DestinationResolver;
+import org.springframework.transaction.ConfigurableTransactionManager;
 
 /** The connection factory, its template and its sweeper. */
 @AutoConfiguration(
@@ -104,6 +107,20 @@ public final class ReliableMessagingAutoConfiguration {
     map.from(resolvers::getIfUnique).to(template::setDestinationResolver);
     map.from(registries::getIfUnique).to(template::setObservationRegistry);
     return template;
+  }
+
+  /** Boot gives listener beans only to the transaction managers that it makes itself. */
+  @Bean
+  static BeanPostProcessor rmTransactionManagerPostProcessor() {
+    return new BeanPostProcessor() {
+      @Override
+      public Object postProcessBeforeInitialization(Object bean, String name) {
+        if (bean instanceof ConfigurableTransactionManager manager) {
+          TransactionWatcher.watch(manager);
+        }
+        return bean;
+      }
+    };
   }
 
   /** The factory owns the sweeper and stops it. */

@@ -1,15 +1,20 @@
 package io.reliablemessaging.boot.listener;
 
-
 import jakarta.jms.ConnectionFactory;
+import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.jms.core.JmsTemplate;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.event.TransactionPhase;
 import org.springframework.transaction.event.TransactionalEventListener;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -52,14 +57,36 @@ abstract class OnEachStack {
     }
   }
 
+  static class Methods {
+    @Bean
+    PlatformTransactionManager elsewhere() {
+      return new JdbcTransactionManager(app.database.dataSource());
+    }
+
+    @Transactional
+    void onTheStore(Runnable work) {
+      work.run();
+    }
+
+    @Transactional("elsewhere")
+    void onAnotherResource(Runnable work) {
+      work.run();
+    }
+  }
+
   @BeforeParameterizedClassInvocation
   static void start(Stack stack) {
-    app = new App(stack).with("rm.queues.apart.join-transaction=false").start(EventListeners.class);
+    app = new App(stack).with("rm.queues.apart.join-transaction=false");
+    app.start(EventListeners.class, Methods.class);
   }
 
   @AfterParameterizedClassInvocation
   static void stop() {
     app.close();
+  }
+
+  List<Object> seenByOthers() {
+    return CompletableFuture.supplyAsync(() -> app.drain(queue)).join();
   }
 
   static JmsTemplate template(boolean transacted) {

@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.JMSContext;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.jms.TransactionRolledBackException;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Propagation;
@@ -56,6 +59,30 @@ class SendFromCallbackTest extends OnEachStack {
             });
 
     assertThat(app.drain(queue)).containsExactly("event");
+  }
+
+  @Test
+  void aSessionRollbackInABeforeCommitListenerStopsTheCommit() {
+    Runnable undo =
+        () -> {
+          try (JMSContext context =
+              app.bean(ConnectionFactory.class).createContext(JMSContext.SESSION_TRANSACTED)) {
+            context.createProducer().send(context.createQueue(queue), "undone");
+            context.rollback();
+          }
+        };
+
+    assertThatThrownBy(
+            () ->
+                app.inTransaction(
+                    () -> {
+                      app.write(queue);
+                      app.context.publishEvent(new Event(TransactionPhase.BEFORE_COMMIT, undo));
+                    }))
+        .isInstanceOf(TransactionRolledBackException.class);
+
+    assertThat(app.drain(queue)).isEmpty();
+    assertThat(app.written(queue)).isZero();
   }
 
   @Test

@@ -12,8 +12,6 @@ import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -28,10 +26,6 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** A send shares the fate of the Spring transaction around it. */
 class SendInTransactionTest extends OnEachStack {
-
-  private List<Object> seenByOthers() {
-    return CompletableFuture.supplyAsync(() -> app.drain(queue)).join();
-  }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})

@@ -1,6 +1,7 @@
 package io.reliablemessaging.sending;
 
 import java.lang.StackWalker.StackFrame;
+import java.util.List;
 import java.util.Set;
 import javax.sql.DataSource;
 import org.springframework.jms.connection.JmsResourceHolder;
@@ -12,18 +13,18 @@ import org.springframework.transaction.support.TransactionSynchronizationUtils;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * Recognizes a {@link TransactionSynchronization#afterCommit()} callback. Spring's thread state
- * still shows an open transaction there, so only the stack tells.
+ * What only the stack tells of the thread's transactions. In a {@link
+ * TransactionSynchronization#afterCommit()} callback, for one, Spring still shows an open one.
  */
-final class AfterCommit {
+final class CallStack {
 
   private static final StackWalker STACK =
       StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
 
-  private AfterCommit() {}
+  private CallStack() {}
 
   /** False also when the callback has asked for a transaction since, which may be a new one. */
-  static boolean isRunning() {
+  static boolean isInAfterCommit() {
     return STACK.walk(
         frames ->
             frames
@@ -37,17 +38,27 @@ final class AfterCommit {
    * Whether the thread is in a callback of one transaction while a second, of another manager,
    * surrounds it. Nothing tells then whether the store's connection has a commit coming.
    */
-  static boolean isRunningBetweenManagers(DataSource store) {
+  static boolean isInCallbackBetweenManagers(DataSource store) {
     return isAnotherResourceBound(store)
         && STACK.walk(
             frames ->
-                frames.dropWhile(frame -> !isCallback(frame)).filter(AfterCommit::isScope).count()
+                frames.dropWhile(frame -> !isCallback(frame)).filter(CallStack::isScope).count()
                     > 1);
   }
 
   /** Whether the callback that asks has itself been reached from a callback. */
   static boolean surroundsCallback() {
-    return STACK.walk(frames -> frames.filter(AfterCommit::isCallback).count() > 1);
+    return STACK.walk(frames -> frames.filter(CallStack::isCallback).count() > 1);
+  }
+
+  /** The class of each transactional method, template call and callback, innermost first. */
+  static List<Class<?>> transactionFrames() {
+    return STACK.walk(
+        frames ->
+            frames
+                .filter(frame -> isScope(frame) || isCallback(frame))
+                .<Class<?>>map(StackFrame::getDeclaringClass)
+                .toList());
   }
 
   /** A JPA manager binds its connection too, so its own holder says nothing more. */
