@@ -4,6 +4,7 @@ import static io.reliablemessaging.policy.Setting.ACCEPT_TRANSFERS;
 import static io.reliablemessaging.policy.Setting.BATCH_SIZE;
 import static io.reliablemessaging.policy.Setting.CONCURRENCY;
 import static io.reliablemessaging.policy.Setting.DEAD_LETTER_QUEUE;
+import static io.reliablemessaging.policy.Setting.DEDUPLICATION_WINDOW;
 import static io.reliablemessaging.policy.Setting.DELETION;
 import static io.reliablemessaging.policy.Setting.FULL_TIMEOUT;
 import static io.reliablemessaging.policy.Setting.JOIN_TRANSACTION;
@@ -20,6 +21,8 @@ import static io.reliablemessaging.policy.Setting.RATE_LIMIT;
 import static io.reliablemessaging.policy.Setting.REQUIRE_EXACTLY_ONCE;
 import static io.reliablemessaging.policy.Setting.RETENTION;
 import static io.reliablemessaging.policy.Setting.RETRIEVAL;
+import static io.reliablemessaging.policy.Setting.RETRY_DELAY;
+import static io.reliablemessaging.policy.Setting.RETRY_MULTIPLIER;
 import static io.reliablemessaging.policy.Setting.TARGET_QUEUE;
 import static io.reliablemessaging.policy.Setting.TARGET_SYSTEM;
 import static io.reliablemessaging.policy.Setting.TARGET_TOKEN;
@@ -86,8 +89,13 @@ record KindRules(
               PROCESSING_TIMEOUT,
               REQUIRE_EXACTLY_ONCE,
               MAX_IN_FLIGHT,
-              RATE_LIMIT),
-          Set.of(RETRIEVAL));
+              RATE_LIMIT,
+              RETRIEVAL,
+              MAX_DELIVERIES,
+              RETRY_DELAY,
+              RETRY_MULTIPLIER,
+              DEDUPLICATION_WINDOW),
+          Set.of());
 
   private static final KindRules SHARED_RECEIVE =
       new KindRules(

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLException;
 
 /** The way to one target. No error of it holds the token, or anything that the far side wrote. */
 final class Link {
@@ -95,7 +96,12 @@ final class Link {
       // The client quotes a malformed response, which may echo the request.
       String cause =
           String.valueOf(e.getCause()).replace(authorization.substring("Bearer ".length()), "***");
-      throw new IOException(uri + " cannot be reached: " + cause.replaceAll("\\p{Cntrl}", " "));
+      String cure =
+          e.getCause() instanceof SSLException
+              ? ". Check that it serves HTTPS, with a certificate for this host name that this JVM's trust store accepts."
+              : "";
+      throw new IOException(
+          uri + " cannot be reached: " + cause.replaceAll("\\p{Cntrl}", " ") + cure);
     } catch (TimeoutException e) {
       throw new IOException(uri + " does not answer in time", e);
     } catch (IllegalArgumentException e) {

@@ -9,11 +9,16 @@ import io.reliablemessaging.OnExpiry;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.Retrieval;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.util.unit.DataSize;
 
@@ -160,10 +165,29 @@ class QueueKindsTest {
     assertRefused("rm.queues.q.retention");
   }
 
-  @Test
-  void transferQueueHasNoListenerSettings() {
-    declare(QueueKind.TRANSFER, true).setConcurrency("4");
-    assertRefused("rm.queues.q.concurrency");
+  @ParameterizedTest
+  @MethodSource
+  void transferQueueRefusesWhatHasNoEffectOnIt(String key, Consumer<QueueSettings> setting) {
+    QueueSettings queue = declare(QueueKind.TRANSFER, true);
+    setting.accept(settings.getDefaults());
+    assertThat(policy("q").kind()).isEqualTo(QueueKind.TRANSFER);
+    setting.accept(queue);
+    assertRefused("rm.queues.q." + key + " does not apply to a transfer queue");
+  }
+
+  static Stream<Arguments> transferQueueRefusesWhatHasNoEffectOnIt() {
+    return Stream.of(
+        setting("concurrency", queue -> queue.setConcurrency("4")),
+        setting("retrieval", queue -> queue.setRetrieval(Retrieval.SERIAL)),
+        setting("max-deliveries", queue -> queue.setMaxDeliveries(3)),
+        setting("retry.delay", queue -> queue.getRetry().setDelay(Duration.ofSeconds(2))),
+        setting("retry.multiplier", queue -> queue.getRetry().setMultiplier(3.0)),
+        setting(
+            "deduplication-window", queue -> queue.setDeduplicationWindow(Duration.ofHours(1))));
+  }
+
+  private static Arguments setting(String key, Consumer<QueueSettings> setting) {
+    return Arguments.of(key, setting);
   }
 
   @Test

@@ -2,11 +2,14 @@ package io.reliablemessaging.transfer;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
 import io.reliablemessaging.engine.Engine;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import javax.net.ssl.SSLContext;
 
 /** An HTTP server on a free loopback port. */
 final class Loopback implements AutoCloseable {
@@ -26,7 +29,16 @@ final class Loopback implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   Loopback(Handler handler) throws IOException {
-    server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    this(handler, null);
+  }
+
+  /** Serves HTTPS if there is a context. */
+  Loopback(Handler handler, SSLContext tls) throws IOException {
+    var address = new InetSocketAddress("127.0.0.1", 0);
+    server = tls == null ? HttpServer.create(address, 0) : HttpsServer.create(address, 0);
+    if (server instanceof HttpsServer secure) {
+      secure.setHttpsConfigurator(new HttpsConfigurator(tls));
+    }
     server.createContext(TransferEndpoint.PATH, exchange -> serve(exchange, handler));
     server.setExecutor(threads);
     server.start();
@@ -57,7 +69,9 @@ final class Loopback implements AutoCloseable {
   }
 
   String url() {
-    return "http://127.0.0.1:" + server.getAddress().getPort();
+    return (server instanceof HttpsServer ? "https" : "http")
+        + "://127.0.0.1:"
+        + server.getAddress().getPort();
   }
 
   @Override

@@ -157,7 +157,7 @@ class TransferTest {
   void aMessageOfUnknownFateOutlastsItsExpiryAndItsNode() throws Exception {
     try (var systems = new TwoSystems(TestStore.EMBEDDED)) {
       systems.loseMessages();
-      Engine near = systems.startNear(settings -> settings.queue("out").setMaxDeliveries(1));
+      Engine near = systems.startNear(settings -> settings.getDefaults().setMaxDeliveries(1));
       send(near, "out", "first");
       eventually(() -> count(near, "out", State.CLAIMED) == 1);
       systems.awaitRetries();

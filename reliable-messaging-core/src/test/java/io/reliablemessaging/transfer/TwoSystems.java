@@ -18,6 +18,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import javax.net.ssl.SSLContext;
 
 /**
  * The queue "out" of a near system leads to "in" of a far one, by a way that a test can disturb.
@@ -39,6 +40,11 @@ final class TwoSystems implements AutoCloseable {
   }
 
   TwoSystems(TestStore store, Consumer<ReliableMessagingSettings> farSettings) throws IOException {
+    this(store, farSettings, null);
+  }
+
+  TwoSystems(TestStore store, Consumer<ReliableMessagingSettings> farSettings, SSLContext tls)
+      throws IOException {
     nearNodes = new TestNodes(store);
     farNodes = new TestNodes(store);
     far = farNodes.start(farSettings.andThen(TwoSystems::receiving));
@@ -49,7 +55,8 @@ final class TwoSystems implements AutoCloseable {
             (authorization, body) -> {
               requests.incrementAndGet();
               return way.handle(authorization, body);
-            });
+            },
+            tls);
   }
 
   static void receiving(ReliableMessagingSettings settings) {
@@ -63,7 +70,6 @@ final class TwoSystems implements AutoCloseable {
     out.getTarget().setUrl(url);
     out.getTarget().setToken(TOKEN);
     out.getTarget().setQueue("in");
-    out.getRetry().setDelay(Duration.ofMillis(10));
     out.getRetry().setMaxDelay(Duration.ofMillis(50));
   }
 
