@@ -32,13 +32,20 @@ public final class Engines {
 
   /** Looks inside Spring's wrappers and pooled-jms. Null for another provider's factory. */
   public static @Nullable Engine behind(@Nullable ConnectionFactory factory) {
+    return factory == null ? null : access.apply(unwrapped(factory));
+  }
+
+  /** Takes off the wrappers that show their target. */
+  public static ConnectionFactory unwrapped(ConnectionFactory factory) {
+    ConnectionFactory target;
     if (factory instanceof SingleConnectionFactory wrapper) {
-      return behind(wrapper.getTargetConnectionFactory());
+      target = wrapper.getTargetConnectionFactory();
+    } else if (factory instanceof DelegatingConnectionFactory wrapper) {
+      target = wrapper.getTargetConnectionFactory();
+    } else {
+      target = unpooled(factory);
     }
-    if (factory instanceof DelegatingConnectionFactory wrapper) {
-      return behind(wrapper.getTargetConnectionFactory());
-    }
-    return factory == null ? null : access.apply(unpooled(factory));
+    return target == null || target == factory ? factory : unwrapped(target);
   }
 
   /** The factory that a pool draws on; any other factory is itself. */

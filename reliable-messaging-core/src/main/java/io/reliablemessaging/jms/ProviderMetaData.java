@@ -1,15 +1,25 @@
 package io.reliablemessaging.jms;
 
+import io.reliablemessaging.engine.Engine;
 import jakarta.jms.ConnectionMetaData;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
 
-final class ProviderMetaData implements ConnectionMetaData {
+/** Also the way to the engine through a wrapper that does not show its connection factory. */
+public final class ProviderMetaData implements ConnectionMetaData {
 
-  static final ProviderMetaData INSTANCE = new ProviderMetaData();
+  public static final String NAME = "Reliable Messaging";
 
-  private ProviderMetaData() {}
+  private final Engine engine;
+
+  ProviderMetaData(Engine engine) {
+    this.engine = engine;
+  }
+
+  public Engine engine() {
+    return engine;
+  }
 
   @Override
   public String getJMSVersion() {
@@ -28,7 +38,7 @@ final class ProviderMetaData implements ConnectionMetaData {
 
   @Override
   public String getJMSProviderName() {
-    return "Reliable Messaging";
+    return NAME;
   }
 
   @Override

@@ -122,7 +122,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
   @Override
   public ConnectionMetaData getMetaData() throws JMSException {
     checkOpen();
-    return ProviderMetaData.INSTANCE;
+    return new ProviderMetaData(node.engine());
   }
 
   @Override

@@ -10,6 +10,7 @@ import jakarta.jms.Session;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.util.Assert;
@@ -19,6 +20,8 @@ import org.springframework.util.Assert;
  * outcome means; the container then commits or rolls back the session as it always does.
  */
 final class GuardedListener implements SessionAwareMessageListener<Message> {
+
+  private static final long GRACE_MILLIS = 1000;
 
   private final AbstractMessageListenerContainer container;
   private final Target listener;
@@ -48,10 +51,17 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     container.setAcceptMessagesWhileStopping(true);
   }
 
-  /** A container that accepts messages while stopping would wait for a stuck listener for ever. */
+  /**
+   * A container interrupts a stuck listener after one receive time-out. It never does if it has
+   * none, or if it accepts messages while stopping.
+   */
   static void prepareShutdown(AbstractMessageListenerContainer container) {
     if (container.getMessageListener() instanceof GuardedListener guard) {
       container.setAcceptMessagesWhileStopping(guard.acceptsWhileStopping);
+      if (container instanceof AbstractPollingMessageListenerContainer polling) {
+        long timeout = SpringInternals.receiveTimeout(polling);
+        polling.setReceiveTimeout(timeout > 0 ? Math.min(timeout, GRACE_MILLIS) : GRACE_MILLIS);
+      }
       guard.onShutdown.run();
     }
   }
@@ -59,7 +69,9 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
   @Override
   public void onMessage(Message message, Session session) throws JMSException {
     SessionWork work = SessionWork.of(message);
-    Assert.state(work != null, "The message was not received from Reliable Messaging");
+    Assert.state(
+        work != null,
+        "A wrapper of the connection factory has replaced the message with an object of its own. Give the listener's container factory the rmConnectionFactory bean.");
     if (container.isAcknowledgeAfterListener()) {
       work.runInContainer();
     }

@@ -5,6 +5,7 @@ import io.reliablemessaging.catalog.LocalListeners;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.engine.ListenerDefaults;
+import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Session;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -18,6 +19,7 @@ import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.MessageListenerContainer;
+import org.springframework.jms.listener.SimpleMessageListenerContainer;
 import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.transaction.PlatformTransactionManager;
 
@@ -51,20 +53,31 @@ final class ListenerSetup {
     if (!(created instanceof AbstractMessageListenerContainer container)) {
       return;
     }
-    Engine engine = Engines.behind(container.getConnectionFactory());
+    ConnectionFactory connections = container.getConnectionFactory();
     Object listener = container.getMessageListener();
-    if (engine == null || listener == null || listener instanceof GuardedListener) {
+    if (connections == null || listener == null || listener instanceof GuardedListener) {
+      return;
+    }
+    Provider provider = Provider.behind(connections);
+    if (!provider.ours()) {
       return;
     }
     var plan = new ListenerPlan(endpoint, listener);
+    if (!choseSessionMode(factory, container) && acknowledgesRegardless(container)) {
+      container.setSessionTransacted(true);
+    }
+    Engine engine = provider.engine();
+    if (engine == null) {
+      log.warn(
+          "Listener %s has neither exactly once nor its rm.queues settings, because %s replaces the metadata of Reliable Messaging's connections. Give its container factory the rmConnectionFactory bean."
+              .formatted(plan.name(), connections.getClass().getName()));
+      return;
+    }
     Source source = Source.of(container, engine, plan.name());
     plan.adaptMethod(source.policy(), jsonConverter(container));
     applyThreads(container, endpoint, source);
 
     PlatformTransactionManager outer = takeTransactionManager(container);
-    if (!SpringInternals.choseSessionMode(factory) && acknowledgesRegardless(container)) {
-      container.setSessionTransacted(true);
-    }
     Guarantee guarantee =
         acknowledgesRegardless(container)
             ? acknowledgedRegardless(plan)
@@ -119,9 +132,20 @@ final class ListenerSetup {
     ((AbstractPollingMessageListenerContainer) container).setTransactionManager(null);
     container.setSessionTransacted(true);
     return manager instanceof JmsTransactionManager jms
-            && Engines.behind(jms.getConnectionFactory()) != null
+            && (container.getConnectionFactory() == jms.getConnectionFactory()
+                || Engines.behind(jms.getConnectionFactory()) != null)
         ? null
         : manager;
+  }
+
+  /** Boot's configurer gives a simple factory AUTO_ACKNOWLEDGE when nobody asked for it. */
+  private static boolean choseSessionMode(
+      JmsListenerContainerFactory<?> factory, AbstractMessageListenerContainer container) {
+    boolean mayBeBootsDefault =
+        container instanceof SimpleMessageListenerContainer
+            && container.getSessionAcknowledgeMode() == Session.AUTO_ACKNOWLEDGE;
+    return SpringInternals.isSet(factory, "sessionTransacted")
+        || (!mayBeBootsDefault && SpringInternals.isSet(factory, "sessionAcknowledgeMode"));
   }
 
   private static boolean acknowledgesRegardless(AbstractMessageListenerContainer container) {

@@ -14,6 +14,7 @@ import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.jms.JmsException;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
 
@@ -54,11 +55,24 @@ record Source(String name, boolean topic, QueuePolicy policy) {
     // A pool would keep the connection, and the container could then give it no client id.
     ConnectionFactory factory =
         Engines.unpooled(Objects.requireNonNull(container.getConnectionFactory()));
-    try (Connection connection = factory.createConnection();
-        Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE)) {
-      return container
-          .getDestinationResolver()
-          .resolveDestinationName(session, name, container.isPubSubDomain());
+    try (Connection connection = factory.createConnection()) {
+      // A wrapper that shows no target may have such a pool inside.
+      if (container.getClientId() != null && Engines.behind(factory) == null) {
+        offerClientId(connection, container.getClientId());
+      }
+      try (Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE)) {
+        return container
+            .getDestinationResolver()
+            .resolveDestinationName(session, name, container.isPubSubDomain());
+      }
+    }
+  }
+
+  private static void offerClientId(Connection connection, String id) {
+    try {
+      connection.setClientID(id);
+    } catch (JMSException e) {
+      LogFactory.getLog(Source.class).debug("The container will ask for its client id again", e);
     }
   }
 

@@ -1,6 +1,7 @@
 package io.reliablemessaging.listener;
 
 import io.reliablemessaging.engine.Engines;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
@@ -17,14 +18,17 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
 
-/** The few settings for which Spring has a setter and no getter. Read at start-up only. */
+/** The few settings for which Spring has a setter and no getter. Not read for each message. */
 final class SpringInternals implements RuntimeHintsRegistrar {
 
   /** A container looks the same whether its factory chose Spring's default mode or none. */
-  static boolean choseSessionMode(JmsListenerContainerFactory<?> factory) {
+  static boolean isSet(JmsListenerContainerFactory<?> factory, String setting) {
     return factory instanceof AbstractJmsListenerContainerFactory
-        && (field(factory, "sessionTransacted") != null
-            || field(factory, "sessionAcknowledgeMode") != null);
+        && field(factory, setting) != null;
+  }
+
+  static long receiveTimeout(AbstractPollingMessageListenerContainer container) {
+    return (Long) Objects.requireNonNull(field(container, "receiveTimeout"));
   }
 
   static @Nullable PlatformTransactionManager transactionManager(

@@ -18,7 +18,10 @@ final class RegistryReplacer implements BeanDefinitionRegistryPostProcessor {
     if (beans.containsBeanDefinition(name)
         && !REGISTRY.equals(beans.getBeanDefinition(name).getBeanClassName())) {
       beans.removeBeanDefinition(name);
-      beans.registerBeanDefinition(name, new RootBeanDefinition(REGISTRY));
+      var registry = new RootBeanDefinition(REGISTRY);
+      // Listeners must end before the store closes, even if some bean asks for the registry first.
+      registry.setDependsOn("rmConnectionFactory");
+      beans.registerBeanDefinition(name, registry);
     }
   }
 }

@@ -9,6 +9,7 @@ import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
 import java.util.UUID;
 import javax.sql.DataSource;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -20,8 +21,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.messaginghub.pooled.jms.JmsPoolConnectionFactory;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.jms.autoconfigure.DefaultJmsListenerContainerFactoryConfigurer;
+import org.springframework.boot.jms.autoconfigure.SimpleJmsListenerContainerFactoryConfigurer;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
@@ -32,6 +35,7 @@ import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
 import org.springframework.jms.config.SimpleJmsListenerContainerFactory;
 import org.springframework.jms.connection.CachingConnectionFactory;
 import org.springframework.jms.connection.JmsTransactionManager;
+import org.springframework.jms.connection.UserCredentialsConnectionFactoryAdapter;
 import org.springframework.messaging.handler.annotation.SendTo;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.Propagation;
@@ -122,6 +126,53 @@ class OwnFactoryTest {
     }
 
     @Bean
+    SimpleJmsListenerContainerFactory simpleConfigured(
+        SimpleJmsListenerContainerFactoryConfigurer configurer) {
+      var factory = simple();
+      configurer.configure(factory, connections);
+      return factory;
+    }
+
+    /** The adapter has no getter for its target, which here is a pool. */
+    @Bean
+    DefaultJmsListenerContainerFactory opaque() {
+      var pool = new JmsPoolConnectionFactory();
+      pool.setConnectionFactory(connections);
+      var adapter = new UserCredentialsConnectionFactoryAdapter();
+      adapter.setTargetConnectionFactory(pool);
+      var factory = jmsListenerContainerFactory();
+      factory.setConnectionFactory(adapter);
+      factory.setClientId("opaque");
+      return factory;
+    }
+
+    @Bean
+    DefaultJmsListenerContainerFactory disguised() {
+      var factory = jmsListenerContainerFactory();
+      factory.setConnectionFactory(disguise(ConnectionFactory.class, connections));
+      return factory;
+    }
+
+    /** Puts a proxy around the target and around every JMS object that comes from it. */
+    private static <T> T disguise(Class<T> type, Object target) {
+      var proxy = new ProxyFactory(target);
+      proxy.setInterfaces(type);
+      if (target instanceof TextMessage) {
+        proxy.addInterface(TextMessage.class);
+      }
+      proxy.addAdvice(
+          (MethodInterceptor)
+              call -> {
+                Object result = call.proceed();
+                Class<?> returned = call.getMethod().getReturnType();
+                return result != null && returned.getPackageName().equals("jakarta.jms")
+                    ? disguise(returned, result)
+                    : result;
+              });
+      return type.cast(proxy.getProxy());
+    }
+
+    @Bean
     PlatformTransactionManager elsewhere(DataSource dataSource) {
       return new JdbcTransactionManager(new LazyConnectionDataSourceProxy(dataSource));
     }
@@ -140,6 +191,8 @@ class OwnFactoryTest {
     @JmsListener(destination = "caching", containerFactory = "caching")
     @JmsListener(destination = "pooled", containerFactory = "pooled")
     @JmsListener(destination = "simple", containerFactory = "simple")
+    @JmsListener(destination = "simple-configured", containerFactory = "simpleConfigured")
+    @JmsListener(destination = "opaque", containerFactory = "opaque")
     @JmsListener(destination = "memory")
     @SendTo("replies")
     @Transactional
@@ -150,6 +203,7 @@ class OwnFactoryTest {
 
     @JmsListener(destination = "managed-plain", containerFactory = "managed")
     @JmsListener(destination = "bare-plain")
+    @JmsListener(destination = "opaque-plain", containerFactory = "opaque")
     @JmsListener(destination = "client-plain", containerFactory = "client")
     @JmsListener(destination = "caching-plain", containerFactory = "caching")
     @JmsListener(destination = "pooled-plain", containerFactory = "pooled")
@@ -157,6 +211,11 @@ class OwnFactoryTest {
     @SendTo("replies")
     String plain(TextMessage message) throws Exception {
       return transactional(message);
+    }
+
+    @JmsListener(destination = "disguised", containerFactory = "disguised")
+    void disguised(TextMessage message) throws Exception {
+      scripts.run(message);
     }
 
     @JmsListener(destination = "read-only")
@@ -211,7 +270,9 @@ class OwnFactoryTest {
         "jms-managed",
         "caching",
         "pooled",
-        "simple"
+        "simple",
+        "simple-configured",
+        "opaque"
       })
   void writesAndRepliesOnceThoughTheFirstCommitFails(String queue) {
     app.send(
@@ -238,6 +299,7 @@ class OwnFactoryTest {
     "caching-plain, it is not @Transactional",
     "pooled-plain, it is not @Transactional",
     "simple-plain, it is not @Transactional",
+    "opaque-plain, it is not @Transactional",
     "read-only, its transaction is read-only",
     "supports, its propagation begins no transaction",
     "elsewhere, does not work on the DataSource that holds the queues",
@@ -259,6 +321,21 @@ class OwnFactoryTest {
     assertThat(app.listenerOn(queue).guarantee()).isEqualTo("at-least-once");
     assertThat(app.listenerOn(queue).reason()).contains(reason);
     assertThat(log).containsPattern("on queue '" + queue + "': at least once, because .*" + reason);
+  }
+
+  @Test
+  void redeliversBehindAWrapperThatReplacesEveryObject() {
+    app.send(
+        "disguised",
+        text,
+        delivery -> {
+          if (delivery == 1) {
+            throw new IllegalStateException("first");
+          }
+        });
+    app.awaitAcknowledged("disguised");
+
+    assertThat(app.scripts.deliveriesOf(text)).containsExactly(1, 2);
   }
 
   @Test

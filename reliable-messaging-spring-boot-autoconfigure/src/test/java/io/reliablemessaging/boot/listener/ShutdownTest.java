@@ -9,6 +9,7 @@ import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Message;
 import jakarta.jms.TextMessage;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
@@ -25,6 +26,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.support.DefaultLifecycleProcessor;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
+import org.springframework.jms.config.JmsListenerEndpointRegistry;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -72,6 +74,11 @@ class ShutdownTest {
       processor.setTimeoutPerShutdownPhase(500);
       return processor;
     }
+  }
+
+  /** Has Spring make the registry before the connection factory. */
+  static class Controls {
+    @Autowired JmsListenerEndpointRegistry registry;
   }
 
   private App app(TestDatabase database) {
@@ -199,6 +206,72 @@ class ShutdownTest {
 
       assertThat(Stream.generate(() -> other.jms.receiveAndConvert("work")).limit(3))
           .containsExactlyInAnyOrder("work0", "work1", "work2");
+    }
+  }
+
+  @Test
+  void slowListenersKeepTheirMessagesThoughShutdownOutlastsTheLease() throws Exception {
+    TestDatabase database = TestDatabase.create(store);
+    try (App other = app(database).with("rm.store.lease=2s").start()) {
+      App app = app(database).with("rm.store.lease=2s").start(Listeners.class);
+      List<String> queues = List.of("work", "plain");
+      var begun = new CountDownLatch(queues.size());
+      var finish = new CountDownLatch(1);
+      for (String queue : queues) {
+        app.send(
+            queue,
+            queue,
+            delivery -> {
+              begun.countDown();
+              App.pass(finish);
+              app.write(queue);
+            });
+      }
+      App.pass(begun);
+      var registry = app.bean(JmsListenerEndpointRegistry.class);
+
+      var closed = CompletableFuture.runAsync(app.context::close);
+      App.until(() -> !registry.isRunning());
+      other.jms.setReceiveTimeout(2000);
+      // The two waits add up to two leases.
+      assertThat(queues).allSatisfy(queue -> assertThat(other.jms.receive(queue)).isNull());
+      assertThat(closed).isNotDone();
+      finish.countDown();
+
+      assertThat(closed).succeedsWithin(App.PATIENCE);
+      for (String queue : queues) {
+        assertThat(other.written(queue)).isOne();
+        assertThat(other.unacknowledged(queue)).isZero();
+      }
+      assertThat(other.unacknowledged("DLQ")).isZero();
+    }
+  }
+
+  @Test
+  void aStuckListenerIsInterruptedWithTheStoreOpenWhateverItsReceiveTimeout() throws Exception {
+    TestDatabase database = TestDatabase.create(store);
+    try (App other = app(database).start()) {
+      App app =
+          app(database)
+              .with("spring.jms.listener.receive-timeout=0")
+              .start(Controls.class, Impatient.class, Listeners.class);
+      var begun = new CountDownLatch(1);
+      app.send(
+          "plain",
+          "stuck",
+          delivery -> {
+            begun.countDown();
+            try {
+              new CountDownLatch(1).await();
+            } catch (InterruptedException e) {
+              app.jms.convertAndSend("farewell", "interrupted");
+            }
+          });
+      App.pass(begun);
+
+      assertThat(CompletableFuture.runAsync(app.context::close)).succeedsWithin(App.PATIENCE);
+
+      assertThat(other.drain("farewell")).containsExactly("interrupted");
     }
   }
 
