@@ -120,4 +120,22 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- What docs/api.md promises. -->
+          <sourceFileIncludes>
+            <include>io/reliablemessaging/*.java</include>
+            <include>io/reliablemessaging/listener/*.java</include>
+          </sourceFileIncludes>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

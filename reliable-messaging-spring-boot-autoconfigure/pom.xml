@@ -116,4 +116,23 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- What docs/api.md promises. -->
+          <sourceFileIncludes>
+            <include>io/reliablemessaging/boot/package-info.java</include>
+            <include>io/reliablemessaging/boot/ReliableMessagingAutoConfiguration.java</include>
+            <include>io/reliablemessaging/boot/ReliableMessagingDataSource.java</include>
+          </sourceFileIncludes>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -12,6 +12,11 @@
   <artifactId>reliable-messaging-test-support</artifactId>
   <description>Throw-away databases, child JVMs and proxies for this project's own tests</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.jspecify</groupId>

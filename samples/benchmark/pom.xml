@@ -11,6 +11,11 @@
   <artifactId>reliable-messaging-benchmark</artifactId>
   <description>One Spring Boot application, timed over this provider, ActiveMQ and Artemis</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.reliablemessaging</groupId>
