@@ -66,7 +66,11 @@ class QueueAdminTest {
 
   @AfterParameterizedClassInvocation
   static void stop() {
-    nodes.close();
+    // Null when the store is not installed.
+    if (nodes != null) {
+      nodes.close();
+      nodes = null;
+    }
   }
 
   @Test

@@ -45,7 +45,10 @@ class FlowControlTest {
   @AfterEach
   void close() {
     threads.shutdownNow();
-    nodes.close();
+    // Null when the store is not installed.
+    if (nodes != null) {
+      nodes.close();
+    }
   }
 
   private static void failAt(QueueSettings queue, long messages) {

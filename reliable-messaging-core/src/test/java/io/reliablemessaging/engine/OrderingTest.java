@@ -59,7 +59,10 @@ class OrderingTest {
   void close() {
     factories.forEach(ReliableMessagingConnectionFactory::close);
     threads.shutdownNow();
-    database.close();
+    // Null when the store is not installed.
+    if (database != null) {
+      database.close();
+    }
   }
 
   private Client client(int node) throws JMSException {

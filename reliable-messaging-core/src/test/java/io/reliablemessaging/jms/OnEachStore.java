@@ -81,9 +81,13 @@ abstract class OnEachStore {
 
   @AfterParameterizedClassInvocation
   static void stopNodes() {
-    otherNode.close();
-    node.close();
-    database.close();
+    // Null when the store is not installed.
+    if (database != null) {
+      otherNode.close();
+      node.close();
+      database.close();
+      database = null;
+    }
   }
 
   @AfterEach

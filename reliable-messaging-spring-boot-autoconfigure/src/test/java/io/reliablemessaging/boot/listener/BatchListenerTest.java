@@ -77,7 +77,11 @@ class BatchListenerTest {
 
   @AfterParameterizedClassInvocation
   static void stop() {
-    app.close();
+    // Null when the store is not installed.
+    if (app != null) {
+      app.close();
+      app = null;
+    }
   }
 
   @BeforeEach

@@ -61,7 +61,11 @@ class ExactlyOnceTest {
 
   @AfterParameterizedClassInvocation
   static void stop() {
-    app.close();
+    // Null when the store is not installed.
+    if (app != null) {
+      app.close();
+      app = null;
+    }
   }
 
   @BeforeEach

@@ -152,7 +152,11 @@ class ListenerShapeTest {
 
   @AfterParameterizedClassInvocation
   static void stop() {
-    app.close();
+    // Null when the store is not installed.
+    if (app != null) {
+      app.close();
+      app = null;
+    }
   }
 
   /** Only an acknowledgement inside the transaction is undone by this. */

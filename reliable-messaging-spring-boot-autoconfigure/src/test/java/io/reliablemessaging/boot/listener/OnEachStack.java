@@ -82,7 +82,11 @@ abstract class OnEachStack {
 
   @AfterParameterizedClassInvocation
   static void stop() {
-    app.close();
+    // Null when the store is not installed.
+    if (app != null) {
+      app.close();
+      app = null;
+    }
   }
 
   List<Object> seenByOthers() {

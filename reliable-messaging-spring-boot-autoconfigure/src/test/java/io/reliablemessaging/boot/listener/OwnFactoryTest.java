@@ -256,7 +256,11 @@ class OwnFactoryTest {
 
   @AfterParameterizedClassInvocation
   static void stop() {
-    app.close();
+    // Null when the store is not installed.
+    if (app != null) {
+      app.close();
+      app = null;
+    }
   }
 
   @ParameterizedTest
