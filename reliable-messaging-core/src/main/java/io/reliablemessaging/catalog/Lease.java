@@ -1,6 +1,5 @@
 package io.reliablemessaging.catalog;
 
-
 /** This node's right to hold messages, by its own monotonic clock. */
 public final class Lease {
 

@@ -1,6 +1,5 @@
 package io.reliablemessaging.boot.listener;
 
-
 import jakarta.jms.TextMessage;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.jms.JmsException;
