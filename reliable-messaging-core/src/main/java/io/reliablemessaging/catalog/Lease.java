@@ -14,8 +14,13 @@ public final class Lease {
   }
 
   public boolean isValid() {
+    return term.endless || isValidAt(System.nanoTime());
+  }
+
+  /** Saves reading the clock where a stale answer only costs a hint. */
+  public boolean isValidAt(long nanos) {
     Term current = term;
-    return current.endless || current.endsNanos - System.nanoTime() > 0;
+    return current.endless || current.endsNanos - nanos > 0;
   }
 
   /** Whether other nodes used the store at the last heartbeat. */

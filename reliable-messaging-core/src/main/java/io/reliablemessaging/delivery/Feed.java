@@ -234,15 +234,23 @@ final class Feed {
   }
 
   private boolean isDispatching() {
-    return started > 0
-        && !queue.isPaused(QueueFlow.RECEIVE)
-        && node.lease().isValid()
-        && !node.isClosed();
+    return isWanted() && node.lease().isValid();
+  }
+
+  /**
+   * For planning claims. Handing out reads the clock anew, since {@code now} may precede a wait.
+   */
+  private boolean wasDispatching(long now) {
+    return isWanted() && node.lease().isValidAt(now);
+  }
+
+  private boolean isWanted() {
+    return started > 0 && !queue.isPaused(QueueFlow.RECEIVE) && !node.isClosed();
   }
 
   /** How many more messages the consumers can use. The caller holds the lock. */
   int room(long now) {
-    return isDispatching() && buffer.bytes() < Buffer.MAX_BYTES && !node.behind().isBackedUp()
+    return wasDispatching(now) && buffer.bytes() < Buffer.MAX_BYTES && !node.behind().isBackedUp()
         ? waiting + wantedForBatches + prefetch(now) - buffer.size() - reserved
         : 0;
   }
@@ -298,7 +306,7 @@ final class Feed {
   /** How many buffered messages are worth keeping. The caller holds the lock. */
   int worthKeeping(long now) {
     Delivery head = buffer.peek();
-    if (head == null || !isDispatching()) {
+    if (head == null || !wasDispatching(now)) {
       return 0;
     }
     return now - head.claimedNanos > STALE_NANOS ? waiting + prefetch(now) : Integer.MAX_VALUE;

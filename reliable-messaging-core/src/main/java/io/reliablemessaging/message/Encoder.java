@@ -10,6 +10,9 @@ final class Encoder {
   private byte @Nullable [] target;
   private int position;
 
+  /** The last string that the first pass found to be Latin-1. That is the body, if it is text. */
+  private @Nullable String lastLatin1;
+
   private Encoder() {}
 
   /** Runs {@code content} twice; it must write the same both times. */
@@ -69,11 +72,14 @@ final class Encoder {
     }
   }
 
-  @SuppressWarnings("deprecation") // This getBytes alone copies Latin-1 with no array in between.
+  // This getBytes alone copies Latin-1 with no array in between.
+  @SuppressWarnings({"deprecation", "ReferenceEquality"})
   private void writeString(String text) {
-    if (isLatin1(text)) {
+    if (text == lastLatin1 || isLatin1(text)) {
       int start = reserve(Tag.LATIN_1, text.length());
-      if (target != null) {
+      if (target == null) {
+        lastLatin1 = text;
+      } else {
         text.getBytes(0, text.length(), target, start);
       }
       return;

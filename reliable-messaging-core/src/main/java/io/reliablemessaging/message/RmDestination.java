@@ -4,8 +4,6 @@ import jakarta.jms.Destination;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
 import jakarta.jms.Queue;
-import jakarta.jms.TemporaryQueue;
-import jakarta.jms.TemporaryTopic;
 import jakarta.jms.Topic;
 import java.io.Serializable;
 import java.util.Objects;
@@ -53,11 +51,11 @@ public abstract sealed class RmDestination implements Destination, Serializable
   }
 
   public final boolean isTopic() {
-    return this instanceof Topic;
+    return this instanceof RmTopic;
   }
 
   public final boolean isTemporary() {
-    return this instanceof TemporaryQueue || this instanceof TemporaryTopic;
+    return this instanceof RmTemporaryQueue || this instanceof RmTemporaryTopic;
   }
 
   final void deleteWith(@Nullable Deleter deleter) throws JMSException {
