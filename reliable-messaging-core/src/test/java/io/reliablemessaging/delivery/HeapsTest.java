@@ -307,6 +307,10 @@ class HeapsTest {
       for (int i = 1; i <= senders * each; i++) {
         String[] text = client.receive().getText().split(" ");
         assertThat(Integer.parseInt(text[1])).isEqualTo(next[Integer.parseInt(text[0])]++);
+        if (i == senders * each / 2) {
+          // From here on, commits do not wait for their acknowledgements.
+          client.work.runInContainer();
+        }
         if (i % 10 == 0) {
           client.work.commit();
         }
@@ -315,7 +319,7 @@ class HeapsTest {
       for (Future<?> task : running) {
         task.get();
       }
-      assertThat(counts()).containsExactly(0L, 0L, 0L);
+      await().untilAsserted(() -> assertThat(counts()).containsExactly(0L, 0L, 0L));
     } finally {
       done.set(true);
       threads.shutdownNow();
