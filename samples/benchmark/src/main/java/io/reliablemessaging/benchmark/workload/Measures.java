@@ -24,9 +24,9 @@ final class Measures {
     return warmRate(run, app, traffic, run.options().seconds());
   }
 
-  /** Measures for long enough to take in the sweeper's runs and other periodic work. */
+  /** Measures for long enough to take in the sweeper's runs and a cycle of PostgreSQL's vacuum. */
   static double lastingRate(Run run, App app, Traffic traffic) throws Exception {
-    return warmRate(run, app, traffic, run.scaleDuration(Duration.ofSeconds(30)));
+    return warmRate(run, app, traffic, run.scaleDuration(Duration.ofMinutes(1)));
   }
 
   private static double warmRate(Run run, App app, Traffic traffic, Duration duration)
