@@ -29,6 +29,7 @@ import org.junit.jupiter.params.provider.EnumSource.Mode;
 class StoredSampleTest {
 
   private static final String QUEUE = "bestellungen.größe";
+  private static final List<String> BUNDLED = List.of("one", "two", "three");
 
   private static ReliableMessagingConnectionFactory open(
       TestDatabase database, ReliableMessagingSettings settings) {
@@ -83,6 +84,10 @@ class StoredSampleTest {
       jms.recover();
       jms.createSharedDurableConsumer(jms.createTopic("news"), "reader", "kept = TRUE").close();
       jms.createProducer().setProperty("kept", true).send(jms.createTopic("news"), "old news");
+      try (JMSContext batch = jms.createContext(JMSContext.SESSION_TRANSACTED)) {
+        BUNDLED.forEach(text -> batch.createProducer().send(batch.createQueue("bundled"), text));
+        batch.commit();
+      }
     }
   }
 
@@ -139,6 +144,8 @@ class StoredSampleTest {
       JMSConsumer reader =
           jms.createSharedDurableConsumer(jms.createTopic("news"), "reader", "kept = TRUE");
       assertThat(reader.receiveBodyNoWait(String.class)).isEqualTo("old news");
+      JMSConsumer bundled = jms.createConsumer(jms.createQueue("bundled"));
+      BUNDLED.forEach(body -> assertThat(bundled.receiveBodyNoWait(String.class)).isEqualTo(body));
     }
   }
 }

@@ -121,8 +121,8 @@ final class Admission {
     long claimedNanos = System.nanoTime();
     List<Delivery> deliveries = new ArrayList<>(rows.size());
     for (int i = 0; i < rows.size(); i++) {
-      deliveries.add(
-          new Delivery(feed, rows.get(i), keys.get(i), data.get(i), owner, claimedNanos));
+      deliveries.addAll(
+          ClaimedBundle.open(feed, rows.get(i), keys.get(i), data.get(i), owner, claimedNanos));
     }
     return deliveries;
   }

@@ -2,6 +2,7 @@ package io.reliablemessaging.delivery;
 
 import io.reliablemessaging.background.Alarm;
 import io.reliablemessaging.background.Threads;
+import io.reliablemessaging.sending.Acknowledgement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -22,7 +23,7 @@ final class BehindAcknowledgements {
   /** Beyond this many unwritten ones the node stops claiming. */
   private static final int MAX_BACKLOG = 20_000;
 
-  private final Consumer<List<Delivery>> store;
+  private final Consumer<List<? extends Acknowledgement>> store;
   private final Alarm alarm = new Alarm(log, "Writing acknowledgements");
   private final ConcurrentLinkedQueue<Delivery> queue = new ConcurrentLinkedQueue<>();
   private final AtomicInteger backlog = new AtomicInteger();
@@ -30,7 +31,7 @@ final class BehindAcknowledgements {
   private volatile boolean urgent;
   private volatile boolean closed;
 
-  BehindAcknowledgements(Consumer<List<Delivery>> store) {
+  BehindAcknowledgements(Consumer<List<? extends Acknowledgement>> store) {
     this.store = store;
     this.thread = Threads.start("acknowledge", this::run);
   }
@@ -53,21 +54,26 @@ final class BehindAcknowledgements {
 
   private void run() {
     int size = MAX_BATCH;
+    List<Delivery> early = List.of();
     while (!closed || backlog.get() > 0) {
       if (backlog.get() == 0) {
         LockSupport.park(this);
         continue;
       }
-      if (!urgent && !closed && backlog.get() < size) {
+      if (!urgent && !closed && backlog.get() - early.size() < size) {
         LockSupport.parkNanos(this, GATHER_NANOS);
       }
       urgent = false;
-      List<Delivery> batch = new ArrayList<>();
-      for (Delivery next; batch.size() < size && (next = queue.poll()) != null; ) {
+      List<Delivery> batch = new ArrayList<>(early);
+      for (Delivery next; batch.size() - early.size() < size && (next = queue.poll()) != null; ) {
         batch.add(next);
       }
+      early = closed ? List.of() : ClaimedBundle.removeEarly(batch, System.nanoTime());
+      if (batch.isEmpty()) {
+        continue;
+      }
       try {
-        store.accept(batch);
+        store.accept(ClaimedBundle.rows(batch));
         alarm.clear();
         size = Math.min(2 * size, MAX_BATCH);
       } catch (RuntimeException | OutOfMemoryError e) {

@@ -29,6 +29,12 @@ final class Buffer {
     return deliveries.peek();
   }
 
+  /** Whether the next message belongs to a batch that another receiver is filling. */
+  boolean isKeptFrom(Receiver receiver, long now) {
+    Delivery head = deliveries.peek();
+    return head != null && head.bundle != null && head.bundle.isKeptFrom(receiver, now);
+  }
+
   Delivery remove() {
     Delivery first = deliveries.remove();
     bytes -= first.data.length;

@@ -3,6 +3,7 @@ package io.reliablemessaging.delivery;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.selector.Selector;
 import io.reliablemessaging.store.Bounds;
+import io.reliablemessaging.store.Bundles;
 import io.reliablemessaging.store.Cursor;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Gates;
@@ -55,6 +56,7 @@ final class Claimer {
   private boolean gateExists;
   private boolean keyed;
   private int lookAhead;
+  private int messagesPerRow = 1;
   private volatile long cursorDue = System.nanoTime();
   private long safetyNetDue;
 
@@ -150,28 +152,35 @@ final class Claimer {
       return new Result(List.of(), false, 0, nextDueAt, Set.of());
     }
 
-    int window = Math.max(limit, lookAhead);
-    int inline = window > limit ? 0 : (int) Math.min(request.bytes / limit, Integer.MAX_VALUE);
-    List<Row> rows =
+    int wanted = Math.max(limit, lookAhead);
+    int window = found == null ? Math.max(1, wanted / messagesPerRow) : wanted;
+    int inline = wanted > limit ? 0 : (int) Math.min(request.bytes / window, Integer.MAX_VALUE);
+    List<Row> locked =
         found == null
             ? ReadyRows.lock(sql, queue.id(), cursor.bounds(), window, inline, gated)
             : ReadyRows.lock(sql, queue.id(), found.matches(), inline, gated);
-    rows.forEach(row -> cursor.saw(row.place(), row.id()));
-    if (!rows.isEmpty()) {
-      keyed = rows.stream().anyMatch(Row::needsGate);
+    locked.forEach(row -> cursor.saw(row.place(), row.id()));
+    int available = Bundles.count(locked);
+    if (!locked.isEmpty()) {
+      messagesPerRow = available / locked.size();
+      keyed = locked.stream().anyMatch(Row::needsGate);
       if (keyed && !gated) {
         return new Result(List.of(), true, 0, nextDueAt, Set.of());
       }
     }
+    List<Row> rows =
+        Bundles.first(
+            sql, queue.id(), locked, wanted, !gated && wanted == limit && feed.takesBundles());
     List<Delivery> deliveries = admission.admit(sql, rows, limit, now);
     if (rate != null && !deliveries.isEmpty()) {
       Gates.setNextClaim(
           sql, queue.id(), nextClaim + (long) Math.ceil(deliveries.size() * 1e6 / rate));
     }
     // A long run of rows that only get parked or dropped is crossed in growing steps.
-    lookAhead = admission.removed > deliveries.size() ? Math.min(2 * window, CHUNK) : 0;
+    lookAhead = admission.removed > deliveries.size() ? Math.min(2 * wanted, CHUNK) : 0;
     boolean progressed = admission.removed > 0 || !deliveries.isEmpty();
-    boolean full = found == null ? rows.size() == window : found.more();
+    boolean full =
+        found == null ? locked.size() == window || Bundles.count(rows) < available : found.more();
     boolean more = progressed && (full || admission.leftSome);
     return new Result(deliveries, more, 0, nextDueAt, admission.finishedGroups);
   }

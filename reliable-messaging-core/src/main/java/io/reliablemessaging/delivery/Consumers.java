@@ -121,6 +121,14 @@ public final class Consumers implements Arrivals {
   }
 
   @Override
+  public boolean takesBundles(QueueEntry queue) {
+    Map<String, Feed> own = feeds.getOrDefault(queue.id(), Map.of());
+    Feed plain = own.get("");
+    // A selector splits the bundles that hold a match.
+    return plain == null ? own.isEmpty() : own.size() == 1 && plain.takesBundles();
+  }
+
+  @Override
   public void stored(QueueEntry queue, long dueAt) {
     QueuePolicy.Target target = queue.policy().target();
     if (queue.policy().kind() == QueueKind.SHARED_SEND

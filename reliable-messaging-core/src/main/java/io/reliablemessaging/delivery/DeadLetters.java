@@ -3,6 +3,7 @@ package io.reliablemessaging.delivery;
 import io.reliablemessaging.OnExpiry;
 import io.reliablemessaging.catalog.Lease;
 import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.store.Bundles;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Keys;
 import io.reliablemessaging.store.LockedRows;
@@ -63,9 +64,10 @@ public final class DeadLetters {
           });
       moved = LockedRows.delete(sql, rows);
     }
-    queue.counters().deadLettered().add(moved);
+    int messages = Bundles.count(rows);
+    queue.counters().deadLettered().add(messages);
     if (!reason.equals(EXPIRED)) {
-      log.warn("%d message(s) of queue %s go to '%s': %s".formatted(moved, queue, name, reason));
+      log.warn("%d message(s) of queue %s go to '%s': %s".formatted(messages, queue, name, reason));
     }
     return moved;
   }

@@ -30,12 +30,22 @@ public final class Delivery implements Acknowledgement {
   /** What a message that was claimed without a row was sent as. */
   final Heap.@Nullable Entry entry;
 
+  /** The bundle that it was claimed in. */
+  final @Nullable ClaimedBundle bundle;
+
   private volatile RowKey key;
   private final long owner;
   private final AtomicBoolean settling = new AtomicBoolean();
 
-  Delivery(Feed feed, Row row, RowKey key, byte[] data, long owner, long claimedNanos) {
-    this(feed, row, key, null, data, owner, claimedNanos, row.deliveries(), row.attempts());
+  Delivery(
+      Feed feed,
+      Row row,
+      RowKey key,
+      @Nullable ClaimedBundle bundle,
+      byte[] data,
+      long owner,
+      long claimedNanos) {
+    this(feed, row, key, null, bundle, data, owner, claimedNanos, row.deliveries(), row.attempts());
   }
 
   Delivery(Feed feed, Heap.Entry entry, long owner, long claimedNanos) {
@@ -44,6 +54,7 @@ public final class Delivery implements Acknowledgement {
         entry.row().stored(NO_ROW, entry.sentAt()),
         NO_ROW,
         entry,
+        null,
         entry.row().data(),
         owner,
         claimedNanos,
@@ -56,6 +67,7 @@ public final class Delivery implements Acknowledgement {
       Row row,
       RowKey key,
       Heap.@Nullable Entry entry,
+      @Nullable ClaimedBundle bundle,
       byte[] data,
       long owner,
       long claimedNanos,
@@ -65,6 +77,7 @@ public final class Delivery implements Acknowledgement {
     this.row = row;
     this.key = key;
     this.entry = entry;
+    this.bundle = bundle;
     this.data = data;
     this.owner = owner;
     this.claimedNanos = claimedNanos;
@@ -96,6 +109,7 @@ public final class Delivery implements Acknowledgement {
         feed,
         row,
         key,
+        null,
         null,
         data,
         owner,
@@ -141,8 +155,20 @@ public final class Delivery implements Acknowledgement {
     if (leaveHeap()) {
       acknowledged();
     } else {
+      feed.acknowledging(false);
       feed.node().behind().add(this);
     }
+  }
+
+  /**
+   * The rows to write for an acknowledgement that somebody waits for. This may commit the split of
+   * a bundle, which a snapshot taken before then does not show.
+   */
+  public static List<? extends Acknowledgement> rows(List<Delivery> deliveries) {
+    if (!deliveries.isEmpty()) {
+      deliveries.get(0).feed.acknowledging(deliveries.size() == 1);
+    }
+    return ClaimedBundle.rows(deliveries);
   }
 
   /** Returns a message that the application has not seen. */

@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,9 @@ final class Feed {
   /** How long a batch that is not full waits for a claim of messages that are already there. */
   private static final long BATCH_CLAIM_NANOS = 500_000_000;
 
+  /** After this many lone acknowledgements in a row, bundles are split before they are claimed. */
+  private static final int LONE_RUN = 32;
+
   private final Consumers node;
   private final QueueEntry queue;
   private final Refill refill;
@@ -46,6 +50,7 @@ final class Feed {
   private int reserved;
   private boolean waking;
   private long unusedSince = System.nanoTime();
+  private final AtomicInteger loneAcknowledgements = new AtomicInteger();
 
   Feed(Consumers node, QueueEntry queue, @Nullable Selector selector) {
     this.node = node;
@@ -138,7 +143,8 @@ final class Feed {
           return null;
         }
         // Nothing signals that an endless take has outwaited a failing store.
-        await(timeoutMillis < 0 ? 1_000_000_000 : left, isOwed, now);
+        long wait = timeoutMillis < 0 ? 1_000_000_000 : left;
+        await(buffer.isKeptFrom(receiver, now) ? Math.min(wait, 1_000_000) : wait, isOwed, now);
       }
       return null;
     } finally {
@@ -167,6 +173,7 @@ final class Feed {
     long claim = 0;
     lock.lock();
     try {
+      receiver.batchSize = max + 1;
       while (taken.size() < max && receiver.started && isDispatching()) {
         long now = System.nanoTime();
         Delivery head = buffer.peek();
@@ -176,7 +183,10 @@ final class Feed {
             break;
           }
           awaitMore(max - taken.size() - 1, deadline - now, now);
-        } else if (head.isRedelivered()) {
+        } else if (head.isRedelivered()
+            || buffer.isKeptFrom(receiver, now)
+            || (head.bundle != null
+                && head.bundle.needsNextBatch(head, receiver, max - taken.size()))) {
           break;
         } else {
           Optional.ofNullable(next(receiver, now)).ifPresent(taken::add);
@@ -201,7 +211,7 @@ final class Feed {
   }
 
   private @Nullable Delivery next(Receiver receiver, long now) {
-    while (buffer.size() > 0 && isDispatching()) {
+    while (buffer.size() > 0 && isDispatching() && !buffer.isKeptFrom(receiver, now)) {
       Delivery delivery = buffer.remove();
       if (delivery.isSettling()) {
         // An operator has released it, so another consumer may have it by now.
@@ -218,6 +228,9 @@ final class Feed {
         pace.took(now);
       }
       receiver.hasTaken = true;
+      if (delivery.bundle != null) {
+        delivery.bundle.handedOut(delivery, receiver, now);
+      }
       node.holdings().handedOut(delivery);
       refill.scheduleIfWanted(now);
       return delivery;
@@ -260,6 +273,19 @@ final class Feed {
     return buffer.size() <= prefetch(now) / 2 + waiting
         && buffer.bytes() <= Buffer.MAX_BYTES / 2
         && room(now) > 0;
+  }
+
+  /** Notes whether a consumer writes an acknowledgement alone, which a bundle would hold up. */
+  void acknowledging(boolean alone) {
+    if (alone && takesBundles()) {
+      loneAcknowledgements.incrementAndGet();
+    } else if (!alone && loneAcknowledgements.get() > 0) {
+      loneAcknowledgements.set(0);
+    }
+  }
+
+  boolean takesBundles() {
+    return loneAcknowledgements.get() < LONE_RUN;
   }
 
   long freeBytes() {

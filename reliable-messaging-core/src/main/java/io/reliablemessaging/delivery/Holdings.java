@@ -1,5 +1,7 @@
 package io.reliablemessaging.delivery;
 
+import io.reliablemessaging.store.Bundles;
+import io.reliablemessaging.store.RowKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,8 +21,9 @@ public final class Holdings {
     this.suspectFinished = suspectFinished;
   }
 
-  public boolean holds(long id) {
-    return held.containsKey(id);
+  /** Whether it holds the row's message, or any of a bundle's. */
+  public boolean holds(RowKey row) {
+    return Bundles.ids(row).anyMatch(held::containsKey);
   }
 
   /** Takes a message from its consumer, whose acknowledgement then fails. The row stays claimed. */

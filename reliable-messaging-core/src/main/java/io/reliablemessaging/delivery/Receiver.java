@@ -15,6 +15,7 @@ public final class Receiver implements AutoCloseable {
   boolean closed;
   boolean hasAsked;
   boolean hasTaken;
+  int batchSize = 1;
 
   Receiver(Feed feed) {
     this.feed = feed;

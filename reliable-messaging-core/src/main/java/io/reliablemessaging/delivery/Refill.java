@@ -340,17 +340,16 @@ final class Refill {
         long now = System.nanoTime();
         List<Delivery> deliveries = new ArrayList<>(claimed.size());
         for (Row row : claimed) {
-          var delivery =
-              new Delivery(feed, row, row, Objects.requireNonNull(row.data()), owner, now);
-          feed.node().holdings().add(delivery);
-          deliveries.add(delivery);
+          deliveries.addAll(
+              ClaimedBundle.open(feed, row, row, Objects.requireNonNull(row.data()), owner, now));
         }
+        deliveries.forEach(feed.node().holdings()::add);
         locked(
             () -> {
               feed.reserve(-room);
               feed.fill(deliveries, false);
               // Messages that were not let through show that a claim is due, and soon.
-              notBefore = claimed.size() < room && failure == null ? now : notBefore;
+              notBefore = deliveries.size() < room && failure == null ? now : notBefore;
               // A claim also moves the bounds, which the check for older rows reads from.
               maybeReady |= bounds.hasLateTransactions() && claimer.isCursorDue(now);
             });

@@ -5,8 +5,8 @@ import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.policy.QueuePolicy;
 import io.reliablemessaging.store.ClaimedRows;
 import io.reliablemessaging.store.DatabaseClock;
+import io.reliablemessaging.store.RowKey;
 import io.reliablemessaging.store.Sql;
-import io.reliablemessaging.store.Work;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,18 +38,22 @@ final class Returns {
     if (deliveries.isEmpty() || !ensureRows(deliveries)) {
       return;
     }
-    for (int from = 0; from < deliveries.size(); from += CHUNK) {
-      List<Delivery> chunk = deliveries.subList(from, Math.min(from + CHUNK, deliveries.size()));
-      QueueEntry queue = chunk.get(0).queue();
-      long owner = node.lease().owner();
-      // What an earlier incarnation claimed is recovery's to return.
-      List<Delivery> own = chunk.stream().filter(one -> one.owner() == owner).toList();
-      if (!own.isEmpty()) {
-        write(sql -> new ClaimedRows(queue.id(), owner, own).giveBack(sql, queue.isSerial()));
-      }
-      chunk.forEach(node.holdings()::finish);
-      node.stored(queue, 0);
-    }
+    QueueEntry queue = deliveries.get(0).queue();
+    long owner = node.lease().owner();
+    // What an earlier incarnation claimed is recovery's to return.
+    List<Delivery> own = deliveries.stream().filter(one -> one.owner() == owner).toList();
+    attempt(
+        () -> {
+          List<? extends RowKey> rows = ClaimedBundle.rows(own);
+          for (int from = 0; from < rows.size(); from += CHUNK) {
+            var chunk =
+                new ClaimedRows(
+                    queue.id(), owner, rows.subList(from, Math.min(from + CHUNK, rows.size())));
+            node.database().transaction(sql -> chunk.giveBack(sql, queue.isSerial()));
+          }
+        });
+    deliveries.forEach(node.holdings()::finish);
+    node.stored(queue, 0);
   }
 
   /**
@@ -61,24 +65,19 @@ final class Returns {
     if (!ensureRows(deliveries)) {
       return;
     }
+    if (deliveries.stream().anyMatch(one -> one.bundle != null)
+        && !attempt(() -> ClaimedBundle.separate(deliveries))) {
+      deliveries.forEach(node.holdings()::finish);
+      return;
+    }
     Feed feed = deliveries.get(0).feed;
     List<Delivery> kept = new ArrayList<>();
     if (failure.kind() == Failure.Kind.UNSEEN) {
       kept.addAll(deliveries);
     } else {
-      boolean written =
-          write(
-              sql -> {
-                for (Delivery delivery : deliveries) {
-                  if (record(sql, delivery, failure)) {
-                    kept.add(delivery);
-                  }
-                }
-                return 0;
-              });
-      if (!written) {
-        kept.clear();
-      }
+      attempt(
+          () -> kept.addAll(node.database().transaction(sql -> record(sql, deliveries, failure))));
+
       Set<Delivery> stays = Set.copyOf(kept);
       deliveries.stream().filter(one -> !stays.contains(one)).forEach(node.holdings()::finish);
     }
@@ -116,6 +115,17 @@ final class Returns {
     }
   }
 
+  private List<Delivery> record(Sql sql, List<Delivery> deliveries, Failure failure)
+      throws SQLException {
+    List<Delivery> kept = new ArrayList<>();
+    for (Delivery delivery : deliveries) {
+      if (record(sql, delivery, failure)) {
+        kept.add(delivery);
+      }
+    }
+    return kept;
+  }
+
   /** Returns whether the message is still claimed, for an immediate redelivery. */
   private boolean record(Sql sql, Delivery delivery, Failure failure) throws SQLException {
     QueueEntry queue = delivery.queue();
@@ -148,9 +158,9 @@ final class Returns {
   }
 
   /** On a failure the rows stay claimed by a node that does not hold them, and are recovered. */
-  private boolean write(Work<Integer> work) {
+  private boolean attempt(Runnable write) {
     try {
-      node.database().transaction(work);
+      write.run();
       alarm.clear();
       return true;
     } catch (RuntimeException e) {

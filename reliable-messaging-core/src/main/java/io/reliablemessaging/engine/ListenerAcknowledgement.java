@@ -32,7 +32,8 @@ final class ListenerAcknowledgement implements SpringTransaction.Part {
         sql -> {
           Settling.begin(deliveries);
           settling = true;
-          if (Acknowledgement.write(sql, deliveries, now) < deliveries.size()) {
+          List<? extends Acknowledgement> rows = Delivery.rows(deliveries);
+          if (Acknowledgement.write(sql, rows, now) < rows.size()) {
             throw new ClaimLostException(deliveries.get(0).queue());
           }
           return deliveries.size();

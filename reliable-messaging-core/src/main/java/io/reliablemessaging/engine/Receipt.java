@@ -41,9 +41,9 @@ final class Receipt implements SpringTransaction.Part {
       return;
     }
     long now = engine.durable().database().now();
-    written =
-        transaction.run(sql -> Acknowledgement.write(sql, deliveries, now)) == deliveries.size();
-    if (!written && !deliveries.stream().allMatch(this::isStillHeld)) {
+    List<? extends Acknowledgement> rows = Delivery.rows(deliveries);
+    written = transaction.run(sql -> Acknowledgement.write(sql, rows, now)) == rows.size();
+    if (!written && !rows.stream().allMatch(this::isStillHeld)) {
       throw new ClaimLostException(deliveries.get(0).queue());
     }
   }
@@ -51,7 +51,7 @@ final class Receipt implements SpringTransaction.Part {
   /**
    * A snapshot from before the claim does not show it, and a deleted queue takes its rows along.
    */
-  private boolean isStillHeld(Delivery delivery) {
+  private boolean isStillHeld(Acknowledgement delivery) {
     Lease lease = engine.lease();
     if (!lease.isValid() || delivery.owner() != lease.owner()) {
       return false;

@@ -8,6 +8,7 @@ import io.reliablemessaging.delivery.Receiver;
 import io.reliablemessaging.message.Acknowledger;
 import io.reliablemessaging.message.RmMessage;
 import io.reliablemessaging.message.UnreadableMessageException;
+import io.reliablemessaging.sending.Acknowledgement;
 import io.reliablemessaging.sending.ClaimLostException;
 import io.reliablemessaging.sending.Send;
 import io.reliablemessaging.sending.Sender;
@@ -175,6 +176,7 @@ public final class SessionWork implements Acknowledger {
   }
 
   private void handOver(SpringTransaction transaction, List<Delivery> deliveries) {
+    Settling.prepare(deliveries);
     unsettled.join(transaction);
     transaction.add(new Receipt(transaction, engine, deliveries, this::failureOnReturn));
   }
@@ -222,13 +224,22 @@ public final class SessionWork implements Acknowledger {
       return;
     }
     try {
-      sender.store(held, deliveries);
+      sender.store(held, rows(deliveries, held));
     } catch (RuntimeException e) {
       deliveries.forEach(Delivery::cancelSettling);
       commitFailed(deliveries, e);
       return;
     }
     deliveries.forEach(Delivery::acknowledged);
+  }
+
+  private static List<? extends Acknowledgement> rows(List<Delivery> deliveries, List<Send> held) {
+    try {
+      return Delivery.rows(deliveries);
+    } catch (RuntimeException e) {
+      held.forEach(Send::release);
+      throw e;
+    }
   }
 
   private void commitFailed(List<Delivery> deliveries, RuntimeException cause) throws JMSException {
@@ -284,6 +295,11 @@ public final class SessionWork implements Acknowledger {
   /** What the next rollback or recovery records. */
   public void failWith(Failure next) {
     failure = next;
+  }
+
+  /** Must precede the transaction in which {@link #acknowledgeInTransaction} is called. */
+  public void prepareForTransaction() {
+    Settling.prepare(unsettled.deliveries());
   }
 
   /**

@@ -13,6 +13,17 @@ final class Settling {
 
   private Settling() {}
 
+  /**
+   * Readies the messages' rows before a transaction that may acknowledge them takes its snapshot.
+   */
+  static void prepare(List<Delivery> deliveries) {
+    try {
+      Delivery.rows(deliveries);
+    } catch (RuntimeException e) {
+      log.debug("The rows of messages are left for their acknowledgement to ready", e);
+    }
+  }
+
   /** Takes the right to settle all of the messages, or none. */
   static void begin(List<Delivery> deliveries) {
     for (int i = 0; i < deliveries.size(); i++) {
@@ -29,7 +40,7 @@ final class Settling {
    */
   static boolean acknowledgeSeen(Engine engine, List<Delivery> deliveries) {
     try {
-      engine.sender().store(List.of(), deliveries);
+      engine.sender().store(List.of(), Delivery.rows(deliveries));
       deliveries.forEach(Delivery::acknowledged);
       return true;
     } catch (RuntimeException e) {

@@ -51,6 +51,10 @@ final class Unsettled {
     return !deliveries.isEmpty();
   }
 
+  synchronized List<Delivery> deliveries() {
+    return List.copyOf(deliveries);
+  }
+
   synchronized List<Send> takeSends() {
     if (sends.isEmpty()) {
       return List.of();

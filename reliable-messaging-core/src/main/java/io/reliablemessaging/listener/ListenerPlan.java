@@ -118,13 +118,14 @@ final class ListenerPlan {
     if (obstacle != null) {
       return Guarantee.atLeastOnce(obstacle);
     }
-    target = holdingNoSends(target);
+    target = exactlyOnce(target);
     return Guarantee.EXACTLY_ONCE;
   }
 
   /** What the listener sends outside its transaction commits by itself. */
-  private static Target holdingNoSends(Target listener) {
+  private static Target exactlyOnce(Target listener) {
     return invocation -> {
+      invocation.work.prepareForTransaction();
       invocation.work.sends().setHoldsSends(false);
       try {
         listener.call(invocation);

@@ -106,7 +106,7 @@ public final class Recovery {
     List<RowKey> twice = new ArrayList<>();
     for (RowKey row :
         database.readPatiently(sql -> LockedRows.claimedBy(sql, claim.queueId, claim.owner))) {
-      if (!holdings.holds(row.id()) && stray.add(row.id()) && strayBefore.contains(row.id())) {
+      if (!holdings.holds(row) && stray.add(row.id()) && strayBefore.contains(row.id())) {
         twice.add(row);
       }
     }
@@ -120,8 +120,7 @@ public final class Recovery {
           claim,
           (sql, serial) -> {
             // A lost transaction may lock a row for hours, and no node has died of these.
-            var free =
-                rows.lockFree(sql).stream().filter(row -> !holdings.holds(row.id())).toList();
+            var free = rows.lockFree(sql).stream().filter(row -> !holdings.holds(row)).toList();
             return LockedRows.release(sql, free, serial);
           });
     }

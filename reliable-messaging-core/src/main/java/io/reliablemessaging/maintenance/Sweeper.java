@@ -8,6 +8,7 @@ import io.reliablemessaging.background.Pacing;
 import io.reliablemessaging.background.Threads;
 import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.store.Bundles;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Heads;
 import io.reliablemessaging.store.LockedRows;
@@ -147,7 +148,8 @@ public final class Sweeper implements QueueSweeper {
         }
         continue;
       }
-      run.deleted += deleted.size();
+      int messages = Bundles.count(deleted);
+      run.deleted += messages;
       if (!deleted.isEmpty()) {
         from = deleted.get(deleted.size() - 1).place();
         starts.reached(head.queueId(), from);
@@ -157,7 +159,8 @@ public final class Sweeper implements QueueSweeper {
       }
       long took = Math.max(1, System.nanoTime() - start);
       // A slow disk makes every commit slow, and smaller chunks would not help.
-      long least = Math.min(MIN_CHUNK, deleted.size() * safeNanos / took);
+      long least =
+          Math.min(MIN_CHUNK * deleted.size() / messages, deleted.size() * safeNanos / took);
       long fitting = Math.max(deleted.size() * Math.min(CHUNK_NANOS, safeNanos) / took, least);
       chunk = (int) Math.max(1, Math.min(fitting, Math.min(2L * asked, MAX_CHUNK)));
       if (run.isLate()) {

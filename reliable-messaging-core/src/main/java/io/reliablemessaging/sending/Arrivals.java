@@ -15,6 +15,9 @@ public interface Arrivals {
    */
   @Nullable Offer offer(QueueEntry queue, int count, long bytes);
 
+  /** Whether local consumers, if there are any, would settle the messages of a bundle together. */
+  boolean takesBundles(QueueEntry queue);
+
   /**
    * Says that messages were committed for whoever claims them.
    *

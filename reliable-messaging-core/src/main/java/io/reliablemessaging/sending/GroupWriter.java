@@ -1,8 +1,10 @@
 package io.reliablemessaging.sending;
 
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.catalog.Lease;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.store.Bounds;
+import io.reliablemessaging.store.Bundles;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Inserts;
 import io.reliablemessaging.store.NewRow;
@@ -70,21 +72,25 @@ final class GroupWriter {
     List<Acknowledgement> awaited = new ArrayList<>();
     List<Acknowledgement> behind = new ArrayList<>();
     Map<QueueEntry, Arrival> queues = new IdentityHashMap<>(2);
+    int sends = 0;
     for (Write write : group) {
       for (Send send : write.sends) {
-        queues.computeIfAbsent(send.queue(), Arrival::new).add(send.row(), rows.size());
-        rows.add(send.row());
+        queues.computeIfAbsent(send.queue(), Arrival::new).add(send.row());
       }
+      sends += write.sends.size();
       (write.behind ? behind : awaited).addAll(write.acknowledgements);
     }
     long owner = lease.owner();
     long now = database.now();
     @Nullable RowKey[] keys = null;
     try {
-      boolean[] offered = new boolean[rows.size()];
+      boolean[] offered = new boolean[sends];
       Map<Long, Bounds> bounds = new HashMap<>(2);
-      queues.values().forEach(arrival -> arrival.offer(arrivals, offered, bounds));
-      var batch = new Inserts.Batch(rows, offered, bounds, owner, now);
+      // A commit that also writes to another system's table inserts only single messages.
+      boolean own = queues.values().stream().allMatch(one -> Inserts.staysInSystem(one.messages));
+      boolean mayBundle = own && database.hasBundles();
+      queues.values().forEach(arrival -> arrival.offer(rows, offered, bounds, mayBundle));
+      var batch = new Inserts.Batch(rows, Arrays.copyOf(offered, rows.size()), bounds, owner, now);
       Work<@Nullable RowKey[]> work =
           sql -> {
             if (first != null) {
@@ -98,76 +104,83 @@ final class GroupWriter {
           };
 
       boolean atomic =
-          first == null
-              && awaited.isEmpty()
-              && database.insertsInOneStatement()
-              && Inserts.staysInSystem(rows);
+          first == null && awaited.isEmpty() && database.insertsInOneStatement() && own;
       keys = atomic ? database.statement(work) : database.transaction(work);
     } finally {
       for (Arrival arrival : queues.values()) {
-        arrival.finish(arrivals, rows, keys, owner, now);
+        arrival.finish(rows, keys, owner, now);
       }
     }
   }
 
-  /** The rows of one queue within a group. */
-  private static final class Arrival {
-
+  /** The messages of one queue within a group. */
+  private final class Arrival {
     private final QueueEntry queue;
-    private int[] positions = new int[8];
-    private int count;
+    private final List<NewRow> messages = new ArrayList<>();
     private long bytes;
-    private int priority;
     private boolean uniform = true;
     private Arrivals.@Nullable Offer offer;
+
+    /** Where its rows lie among those of the group. */
+    private int from;
+
+    private int to;
 
     Arrival(QueueEntry queue) {
       this.queue = queue;
     }
 
-    void add(NewRow row, int position) {
+    void add(NewRow row) {
+      messages.add(row);
       // Handing over only the first rows keeps the order only if none that follows outranks them.
-      uniform &= row.isPlain() && (count == 0 || row.priority() == priority);
-      priority = row.priority();
+      uniform &= row.isPlain() && row.priority() == messages.get(0).priority();
       bytes += row.data().length;
-      if (count == positions.length) {
-        positions = Arrays.copyOf(positions, 2 * count);
-      }
-      positions[count++] = position;
     }
 
-    void offer(Arrivals arrivals, boolean[] offered, Map<Long, Bounds> bounds) {
-      offer = uniform ? arrivals.offer(queue, count, bytes) : null;
+    /** Adds its rows to the group's, and marks those that local consumers have room for. */
+    void offer(List<NewRow> rows, boolean[] offered, Map<Long, Bounds> bounds, boolean mayBundle) {
+      boolean bundles = mayBundle && gainsByBundles();
+      offer = uniform ? arrivals.offer(queue, messages.size(), bytes) : null;
+      from = rows.size();
+      int room = 0;
       if (offer != null) {
+        room = offer.room();
         bounds.put(queue.id(), offer.bounds());
-        for (int i = 0; i < offer.room(); i++) {
-          offered[positions[i]] = true;
-        }
+        rows.addAll(pack(messages.subList(0, room), bundles));
+        Arrays.fill(offered, from, rows.size(), true);
       }
+      rows.addAll(pack(messages.subList(room, messages.size()), bundles));
+      to = rows.size();
     }
 
-    void finish(
-        Arrivals arrivals,
-        List<NewRow> rows,
-        @Nullable RowKey @Nullable [] keys,
-        long owner,
-        long now) {
+    private boolean gainsByBundles() {
+      return messages.size() > 1
+          && queue.policy().persistent()
+          && queue.policy().kind() != QueueKind.TRANSFER
+          && !queue.limitsClaims()
+          && arrivals.takesBundles(queue);
+    }
+
+    private static List<NewRow> pack(List<NewRow> some, boolean bundles) {
+      return bundles ? Bundles.pack(some) : some;
+    }
+
+    void finish(List<NewRow> rows, @Nullable RowKey @Nullable [] keys, long owner, long now) {
       List<Row> claimed = new ArrayList<>();
       long dueAt = Long.MAX_VALUE;
-      for (int i = 0; keys != null && i < count; i++) {
-        NewRow row = rows.get(positions[i]);
-        RowKey key = keys[positions[i]];
+      for (int i = from; keys != null && i < to; i++) {
+        RowKey key = keys[i];
         if (key != null) {
-          claimed.add(row.stored(key, now));
+          claimed.add(rows.get(i).stored(key, now));
         } else {
-          dueAt = Math.min(dueAt, row.dueAt(now));
+          dueAt = Math.min(dueAt, rows.get(i).dueAt(now));
         }
       }
       if (offer != null) {
         offer.finish(claimed, owner);
       }
       if (keys != null) {
-        queue.counters().sent().add(count);
+        queue.counters().sent().add(messages.size());
       }
       if (dueAt != Long.MAX_VALUE) {
         arrivals.stored(queue, dueAt);

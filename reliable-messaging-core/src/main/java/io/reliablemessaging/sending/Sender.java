@@ -126,7 +126,8 @@ public final class Sender implements AutoCloseable {
         message.correlationId() == null ? 0 : Keys.of(message.correlationId()),
         transferred,
         message.data(),
-        system);
+        system,
+        1);
   }
 
   /** Commits sends and acknowledgements together, after any asynchronous sends so far. */

@@ -27,7 +27,7 @@ public final class AdminRows {
         WHERE {rows} AND state + 0 = ? AND queue_id + 0 = ? {skipLocked}
         """,
         RowKey.Bare::read,
-        new Sql.RowSet(rows),
+        new Sql.RowSet(Bundles.separate(sql, state, queueId, rows, "{skipLocked}")),
         state.code(),
         queueId);
   }

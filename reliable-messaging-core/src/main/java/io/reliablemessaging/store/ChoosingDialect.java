@@ -43,7 +43,7 @@ abstract class ChoosingDialect extends Dialect {
   private record InRange(LockedRows.Locked row, int state) {
 
     static InRange read(ResultSet row) throws SQLException {
-      return new InRange(LockedRows.Locked.read(row), row.getInt(6));
+      return new InRange(LockedRows.Locked.read(row), row.getInt(7));
     }
 
     Choice choice() {
@@ -89,7 +89,9 @@ abstract class ChoosingDialect extends Dialect {
       throws SQLException {
     return wait
         ? lockEvery(
-            sql, on -> Choice.ready(queueId, ReadyRows.byKey(on, queueId, keys, 0, "")), inline)
+            sql,
+            on -> Choice.ready(queueId, ReadyRows.byKey(on, State.READY, queueId, keys, 0, "")),
+            inline)
         : lockFree(sql, Choice.ready(queueId, keys), inline);
   }
 

@@ -70,11 +70,22 @@ public record ClaimedRows(long queueId, long owner, List<? extends RowKey> rows)
         owner);
   }
 
+  /**
+   * Splits the bundles that the node still owns, and returns the keys of these messages of them.
+   */
+  public List<? extends RowKey> split(Sql sql, List<? extends RowKey> messages)
+      throws SQLException {
+    for (Row bundle : lock(sql)) {
+      Bundles.split(sql, bundle);
+    }
+    return LockedRows.locate(sql, State.CLAIMED, queueId, owner, messages);
+  }
+
   /** Locks those that the node still owns and nobody else has locked, without waiting. */
   public List<RowKey> lockFree(Sql sql) throws SQLException {
     return sql.list(
-        "SELECT id, {locator} FROM rm_message " + FENCED + " {skipLocked}",
-        row -> new RowKey.Bare(row.getLong(1), row.getString(2)),
+        "SELECT " + LockedRows.Locked.COLUMNS + " FROM rm_message " + FENCED + " {skipLocked}",
+        LockedRows.Locked::read,
         new Sql.RowSet(rows),
         owner);
   }
@@ -93,18 +104,6 @@ public record ClaimedRows(long queueId, long owner, List<? extends RowKey> rows)
 
   /** Finds rows by id, for when an update or a rewrite of the table has moved them. */
   private List<? extends RowKey> relocate(Sql sql) throws SQLException {
-    if (rows.get(0).locator() == null) {
-      return rows;
-    }
-    return sql.list(
-        """
-        SELECT k, coalesce((SELECT {locator} FROM rm_message
-          WHERE state = {claimed} AND queue_id = ? AND place = ? AND id = k), '(0,0)')
-        FROM {keys}
-        """,
-        RowKey.Bare::read,
-        queueId,
-        owner,
-        Sql.KeySet.ids(rows));
+    return LockedRows.locate(sql, State.CLAIMED, queueId, owner, rows);
   }
 }

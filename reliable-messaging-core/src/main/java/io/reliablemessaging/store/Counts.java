@@ -12,9 +12,9 @@ public final class Counts {
   /** Only the index is read for each row; the ages come from the first row of each rank. */
   private static final String UNDELIVERED =
       """
-      SELECT count(*),
+      SELECT sum(messages),
         sum(CASE WHEN state IN ({delayed}, {retrying}) AND place > ? THEN 1 ELSE 0 END),
-        sum(CASE WHEN state = {claimed} THEN 1 ELSE 0 END),
+        sum(CASE WHEN state = {claimed} THEN messages ELSE 0 END),
         min(CASE WHEN state IN ({delayed}, {retrying}) THEN place END),
         (SELECT min(since) FROM (
           SELECT (SELECT changed_at FROM rm_message
@@ -25,7 +25,7 @@ public final class Counts {
           SELECT changed_at FROM rm_message WHERE state = {parked} AND queue_id = ? LIMIT 1000) few),
         (SELECT min(changed_at) FROM rm_message WHERE state = {claimed} AND queue_id = ?)
       FROM (
-        SELECT state, place FROM rm_message
+        SELECT state, place, {messages} AS messages FROM rm_message
         WHERE state IN ({ready}, {delayed}, {retrying}, {parked}, {claimed}) AND queue_id = ?
         LIMIT ?) counted
       """;
@@ -80,8 +80,8 @@ public final class Counts {
     return sql
         .list(
             """
-            SELECT origin_queue_id, count(*) FROM (
-              SELECT origin_queue_id FROM rm_message
+            SELECT origin_queue_id, sum(messages) FROM (
+              SELECT origin_queue_id, {messages} AS messages FROM rm_message
               WHERE state IN ({ready}, {delayed}, {retrying}, {parked}, {claimed}) AND queue_id = ?
               LIMIT ?) counted
             GROUP BY origin_queue_id
@@ -96,7 +96,7 @@ public final class Counts {
   public static List<Claims> claims(Sql sql, long queueId) throws SQLException {
     return sql.list(
         """
-        SELECT place, count(*), min(changed_at) FROM rm_message
+        SELECT place, sum({messages}), min(changed_at) FROM rm_message
         WHERE state = {claimed} AND queue_id = ? GROUP BY place
         """,
         row -> new Claims(row.getLong(1), row.getLong(2), row.getLong(3)),

@@ -132,12 +132,13 @@ public final class Cursor {
     publish();
   }
 
+  /** The id of the first ready message, which a split of its bundle would make the id of a row. */
   private long firstReady(long place, long fromId) {
     return database.readPatiently(
         sql ->
             sql.number(
                 """
-                SELECT id FROM rm_message WHERE state = {ready} AND queue_id = ? AND place = ?
+                SELECT CASE WHEN {messages} = 1 THEN id ELSE id - {messages} END FROM rm_message WHERE state = {ready} AND queue_id = ? AND place = ?
                 AND id >= ? ORDER BY id LIMIT 1
                 """,
                 Long.MAX_VALUE,

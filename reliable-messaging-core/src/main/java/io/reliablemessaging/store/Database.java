@@ -109,6 +109,11 @@ public final class Database implements AutoCloseable {
     return templates.dialect().insertsInOneStatement();
   }
 
+  /** Whether {@link Inserts#insert} takes {@link Bundles}. */
+  public boolean hasBundles() {
+    return templates.dialect().hasBundles();
+  }
+
   Templates templates() {
     return templates;
   }

@@ -140,6 +140,16 @@ abstract class Dialect {
     sql.batch(Inserts.INSERT, rows, row -> Inserts.values(row, 0, now));
   }
 
+  /** Whether the store has {@link Bundles}, whose messages need ids that are set aside. */
+  boolean hasBundles() {
+    return false;
+  }
+
+  /** Writes a row for each message of a locked bundle. */
+  void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {
+    throw new IllegalStateException(name() + " has no bundles");
+  }
+
   /** Whether deleted rows slow a scan from the head of a queue until they are vacuumed. */
   boolean needsLowerBounds() {
     return false;
@@ -178,7 +188,8 @@ abstract class Dialect {
   /** See {@link ReadyRows#lock(Sql, long, List, int, boolean)}. */
   List<Row> lockReady(Sql sql, long queueId, List<Row> keys, int inline, boolean wait)
       throws SQLException {
-    return ReadyRows.byKey(sql, queueId, keys, inline, wait ? "{forUpdate}" : "{skipLocked}");
+    return ReadyRows.byKey(
+        sql, State.READY, queueId, keys, inline, wait ? "{forUpdate}" : "{skipLocked}");
   }
 
   /** Locks ready rows in claiming order. With {@code wait} none that is locked is passed over. */

@@ -54,13 +54,14 @@ public final class Heads {
         afterPlace + 1);
   }
 
-  /** Counts a queue's rows in one state, up to a limit. */
+  /** Counts a queue's messages in one state, in at most {@code limit} rows. */
   public static int count(Sql sql, State state, long queueId, int limit) throws SQLException {
     return (int)
         sql.number(
             """
-            SELECT count(*) FROM (
-              SELECT 1 AS one FROM rm_message WHERE state = ? AND queue_id = ? LIMIT ?) counted
+            SELECT sum(messages) FROM (
+              SELECT {messages} AS messages FROM rm_message
+              WHERE state = ? AND queue_id = ? LIMIT ?) counted
             """,
             0,
             state.code(),

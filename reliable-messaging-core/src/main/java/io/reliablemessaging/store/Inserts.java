@@ -104,7 +104,7 @@ public final class Inserts {
       row.queueId(),
       owner == 0 ? row.place(now) : owner,
       row.priority(),
-      row.data().length,
+      row.size(),
       now,
       now,
       row.transferred(),

@@ -17,15 +17,25 @@ public final class LockedRows {
       WHERE {expiry} BETWEEN 0 AND ? AND {notClaimed} ORDER BY {expiry} LIMIT ?
       """;
 
+  private static final String SELECT_LOCKED = "SELECT " + Locked.COLUMNS + ", state ";
+
   private LockedRows() {}
 
   /** A locked row, without its message. */
-  public record Locked(long id, @Nullable String locator, long queueId, long place, int size)
+  public record Locked(
+      long id, @Nullable String locator, long queueId, long place, int size, int messages)
       implements RowKey {
+
+    static final String COLUMNS = "id, {locator}, queue_id, place, size, {messages}";
 
     static Locked read(ResultSet row) throws SQLException {
       return new Locked(
-          row.getLong(1), row.getString(2), row.getLong(3), row.getLong(4), row.getInt(5));
+          row.getLong(1),
+          row.getString(2),
+          row.getLong(3),
+          row.getLong(4),
+          row.getInt(5),
+          row.getInt(6));
     }
   }
 
@@ -36,9 +46,9 @@ public final class LockedRows {
     return sql.dialect()
         .lockRange(
             sql,
-            """
-        SELECT id, {locator}, queue_id, place, size, state FROM rm_message
-        WHERE state = ? AND queue_id = ? AND place >= ? AND place <= ?
+            SELECT_LOCKED
+                + """
+        FROM rm_message WHERE state = ? AND queue_id = ? AND place >= ? AND place <= ?
         ORDER BY state, queue_id, place, id LIMIT ?
         """,
             state.code(),
@@ -50,9 +60,7 @@ public final class LockedRows {
 
   /** Locks expired rows of any queue that no node holds. */
   public static List<Locked> lockExpired(Sql sql, long now, int limit) throws SQLException {
-    return sql.dialect()
-        .lockRange(
-            sql, "SELECT id, {locator}, queue_id, place, size, state " + EXPIRED, now, limit);
+    return sql.dialect().lockRange(sql, SELECT_LOCKED + EXPIRED, now, limit);
   }
 
   /** Whether {@link #lockExpired} may find anything, in one statement that needs no transaction. */
@@ -60,15 +68,33 @@ public final class LockedRows {
     return sql.number("SELECT 1 " + EXPIRED, 0, now, 1) == 1;
   }
 
-  /** The ids that a node has claimed in a queue. */
+  /** The rows that a node has claimed in a queue, which this does not lock. */
   public static List<RowKey> claimedBy(Sql sql, long queueId, long owner) throws SQLException {
     return sql.list(
-        """
-        SELECT id, {locator} FROM rm_message WHERE state = {claimed} AND queue_id = ? AND place = ?
-        """,
-        RowKey.Bare::read,
+        SELECT_LOCKED + "FROM rm_message WHERE state = {claimed} AND queue_id = ? AND place = ?",
+        Locked::read,
         queueId,
         owner);
+  }
+
+  /** Finds rows at one place by id, for when their locators are stale or not known. */
+  static List<? extends RowKey> locate(
+      Sql sql, State state, long queueId, long place, List<? extends RowKey> rows)
+      throws SQLException {
+    if (rows.get(0).locator() == null) {
+      return rows.stream().map(row -> new RowKey.Bare(row.id(), null)).toList();
+    }
+    return sql.list(
+        """
+        SELECT k, coalesce((SELECT {locator} FROM rm_message
+          WHERE state = ? AND queue_id = ? AND place = ? AND id = k), '(0,0)')
+        FROM {keys}
+        """,
+        RowKey.Bare::read,
+        state.code(),
+        queueId,
+        place,
+        Sql.KeySet.ids(rows));
   }
 
   public static List<Row> read(Sql sql, List<? extends RowKey> rows) throws SQLException {

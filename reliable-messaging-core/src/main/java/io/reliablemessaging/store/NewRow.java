@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
  * A message to insert. Numbers that may be absent are 0 then.
  *
  * @param system the other system whose table it goes to, or null for this one
+ * @param messages more than one in a {@linkplain Bundles bundle}
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record NewRow(
@@ -18,7 +19,8 @@ public record NewRow(
     long correlationKey,
     boolean transferred,
     byte[] data,
-    @Nullable String system) {
+    @Nullable String system,
+    int messages) {
 
   /** A message for this system's table. */
   public NewRow(
@@ -41,7 +43,19 @@ public record NewRow(
         correlationKey,
         transferred,
         data,
-        null);
+        null,
+        1);
+  }
+
+  /** A bundle of messages like this one. */
+  NewRow asBundle(int count, byte[] packed) {
+    return new NewRow(
+        queueId, priority, 0, timeToLiveMillis, 0, null, 0, transferred, packed, null, count);
+  }
+
+  /** The encoded size of its messages. */
+  int size() {
+    return data.length - Bundles.headerBytes(messages);
   }
 
   State state() {
@@ -74,7 +88,7 @@ public record NewRow(
         key.locator(),
         place(now),
         priority,
-        data.length,
+        size(),
         now,
         expiresAt(now),
         0,
@@ -87,6 +101,8 @@ public record NewRow(
         0,
         null,
         null,
-        data);
+        data,
+        messages,
+        null);
   }
 }

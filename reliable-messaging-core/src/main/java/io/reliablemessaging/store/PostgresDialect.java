@@ -57,16 +57,24 @@ final class PostgresDialect extends Dialect {
   @Override
   Map<String, String> words() {
     return Map.of(
-        "keys", "unnest(?::bigint[]) AS keys (k)",
+        "keys",
+        "unnest(?::bigint[]) AS keys (k)",
         // The sub-selects hide the arrays' sizes, so one plan serves all. IS TRUE rules out a join.
         "rows",
-            "ctid = ANY ((SELECT ?::text[]::tid[])::tid[])"
-                + " AND (id IN (SELECT unnest((SELECT ?::bigint[])))) IS TRUE",
-        "locator", "ctid",
-        "forUpdate", "FOR UPDATE",
-        "skipLocked", "FOR UPDATE SKIP LOCKED",
-        "insertNew", "INSERT",
-        "ifAbsent", "ON CONFLICT DO NOTHING");
+        "ctid = ANY ((SELECT ?::text[]::tid[])::tid[])"
+            + " AND (id IN (SELECT unnest((SELECT ?::bigint[])))) IS TRUE",
+        "dropSmallData",
+        ", data = CASE WHEN size > 2000 OR messages > 1 THEN data END",
+        "locator",
+        "ctid",
+        "forUpdate",
+        "FOR UPDATE",
+        "skipLocked",
+        "FOR UPDATE SKIP LOCKED",
+        "insertNew",
+        "INSERT",
+        "ifAbsent",
+        "ON CONFLICT DO NOTHING");
   }
 
   @Override
@@ -171,6 +179,16 @@ final class PostgresDialect extends Dialect {
   @Override
   @Nullable RowKey[] insert(Sql sql, Inserts.Batch batch) throws SQLException {
     return PostgresQueues.insert(sql, batch);
+  }
+
+  @Override
+  boolean hasBundles() {
+    return true;
+  }
+
+  @Override
+  void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {
+    PostgresQueues.insertUnbundled(sql, bundle, messages);
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.reliablemessaging.store;
 
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -44,11 +43,10 @@ final class PostgresQueues {
   private static final String INSERT =
       """
       INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
-        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, data)
+        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
       SELECT CASE WHEN offered AND queue_id <> ALL (behind) THEN {claimed} ELSE state END, queue_id,
-        CASE WHEN offered AND queue_id <> ALL (behind) THEN owner ELSE place END, priority,
-        octet_length(data), now, now, transferred, nullif(expires_at, 0), nullif(group_key, 0),
-        nullif(dedup_key, 0), nullif(dedup_check, 0), nullif(correlation_key, 0), data
+        CASE WHEN offered AND queue_id <> ALL (behind) THEN owner ELSE place END, priority, size, now, now, transferred, nullif(expires_at, 0), nullif(group_key, 0),
+        nullif(dedup_key, 0), nullif(dedup_check, 0), nullif(correlation_key, 0), messages, data
       FROM (
         SELECT ?::bigint, ?::bigint, ARRAY(
           SELECT range.queue_id
@@ -60,28 +58,39 @@ final class PostgresQueues {
       ) batch (owner, now, behind), (
         SELECT unnest(?::boolean[]), unnest(?::boolean[]), unnest(?::bigint[]), unnest(?::bigint[]),
           unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]),
-          unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bytea[])
+          unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]),
+          unnest(?::bigint[]), unnest(?::bytea[])
       ) sent (offered, transferred, state, queue_id, place, priority, expires_at, group_key,
-        dedup_key, dedup_check, correlation_key, data)
+        dedup_key, dedup_check, correlation_key, size, messages, data)
       RETURNING id, CASE WHEN state = {claimed} THEN ctid END
       """
           .formatted(FROM_BOUND);
 
-  /** The usual batch, whose rows differ only in their data. It takes far less to start running. */
-  private static final String INSERT_ALIKE =
+  /** The usual batch: one plain message or one bundle. It takes far less to start running. */
+  private static final String INSERT_ONE =
       """
       INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
-        transferred, expires_at, data)
-      SELECT CASE WHEN claimed THEN {claimed} ELSE {ready} END, ?, CASE WHEN claimed THEN ? ELSE ? END,
-        ?, octet_length(data), ?, ?, ?, ?, data
+        transferred, expires_at, messages, data)
+      SELECT CASE WHEN claimed THEN {claimed} ELSE {ready} END, ?,
+        CASE WHEN claimed THEN ? ELSE ? END, ?, ?, ?, ?, ?, ?, ?, ?
       FROM (
-        SELECT ? AND NOT EXISTS (
+        SELECT ?
+          AND NOT EXISTS (
             SELECT FROM rm_message WHERE state = {ready} AND queue_id = ? AND place < ?)
           AND NOT EXISTS (
-            SELECT FROM rm_message WHERE state = {ready} AND queue_id = ? AND (place, id) >= (?, ?)),
-          unnest(?::bytea[])) sent (claimed, data)
+            SELECT FROM rm_message WHERE state = {ready} AND queue_id = ? AND (place, id) >= (?, ?))
+        OFFSET 0) sent (claimed)
       RETURNING id, CASE WHEN state = {claimed} THEN ctid END
       """;
+
+  private static final String INSERT_UNBUNDLED =
+      """
+      INSERT INTO rm_message (id, size, data, %1$s)
+      SELECT message.id, octet_length(message.data), message.data, %1$s
+      FROM (SELECT %1$s FROM rm_message WHERE {rows} LIMIT 1) bundle,
+        (SELECT unnest(?::bigint[]), unnest(?::bytea[])) message (id, data)
+      """
+          .formatted(Bundles.SHARED_COLUMNS);
 
   private PostgresQueues() {}
 
@@ -102,68 +111,66 @@ final class PostgresQueues {
         limit);
   }
 
+  static void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {
+    sql.update(
+        INSERT_UNBUNDLED,
+        new Sql.RowSet(List.of(bundle)),
+        column(messages, Row::id),
+        messages.stream().map(Row::data).toArray(byte[][]::new));
+  }
+
   static @Nullable RowKey[] insert(Sql sql, Inserts.Batch batch) throws SQLException {
-    byte[][] data = new byte[batch.rows().size()][];
-    Arrays.setAll(data, i -> batch.rows().get(i).data());
     Bounds bounds = batch.bounds().getOrDefault(batch.rows().get(0).queueId(), Bounds.NONE);
     List<RowKey> inserted =
-        isAlike(batch) && bounds.ranges().size() <= 2 && !bounds.hasLateTransactions()
-            ? insertAlike(sql, batch, bounds.ranges().get(bounds.ranges().size() - 1), data)
-            : insertAny(sql, batch, data);
+        isOnePlainRow(batch) && bounds.ranges().size() <= 2 && !bounds.hasLateTransactions()
+            ? insertOne(sql, batch, bounds.ranges().get(bounds.ranges().size() - 1))
+            : insertAny(sql, batch);
     // Ids are drawn in the order of the arrays, whatever order RETURNING has.
     inserted.sort(Comparator.comparingLong(RowKey::id));
-    @Nullable RowKey[] keys = new RowKey[data.length];
+    @Nullable RowKey[] keys = new RowKey[inserted.size()];
     for (int i = 0; i < keys.length; i++) {
       keys[i] = inserted.get(i).locator() == null ? null : inserted.get(i);
     }
     return keys;
   }
 
-  private static boolean isAlike(Inserts.Batch batch) {
+  private static boolean isOnePlainRow(Inserts.Batch batch) {
     NewRow first = batch.rows().get(0);
-    for (int i = 0; i < batch.rows().size(); i++) {
-      NewRow row = batch.rows().get(i);
-      if (!row.isPlain()
-          || row.correlationKey() != 0
-          || row.queueId() != first.queueId()
-          || row.priority() != first.priority()
-          || row.timeToLiveMillis() != first.timeToLiveMillis()
-          || row.transferred() != first.transferred()
-          || batch.offered()[i] != batch.offered()[0]) {
-        return false;
-      }
+    if (batch.rows().size() > 1 || !first.isPlain() || first.correlationKey() != 0) {
+      return false;
     }
     // With no bounds to check, an offered row is claimed whatever is ready.
     return !batch.offered()[0] || !batch.bounds().isEmpty();
   }
 
-  private static List<RowKey> insertAlike(
-      Sql sql, Inserts.Batch batch, Bounds.Range last, byte[][] data) throws SQLException {
+  private static List<RowKey> insertOne(Sql sql, Inserts.Batch batch, Bounds.Range last)
+      throws SQLException {
     NewRow row = batch.rows().get(0);
     long queueId = row.queueId();
     long now = batch.now();
     return sql.list(
-        INSERT_ALIKE,
+        INSERT_ONE,
         RowKey.Bare::read,
         queueId,
         batch.owner(),
         row.place(now),
         row.priority(),
+        row.size(),
         now,
         now,
         row.transferred(),
         Sql.orNull(row.expiresAt(now)),
+        row.messages(),
+        row.data(),
         batch.offered()[0],
         queueId,
         last.fromPlace(),
         queueId,
         last.fromPlace(),
-        last.fromId(),
-        data);
+        last.fromId());
   }
 
-  private static List<RowKey> insertAny(Sql sql, Inserts.Batch batch, byte[][] data)
-      throws SQLException {
+  private static List<RowKey> insertAny(Sql sql, Inserts.Batch batch) throws SQLException {
     List<Long> queues = new ArrayList<>();
     List<Bounds.Range> ranges = new ArrayList<>();
     List<Bounds.Late> late = new ArrayList<>();
@@ -179,7 +186,7 @@ final class PostgresQueues {
     long now = batch.now();
     boolean[] transferred = new boolean[rows.size()];
 
-    for (int i = 0; i < data.length; i++) {
+    for (int i = 0; i < transferred.length; i++) {
       transferred[i] = rows.get(i).transferred();
     }
     return sql.list(
@@ -204,7 +211,9 @@ final class PostgresQueues {
         column(rows, row -> row.dedupKey() == null ? 0 : row.dedupKey().key()),
         column(rows, row -> row.dedupKey() == null ? 0 : row.dedupKey().check()),
         column(rows, NewRow::correlationKey),
-        data);
+        column(rows, NewRow::size),
+        column(rows, NewRow::messages),
+        rows.stream().map(NewRow::data).toArray(byte[][]::new));
   }
 
   private static <T> long[] column(List<T> items, ToLongFunction<T> value) {

@@ -3,6 +3,7 @@ package io.reliablemessaging.store;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,15 +25,18 @@ public final class ReadyRows {
       WHERE {rows}
       """;
 
+  /** A page seldom needs more than its first bundles, so their data is read one by one. */
+  private static final String SELECT_PAGE = SELECT.replace("size <= ?", "size * {messages} <= ?");
+
   private static final String AT_PLACE =
-      SELECT
+      SELECT_PAGE
           + """
           WHERE state = ? AND queue_id = ? AND place = ? AND id >= ?
           ORDER BY state, queue_id, place, id LIMIT ?
           """;
 
   private static final String AFTER_PLACE =
-      SELECT
+      SELECT_PAGE
           + """
           WHERE state = ? AND queue_id = ? AND place >= ? AND place <= ?
           ORDER BY state, queue_id, place, id LIMIT ?
@@ -47,7 +51,7 @@ public final class ReadyRows {
           """;
 
   private static final String BY_KEY =
-      SELECT + "WHERE {rows} AND state + 0 = {ready} AND queue_id + 0 = ? ";
+      SELECT + "WHERE {rows} AND state + 0 = ? AND queue_id + 0 = ? ";
 
   private ReadyRows() {}
 
@@ -61,13 +65,17 @@ public final class ReadyRows {
   /** Locks those of the rows that are still ready, and returns them in claiming order. */
   public static List<Row> lock(Sql sql, long queueId, List<Row> keys, int inline, boolean wait)
       throws SQLException {
-    return sql.dialect().lockReady(sql, queueId, keys, inline, wait);
+    // Passing over a bundle that another claim is splitting would break the order.
+    List<Row> rows = Bundles.separate(sql, State.READY, queueId, keys, "{forUpdate}");
+    return sql.dialect().lockReady(sql, queueId, rows, inline, wait);
   }
 
-  /** Those of the rows that are still ready in this queue: a dead letter is ready in another. */
-  static List<Row> byKey(Sql sql, long queueId, List<Row> keys, int inline, String locking)
+  /** Those of the rows that are still in this state and queue: a dead letter changes its queue. */
+  static List<Row> byKey(
+      Sql sql, State state, long queueId, List<? extends RowKey> keys, int inline, String locking)
       throws SQLException {
-    List<Row> rows = sql.list(BY_KEY + locking, Row::read, inline, new Sql.RowSet(keys), queueId);
+    List<Row> rows =
+        sql.list(BY_KEY + locking, Row::read, inline, new Sql.RowSet(keys), state.code(), queueId);
     rows.sort(Row.ORDER);
     return rows;
   }
@@ -95,7 +103,35 @@ public final class ReadyRows {
     return page(sql, state, queueId, range, limit, inline);
   }
 
+  /** Reads single messages, those in bundles too. */
   static List<Row> page(
+      Sql sql, State state, long queueId, Bounds.Range range, int limit, int inline)
+      throws SQLException {
+    List<Row> messages = new ArrayList<>();
+    // One more, since the range may start just after the last message of a bundle.
+    for (Row row : rows(sql, state, queueId, range, limit + 1, inline)) {
+      if (messages.size() >= limit) {
+        break;
+      }
+      if (row.messages() == 1) {
+        messages.add(row);
+        continue;
+      }
+      byte[] data = data(sql, row);
+      if (data == null) {
+        // The bundle has moved, perhaps by a split, which leaves its messages in the range.
+        return page(sql, state, queueId, range, limit, inline);
+      }
+      for (Row message : Bundles.unpack(row, new RowKey.Bare(row.id(), row.locator()), data)) {
+        if (message.place() > range.fromPlace() || message.id() >= range.fromId()) {
+          messages.add(message);
+        }
+      }
+    }
+    return messages.subList(0, Math.min(limit, messages.size()));
+  }
+
+  private static List<Row> rows(
       Sql sql, State state, long queueId, Bounds.Range range, int limit, int inline)
       throws SQLException {
     int code = state.code();
@@ -139,7 +175,7 @@ public final class ReadyRows {
     }
     return sql.first(
         "SELECT {data} FROM rm_message WHERE {rows}",
-        found -> found.getBytes(1),
+        found -> Objects.requireNonNullElse(found.getBytes(1), new byte[0]),
         new Sql.RowSet(List.of(row)));
   }
 

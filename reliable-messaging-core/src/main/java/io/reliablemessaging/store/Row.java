@@ -3,6 +3,7 @@ package io.reliablemessaging.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Comparator;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param attempts the deliveries that count towards {@code max-deliveries}
  * @param recoveries how often a node died while holding it
  * @param data null when it was too large to be read along with others, or is not retained
+ * @param bundle the row that holds the message, if it has none of its own
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Row(
@@ -32,7 +34,9 @@ public record Row(
     long originQueueId,
     @Nullable String deadReason,
     @Nullable String lastError,
-    byte @Nullable [] data)
+    byte @Nullable [] data,
+    int messages,
+    @Nullable RowKey bundle)
     implements RowKey {
 
   /** The order of the index within one state and queue. */
@@ -44,7 +48,7 @@ public record Row(
       """
       id, {locator}, place, priority, size, sent_at, expires_at, deliveries, attempts, recoveries,
       group_key, held_group, dedup_key, dedup_check, transferred, origin_queue_id, dead_reason,
-      last_error, CASE WHEN size <= ? THEN {data} END
+      last_error, CASE WHEN size <= ? THEN {data} END, {messages}
       """;
 
   static Row read(ResultSet row) throws SQLException {
@@ -71,7 +75,44 @@ public record Row(
         origin,
         origin == 0 ? null : row.getString(17),
         origin == 0 && deliveries == 0 ? null : Sql.utf8(row, 18),
-        row.getBytes(19));
+        row.getBytes(19),
+        row.getInt(20),
+        null);
+  }
+
+  /** One message of this bundle. */
+  Row bundled(RowKey inBundle, long messageId, byte[] messageData) {
+    return message(messageId, inBundle.locator(), messageData, inBundle);
+  }
+
+  /** This message of a bundle, once it has a row of its own. */
+  Row unbundled(RowKey key) {
+    return message(id, key.locator(), Objects.requireNonNull(data), null);
+  }
+
+  private Row message(
+      long ownId, @Nullable String ownLocator, byte[] ownData, @Nullable RowKey holder) {
+    return new Row(
+        ownId,
+        ownLocator,
+        place,
+        priority,
+        ownData.length,
+        sentAt,
+        expiresAt,
+        deliveries,
+        attempts,
+        recoveries,
+        0,
+        false,
+        null,
+        transferred,
+        originQueueId,
+        deadReason,
+        lastError,
+        ownData,
+        1,
+        holder);
   }
 
   /** Whether only a claim that holds the queue's gate may hand this out. */

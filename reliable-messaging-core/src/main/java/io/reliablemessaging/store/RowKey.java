@@ -12,6 +12,11 @@ public interface RowKey {
   /** The row's physical address where the dialect uses one. Any update makes it stale. */
   @Nullable String locator();
 
+  /** More than one if the row is a {@linkplain Bundles bundle}. */
+  default int messages() {
+    return 1;
+  }
+
   /** A key and nothing else. */
   record Bare(long id, @Nullable String locator) implements RowKey {
 

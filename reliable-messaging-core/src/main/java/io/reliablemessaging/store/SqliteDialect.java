@@ -14,9 +14,15 @@ final class SqliteDialect extends Dialect {
   private static final String INSERT =
       """
       INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
-        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, id)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, id, messages)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
       """;
+
+  private static final String INSERT_DATA = "INSERT INTO rm_message_data VALUES (?, ?)";
+
+  private static final String INSERT_UNBUNDLED =
+      "INSERT INTO rm_message (id, size, %1$s) SELECT ?, ?, %1$s FROM rm_message WHERE id = ?"
+          .formatted(Bundles.SHARED_COLUMNS);
 
   /**
    * Guarded by the writing connection. SQLite's own ids are reused when the newest row is deleted,
@@ -92,15 +98,30 @@ final class SqliteDialect extends Dialect {
     List<@Nullable Object[]> rows = new ArrayList<>(owners.length);
     List<@Nullable Object[]> data = new ArrayList<>(owners.length);
     for (int i = 0; i < owners.length; i++) {
-      @Nullable Object[] values = Inserts.values(batch.rows().get(i), owners[i], batch.now());
-      data.add(new Object[] {++lastId, values[values.length - 1]});
-      values[values.length - 1] = lastId;
+      NewRow row = batch.rows().get(i);
+      lastId += row.messages() == 1 ? 1 : row.messages() + 1;
+      @Nullable Object[] values = Inserts.values(row, owners[i], batch.now());
+      values = Arrays.copyOf(values, values.length + 1);
+      values[values.length - 2] = lastId;
+      values[values.length - 1] = row.messages();
       rows.add(values);
+      data.add(new Object[] {lastId, row.data()});
       keys[i] = owners[i] == 0 ? null : new RowKey.Bare(lastId, null);
     }
     sql.batch(INSERT, rows, values -> values);
-    sql.batch("INSERT INTO rm_message_data VALUES (?, ?)", data, values -> values);
+    sql.batch(INSERT_DATA, data, values -> values);
     return keys;
+  }
+
+  @Override
+  boolean hasBundles() {
+    return true;
+  }
+
+  @Override
+  void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {
+    sql.batch(INSERT_UNBUNDLED, messages, one -> new Object[] {one.id(), one.size(), bundle.id()});
+    sql.batch(INSERT_DATA, messages, one -> new @Nullable Object[] {one.id(), one.data()});
   }
 
   @Override

@@ -34,6 +34,7 @@ final class Templates {
     words.put("returned", Places.RETURNED);
     words.putAll(PartialIndexes.PLAIN);
     words.put("data", "data");
+    words.put("messages", dialect.hasBundles() ? "messages" : "1");
     words.put("dropSmallData", ", data = CASE WHEN size > 2000 THEN data END");
     words.putAll(dialect.words());
   }

@@ -20,7 +20,7 @@ public final class Usages {
   public static Usage ofQueue(Sql sql, long queueId) throws SQLException {
     return sql.list(
             """
-            SELECT count(*), sum(size) FROM rm_message
+            SELECT sum({messages}), sum(size) FROM rm_message
             WHERE state IN ({ready}, {delayed}, {retrying}, {parked}, {claimed}) AND queue_id = ?
             """,
             Usage::read,
@@ -35,7 +35,8 @@ public final class Usages {
       return new Usage(0, onDisk);
     }
     return sql.list(
-            "SELECT count(*), sum(size) FROM rm_message WHERE state < {delivered}", Usage::read)
+            "SELECT sum({messages}), sum(size) FROM rm_message WHERE state < {delivered}",
+            Usage::read)
         .get(0);
   }
 

@@ -3,6 +3,7 @@ package io.reliablemessaging.transfer;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.delivery.Consumers;
 import io.reliablemessaging.delivery.DeadLetters;
+import io.reliablemessaging.store.Bundles;
 import io.reliablemessaging.store.Cursor;
 import io.reliablemessaging.store.LockedRows;
 import io.reliablemessaging.store.Places;
@@ -65,6 +66,8 @@ final class Backlog {
     int maxReady = limit - chosen.size();
     List<Row> ready =
         ReadyRows.lock(sql, queue.id(), cursor.bounds(), maxReady, INLINE_BYTES, true);
+    // Bundles date from before the queue was a transfer queue.
+    ready = Bundles.first(sql, queue.id(), ready, maxReady, false);
     for (Row row : ready) {
       if (!chosen.isEmpty() && bytes + row.size() > Request.MAX_DATA_BYTES) {
         break;

@@ -32,7 +32,9 @@ class AccessTest {
       Engine inOther = nodes.start(pool, settings -> {});
 
       fill(inOther, "q", 3);
-      assertThat(jdbc.queryForObject("SELECT count(*) FROM \"Order Desk\".rm_message", Long.class))
+      assertThat(
+              jdbc.queryForObject(
+                  "SELECT sum(messages) FROM \"Order Desk\".rm_message", Long.class))
           .isEqualTo(3);
       assertThat(new Client(inDefault, "q").receiveNoWait()).isNull();
       assertThat(new Client(inOther, "q").drain(3)).containsExactly("0", "1", "2");

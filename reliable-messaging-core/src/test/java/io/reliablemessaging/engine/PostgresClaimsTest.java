@@ -1,5 +1,6 @@
 package io.reliablemessaging.engine;
 
+import static io.reliablemessaging.engine.TestNodes.ID_STEP;
 import static io.reliablemessaging.engine.TestNodes.count;
 import static io.reliablemessaging.engine.TestNodes.fill;
 import static io.reliablemessaging.engine.TestNodes.message;
@@ -72,22 +73,23 @@ class PostgresClaimsTest {
     var cursor = new Cursor(store, queue);
     Work<List<Row>> lock = sql -> ReadyRows.lock(sql, queue, cursor.bounds(), 100, 0, false);
     try (Connection late = nodes.openSend(engine, "late")) {
-      fill(engine, "q", 10);
+      TestNodes.fillSingly(engine, "q", 10);
       store.transaction(lock).forEach(row -> cursor.saw(row.place(), row.id()));
       new Client(engine, "q").drain(10);
       cursor.advance();
-      assertThat(cursor.settledId()).isEqualTo(11);
+      assertThat(cursor.settledId()).isEqualTo(11 * ID_STEP);
       late.commit();
     }
-    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(1L);
+    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(ID_STEP);
     assertThat(cursor.recoverMissed()).isFalse();
 
     new Client(engine, "q").drain(1);
     cursor.advance();
-    jdbc.update("UPDATE rm_message SET state = 0, place = ? WHERE id = 5", Places.fresh(4));
+    jdbc.update(
+        "UPDATE rm_message SET state = 0, place = ? WHERE id = ?", Places.fresh(4), 5 * ID_STEP);
     assertThat(store.transaction(lock)).isEmpty();
     assertThat(cursor.recoverMissed()).isTrue();
-    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(5L);
+    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(5 * ID_STEP);
   }
 
   @Test
@@ -184,13 +186,13 @@ class PostgresClaimsTest {
   @Test
   void recoveryPassesALockedStrayAndCountsNoCrash() throws Exception {
     Engine engine = nodes.start(settings -> settings.getStore().setLease(Duration.ofSeconds(2)));
-    fill(engine, "q", 2);
+    TestNodes.fillSingly(engine, "q", 2);
     jdbc.update("UPDATE rm_message SET state = 4, place = ?", engine.lease().owner());
     // As a listener's transaction does whose connection was lost without the server's noticing.
     try (Connection lost = nodes.database.dataSource().getConnection();
         var statement = lost.createStatement()) {
       lost.setAutoCommit(false);
-      statement.execute("SELECT FROM rm_message WHERE id = 1 FOR UPDATE");
+      statement.execute("SELECT FROM rm_message ORDER BY id LIMIT 1 FOR UPDATE");
       assertThat(new Client(engine, "q").receive().getText()).isEqualTo("1");
     }
     assertThat(jdbc.queryForObject("SELECT max(recoveries) FROM rm_message", Long.class)).isZero();

@@ -1,5 +1,6 @@
 package io.reliablemessaging.engine;
 
+import static io.reliablemessaging.engine.TestNodes.ID_STEP;
 import static io.reliablemessaging.engine.TestNodes.count;
 import static io.reliablemessaging.engine.TestNodes.fill;
 import static io.reliablemessaging.engine.TestNodes.message;
@@ -206,8 +207,9 @@ class PostgresFaultsTest {
     Engine engine = nodes.start(settings -> settings.queue("q").setRetrieval(Retrieval.SERIAL));
     send(engine, "other", "suspect");
     fill(engine, "q", 3);
-    jdbc.update("UPDATE rm_message SET deliveries = 2, recoveries = 2 WHERE id IN (1, 3)");
-    jdbc.update("UPDATE rm_message SET deliveries = 5, recoveries = 5 WHERE id = 2");
+    jdbc.update(
+        "UPDATE rm_message SET deliveries = 2, recoveries = 2 WHERE id / ? IN (1, 3)", ID_STEP);
+    jdbc.update("UPDATE rm_message SET deliveries = 5, recoveries = 5 WHERE id = ?", 2 * ID_STEP);
     var holder = new Client(engine, "other");
     holder.receive();
     var client = new Client(engine, "q");
@@ -230,11 +232,11 @@ class PostgresFaultsTest {
   @Test
   void aPrefetchedMessageThatWasReleasedIsNotHandedOut() throws Exception {
     Engine engine = nodes.start();
-    fill(engine, "q", 2);
+    TestNodes.fillSingly(engine, "q", 2);
     var client = new Client(engine, "q");
     client.receive();
     client.work.rollback();
-    engine.durable().consumers().holdings().revoke(1);
+    engine.durable().consumers().holdings().revoke(ID_STEP);
     assertThat(client.receive().getText()).isEqualTo("1");
   }
 

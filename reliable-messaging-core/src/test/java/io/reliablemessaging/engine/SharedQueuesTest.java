@@ -201,7 +201,7 @@ class SharedQueuesTest {
       }
       owner.execute("GRANT SELECT ON billing_schema TO " + user);
       owner.execute("GRANT SELECT ON billing_queue TO " + user);
-      owner.execute("GRANT SELECT (state, queue_id, size) ON billing_message TO " + user);
+      owner.execute("GRANT SELECT (state, queue_id, size, messages) ON billing_message TO " + user);
       if (postgres) {
         owner.execute("GRANT USAGE ON SEQUENCE shop_message_id, billing_message_id TO " + user);
       }

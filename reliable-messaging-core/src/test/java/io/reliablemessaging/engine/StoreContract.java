@@ -250,7 +250,7 @@ abstract class StoreContract {
     Engine engine = start(settings -> {});
     Database database = engine.durable().database();
     assumeFalse(database.isExclusive(), "one connection writes");
-    fill(engine, "q", 10);
+    TestNodes.fillSingly(engine, "q", 10);
     long queue = engine.queue("q").id();
     database.transaction(
         sql -> {

@@ -30,6 +30,9 @@ import javax.sql.DataSource;
 /** Nodes on one throw-away store, driven through the engine. */
 public final class TestNodes implements AutoCloseable {
 
+  /** PostgreSQL gives rows the multiples of this as ids. */
+  static final long ID_STEP = 128;
+
   public final TestDatabase database;
   private final List<Engine> engines = new CopyOnWriteArrayList<>();
 
@@ -99,6 +102,13 @@ public final class TestNodes implements AutoCloseable {
         messages[i] = message(queue, Integer.toString(from + i), 4, 0, 0, properties);
       }
       send(engine, messages);
+    }
+  }
+
+  /** Sends the same, each in a row of its own. */
+  public static void fillSingly(Engine engine, String queue, int count) throws JMSException {
+    for (int i = 0; i < count; i++) {
+      send(engine, queue, Integer.toString(i));
     }
   }
 

@@ -89,6 +89,7 @@ CREATE TABLE IF NOT EXISTS rm_message (
   recoveries      integer  NOT NULL DEFAULT 0,
   state           smallint NOT NULL,
   priority        smallint NOT NULL,
+  messages        smallint NOT NULL DEFAULT 1,
   transferred     boolean  NOT NULL,
   expires_at      bigint,
   group_key       bigint,

@@ -77,7 +77,8 @@ CREATE TABLE rm_dedup (
 CREATE INDEX rm_dedup_expiry ON rm_dedup (queue_id, expires_at);
 
 -- Ids must rise in the order they are drawn, so the sequence caches none.
-CREATE SEQUENCE rm_message_id CACHE 1;
+-- The ids just below a bundle's are those of its messages.
+CREATE SEQUENCE rm_message_id START 128 INCREMENT 128 CACHE 1;
 
 CREATE TABLE rm_message (
   -- A transaction gets its own id before it draws one: claims rely on that to notice late commits.
@@ -93,6 +94,7 @@ CREATE TABLE rm_message (
   recoveries      integer  NOT NULL DEFAULT 0,
   state           smallint NOT NULL,
   priority        smallint NOT NULL,
+  messages        smallint NOT NULL DEFAULT 1,
   transferred     boolean  NOT NULL,
   expires_at      bigint,
   group_key       bigint,
@@ -104,7 +106,7 @@ CREATE TABLE rm_message (
   dead_reason     text,
   last_error      bytea,
   data            bytea,
-  PRIMARY KEY (state, queue_id, place, id)
+  PRIMARY KEY (state, queue_id, place, id) INCLUDE (messages)
 ) WITH (
   autovacuum_vacuum_scale_factor = 0.02,
   autovacuum_vacuum_threshold = 10000,

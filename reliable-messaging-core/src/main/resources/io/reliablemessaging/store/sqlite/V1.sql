@@ -88,6 +88,7 @@ CREATE TABLE rm_message (
   recoveries      integer  NOT NULL DEFAULT 0,
   state           smallint NOT NULL,
   priority        smallint NOT NULL,
+  messages        smallint NOT NULL DEFAULT 1,
   transferred     boolean  NOT NULL,
   expires_at      integer,
   group_key       integer,
@@ -99,7 +100,7 @@ CREATE TABLE rm_message (
   dead_reason     text,
   last_error      blob
 );
-CREATE INDEX rm_message_place ON rm_message (state, queue_id, place);
+CREATE INDEX rm_message_place ON rm_message (state, queue_id, place, id, messages);
 CREATE INDEX rm_message_expiry ON rm_message (expires_at) WHERE expires_at IS NOT NULL AND state < 4;
 CREATE INDEX rm_message_group ON rm_message (held_group) WHERE held_group IS NOT NULL;
 CREATE INDEX rm_message_dedup ON rm_message (queue_id, sent_at) WHERE dedup_key IS NOT NULL;
