@@ -142,8 +142,8 @@ final class Feed {
         if (left <= 0) {
           return null;
         }
-        // Nothing signals that an endless take has outwaited a failing store.
-        long wait = timeoutMillis < 0 ? 1_000_000_000 : left;
+        // Nothing signals that a claim is no longer owed, or that a store has failed for too long.
+        long wait = timeoutMillis < 0 || isOwed ? Math.min(left, 1_000_000_000) : left;
         await(buffer.isKeptFrom(receiver, now) ? Math.min(wait, 1_000_000) : wait, isOwed, now);
       }
       return null;

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.message.Outgoing;
@@ -31,6 +32,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AutoClose;
@@ -63,6 +66,25 @@ class PostgresClaimsTest {
     }
     send(engine, "q", "next", "wanted", "yes");
     assertThat(client.drain(2)).containsExactly("late", "next");
+  }
+
+  @Test
+  void aPauseEndsTheWaitForAClaimThatIsHeldUp() throws Exception {
+    Engine engine = nodes.start(settings -> settings.getStore().setMaxConnections(10));
+    var client = new Client(engine, "q");
+    var receive = new FutureTask<>(client::receiveNoWait);
+    var receiver = new Thread(receive);
+    try (Connection blocker = nodes.database.dataSource().getConnection();
+        var statement = blocker.createStatement()) {
+      blocker.setAutoCommit(false);
+      statement.execute("LOCK TABLE rm_message IN EXCLUSIVE MODE");
+      receiver.start();
+      await().until(() -> receiver.getState() == Thread.State.TIMED_WAITING);
+      engine.catalog().setPaused(engine.queue("q"), QueueFlow.RECEIVE, true);
+
+      // Otherwise the receive waits ten seconds for the claim.
+      assertThat(receive.get(7, TimeUnit.SECONDS)).isNull();
+    }
   }
 
   @Test
