@@ -77,7 +77,11 @@ class SharedQueuesTest {
       var transaction =
           new TransactionTemplate(new JdbcTransactionManager(nodes.database.dataSource()));
       sendAlone(shop, "alone");
-      send(shop, message("out", "session", 4, 0, 0), message("local", "beside it", 4, 0, 0));
+      send(
+          shop,
+          message("local", "before it", 4, 0, 0),
+          message("out", "session", 4, 0, 0),
+          message("local", "after it", 4, 0, 0));
       transaction.executeWithoutResult(
           status -> {
             sendAlone(shop, "rolled back");
@@ -95,7 +99,10 @@ class SharedQueuesTest {
       try (var client = new Client(billing, "in")) {
         assertThat(client.drain(3)).containsExactly("alone", "session", "joined");
       }
-      assertThat(count(shop, "local", State.READY)).isOne();
+      assertThat(count(shop, "local", State.READY)).isEqualTo(2);
+      try (var client = new Client(shop, "local")) {
+        assertThat(client.drain(2)).containsExactly("before it", "after it");
+      }
       assertThat(count(shop, "out", State.READY)).isZero();
     }
   }
