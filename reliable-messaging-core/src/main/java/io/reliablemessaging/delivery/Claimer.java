@@ -17,6 +17,7 @@ import io.reliablemessaging.store.Sql;
 import io.reliablemessaging.store.State;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,9 @@ final class Claimer {
   private static final long CURSOR_NANOS = 100_000_000;
   private static final long GATE_RETRY_NANOS = 2_000_000;
   private static final int CHUNK = 2000;
+
+  /** How long claims wait for a bundle that is locked, perhaps by a node that has frozen. */
+  private static final long TURN_NANOS = 1_000_000_000;
 
   /** A rate limit lets this much of its allowance build up, so that claims can be batched. */
   private static final long BURST_MICROS = 100_000;
@@ -57,6 +61,7 @@ final class Claimer {
   private boolean keyed;
   private int lookAhead;
   private int messagesPerRow = 1;
+  private @Nullable Long outOfTurnSince;
   private volatile long cursorDue = System.nanoTime();
   private long safetyNetDue;
 
@@ -157,8 +162,11 @@ final class Claimer {
     int inline = wanted > limit ? 0 : (int) Math.min(request.bytes / window, Integer.MAX_VALUE);
     List<Row> locked =
         found == null
-            ? ReadyRows.lock(sql, queue.id(), cursor.bounds(), window, inline, gated)
+            ? lockFirst(sql, wanted, window, inline, gated)
             : ReadyRows.lock(sql, queue.id(), found.matches(), inline, gated);
+    if (locked == null) {
+      return new Result(List.of(), true, GATE_RETRY_NANOS, nextDueAt, Set.of());
+    }
     locked.forEach(row -> cursor.saw(row.place(), row.id()));
     int available = Bundles.count(locked);
     if (!locked.isEmpty()) {
@@ -183,6 +191,30 @@ final class Claimer {
         found == null ? locked.size() == window || Bundles.count(rows) < available : found.more();
     boolean more = progressed && (full || admission.leftSome);
     return new Result(deliveries, more, 0, nextDueAt, admission.finishedGroups);
+  }
+
+  /**
+   * Returns null if the claim must wait its turn. Claims for a whole bundle or more do not, since
+   * nodes that prefetch so much hold each other's next messages in any case.
+   */
+  private @Nullable List<Row> lockFirst(Sql sql, int wanted, int window, int inline, boolean gated)
+      throws SQLException {
+    if (wanted < Bundles.MAX_MESSAGES) {
+      List<Row> rows =
+          ReadyRows.lockInTurn(sql, queue.id(), cursor.bounds(), window, inline, gated);
+      if (rows != null) {
+        outOfTurnSince = null;
+        return rows;
+      }
+      long now = System.nanoTime();
+      outOfTurnSince = Objects.requireNonNullElse(outOfTurnSince, now);
+      if (now - outOfTurnSince < TURN_NANOS) {
+        return null;
+      }
+    } else {
+      outOfTurnSince = null;
+    }
+    return ReadyRows.lock(sql, queue.id(), cursor.bounds(), window, inline, gated);
   }
 
   /** Makes a chunk of due messages ready, and returns when the next one is due. */

@@ -21,13 +21,15 @@ public final class AdminRows {
   /** Locks the rows that are still where they were read, and that nobody else is changing. */
   public static List<RowKey> lock(Sql sql, State state, long queueId, List<Row> rows)
       throws SQLException {
+    // A claim locks a ready bundle only briefly, and may leave most of its messages ready.
+    String locking = state == State.READY ? "{forUpdate}" : "{skipLocked}";
     return sql.list(
         """
         SELECT id, {locator} FROM rm_message
         WHERE {rows} AND state + 0 = ? AND queue_id + 0 = ? {skipLocked}
         """,
         RowKey.Bare::read,
-        new Sql.RowSet(Bundles.separate(sql, state, queueId, rows, "{skipLocked}")),
+        new Sql.RowSet(Bundles.separate(sql, state, queueId, rows, locking)),
         state.code(),
         queueId);
   }

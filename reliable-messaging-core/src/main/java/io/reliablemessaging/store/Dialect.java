@@ -203,6 +203,13 @@ abstract class Dialect {
         limit);
   }
 
+  /** See {@link ReadyRows#lockInTurn}. */
+  @Nullable List<Row> lockInTurn(
+      Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
+      throws SQLException {
+    return lockReady(sql, queueId, bounds, limit, inline, wait);
+  }
+
   /** Marks locked rows as claimed, and returns their keys in the same order. */
   List<? extends RowKey> claim(Sql sql, List<Row> rows, long owner, long now) throws SQLException {
     sql.update(ReadyRows.CLAIM, owner, now, new Sql.RowSet(rows));

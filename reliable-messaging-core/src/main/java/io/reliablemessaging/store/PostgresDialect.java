@@ -218,6 +218,13 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
+  @Nullable List<Row> lockInTurn(
+      Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
+      throws SQLException {
+    return PostgresQueues.lockInTurn(sql, queueId, bounds, limit, inline, wait);
+  }
+
+  @Override
   List<? extends RowKey> claim(Sql sql, List<Row> rows, long owner, long now) throws SQLException {
     Map<Long, RowKey> moved = new HashMap<>(2 * rows.size());
     for (RowKey key :

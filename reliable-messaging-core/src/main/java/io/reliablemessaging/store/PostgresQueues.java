@@ -39,6 +39,30 @@ final class PostgresQueues {
   private static final String LOCK_SKIPPING =
       LOCK_READY.formatted(Row.COLUMNS, FROM_BOUND, "{skipLocked}");
 
+  /**
+   * Adds whether a ready bundle that was not locked lies before the last row that was, or anywhere
+   * if the limit was not reached. One snapshot serves both, so no split commits in between.
+   */
+  private static final String IN_TURN =
+      """
+      WITH locked AS MATERIALIZED (%s)
+      SELECT locked.*, turn.passed FROM (
+        SELECT (
+          SELECT ahead.id <> ALL (own.ids)
+          FROM (SELECT unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]))
+            range (from_place, from_id, to_place),
+          LATERAL (
+            SELECT id FROM rm_message WHERE state = {ready} AND queue_id = ? AND %s
+              AND (id = own.ids[?] OR messages > 1 AND id <> ALL (own.ids)) IS TRUE
+            ORDER BY place, id LIMIT 1) ahead
+          LIMIT 1)
+        FROM (SELECT ARRAY(SELECT id FROM locked) OFFSET 0) own (ids) OFFSET 0) turn (passed)
+      LEFT JOIN locked ON true
+      """;
+
+  private static final String WAITING_IN_TURN = IN_TURN.formatted(LOCK_WAITING, FROM_BOUND);
+  private static final String SKIPPING_IN_TURN = IN_TURN.formatted(LOCK_SKIPPING, FROM_BOUND);
+
   /** A row with an owner is born claimed unless its queue has a ready row, which is older. */
   private static final String INSERT =
       """
@@ -109,6 +133,44 @@ final class PostgresQueues {
         column(bounds.late(), Bounds.Late::fromId),
         limit,
         limit);
+  }
+
+  static @Nullable List<Row> lockInTurn(
+      Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
+      throws SQLException {
+    long[] fromPlaces = column(bounds.ranges(), Bounds.Range::fromPlace);
+    long[] fromIds = column(bounds.ranges(), Bounds.Range::fromId);
+    long[] toPlaces = column(bounds.ranges(), Bounds.Range::toPlace);
+    long[] late = column(bounds.late(), Bounds.Late::transaction);
+    long[] lateIds = column(bounds.late(), Bounds.Late::fromId);
+    List<Row> rows = new ArrayList<>();
+    List<Boolean> passed =
+        sql.list(
+            wait ? WAITING_IN_TURN : SKIPPING_IN_TURN,
+            row -> {
+              if (row.getObject(1) != null) {
+                rows.add(Row.read(row));
+              }
+              return row.getBoolean("passed");
+            },
+            fromPlaces,
+            fromIds,
+            toPlaces,
+            inline,
+            queueId,
+            late,
+            lateIds,
+            limit,
+            limit,
+            fromPlaces,
+            fromIds,
+            toPlaces,
+            queueId,
+            late,
+            lateIds,
+            limit);
+    rows.sort(Row.ORDER);
+    return passed.get(0) ? null : rows;
   }
 
   static void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {

@@ -62,6 +62,16 @@ public final class ReadyRows {
     return sql.dialect().lockReady(sql, queueId, bounds, limit, inline, wait);
   }
 
+  /**
+   * Locks rows in claiming order, but returns null if that passed over a bundle. Whoever has locked
+   * one may be splitting it, and leave most of its messages ready.
+   */
+  public static @Nullable List<Row> lockInTurn(
+      Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
+      throws SQLException {
+    return sql.dialect().lockInTurn(sql, queueId, bounds, limit, inline, wait);
+  }
+
   /** Locks those of the rows that are still ready, and returns them in claiming order. */
   public static List<Row> lock(Sql sql, long queueId, List<Row> keys, int inline, boolean wait)
       throws SQLException {
