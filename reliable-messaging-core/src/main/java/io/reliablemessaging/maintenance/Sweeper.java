@@ -46,6 +46,9 @@ public final class Sweeper implements QueueSweeper {
   /** A long run removes at least this many messages for each that the node acknowledges. */
   private static final double LEAST_GAIN = 1.2;
 
+  /** Beyond this many, traffic has more use for the time. */
+  private static final double AMPLE_GAIN = 2;
+
   private final Database database;
   private final Catalog catalog;
   private final long intervalNanos;
@@ -167,7 +170,7 @@ public final class Sweeper implements QueueSweeper {
         report(run, null);
       }
       // Traffic gets most of the store's time, unless the sweeper cannot keep up that way.
-      LockSupport.parkNanos(run.mustHurry() ? took / 2 : 3 * took);
+      LockSupport.parkNanos(run.restAfter(took));
     }
   }
 
@@ -209,9 +212,12 @@ public final class Sweeper implements QueueSweeper {
     }
 
     /** If each node removes more than it acknowledges, the backlog shrinks, however large it is. */
-    boolean mustHurry() {
-      return System.nanoTime() - start > lateNanos() / 2
-          && deleted < LEAST_GAIN * (acknowledged() - acknowledgedBefore);
+    long restAfter(long chunkNanos) {
+      long acknowledged = acknowledged() - acknowledgedBefore;
+      if (System.nanoTime() - start > lateNanos() / 2 && deleted < LEAST_GAIN * acknowledged) {
+        return chunkNanos / 2;
+      }
+      return (acknowledged > 0 && deleted > AMPLE_GAIN * acknowledged ? 6 : 3) * chunkNanos;
     }
 
     private long lateNanos() {
