@@ -9,6 +9,7 @@ import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.engine.Lane;
 import io.reliablemessaging.store.Counts;
+import io.reliablemessaging.store.Counts.Tally;
 import io.reliablemessaging.store.Counts.Undelivered;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Heads;
@@ -38,7 +39,7 @@ final class Census {
 
   private record Tallies(
       CachedCount<Undelivered> undelivered,
-      CachedCount<Integer> delivered,
+      CachedCount<Tally> delivered,
       CachedCount<Map<Long, Long>> origins) {}
 
   Census(Engine engine) {
@@ -91,11 +92,11 @@ final class Census {
   private Tallies newTallies(Lane lane, long id) {
     Database store = lane.database();
     return new Tallies(
-        new CachedCount<>(recounts, limit -> lane.undelivered(id, limit), Undelivered::all),
+        new CachedCount<>(recounts, limit -> lane.undelivered(id, limit), Undelivered::rows),
         new CachedCount<>(
             recounts,
-            limit -> store.readPatiently(sql -> Heads.count(sql, State.DELIVERED, id, limit)),
-            Integer::longValue),
+            limit -> store.readPatiently(sql -> Counts.inState(sql, State.DELIVERED, id, limit)),
+            Tally::rows),
         new CachedCount<>(
             recounts,
             limit -> store.readPatiently(sql -> Counts.byOrigin(sql, id, limit / ORIGIN_COST)),
@@ -127,15 +128,15 @@ final class Census {
       boolean mayHoldDelivered =
           found.value().delivered.contains(queue.id())
               || (waiting.all() == 0 && found.value().undelivered.contains(queue.id()));
-      Counted<Integer> delivered = count(own.delivered, mayHoldDelivered, 0);
+      Counted<Tally> delivered = count(own.delivered, mayHoldDelivered, Tally.NONE);
       return new QueueStatus(
           queue.name(),
           Settings.word(queue.policy().kind()),
           waiting.pending(),
           waiting.delayed(),
           waiting.inFlight(),
-          delivered.value(),
-          waiting.all() + delivered.value(),
+          delivered.value().messages(),
+          waiting.all() + delivered.value().messages(),
           origins.stream().mapToLong(dead -> dead.value().getOrDefault(queue.id(), 0L)).sum(),
           secondsSince(waiting.pendingSince(), counted.at()),
           secondsSince(waiting.inFlightSince(), counted.at()),

@@ -175,6 +175,7 @@ final class Heap {
         rows.delayed(),
         rows.inFlight() + claimed.size(),
         Math.min(rows.pendingSince(), pendingSince),
-        Math.min(rows.inFlightSince(), inFlightSince));
+        Math.min(rows.inFlightSince(), inFlightSince),
+        rows.rows());
   }
 }

@@ -23,7 +23,8 @@ public final class Counts {
           FROM {keys}) ranks),
         (SELECT min(changed_at) FROM (
           SELECT changed_at FROM rm_message WHERE state = {parked} AND queue_id = ? LIMIT 1000) few),
-        (SELECT min(changed_at) FROM rm_message WHERE state = {claimed} AND queue_id = ?)
+        (SELECT min(changed_at) FROM rm_message WHERE state = {claimed} AND queue_id = ?),
+        count(*)
       FROM (
         SELECT state, place, {messages} AS messages FROM rm_message
         WHERE state IN ({ready}, {delayed}, {retrying}, {parked}, {claimed}) AND queue_id = ?
@@ -35,15 +36,24 @@ public final class Counts {
 
   private Counts() {}
 
-  /** A queue's messages that are not acknowledged. A time is {@link Heads#NONE} with no message. */
+  /**
+   * A queue's messages that are not acknowledged. A time is {@link Heads#NONE} with no message.
+   *
+   * @param rows how many rows the count read
+   */
   public record Undelivered(
-      long pending, long delayed, long inFlight, long pendingSince, long inFlightSince) {
+      long pending, long delayed, long inFlight, long pendingSince, long inFlightSince, long rows) {
 
-    public static final Undelivered NONE = new Undelivered(0, 0, 0, Heads.NONE, Heads.NONE);
+    public static final Undelivered NONE = new Undelivered(0, 0, 0, Heads.NONE, Heads.NONE, 0);
 
     public long all() {
       return pending + delayed + inFlight;
     }
+  }
+
+  /** A number of messages, and of the rows that hold them. */
+  public record Tally(long messages, long rows) {
+    public static final Tally NONE = new Tally(0, 0);
   }
 
   /** What one node has claimed in a queue. */
@@ -63,13 +73,32 @@ public final class Counts {
                 since = Math.min(since, Sql.number(row, column, Heads.NONE));
               }
               return new Undelivered(
-                  pending, delayed, inFlight, since, Sql.number(row, 7, Heads.NONE));
+                  pending,
+                  delayed,
+                  inFlight,
+                  since,
+                  Sql.number(row, 7, Heads.NONE),
+                  row.getLong(8));
             },
             now,
             queueId,
             RANKS,
             queueId,
             queueId,
+            queueId,
+            limit)
+        .get(0);
+  }
+
+  public static Tally inState(Sql sql, State state, long queueId, int limit) throws SQLException {
+    return sql.list(
+            """
+            SELECT sum(messages), count(*) FROM (
+              SELECT {messages} AS messages FROM rm_message
+              WHERE state = ? AND queue_id = ? LIMIT ?) counted
+            """,
+            row -> new Tally(row.getLong(1), row.getLong(2)),
+            state.code(),
             queueId,
             limit)
         .get(0);

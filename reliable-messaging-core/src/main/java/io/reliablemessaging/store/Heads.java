@@ -56,16 +56,6 @@ public final class Heads {
 
   /** Counts a queue's messages in one state, in at most {@code limit} rows. */
   public static int count(Sql sql, State state, long queueId, int limit) throws SQLException {
-    return (int)
-        sql.number(
-            """
-            SELECT sum(messages) FROM (
-              SELECT {messages} AS messages FROM rm_message
-              WHERE state = ? AND queue_id = ? LIMIT ?) counted
-            """,
-            0,
-            state.code(),
-            queueId,
-            limit);
+    return (int) Counts.inState(sql, state, queueId, limit).messages();
   }
 }
