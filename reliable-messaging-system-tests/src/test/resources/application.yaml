@@ -21,5 +21,9 @@ rm:
       retrieval: serial
     grouped:
       concurrency: 4
+    batched:
+      batch-size: 50
+      # Leaves the rows for the run to look at.
+      retention: 1h
     follow-up:
       deletion: immediate

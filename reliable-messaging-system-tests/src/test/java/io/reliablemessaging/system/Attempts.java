@@ -28,7 +28,7 @@ final class Attempts {
   }
 
   void finish(Event attempt) {
-    int oneIn = attempt.lane() == Lane.PLAIN ? 997 : 53;
+    int oneIn = attempt.lane().isBulk() ? 997 : 53;
     if (attempt.kind() == Kind.DELIVERED && attempt.id() % oneIn == 0) {
       throw new IllegalStateException("A planned failure of " + attempt.key());
     }

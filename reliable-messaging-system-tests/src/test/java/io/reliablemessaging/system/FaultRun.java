@@ -1,5 +1,7 @@
 package io.reliablemessaging.system;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.reliablemessaging.system.Event.Kind;
 import io.reliablemessaging.system.NodeApplication.Command;
 import io.reliablemessaging.testing.LocalServer;
@@ -11,6 +13,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** Takes a cluster through a seeded schedule of faults, spread evenly over its messages. */
 final class FaultRun {
@@ -60,8 +64,20 @@ final class FaultRun {
       }
       run.finish(messages);
       run.report(began);
+      if (embedded || store == TestStore.POSTGRESQL) {
+        assertThat(wholeBundles(database)).as("bundles that were acknowledged whole").isPositive();
+      }
       return run.history;
     }
+  }
+
+  private static Long wholeBundles(TestDatabase database) {
+    var source =
+        database.store() == TestStore.EMBEDDED
+            ? new DriverManagerDataSource("jdbc:sqlite:" + database.directory().resolve("store.db"))
+            : new DriverManagerDataSource(database.url(), database.username(), database.password());
+    return new JdbcTemplate(source)
+        .queryForObject("SELECT count(*) FROM rm_message WHERE messages > 1", Long.class);
   }
 
   private void start(int nodes) {

@@ -5,7 +5,9 @@ import java.util.Locale;
 /** The queues of the workload. Each tries another guarantee. */
 enum Lane {
   /** An at-least-once listener, and most of the volume. */
-  PLAIN(0.93, 200),
+  PLAIN(0.83, 200),
+  /** A transactional listener that takes batches. */
+  BATCHED(0.1, 16),
   /** A transactional listener, which also sends each message on to {@link #FOLLOW_UP}. */
   EFFECT(0.03, 10),
   FOLLOW_UP(0, 0),
@@ -22,6 +24,11 @@ enum Lane {
   Lane(double shareOfSends, int largestBatch) {
     this.shareOfSends = shareOfSends;
     this.largestBatch = largestBatch;
+  }
+
+  /** Whether its messages are many, and may share rows. */
+  boolean isBulk() {
+    return this == PLAIN || this == BATCHED;
   }
 
   String queue() {

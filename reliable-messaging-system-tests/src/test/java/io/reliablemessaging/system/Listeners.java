@@ -3,6 +3,7 @@ package io.reliablemessaging.system;
 import io.reliablemessaging.system.Event.Kind;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
+import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jms.annotation.JmsListener;
@@ -34,16 +35,29 @@ class Listeners {
   @JmsListener(destination = "deduplicated")
   @Transactional
   void transactional(Message message) throws JMSException {
-    Event attempt = attempts.begin(message);
-    if (jdbc != null) {
-      jdbc.update(Committed.INSERT_EFFECT, attempt.lane().name(), attempt.id(), attempt.detail());
-    }
+    Event attempt = takeEffect(message);
     if (attempt.lane() == Lane.EFFECT) {
       jms.send(
           Lane.FOLLOW_UP.queue(),
           session -> Senders.message(session, Lane.FOLLOW_UP, attempt.id()));
     }
     attempts.finish(attempt);
+  }
+
+  @JmsListener(destination = "batched")
+  @Transactional
+  void batched(List<Message> messages) throws JMSException {
+    for (Message message : messages) {
+      attempts.finish(takeEffect(message));
+    }
+  }
+
+  private Event takeEffect(Message message) throws JMSException {
+    Event attempt = attempts.begin(message);
+    if (jdbc != null) {
+      jdbc.update(Committed.INSERT_EFFECT, attempt.lane().name(), attempt.id(), attempt.detail());
+    }
+    return attempt;
   }
 
   @JmsListener(destination = "DLQ")

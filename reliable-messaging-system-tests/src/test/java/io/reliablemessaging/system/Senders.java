@@ -9,8 +9,12 @@ import jakarta.jms.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.LongStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -29,6 +33,9 @@ final class Senders {
 
   private static final Log LOG = LogFactory.getLog(Senders.class);
 
+  /** The most single messages that a bulk lane sends at the same time. */
+  private static final int AT_ONCE = 6;
+
   private final Settings settings;
   private final Ledger ledger;
   private final JmsTemplate jms;
@@ -37,6 +44,7 @@ final class Senders {
   private final TransactionTemplate transactions;
   private final AtomicLong nextId;
   private final List<Thread> threads = new ArrayList<>();
+  private final ExecutorService helpers = Executors.newCachedThreadPool();
   private volatile boolean stopped;
 
   Senders(
@@ -72,6 +80,7 @@ final class Senders {
     for (Thread thread : threads) {
       thread.join();
     }
+    helpers.shutdown();
   }
 
   private void run(Lane lane, SplittableRandom random) {
@@ -79,16 +88,31 @@ final class Senders {
     while (!stopped) {
       long began = System.nanoTime();
       Way way = Way.values()[random.nextInt(transactions == null ? 2 : 3)];
-      int size = way == Way.ONE_MESSAGE ? 1 : 1 + random.nextInt(lane.largestBatch);
+      int lone = lane.isBulk() ? AT_ONCE : 1;
+      int size = 1 + random.nextInt(way == Way.ONE_MESSAGE ? lone : lane.largestBatch);
       Kind kind = way == Way.DATABASE_TRANSACTION ? Kind.SENDING_JOINED : Kind.SENDING;
       if (way != Way.ONE_MESSAGE && random.nextInt(10) == 0) {
         kind = Kind.SENDING_DOOMED;
       }
-      send(new Event(kind, settings.number(), lane, nextId.getAndAdd(size), size), way);
+      long first = nextId.getAndAdd(size);
+      if (way == Way.ONE_MESSAGE) {
+        sendAtOnce(lane, first, size);
+      } else {
+        send(new Event(kind, settings.number(), lane, first, size), way);
+      }
       if (!stopped) {
         LockSupport.parkNanos(began + (long) (size * nanosPerMessage) - System.nanoTime());
       }
     }
+  }
+
+  /** Each message has a thread and an outcome of its own, and some share a commit. */
+  private void sendAtOnce(Lane lane, long first, int count) {
+    LongStream.range(first, first + count)
+        .mapToObj(id -> new Event(Kind.SENDING, settings.number(), lane, id, 1))
+        .map(one -> CompletableFuture.runAsync(() -> send(one, Way.ONE_MESSAGE), helpers))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 
   private void send(Event batch, Way way) {
