@@ -259,7 +259,7 @@ final class App implements AutoCloseable {
     return new JdbcTemplate(database.dataSource())
         .queryForObject(
             """
-            select count(*) from rm_message m join rm_queue q on q.id = m.queue_id
+            select coalesce(sum(m.messages), 0) from rm_message m join rm_queue q on q.id = m.queue_id
             where q.name = ? and m.state <> ?
             """,
             Long.class,
