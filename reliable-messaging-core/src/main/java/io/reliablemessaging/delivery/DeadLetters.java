@@ -18,9 +18,9 @@ import org.apache.commons.logging.LogFactory;
 /** Takes locked messages out of their queue, as its settings say. */
 public final class DeadLetters {
 
-  public static final String MAX_DELIVERIES = "max-deliveries";
-  public static final String EXPIRED = "expired";
-  public static final String CRASHED_CONSUMER = "crashed-consumer";
+  static final String MAX_DELIVERIES = "max-deliveries";
+  static final String EXPIRED = "expired";
+  static final String CRASHED_CONSUMER = "crashed-consumer";
   public static final String UNREADABLE = "unreadable";
   public static final String TRANSFER_REFUSED = "transfer-refused";
 

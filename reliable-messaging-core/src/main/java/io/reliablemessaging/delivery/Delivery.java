@@ -123,7 +123,7 @@ public final class Delivery implements Acknowledgement {
     return feed.node().messages().read(row, data, deliveries);
   }
 
-  public boolean isRedelivered() {
+  boolean isRedelivered() {
     return deliveries > 0;
   }
 

@@ -97,7 +97,7 @@ public final class Lane {
     return consumers;
   }
 
-  public Sender.Route route() {
+  Sender.Route route() {
     return route;
   }
 

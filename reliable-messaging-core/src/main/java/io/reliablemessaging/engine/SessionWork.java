@@ -321,7 +321,7 @@ public final class SessionWork implements Acknowledger {
     }
   }
 
-  public boolean hasUnacknowledged() {
+  boolean hasUnacknowledged() {
     return unsettled.hasDeliveries();
   }
 

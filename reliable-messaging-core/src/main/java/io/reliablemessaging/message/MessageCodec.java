@@ -20,7 +20,7 @@ public final class MessageCodec {
   private MessageCodec() {}
 
   /** Encodes a message whose destinations are ours, as they are after {@link Outgoing#stamp}. */
-  public static byte[] encode(RmMessage message) {
+  static byte[] encode(RmMessage message) {
     return Encoder.encode(out -> write(message, out));
   }
 

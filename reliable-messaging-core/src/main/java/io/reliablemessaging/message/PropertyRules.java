@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Which names and values a message property may have, and which of them a send stores. */
 public final class PropertyRules {
-  public static final String GROUP_ID = "JMSXGroupID";
-  public static final String DEDUPLICATION_ID = "JMS_RM_DeduplicationId";
+  static final String GROUP_ID = "JMSXGroupID";
+  static final String DEDUPLICATION_ID = "JMS_RM_DeduplicationId";
   public static final String DELIVERY_COUNT = "JMSXDeliveryCount";
   public static final String ORIGINAL_QUEUE = "JMS_RM_OriginalQueue";
   public static final String DEAD_REASON = "JMS_RM_DeadReason";

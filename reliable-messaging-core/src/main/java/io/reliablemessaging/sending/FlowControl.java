@@ -83,7 +83,7 @@ public final class FlowControl {
   }
 
   /** Reserves room, waiting for it if the queue says so and the caller can. */
-  public Admission admit(QueueEntry queue, int size, boolean mayBlock) throws JMSException {
+  Admission admit(QueueEntry queue, int size, boolean mayBlock) throws JMSException {
     Admission admission = tryAdmit(queue, size);
     if (admission != null) {
       if (!lastFullNanos.isEmpty()) {
@@ -237,7 +237,7 @@ public final class FlowControl {
   }
 
   /** Ends the waits of blocked producers. */
-  public void close() {
+  void close() {
     closed = true;
   }
 }

@@ -15,7 +15,7 @@ public final class DatabaseClock {
 
   private volatile long offsetMillis;
 
-  public long now() {
+  long now() {
     return offsetMillis + System.nanoTime() / 1_000_000;
   }
 

@@ -40,7 +40,7 @@ public record Row(
     implements RowKey {
 
   /** The order of the index within one state and queue. */
-  public static final Comparator<Row> ORDER =
+  static final Comparator<Row> ORDER =
       Comparator.comparingLong(Row::place).thenComparingLong(Row::id);
 
   /** The select list that {@link #read} reads. Its one parameter is the largest data to include. */
