@@ -43,6 +43,7 @@ public final class GroupCommit {
   private int expectedCallers;
   private long gatherUntilNanos = System.nanoTime();
   private long commitNanos = 200_000;
+  private volatile boolean syncsSlowly;
 
   public GroupCommit(
       Database database, Lease lease, Arrivals arrivals, ReliableMessagingSettings settings) {
@@ -63,10 +64,10 @@ public final class GroupCommit {
 
   /**
    * Writes acknowledgements that nobody waits for, and ignores lost claims. A server takes them
-   * beside the senders' commits; a store with one writer takes them with the next commit.
+   * beside the senders' commits. A store with one writer or a slow disk takes them with the next.
    */
   public void writeBehind(List<? extends Acknowledgement> acknowledgements) {
-    if (database.isExclusive()) {
+    if (database.isExclusive() || syncsSlowly) {
       submit(new Write(List.of(), acknowledgements, true));
     } else {
       database.statement(sql -> Acknowledgement.write(sql, acknowledgements, database.now()));
@@ -197,14 +198,21 @@ public final class GroupCommit {
       writer.write(group);
     } finally {
       int served = 0;
+      long bytes = 0;
       for (Write write : group) {
         served += write.behind ? 0 : 1;
+        bytes += write.bytes;
       }
       long now = System.nanoTime();
       lock.lock();
       try {
         writing--;
         commitNanos += (Math.min(now - start, 4 * commitNanos) - commitNanos) / 8;
+        if (served > 0) {
+          // Only a small commit's time is that of its sync.
+          syncsSlowly =
+              bytes < LARGE_BYTES && Math.min(commitNanos, now - start) > MAX_GATHER_NANOS;
+        }
         expectedCallers = served + pendingCallers;
         gatherUntilNanos = now + Math.min(commitNanos, MAX_GATHER_NANOS);
         wakeNext();

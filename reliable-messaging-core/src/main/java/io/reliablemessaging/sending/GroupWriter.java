@@ -104,7 +104,11 @@ final class GroupWriter {
           };
 
       boolean atomic =
-          first == null && awaited.isEmpty() && database.insertsInOneStatement() && own;
+          first == null
+              && awaited.isEmpty()
+              && behind.isEmpty()
+              && database.insertsInOneStatement()
+              && own;
       keys = atomic ? database.statement(work) : database.transaction(work);
     } finally {
       for (Arrival arrival : queues.values()) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
@@ -21,6 +22,16 @@ import org.postgresql.PGNotification;
  * conditions that must not pick an index are written as {@code column + 0}.
  */
 final class PostgresDialect extends Dialect {
+
+  /** The sub-selects hide the arrays' sizes, so one plan serves all. IS TRUE rules out a join. */
+  private static final String ROWS =
+      "ctid = ANY ((SELECT ?::text[]::tid[])::tid[])"
+          + " AND (id IN (SELECT unnest((SELECT ?::bigint[])))) IS TRUE";
+
+  /** The same for one row, which takes far less to start running. */
+  private static final String ONE_ROW = "ctid = ?::text::tid AND id + 0 = ?";
+
+  private final Map<String, String> forOneRow = new ConcurrentHashMap<>();
 
   private static final String CONFIGURE =
       """
@@ -59,10 +70,8 @@ final class PostgresDialect extends Dialect {
     return Map.of(
         "keys",
         "unnest(?::bigint[]) AS keys (k)",
-        // The sub-selects hide the arrays' sizes, so one plan serves all. IS TRUE rules out a join.
         "rows",
-        "ctid = ANY ((SELECT ?::text[]::tid[])::tid[])"
-            + " AND (id IN (SELECT unnest((SELECT ?::bigint[])))) IS TRUE",
+        ROWS,
         "dropSmallData",
         ", data = CASE WHEN size > 2000 OR messages > 1 THEN data END",
         "locator",
@@ -78,6 +87,16 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
+  String fit(String text, @Nullable Object[] parameters) {
+    for (Object parameter : parameters) {
+      if (parameter instanceof Sql.RowSet set && set.rows().size() == 1) {
+        return forOneRow.computeIfAbsent(text, any -> any.replace(ROWS, ONE_ROW));
+      }
+    }
+    return text;
+  }
+
+  @Override
   void bindKeys(PreparedStatement statement, int index, long[] keys) throws SQLException {
     statement.setObject(index, keys);
   }
@@ -85,6 +104,11 @@ final class PostgresDialect extends Dialect {
   @Override
   int bindRows(PreparedStatement statement, int index, List<? extends RowKey> rows)
       throws SQLException {
+    if (rows.size() == 1) {
+      statement.setString(index, rows.get(0).locator());
+      statement.setLong(index + 1, rows.get(0).id());
+      return index + 2;
+    }
     String[] locators = new String[rows.size()];
     Arrays.setAll(locators, i -> rows.get(i).locator());
     statement.setObject(index, locators);
