@@ -162,7 +162,7 @@ final class Claimer {
     int inline = wanted > limit ? 0 : (int) Math.min(request.bytes / window, Integer.MAX_VALUE);
     List<Row> locked =
         found == null
-            ? lockFirst(sql, wanted, window, inline, gated)
+            ? lockFirst(sql, window, inline, gated)
             : ReadyRows.lock(sql, queue.id(), found.matches(), inline, gated);
     if (locked == null) {
       return new Result(List.of(), true, GATE_RETRY_NANOS, nextDueAt, Set.of());
@@ -193,28 +193,19 @@ final class Claimer {
     return new Result(deliveries, more, 0, nextDueAt, admission.finishedGroups);
   }
 
-  /**
-   * Returns null if the claim must wait its turn. Claims for a whole bundle or more do not, since
-   * nodes that prefetch so much hold each other's next messages in any case.
-   */
-  private @Nullable List<Row> lockFirst(Sql sql, int wanted, int window, int inline, boolean gated)
+  /** Returns null if the claim must wait its turn. */
+  private @Nullable List<Row> lockFirst(Sql sql, int window, int inline, boolean gated)
       throws SQLException {
-    if (wanted < Bundles.MAX_MESSAGES) {
-      List<Row> rows =
-          ReadyRows.lockInTurn(sql, queue.id(), cursor.bounds(), window, inline, gated);
-      if (rows != null) {
-        outOfTurnSince = null;
-        return rows;
-      }
-      long now = System.nanoTime();
-      outOfTurnSince = Objects.requireNonNullElse(outOfTurnSince, now);
-      if (now - outOfTurnSince < TURN_NANOS) {
-        return null;
-      }
-    } else {
+    List<Row> rows = ReadyRows.lockInTurn(sql, queue.id(), cursor.bounds(), window, inline, gated);
+    if (rows != null) {
       outOfTurnSince = null;
+      return rows;
     }
-    return ReadyRows.lock(sql, queue.id(), cursor.bounds(), window, inline, gated);
+    long now = System.nanoTime();
+    outOfTurnSince = Objects.requireNonNullElse(outOfTurnSince, now);
+    return now - outOfTurnSince < TURN_NANOS
+        ? null
+        : ReadyRows.lock(sql, queue.id(), cursor.bounds(), window, inline, gated);
   }
 
   /** Makes a chunk of due messages ready, and returns when the next one is due. */

@@ -23,7 +23,7 @@ import java.util.stream.LongStream;
 public final class Bundles {
 
   /** On PostgreSQL, the sequence of ids must step by more than this. */
-  public static final int MAX_MESSAGES = 100;
+  private static final int MAX_MESSAGES = 100;
 
   private static final int MAX_BYTES = 256 << 10;
 

@@ -113,7 +113,12 @@ CREATE TABLE rm_message (
   -- The server's default lets vacuum clean about 35 MB a second, which a busy queue outruns.
   autovacuum_vacuum_cost_limit = 2000,
   -- Truncation takes a lock that senders would wait for.
-  vacuum_truncate = false
+  vacuum_truncate = false,
+  -- Bundles and large messages lie in the TOAST table.
+  toast.autovacuum_vacuum_scale_factor = 0.02,
+  toast.autovacuum_vacuum_threshold = 10000,
+  toast.autovacuum_vacuum_cost_limit = 2000,
+  toast.vacuum_truncate = false
 );
 ALTER SEQUENCE rm_message_id OWNED BY rm_message.id;
 -- Compressing a body would cost more than writing it.
