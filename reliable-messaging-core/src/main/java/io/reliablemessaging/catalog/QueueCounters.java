@@ -7,6 +7,7 @@ import java.util.concurrent.atomic.LongAdder;
 public record QueueCounters(
     LongAdder sent,
     LongAdder acknowledged,
+    LongAdder acknowledgedBytes,
     LongAdder redelivered,
     LongAdder deadLettered,
     LongAdder failedAsyncSends,
@@ -15,6 +16,7 @@ public record QueueCounters(
 
   QueueCounters() {
     this(
+        new LongAdder(),
         new LongAdder(),
         new LongAdder(),
         new LongAdder(),

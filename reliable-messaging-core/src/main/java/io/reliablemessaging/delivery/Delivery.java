@@ -147,6 +147,7 @@ public final class Delivery implements Acknowledgement {
   /** The acknowledgement has committed. */
   public void acknowledged() {
     queue().counters().acknowledged().increment();
+    queue().counters().acknowledgedBytes().add(data.length);
     feed.node().holdings().finish(this);
   }
 

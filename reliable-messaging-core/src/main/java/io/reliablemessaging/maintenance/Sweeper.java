@@ -7,6 +7,7 @@ import io.reliablemessaging.background.Duty;
 import io.reliablemessaging.background.Pacing;
 import io.reliablemessaging.background.Threads;
 import io.reliablemessaging.catalog.Catalog;
+import io.reliablemessaging.catalog.QueueCounters;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.store.Bundles;
 import io.reliablemessaging.store.Database;
@@ -21,8 +22,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -42,6 +45,8 @@ public final class Sweeper implements QueueSweeper {
 
   /** A run starts early when this node alone has acknowledged this many since the last. */
   private static final long EARLY_MESSAGES = 100_000;
+
+  private static final long EARLY_BYTES = 128L << 20;
 
   /** A long run removes at least this many messages for each that the node acknowledges. */
   private static final double LEAST_GAIN = 1.2;
@@ -63,6 +68,7 @@ public final class Sweeper implements QueueSweeper {
   private long nextRunNanos;
   private final SweepStarts starts;
   private long acknowledgedAtLastRun;
+  private long bytesAtLastRun;
 
   public Sweeper(Database database, Catalog catalog, ReliableMessagingSettings settings) {
     this.database = database;
@@ -95,9 +101,14 @@ public final class Sweeper implements QueueSweeper {
     running.lock();
     try {
       long now = System.nanoTime();
-      if (now - nextRunNanos >= 0 || acknowledged() - acknowledgedAtLastRun >= EARLY_MESSAGES) {
+      long messages = acknowledged();
+      long bytes = sum(QueueCounters::acknowledgedBytes);
+      if (now - nextRunNanos >= 0
+          || messages - acknowledgedAtLastRun >= EARLY_MESSAGES
+          || bytes - bytesAtLastRun >= EARLY_BYTES) {
         nextRunNanos = now + intervalNanos;
-        acknowledgedAtLastRun = acknowledged();
+        acknowledgedAtLastRun = messages;
+        bytesAtLastRun = bytes;
         run(null, starts::cheaply);
       }
     } finally {
@@ -106,7 +117,14 @@ public final class Sweeper implements QueueSweeper {
   }
 
   private long acknowledged() {
-    return catalog.known().stream().mapToLong(queue -> queue.counters().acknowledged().sum()).sum();
+    return sum(QueueCounters::acknowledged);
+  }
+
+  private long sum(Function<QueueCounters, LongAdder> counter) {
+    return catalog.known().stream()
+        .filter(queue -> queue.policy().persistent())
+        .mapToLong(queue -> counter.apply(queue.counters()).sum())
+        .sum();
   }
 
   private long run(@Nullable QueueEntry only, Supplier<List<Heads.Head>> heads) {

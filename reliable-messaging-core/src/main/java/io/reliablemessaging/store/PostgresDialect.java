@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
@@ -28,10 +27,7 @@ final class PostgresDialect extends Dialect {
       "ctid = ANY ((SELECT ?::text[]::tid[])::tid[])"
           + " AND (id IN (SELECT unnest((SELECT ?::bigint[])))) IS TRUE";
 
-  /** The same for one row, which takes far less to start running. */
-  private static final String ONE_ROW = "ctid = ?::text::tid AND id + 0 = ?";
-
-  private final Map<String, String> forOneRow = new ConcurrentHashMap<>();
+  private static final OneRow ONE_ROW = new OneRow(ROWS, "ctid = ?::text::tid AND id + 0 = ?");
 
   private static final String CONFIGURE =
       """
@@ -88,12 +84,7 @@ final class PostgresDialect extends Dialect {
 
   @Override
   String fit(String text, @Nullable Object[] parameters) {
-    for (Object parameter : parameters) {
-      if (parameter instanceof Sql.RowSet set && set.rows().size() == 1) {
-        return forOneRow.computeIfAbsent(text, any -> any.replace(ROWS, ONE_ROW));
-      }
-    }
-    return text;
+    return ONE_ROW.fit(text, parameters);
   }
 
   @Override

@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** The embedded store. One connection writes, so nothing needs a lock and nothing commits late. */
 final class SqliteDialect extends Dialect {
 
+  private static final String ROWS = "id IN (SELECT value FROM json_each(?))";
+  private static final OneRow ONE_ROW = new OneRow(ROWS, "id = ?");
+
   private static final String INSERT =
       """
       INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
@@ -46,7 +49,7 @@ final class SqliteDialect extends Dialect {
         "keys",
         "(SELECT value AS k FROM json_each(?))",
         "rows",
-        "id IN (SELECT value FROM json_each(?))",
+        ROWS,
         "data",
         "(SELECT data FROM rm_message_data WHERE id = rm_message.id)",
         "dropSmallData",
@@ -61,6 +64,27 @@ final class SqliteDialect extends Dialect {
         "INSERT",
         "ifAbsent",
         "ON CONFLICT DO NOTHING");
+  }
+
+  /** SQLite plans with the value of a bare limit, and so compiles the statement at each use. */
+  @Override
+  String adapt(String template) {
+    return template.replace("LIMIT ?", "LIMIT ? + 0");
+  }
+
+  @Override
+  String fit(String text, @Nullable Object[] parameters) {
+    return ONE_ROW.fit(text, parameters);
+  }
+
+  @Override
+  int bindRows(PreparedStatement statement, int index, List<? extends RowKey> rows)
+      throws SQLException {
+    if (rows.size() != 1) {
+      return super.bindRows(statement, index, rows);
+    }
+    statement.setLong(index, rows.get(0).id());
+    return index + 1;
   }
 
   @Override
