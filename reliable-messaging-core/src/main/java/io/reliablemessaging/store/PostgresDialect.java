@@ -193,7 +193,7 @@ final class PostgresDialect extends Dialect {
 
   @Override
   @Nullable RowKey[] insert(Sql sql, Inserts.Batch batch) throws SQLException {
-    return PostgresQueues.insert(sql, batch);
+    return PostgresInserts.insert(sql, batch);
   }
 
   @Override
@@ -203,7 +203,7 @@ final class PostgresDialect extends Dialect {
 
   @Override
   void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {
-    PostgresQueues.insertUnbundled(sql, bundle, messages);
+    PostgresInserts.insertUnbundled(sql, bundle, messages);
   }
 
   @Override
@@ -229,14 +229,14 @@ final class PostgresDialect extends Dialect {
   @Override
   List<Row> lockReady(Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
       throws SQLException {
-    return PostgresQueues.lockReady(sql, queueId, bounds, limit, inline, wait);
+    return PostgresClaims.lockReady(sql, queueId, bounds, limit, inline, wait);
   }
 
   @Override
   @Nullable List<Row> lockInTurn(
       Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
       throws SQLException {
-    return PostgresQueues.lockInTurn(sql, queueId, bounds, limit, inline, wait);
+    return PostgresClaims.lockInTurn(sql, queueId, bounds, limit, inline, wait);
   }
 
   @Override

@@ -1,67 +1,16 @@
 package io.reliablemessaging.store;
 
+import static io.reliablemessaging.store.PostgresBounds.column;
+
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** PostgreSQL's two hot statements, both of which read the ready rows from their lower bounds. */
-final class PostgresQueues {
-
-  /**
-   * Where a range starts: at its bound, or lower if a transaction that might have written below it
-   * has ended in this statement's snapshot.
-   */
-  private static final String FROM_BOUND =
-      """
-      (place, id) >= (range.from_place, least(range.from_id, (
-        SELECT min(late.from_id) FROM (SELECT unnest(?::bigint[]), unnest(?::bigint[])) late (xid, from_id)
-        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
-      AND place <= range.to_place
-      """;
-
-  /** The nested loop is lazy, so no more rows are locked than the outer limit takes. */
-  private static final String LOCK_READY =
-      """
-      SELECT ready.* FROM (SELECT unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]))
-        range (from_place, from_id, to_place),
-      LATERAL (
-        SELECT %s FROM rm_message WHERE state = {ready} AND queue_id = ? AND %s
-        ORDER BY place, id LIMIT ? %s) ready
-      LIMIT ?
-      """;
-
-  private static final String LOCK_WAITING =
-      LOCK_READY.formatted(Row.COLUMNS, FROM_BOUND, "{forUpdate}");
-  private static final String LOCK_SKIPPING =
-      LOCK_READY.formatted(Row.COLUMNS, FROM_BOUND, "{skipLocked}");
-
-  /**
-   * Adds whether a ready bundle that was not locked lies before the last row that was, or anywhere
-   * if the limit was not reached. One snapshot serves both, so no split commits in between.
-   */
-  private static final String IN_TURN =
-      """
-      WITH locked AS MATERIALIZED (%s)
-      SELECT locked.*, turn.passed FROM (
-        SELECT (
-          SELECT ahead.id <> ALL (own.ids)
-          FROM (SELECT unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]))
-            range (from_place, from_id, to_place),
-          LATERAL (
-            SELECT id FROM rm_message WHERE state = {ready} AND queue_id = ? AND %s
-              AND (id = own.ids[?] OR messages > 1 AND id <> ALL (own.ids)) IS TRUE
-            ORDER BY place, id LIMIT 1) ahead
-          LIMIT 1)
-        FROM (SELECT ARRAY(SELECT id FROM locked) OFFSET 0) own (ids) OFFSET 0) turn (passed)
-      LEFT JOIN locked ON true
-      """;
-
-  private static final String WAITING_IN_TURN = IN_TURN.formatted(LOCK_WAITING, FROM_BOUND);
-  private static final String SKIPPING_IN_TURN = IN_TURN.formatted(LOCK_SKIPPING, FROM_BOUND);
+/** Inserts a whole batch in one statement on PostgreSQL. */
+final class PostgresInserts {
 
   /** A row with an owner is born claimed unless its queue has a ready row, which is older. */
   private static final String INSERT =
@@ -88,7 +37,7 @@ final class PostgresQueues {
         dedup_key, dedup_check, correlation_key, size, messages, data)
       RETURNING id, CASE WHEN state = {claimed} THEN ctid END
       """
-          .formatted(FROM_BOUND);
+          .formatted(PostgresBounds.FROM_BOUND);
 
   /** The usual batch: one plain message or one bundle. It takes far less to start running. */
   private static final String INSERT_ONE =
@@ -116,62 +65,7 @@ final class PostgresQueues {
       """
           .formatted(Bundles.SHARED_COLUMNS);
 
-  private PostgresQueues() {}
-
-  static List<Row> lockReady(
-      Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
-      throws SQLException {
-    return sql.list(
-        wait ? LOCK_WAITING : LOCK_SKIPPING,
-        Row::read,
-        column(bounds.ranges(), Bounds.Range::fromPlace),
-        column(bounds.ranges(), Bounds.Range::fromId),
-        column(bounds.ranges(), Bounds.Range::toPlace),
-        inline,
-        queueId,
-        column(bounds.late(), Bounds.Late::transaction),
-        column(bounds.late(), Bounds.Late::fromId),
-        limit,
-        limit);
-  }
-
-  static @Nullable List<Row> lockInTurn(
-      Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
-      throws SQLException {
-    long[] fromPlaces = column(bounds.ranges(), Bounds.Range::fromPlace);
-    long[] fromIds = column(bounds.ranges(), Bounds.Range::fromId);
-    long[] toPlaces = column(bounds.ranges(), Bounds.Range::toPlace);
-    long[] late = column(bounds.late(), Bounds.Late::transaction);
-    long[] lateIds = column(bounds.late(), Bounds.Late::fromId);
-    List<Row> rows = new ArrayList<>();
-    List<Boolean> passed =
-        sql.list(
-            wait ? WAITING_IN_TURN : SKIPPING_IN_TURN,
-            row -> {
-              if (row.getObject(1) != null) {
-                rows.add(Row.read(row));
-              }
-              return row.getBoolean("passed");
-            },
-            fromPlaces,
-            fromIds,
-            toPlaces,
-            inline,
-            queueId,
-            late,
-            lateIds,
-            limit,
-            limit,
-            fromPlaces,
-            fromIds,
-            toPlaces,
-            queueId,
-            late,
-            lateIds,
-            limit);
-    rows.sort(Row.ORDER);
-    return passed.get(0) ? null : rows;
-  }
+  private PostgresInserts() {}
 
   static void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {
     sql.update(
@@ -251,17 +145,12 @@ final class PostgresQueues {
     for (int i = 0; i < transferred.length; i++) {
       transferred[i] = rows.get(i).transferred();
     }
-    return sql.list(
-        INSERT,
-        RowKey.Bare::read,
-        batch.owner(),
-        now,
-        column(queues, Long::longValue),
-        column(ranges, Bounds.Range::fromPlace),
-        column(ranges, Bounds.Range::fromId),
-        column(ranges, Bounds.Range::toPlace),
-        column(late, Bounds.Late::transaction),
-        column(late, Bounds.Late::fromId),
+    List<Object> parameters =
+        new ArrayList<>(List.of(batch.owner(), now, column(queues, Long::longValue)));
+    parameters.addAll(PostgresBounds.ranges(ranges));
+    parameters.addAll(PostgresBounds.late(late));
+    Collections.addAll(
+        parameters,
         batch.offered(),
         transferred,
         column(rows, row -> row.state().code()),
@@ -276,13 +165,6 @@ final class PostgresQueues {
         column(rows, NewRow::size),
         column(rows, NewRow::messages),
         rows.stream().map(NewRow::data).toArray(byte[][]::new));
-  }
-
-  private static <T> long[] column(List<T> items, ToLongFunction<T> value) {
-    long[] column = new long[items.size()];
-    for (int i = 0; i < column.length; i++) {
-      column[i] = value.applyAsLong(items.get(i));
-    }
-    return column;
+    return sql.list(INSERT, RowKey.Bare::read, parameters.toArray());
   }
 }
