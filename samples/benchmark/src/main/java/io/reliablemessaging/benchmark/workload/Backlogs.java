@@ -24,7 +24,7 @@ final class Backlogs {
     int messages = run.scaleMessages(5_000_000);
     int head = Math.min(run.options().backlog(), Math.max(1, messages / (4 * REPEATS)));
     try (App app = run.app().web().start()) {
-      Measures.drainRate(run, app, head);
+      Measures.drainRate(run, app, Traffic.BATCH, head);
       // The first call beside the backlog is to time the store, and not the loading of classes.
       Endpoint endpoint = new Endpoint(app);
       for (int i = 0; i < ENDPOINT_WARM_UP_CALLS; i++) {

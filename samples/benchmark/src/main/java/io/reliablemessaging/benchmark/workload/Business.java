@@ -12,6 +12,9 @@ import org.springframework.transaction.support.TransactionTemplate;
 final class Business {
   private static final String SHIP = "INSERT INTO shipments (id, state) VALUES (?, 'packed')";
 
+  /** Sends that join a Spring transaction, which this product stores in a row each. */
+  static final Traffic JOINED = new Traffic(4, Business::joinedBatch);
+
   static class Shipper {
     private final Ledger ledger;
     private final JdbcTemplate jdbc;
@@ -63,10 +66,10 @@ final class Business {
    * The listener side alone: in batches here, and one by one on the peers, which have no batch
    * listeners.
    */
-  static void drainInBatches(Run run) throws Exception {
+  static void drainInBatches(Run run, Traffic filling) throws Exception {
     Class<?> listener = run.provider().isOurs() ? BatchShipper.class : Shipper.class;
     try (App app = withTables(run.app().listeners(listener).withQueue("batch-size=100"))) {
-      double rate = Measures.drainRate(run, app, run.options().backlog());
+      double rate = Measures.drainRate(run, app, filling, run.options().backlog());
       checkRows(app, "shipments");
       run.reportRate(rate);
     }
@@ -84,6 +87,18 @@ final class Business {
               jdbc.update(
                   "INSERT INTO orders (id, state) VALUES (?, 'placed')", Ledger.number(body));
               jms.convertAndSend(app.queue(), body);
+            });
+  }
+
+  private static Senders.Sender joinedBatch(App app, int thread) {
+    TransactionTemplate transactions = app.bean(TransactionTemplate.class);
+    JmsTemplate jms = app.transactedJms();
+    return () ->
+        transactions.executeWithoutResult(
+            transaction -> {
+              for (int i = 0; i < Senders.BATCH_SIZE; i++) {
+                jms.convertAndSend(app.queue(), app.ledger().nextBody());
+              }
             });
   }
 

@@ -44,22 +44,24 @@ final class Measures {
   /** Starts the application, reports the rate at which it drains a backlog, and closes it. */
   static void drain(Run run, AppBuilder builder, int backlog) throws Exception {
     try (App app = builder.start()) {
-      run.reportRate(drainRate(run, app, backlog));
+      run.reportRate(drainRate(run, app, Traffic.BATCH, backlog));
     }
   }
 
-  static double drainRate(Run run, App app, int backlog) throws Exception {
-    run.warmUpWith(() -> storeAndDrain(app, Math.min(backlog, WARM_UP_BACKLOG), Callable::call));
-    return storeAndDrain(app, backlog, drain -> withCosts(run, app, drain));
+  static double drainRate(Run run, App app, Traffic filling, int backlog) throws Exception {
+    run.warmUpWith(
+        () -> storeAndDrain(app, filling, Math.min(backlog, WARM_UP_BACKLOG), Callable::call));
+    return storeAndDrain(app, filling, backlog, drain -> withCosts(run, app, drain));
   }
 
   private interface Meter {
     double measure(Callable<Double> drain) throws Exception;
   }
 
-  private static double storeAndDrain(App app, int backlog, Meter meter) throws Exception {
+  private static double storeAndDrain(App app, Traffic filling, int backlog, Meter meter)
+      throws Exception {
     int before = app.ledger().sent();
-    Traffic.BATCH.store(app, backlog);
+    filling.store(app, backlog);
     double rate =
         meter.measure(
             () -> {

@@ -28,7 +28,7 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
 
   /** Whether a provider that stores messages in files still needs a database server. */
   public boolean writesRows() {
-    return name.equals("business") || name.equals("batch-listener");
+    return name.equals("business") || name.startsWith("batch-listener");
   }
 
   public boolean countsStatements() {

@@ -40,7 +40,9 @@ public final class Workloads {
               run -> Measures.steady(run, run.app().withQueue("max-in-flight=8"), Traffic.FANIN)),
           feature("rate-limit", OURS, Features::rateLimit),
           feature("json", ANY, Features::json),
-          feature("batch-listener", ANY, Business::drainInBatches),
+          feature("batch-listener", ANY, run -> Business.drainInBatches(run, Traffic.BATCH)),
+          feature(
+              "batch-listener-joined", ANY, run -> Business.drainInBatches(run, Business.JOINED)),
           feature(
               "transfer",
               OURS.or(List.of(Provider.ARTEMIS, Provider.ARTEMIS_TCP)::contains),
