@@ -69,9 +69,9 @@ final class Heap {
         needsRowsAt = Math.min(needsRowsAt, row.expiresAt(now));
       }
       priority = row.priority();
-      waiting.add(new Entry(this, row, now));
-      bytes += row.data().length;
-      footprint.addAndGet(row.data().length + OVERHEAD);
+      var entry = new Entry(this, row, now);
+      waiting.add(entry);
+      count(entry, 1);
     }
     return wasEmpty;
   }
