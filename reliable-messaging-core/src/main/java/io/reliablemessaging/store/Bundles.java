@@ -22,10 +22,10 @@ import java.util.stream.LongStream;
  */
 public final class Bundles {
 
-  /** On PostgreSQL, the sequence of ids must step by more than this. */
+  /** On a server, the ids that rows are given must step by more than this. */
   private static final int MAX_MESSAGES = 100;
 
-  private static final int MAX_BYTES = 256 << 10;
+  static final int MAX_BYTES = 256 << 10;
 
   /** A larger message gains little, and would make a page of messages heavy. */
   private static final int MAX_MESSAGE_BYTES = 8 << 10;

@@ -17,8 +17,8 @@ public final class Inserts {
   static final String INSERT =
       """
       INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
-        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, data)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
       """;
 
   private Inserts() {}
@@ -113,6 +113,7 @@ public final class Inserts {
       Sql.orNull(dedup == null ? 0 : dedup.key()),
       Sql.orNull(dedup == null ? 0 : dedup.check()),
       Sql.orNull(row.correlationKey()),
+      row.messages(),
       row.data()
     };
   }

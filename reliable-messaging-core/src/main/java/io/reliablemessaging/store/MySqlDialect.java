@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +23,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class MySqlDialect extends ChoosingDialect {
 
-  /** SHOW PROCESSLIST has 100 characters of a statement, and a driver's time-out takes some. */
-  private static final int SHOWN_CHARACTERS = 50;
+  /** The bundles, and the messages that were split from one, up to a row. */
+  private static final String BUNDLED =
+      """
+      SELECT id FROM rm_message WHERE state = {ready} AND queue_id = ?
+        AND (place < ? OR place = ? AND id <= ?) AND (messages > 1 OR id %% %d <> 0)
+      ORDER BY state, queue_id, place, id LIMIT ?
+      """
+          .formatted(MySqlInserts.ID_STEP);
 
   private final MySqlServer server;
   private final MySqlInserts inserts;
@@ -47,13 +54,22 @@ final class MySqlDialect extends ChoosingDialect {
   Map<String, String> words() {
     return PartialIndexes.generated(
         Map.of(
-            "keys", "json_table(?, '$[*]' COLUMNS (k bigint PATH '$')) AS wanted",
-            "rows", MySqlStatements.ROWS,
-            "locator", "NULL",
-            "forUpdate", "FOR UPDATE",
-            "skipLocked", "FOR UPDATE SKIP LOCKED",
-            "insertNew", "INSERT IGNORE",
-            "ifAbsent", ""));
+            "keys",
+            "json_table(?, '$[*]' COLUMNS (k bigint PATH '$')) AS wanted",
+            "rows",
+            MySqlStatements.ROWS,
+            "locator",
+            "NULL",
+            "messages",
+            "messages",
+            "forUpdate",
+            "FOR UPDATE",
+            "skipLocked",
+            "FOR UPDATE SKIP LOCKED",
+            "insertNew",
+            "INSERT IGNORE",
+            "ifAbsent",
+            ""));
   }
 
   @Override
@@ -126,7 +142,7 @@ final class MySqlDialect extends ChoosingDialect {
   }
 
   /** Rounds up, to at most the year that the servers allow. */
-  private static int seconds(long nanos) {
+  static int seconds(long nanos) {
     return (int) Math.min(Math.max(nanos - 1, 0) / 1_000_000_000 + 1, 365 * 24 * 3600);
   }
 
@@ -168,11 +184,10 @@ final class MySqlDialect extends ChoosingDialect {
 
   @Override
   boolean hasSlowInsert(Sql sql) throws SQLException {
-    String start = sql.templates().expand(Inserts.INSERT).substring(0, SHOWN_CHARACTERS);
+    String mark = MySqlInserts.mark(sql);
     return sql.list(
             "SHOW PROCESSLIST",
-            row ->
-                row.getLong("Time") >= 1 && String.valueOf(row.getString("Info")).contains(start))
+            row -> row.getLong("Time") >= 1 && String.valueOf(row.getString("Info")).contains(mark))
         .contains(true);
   }
 
@@ -207,6 +222,36 @@ final class MySqlDialect extends ChoosingDialect {
   @Override
   void insertUnclaimed(Sql sql, List<NewRow> rows, long now) throws SQLException {
     insert(sql, new Inserts.Batch(rows, new boolean[rows.size()], Map.of(), 0, now));
+  }
+
+  /** A bundle must fit a statement, in which each byte may take two. */
+  @Override
+  boolean hasBundles() {
+    return server.isMariaDb() && server.maxPacket() >= 3L * Bundles.MAX_BYTES;
+  }
+
+  @Override
+  void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {
+    MySqlInserts.insertUnbundled(sql, bundle, messages);
+  }
+
+  /**
+   * A bundle that was passed over may have been split since, so its messages count as well. Those
+   * after the last locked row do not: they may have arrived only now.
+   */
+  @Override
+  @Nullable List<Row> lockInTurn(
+      Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
+      throws SQLException {
+    List<Row> rows = lockReady(sql, queueId, bounds, limit, inline, wait);
+    if (wait || !server.isMariaDb()) {
+      return rows;
+    }
+    long place = rows.isEmpty() ? Long.MAX_VALUE : rows.get(rows.size() - 1).place();
+    long id = rows.isEmpty() ? 0 : rows.get(rows.size() - 1).id();
+    List<Long> ahead =
+        sql.list(BUNDLED, row -> row.getLong(1), queueId, place, place, id, rows.size() + 1);
+    return rows.stream().map(Row::id).collect(Collectors.toSet()).containsAll(ahead) ? rows : null;
   }
 
   /** A read from the head matches a prefix of the index exactly, and so locks no row past it. */

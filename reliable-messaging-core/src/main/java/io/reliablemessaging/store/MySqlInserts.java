@@ -5,9 +5,12 @@ import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.ColumnMapRowMapper;
 
 /** Inserts messages many to a statement, and keeps each statement below the server's limit. */
 final class MySqlInserts {
@@ -19,7 +22,19 @@ final class MySqlInserts {
 
   private static final int ROW_BYTES = 320;
 
-  private static final String FURTHER_ROW = ",(?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+  private static final String FURTHER_ROW = ",(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+
+  /** On MariaDB, drawn ids are multiples of this. Those between are for the messages of bundles. */
+  static final int ID_STEP = 128;
+
+  private static final String STEPPING =
+      "SET STATEMENT auto_increment_increment = %1$d, auto_increment_offset = %1$d"
+          .formatted(ID_STEP);
+
+  private static final String INSERT_UNBUNDLED =
+      "INSERT INTO rm_message (id, size, data, %s) VALUES (?, ?, ?%s)"
+          .formatted(
+              Bundles.SHARED_COLUMNS, ", ?".repeat(Bundles.SHARED_COLUMNS.split(",").length));
 
   private final MySqlServer server;
 
@@ -90,7 +105,9 @@ final class MySqlInserts {
       throws SQLException {
     boolean returning = wantsIds && server.isMariaDb();
     String text =
-        sql.templates().expand(Inserts.INSERT)
+        mark(sql)
+            + settings(sql)
+            + sql.templates().expand(Inserts.INSERT)
             + FURTHER_ROW.repeat(rows - 1)
             + (returning ? " RETURNING id" : "");
     long[] ids = new long[rows];
@@ -111,6 +128,36 @@ final class MySqlInserts {
       readLastIds(sql, ids);
     }
     return ids;
+  }
+
+  /** Starts each INSERT that draws ids, since the list of processes shows only 100 characters. */
+  static String mark(Sql sql) {
+    return "/* " + sql.templates().expand("rm_message").hashCode() + " */ ";
+  }
+
+  /** Only the innermost SET STATEMENT counts, so this repeats the driver's time-out. */
+  private String settings(Sql sql) {
+    if (!server.isMariaDb()) {
+      return "";
+    }
+    return sql.timeoutNanos() == 0
+        ? STEPPING + " FOR "
+        : STEPPING + ", max_statement_time = " + MySqlDialect.seconds(sql.timeoutNanos()) + " FOR ";
+  }
+
+  /** An INSERT with a SELECT would take the table's AUTO-INC lock, which senders wait for. */
+  static void insertUnbundled(Sql sql, RowKey bundle, List<Row> messages) throws SQLException {
+    Collection<@Nullable Object> shared =
+        sql.list(
+                "SELECT " + Bundles.SHARED_COLUMNS + " FROM rm_message WHERE {rows}",
+                row -> new ColumnMapRowMapper().mapRow(row, 0).values(),
+                new Sql.RowSet(List.of(bundle)))
+            .get(0);
+    sql.batch(
+        INSERT_UNBUNDLED,
+        messages,
+        one ->
+            Stream.concat(Stream.of(one.id(), one.size(), one.data()), shared.stream()).toArray());
   }
 
   /** A statement that lists its rows draws their ids in one run. */

@@ -232,6 +232,11 @@ final class PooledConnections implements Connections {
       deadline = System.nanoTime() + limitNanos;
     }
 
+    @Override
+    long timeoutNanos() {
+      return limitNanos - GRACE.toNanos();
+    }
+
     void rest() {
       deadline = System.nanoTime() + Long.MAX_VALUE / 2;
     }
@@ -242,7 +247,7 @@ final class PooledConnections implements Connections {
       return super.prepared(
           text,
           statement -> {
-            dialect().limit(statement, limitNanos - GRACE.toNanos());
+            dialect().limit(statement, timeoutNanos());
             return use.on(statement);
           });
     }

@@ -68,8 +68,6 @@ final class PostgresDialect extends Dialect {
         "unnest(?::bigint[]) AS keys (k)",
         "rows",
         ROWS,
-        "dropSmallData",
-        ", data = CASE WHEN size > 2000 OR messages > 1 THEN data END",
         "locator",
         "ctid",
         "forUpdate",

@@ -55,6 +55,11 @@ public class Sql {
     return templates;
   }
 
+  /** How long the provider lets a statement run, or 0 on a connection that is not its own. */
+  long timeoutNanos() {
+    return 0;
+  }
+
   /** Prepares a finished statement, uses it and releases it. */
   <T> T prepared(String text, Use<T> use) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(text)) {

@@ -17,7 +17,7 @@ final class SqliteDialect extends Dialect {
   private static final String INSERT =
       """
       INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at,
-        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, id, messages)
+        transferred, expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, id)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
       """;
 
@@ -125,9 +125,7 @@ final class SqliteDialect extends Dialect {
       NewRow row = batch.rows().get(i);
       lastId += row.messages() == 1 ? 1 : row.messages() + 1;
       @Nullable Object[] values = Inserts.values(row, owners[i], batch.now());
-      values = Arrays.copyOf(values, values.length + 1);
-      values[values.length - 2] = lastId;
-      values[values.length - 1] = row.messages();
+      values[values.length - 1] = lastId;
       rows.add(values);
       data.add(new Object[] {lastId, row.data()});
       keys[i] = owners[i] == 0 ? null : new RowKey.Bare(lastId, null);

@@ -35,7 +35,7 @@ final class Templates {
     words.putAll(PartialIndexes.PLAIN);
     words.put("data", "data");
     words.put("messages", dialect.hasBundles() ? "messages" : "1");
-    words.put("dropSmallData", ", data = CASE WHEN size > 2000 THEN data END");
+    words.put("dropSmallData", ", data = CASE WHEN size > 2000 OR messages > 1 THEN data END");
     words.putAll(dialect.words());
   }
 

@@ -22,6 +22,7 @@ import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -46,7 +47,7 @@ class BundleEdgesTest {
     Connection connection = nodes.database.dataSource().getConnection();
     connection.setAutoCommit(false);
     try (var statement = connection.createStatement()) {
-      statement.execute("SELECT FROM rm_message ORDER BY id LIMIT 1 FOR UPDATE");
+      statement.execute("SELECT * FROM rm_message ORDER BY id LIMIT 1 FOR UPDATE");
     }
     return connection;
   }
@@ -63,9 +64,16 @@ class BundleEdgesTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"READ_COMMITTED", "REPEATABLE_READ", "SERIALIZABLE"})
-  void aListenersTransactionAcknowledgesPartOfABundle(Isolation isolation) throws Exception {
-    try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
+  @CsvSource({
+    "POSTGRESQL, READ_COMMITTED",
+    "POSTGRESQL, REPEATABLE_READ",
+    "POSTGRESQL, SERIALIZABLE",
+    "MARIADB, REPEATABLE_READ",
+    "MARIADB, SERIALIZABLE"
+  })
+  void aListenersTransactionAcknowledgesPartOfABundle(TestStore store, Isolation isolation)
+      throws Exception {
+    try (var nodes = new TestNodes(store)) {
       Engine engine = nodes.start(settings -> settings.queue("q").setPrefetch("100"));
       var transaction =
           new TransactionTemplate(new JdbcTransactionManager(nodes.database.dataSource()));
@@ -85,9 +93,10 @@ class BundleEdgesTest {
     }
   }
 
-  @Test
-  void aClaimDoesNotOvertakeABundleThatAnotherNodeIsSplitting() throws Exception {
-    try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRESQL", "MARIADB"})
+  void aClaimDoesNotOvertakeABundleThatAnotherNodeIsSplitting(TestStore store) throws Exception {
+    try (var nodes = new TestNodes(store)) {
       Engine one = nodes.start();
       Engine other = nodes.start();
       for (String queue : texts(0, 10)) {
@@ -102,9 +111,10 @@ class BundleEdgesTest {
     }
   }
 
-  @Test
-  void aClaimPassesOverABundleThatStaysLocked() throws Exception {
-    try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRESQL", "MARIADB"})
+  void aClaimPassesOverABundleThatStaysLocked(TestStore store) throws Exception {
+    try (var nodes = new TestNodes(store)) {
       Engine engine = nodes.start();
       fill(engine, "q", 110);
       try (Connection frozen = lockFirstRow(nodes);
@@ -137,7 +147,7 @@ class BundleEdgesTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"EMBEDDED", "POSTGRESQL"})
+  @EnumSource(names = {"EMBEDDED", "POSTGRESQL", "MARIADB"})
   void bundlesKeepTheirOrderThroughARestartAsASerialQueue(TestStore store) throws Exception {
     try (var nodes = new TestNodes(store)) {
       Engine before = nodes.start();

@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Messages that share a row behave as if each had its own. Every test has a queue of its own. */
 @ParameterizedClass
-@EnumSource(names = {"EMBEDDED", "POSTGRESQL"})
+@EnumSource(names = {"EMBEDDED", "POSTGRESQL", "MARIADB"})
 class BundlesTest {
 
   private static final List<String> PREFETCHING =

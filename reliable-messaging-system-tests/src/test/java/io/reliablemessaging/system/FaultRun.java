@@ -64,7 +64,7 @@ final class FaultRun {
       }
       run.finish(messages);
       run.report(began);
-      if (embedded || store == TestStore.POSTGRESQL) {
+      if (store != TestStore.H2) {
         assertThat(wholeBundles(database)).as("bundles that were acknowledged whole").isPositive();
       }
       return run.history;

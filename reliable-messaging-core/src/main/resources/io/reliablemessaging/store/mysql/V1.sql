@@ -77,6 +77,7 @@ CREATE TABLE IF NOT EXISTS rm_dedup (
   INDEX by_expiry (queue_id, expires_at)
 ) ENGINE = InnoDB;
 
+-- On MariaDB each INSERT draws ids in steps of 128: those just below a bundle's are its messages'.
 CREATE TABLE IF NOT EXISTS rm_message (
   id              bigint   NOT NULL AUTO_INCREMENT PRIMARY KEY,
   queue_id        bigint   NOT NULL,
@@ -106,7 +107,7 @@ CREATE TABLE IF NOT EXISTS rm_message (
   only_dedup_queue bigint AS (IF(dedup_key IS NULL, NULL, queue_id)) STORED,
   only_correlation bigint AS (IF(state = 0, correlation_key, NULL)) STORED,
   only_place       bigint AS (IF(state = 0 AND correlation_key IS NOT NULL, place, NULL)) STORED,
-  INDEX by_place (state, queue_id, place, id),
+  INDEX by_place (state, queue_id, place, id, messages),
   INDEX by_expiry (only_expiry),
   INDEX by_group (held_group),
   INDEX by_dedup (only_dedup_queue, sent_at),
