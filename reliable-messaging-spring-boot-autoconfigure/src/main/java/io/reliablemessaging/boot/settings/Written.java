@@ -2,16 +2,19 @@ package io.reliablemessaging.boot.settings;
 
 import io.reliablemessaging.ConfigurationException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.env.PropertySourceInfo;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.util.StringUtils;
 
 /** One {@code rm} key and its value, as the user wrote them. */
 record Written(String source, String key, String value) {
@@ -66,7 +69,7 @@ record Written(String source, String key, String value) {
   }
 
   private static Written of(PropertySource<?> source, String name, String key) {
-    String value = Objects.toString(source.getProperty(name), "").strip();
+    String value = text(source.getProperty(name));
     if (MISREAD.matcher(key + " " + value).find()) {
       throw new ConfigurationException(
           key
@@ -76,6 +79,13 @@ record Written(String source, String key, String value) {
           "Write each non-ASCII character as a \\uXXXX escape, or move the setting to application.yml.");
     }
     return new Written(source.getName(), key, value);
+  }
+
+  /** Code, such as a test's dynamic properties, may give a whole list as one value. */
+  private static String text(@Nullable Object value) {
+    return value instanceof Collection<?> list
+        ? StringUtils.collectionToCommaDelimitedString(list)
+        : Objects.toString(value, "").strip();
   }
 
   boolean isVariable() {

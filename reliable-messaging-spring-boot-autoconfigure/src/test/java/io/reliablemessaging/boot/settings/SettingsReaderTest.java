@@ -8,6 +8,7 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -162,6 +163,15 @@ class SettingsReaderTest {
     assertThat(settings.getStore().getPollInterval()).hasSeconds(1);
     assertThat(settings.getTrustedPackages()).containsExactly("b", "c");
     assertThat(settings.getTransfer().getTokens()).containsExactly("one", "two");
+  }
+
+  @Test
+  void codeMayGiveAListAsOneValue() {
+    environment.setProperty("rm.transfer.tokens", List.of("one", "two"));
+    assertThat(read().getTransfer().getTokens()).containsExactly("one", "two");
+
+    environment.setProperty("rm.transfer.tokens", List.of());
+    assertThat(read().getTransfer().getTokens()).isEmpty();
   }
 
   @Test
