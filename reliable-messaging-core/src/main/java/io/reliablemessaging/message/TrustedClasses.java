@@ -31,8 +31,7 @@ public final class TrustedClasses {
 
   /** Trusts these packages and those below them, beside the JDK's value types and collections. */
   public TrustedClasses(Collection<String> packages) {
-    this.packages =
-        packages.stream().map(name -> name.strip().replaceFirst("\\.\\*{1,2}$", "")).toList();
+    this.packages = List.copyOf(packages);
   }
 
   /** An array runs no code, and its elements are checked one by one. */

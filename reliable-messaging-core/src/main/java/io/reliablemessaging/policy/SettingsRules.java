@@ -15,7 +15,7 @@ public final class SettingsRules {
       Pattern.compile("(?:([1-9]\\d{0,4})-)?([1-9]\\d{0,4})");
   private static final Pattern PREFETCH = Pattern.compile("(?i)auto|\\d{1,6}");
   private static final Pattern PACKAGE =
-      Pattern.compile("\\*|\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*");
+      Pattern.compile("\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*");
 
   /** PostgreSQL sends a row of less than 1 GB, in which each byte may be spelled as two. */
   private static final DataSize LARGEST_MESSAGE = DataSize.ofMegabytes(500);

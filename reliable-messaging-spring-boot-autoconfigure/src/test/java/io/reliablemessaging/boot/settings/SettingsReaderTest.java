@@ -128,6 +128,7 @@ class SettingsReaderTest {
       rm.topics.prices.kind=local                | does not apply to a topic
       rm.queues.orders.*.prefetch=1              | wildcard
       rm.system-name=my-shop                     | rm.system-name cannot be 'my-shop'
+      rm.trusted-packages=*                      | rm.trusted-packages cannot be '*'
       rm.transfer.tokens=${NOT_DEFINED}          | placeholder with no value
       rm.queues.bestellüng.prefetch=1            | read as ISO-8859-1
       '\uFEFFrm.store.type=embedded'             | byte-order mark
