@@ -183,6 +183,7 @@ class MonitoringTest {
     assertThat(app.get("/health").json().at("/components/queues/status").asString())
         .isEqualTo("DOWN");
     assertThat(app.get("/queues").status()).isEqualTo(503);
+    assertThat(app.get("/queues/dashboard").status()).isEqualTo(503);
     await().untilAsserted(() -> assertThat(scrape()).contains("rm_nodes NaN"));
   }
 

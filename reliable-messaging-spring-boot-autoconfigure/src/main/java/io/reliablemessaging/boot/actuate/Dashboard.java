@@ -7,8 +7,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.Resource;
 import org.springframework.core.io.support.PropertiesLoaderUtils;
 import org.springframework.util.MimeType;
 import org.springframework.util.StringUtils;
@@ -46,6 +46,8 @@ final class Dashboard {
 
   private final Map<String, String> locations = new HashMap<>();
 
+  record File(Resource content, MimeType type) {}
+
   Dashboard() {
     OWN_FILES.forEach(name -> locations.put(name, DIRECTORY + name));
     String uplot = UPLOT_DIRECTORY + uplotVersion() + "/dist/";
@@ -53,13 +55,13 @@ final class Dashboard {
   }
 
   /** Returns null if the dashboard has no such file. */
-  @Nullable WebEndpointResponse<Object> file(String name) {
+  @Nullable File file(String name) {
     String location = locations.get(name);
     if (location == null) {
       return null;
     }
     String type = TYPES.getOrDefault(StringUtils.getFilenameExtension(name), "text/plain");
-    return new WebEndpointResponse<>(
+    return new File(
         resource(location), new MimeType(MimeType.valueOf(type), StandardCharsets.UTF_8));
   }
 

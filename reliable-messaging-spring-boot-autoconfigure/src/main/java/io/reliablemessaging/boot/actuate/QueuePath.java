@@ -12,6 +12,10 @@ record QueuePath(List<String> segments) {
    */
   private static final String PLACEHOLDER = "-";
 
+  boolean startsWith(String segment) {
+    return !segments.isEmpty() && segments.get(0).equals(segment);
+  }
+
   String last() {
     return segments.isEmpty() ? "" : segments.get(segments.size() - 1);
   }

@@ -69,14 +69,13 @@ public final class QueuesEndpoint {
       @Nullable Integer limit) {
     QueuePath path = new QueuePath(List.of(name));
     boolean showValues = showsValues(caller);
-    if (name.length > 0 && name[0].equals(Dashboard.PATH)) {
-      WebEndpointResponse<Object> response = dashboard(path, wanted, showValues);
-      if (response != null) {
-        return response;
-      }
-    }
     return answer(
         () -> {
+          Object part =
+              path.startsWith(Dashboard.PATH) ? dashboard(path, wanted, showValues) : null;
+          if (part != null) {
+            return part;
+          }
           if (path.endsWith("errors")) {
             return Views.Errors.of(admin.errors(path.parent().queue(queue)), showValues);
           }
@@ -164,8 +163,7 @@ public final class QueuesEndpoint {
   }
 
   /** Returns null for a request that is about a queue whose name starts with "dashboard". */
-  private @Nullable WebEndpointResponse<Object> dashboard(
-      QueuePath path, @Nullable Wanted wanted, boolean showValues) {
+  private @Nullable Object dashboard(QueuePath path, @Nullable Wanted wanted, boolean showValues) {
     if (path.segments().size() == 1) {
       boolean queueMeant =
           wanted != Wanted.HTML
@@ -175,13 +173,11 @@ public final class QueuesEndpoint {
     if (!path.last().equals(Dashboard.STATE)) {
       return dashboard.file(path.last());
     }
-    return answer(
-        () ->
-            new Views.DashboardState(
-                Views.Overview.of(admin.overview(), showValues),
-                admin.diagnose(),
-                allowed.stream().map(Words::of).toList(),
-                showValues));
+    return new Views.DashboardState(
+        Views.Overview.of(admin.overview(), showValues),
+        admin.diagnose(),
+        allowed.stream().map(Words::of).toList(),
+        showValues);
   }
 
   private void permit(Action action, String queue, SecurityContext caller) {
@@ -211,7 +207,10 @@ public final class QueuesEndpoint {
 
   private static WebEndpointResponse<Object> answer(Supplier<Object> call) {
     try {
-      return json(200, call.get());
+      Object body = call.get();
+      return body instanceof Dashboard.File file
+          ? new WebEndpointResponse<>(file.content(), file.type())
+          : json(200, body);
     } catch (UnknownQueueException e) {
       return failure(404, e);
     } catch (IllegalArgumentException e) {
