@@ -99,6 +99,9 @@ class QueuesEndpointTest {
     app.jms().convertAndSend("kept", "text");
 
     assertRefused(app.post("/queues/kept/purge", "{}"), 400, "all");
+    assertRefused(app.post("/queues/kept/purge", "{\"error\": \"\"}"), 400, "all");
+    String unexplained = "{\"error\": \"\", \"state\": \"dead-letter\"}";
+    assertThat(count(app.post("/queues/kept/purge", unexplained))).isZero();
     assertRefused(app.post("/queues/kept/purge", "{\"selector\": \" \"}"), 400, "blank");
     assertRefused(app.post("/queues/kept/purge", "{\"selector\": \"a = = 1\"}"), 400, "selector");
     assertRefused(app.post("/queues/kept/explode", "{}"), 400, "redrive");

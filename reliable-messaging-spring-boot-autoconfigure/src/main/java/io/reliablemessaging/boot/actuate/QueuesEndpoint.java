@@ -116,9 +116,7 @@ public final class QueuesEndpoint {
           String target = path.parent().queue(queue);
           permit(action, target, caller);
           MessageFilter filter = filter(state, selector, messageId, error);
-          boolean narrowed =
-              filter.selector() != null || filter.messageId() != null || filter.error() != null;
-          if (action == Action.PURGE && !narrowed && !Boolean.TRUE.equals(all)) {
+          if (action == Action.PURGE && !narrows(filter) && !Boolean.TRUE.equals(all)) {
             throw new IllegalArgumentException(
                 "Give a selector or a messageId, or \"all\": true to purge everything.");
           }
@@ -141,6 +139,14 @@ public final class QueuesEndpoint {
           return new Views.Outcome(
               target, Words.of(Action.DELETE), admin.delete(target, Boolean.TRUE.equals(force)));
         });
+  }
+
+  /** An empty error is one group of dead letters, but it is also what any other message has. */
+  private static boolean narrows(MessageFilter filter) {
+    String error = filter.error();
+    return filter.selector() != null
+        || filter.messageId() != null
+        || (error != null && (!error.isEmpty() || filter.state() == MessageState.DEAD_LETTER));
   }
 
   private long run(Action action, String queue, QueueFlow flow, MessageFilter filter) {
