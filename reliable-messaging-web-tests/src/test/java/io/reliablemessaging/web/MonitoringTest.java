@@ -7,6 +7,7 @@ import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.engine.Engines;
 import io.reliablemessaging.testing.SilentTarget;
 import jakarta.jms.JMSContext;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
@@ -151,6 +153,23 @@ class MonitoringTest {
     }
     app.bean(QueueAdmin.class).delete("brief", true);
     await().untilAsserted(() -> assertThat(scrape()).doesNotContain("queue=\"brief\""));
+  }
+
+  @Test
+  void metersFollowAKindThatAnotherNodeGivesTheQueue() {
+    app.jms().convertAndSend("moved", "text");
+    await().untilAsserted(() -> assertThat(scrape()).contains("kind=\"local\",queue=\"moved\""));
+
+    Engines.of(app.bean(ReliableMessagingConnectionFactory.class))
+        .catalog()
+        .change("moved", row -> Catalog.withSettings(row, Map.of("kind", "transfer")));
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(scrape())
+                    .contains("rm_transfer_lag_seconds{kind=\"transfer\",queue=\"moved\"")
+                    .doesNotContain("kind=\"local\",queue=\"moved\""));
   }
 
   @Test

@@ -87,7 +87,7 @@ final class QueueMeters implements MeterBinder {
   /** The queues that have meters in one registry. It never reads the store. */
   private final class Queues {
     private final MeterRegistry registry;
-    private final Map<QueueEntry, List<Meter>> meters = new HashMap<>();
+    private final Map<QueueEntry, OneQueue> meters = new HashMap<>();
     private boolean warned;
 
     Queues(MeterRegistry registry) {
@@ -97,8 +97,8 @@ final class QueueMeters implements MeterBinder {
     void update() {
       for (var entries = meters.entrySet().iterator(); entries.hasNext(); ) {
         var queue = entries.next();
-        if (!StoreAdmin.isListed(queue.getKey())) {
-          queue.getValue().forEach(registry::remove);
+        if (queue.getValue().isOutdated()) {
+          queue.getValue().meters.forEach(registry::remove);
           entries.remove();
         }
       }
@@ -119,16 +119,23 @@ final class QueueMeters implements MeterBinder {
   private final class OneQueue {
     private final MeterRegistry registry;
     private final QueueEntry queue;
+    private final QueueKind kind;
     private final Tags tags;
     private final List<Meter> meters = new ArrayList<>();
 
     OneQueue(MeterRegistry registry, QueueEntry queue) {
       this.registry = registry;
       this.queue = queue;
-      this.tags = Tags.of("queue", queue.name(), "kind", Words.of(queue.policy().kind()));
+      this.kind = queue.policy().kind();
+      this.tags = Tags.of("queue", queue.name(), "kind", Words.of(kind));
     }
 
-    List<Meter> register() {
+    /** Another node may give the queue a new kind, and a meter's tags cannot change. */
+    boolean isOutdated() {
+      return !StoreAdmin.isListed(queue) || queue.policy().kind() != kind;
+    }
+
+    OneQueue register() {
       count("pending", QueueStatus::pending);
       count("delayed", QueueStatus::delayed);
       count("in-flight", QueueStatus::inFlight);
@@ -140,7 +147,7 @@ final class QueueMeters implements MeterBinder {
               "rm.queue.dead.letters", "Dead letters that wait", exact(QueueStatus::deadLetters)));
       add(status("rm.queue.consumers", "Consumers on all nodes", QueueStatus::consumers));
       add(status("rm.queue.paused", "Paused flows", status -> status.paused().size()));
-      if (queue.policy().kind() == QueueKind.TRANSFER) {
+      if (kind == QueueKind.TRANSFER) {
         add(
             status("rm.transfer.lag", "How long a message has waited", QueueStatus::lagSeconds)
                 .baseUnit(SECONDS));
@@ -154,7 +161,7 @@ final class QueueMeters implements MeterBinder {
       counter("rm.messages.redelivered", "Deliveries that failed", counters.redelivered());
       counter("rm.messages.dead.lettered", "Messages given up", counters.deadLettered());
       counter("rm.messages.async.failed", "Failed asynchronous sends", counters.failedAsyncSends());
-      return meters;
+      return this;
     }
 
     private void count(String state, ToDoubleFunction<QueueStatus> figure) {
