@@ -111,6 +111,20 @@ class BeansTest {
   }
 
   @Test
+  void childContextUsesItsParentsProvider() {
+    runner.run(
+        parent ->
+            runner
+                .withParent(parent)
+                .run(
+                    child -> {
+                      child.getBean(JmsTemplate.class).convertAndSend("orders", "from the child");
+                      assertThat(template(parent).receiveAndConvert("orders"))
+                          .isEqualTo("from the child");
+                    }));
+  }
+
+  @Test
   void mistakeInTheSettingsStopsStartUp() {
     runner.withPropertyValues("rm.enabled=ture").run(failsSaying("rm.enabled", "true or false"));
     runner

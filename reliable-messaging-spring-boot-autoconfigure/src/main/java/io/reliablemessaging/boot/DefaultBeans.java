@@ -44,6 +44,10 @@ final class DefaultBeans implements ImportBeanDefinitionRegistrar {
   @Override
   public void registerBeanDefinitions(
       AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+    if (!registry.containsBeanDefinition(FACTORY)) {
+      // A parent context has the provider, and has decided.
+      return;
+    }
     boolean isDefault = isDefaultProvider(beans, environment);
     nameBroker(registry, isDefault);
     if (isDefault) {
