@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.reliablemessaging.QueueSweeper;
+import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import jakarta.jms.ConnectionFactory;
 import java.io.Serializable;
@@ -108,6 +109,24 @@ class BeansTest {
                 assertThat(context)
                     .doesNotHaveBean(ConnectionFactory.class)
                     .doesNotHaveBean(JmsTemplate.class));
+  }
+
+  @Test
+  void applicationMayDeclareTheFactoryItselfUnderAnyName() {
+    var settings = new ReliableMessagingSettings();
+    settings.getStore().setTemporary(true);
+    runner
+        .withPropertyValues("rm.enabled=false")
+        .withBean(
+            "ownFactory",
+            ReliableMessagingConnectionFactory.class,
+            () -> new ReliableMessagingConnectionFactory(settings))
+        .run(
+            context -> {
+              JmsTemplate template = context.getBean(JmsTemplate.class);
+              template.convertAndSend("orders", "text");
+              assertThat(template.receiveAndConvert("orders")).isEqualTo("text");
+            });
   }
 
   @Test

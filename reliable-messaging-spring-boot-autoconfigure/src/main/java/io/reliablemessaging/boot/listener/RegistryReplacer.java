@@ -1,5 +1,8 @@
 package io.reliablemessaging.boot.listener;
 
+import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
@@ -20,7 +23,9 @@ final class RegistryReplacer implements BeanDefinitionRegistryPostProcessor {
       beans.removeBeanDefinition(name);
       var registry = new RootBeanDefinition(REGISTRY);
       // Listeners must end before the store closes, even if some bean asks for the registry first.
-      registry.setDependsOn("rmConnectionFactory");
+      registry.setDependsOn(
+          BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
+              (ListableBeanFactory) beans, ReliableMessagingConnectionFactory.class, true, false));
       beans.registerBeanDefinition(name, registry);
     }
   }
