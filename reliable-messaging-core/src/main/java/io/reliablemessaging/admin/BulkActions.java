@@ -11,6 +11,7 @@ import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.policy.Words;
 import io.reliablemessaging.store.AdminRows;
 import io.reliablemessaging.store.Inserts;
 import io.reliablemessaging.store.LockedRows;
@@ -235,8 +236,7 @@ record BulkActions(Engine engine) {
     if (state != null && !List.of(allowed).contains(state)) {
       throw new IllegalArgumentException(
           "'%s' works on messages in the states %s, and not on %s ones."
-              .formatted(
-                  action, Stream.of(allowed).map(Settings::word).toList(), Settings.word(state)));
+              .formatted(action, Stream.of(allowed).map(Words::of).toList(), Words.of(state)));
     }
   }
 }

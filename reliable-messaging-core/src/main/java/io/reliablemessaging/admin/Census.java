@@ -8,6 +8,7 @@ import io.reliablemessaging.admin.CachedCount.Counted;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.engine.Lane;
+import io.reliablemessaging.policy.Words;
 import io.reliablemessaging.store.Counts;
 import io.reliablemessaging.store.Counts.Tally;
 import io.reliablemessaging.store.Counts.Undelivered;
@@ -131,7 +132,7 @@ final class Census {
       Counted<Tally> delivered = count(own.delivered, mayHoldDelivered, Tally.NONE);
       return new QueueStatus(
           queue.name(),
-          Settings.word(queue.policy().kind()),
+          Words.of(queue.policy().kind()),
           waiting.pending(),
           waiting.delayed(),
           waiting.inFlight(),
@@ -141,7 +142,7 @@ final class Census {
           secondsSince(waiting.pendingSince(), counted.at()),
           secondsSince(waiting.inFlightSince(), counted.at()),
           consumers,
-          Arrays.stream(QueueFlow.values()).filter(queue::isPaused).map(Settings::word).toList(),
+          Arrays.stream(QueueFlow.values()).filter(queue::isPaused).map(Words::of).toList(),
           exactAt(
               Stream.<Counted<?>>concat(Stream.of(counted, delivered), origins.stream()).toList()));
     }

@@ -8,6 +8,7 @@ import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.admin.NodeReport.Activity;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.policy.Words;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.NodeConnection;
 import io.reliablemessaging.store.PostgresSnapshots;
@@ -88,7 +89,7 @@ final class Doctor {
   private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Problem> problems) {
     List<QueueEntry> suspects = queues.stream().filter(queue -> isStill(queue, cluster)).toList();
     for (QueueStatus queue : census.of(suspects, cluster)) {
-      if (!queue.kind().equals(Settings.word(QueueKind.TRANSFER))) {
+      if (!queue.kind().equals(Words.of(QueueKind.TRANSFER))) {
         if (queue.pending() > 0) {
           problems.add(
               new Problem(NO_CONSUMER, queue.name(), "Messages wait, and no node has a consumer."));

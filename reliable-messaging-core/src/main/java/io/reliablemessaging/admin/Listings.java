@@ -8,6 +8,7 @@ import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.message.RmMessage;
+import io.reliablemessaging.policy.Words;
 import io.reliablemessaging.store.Row;
 import io.reliablemessaging.store.State;
 import java.time.Instant;
@@ -65,7 +66,7 @@ record Listings(Engine engine) {
     boolean delivered = state == MessageState.DELETE_PENDING;
     return new MessagePage.Entry(
         message == null ? null : message.getJMSMessageID(),
-        Settings.word(state),
+        Words.of(state),
         message != null ? Previews.type(message) : delivered ? "not-retained" : "unreadable",
         row.size(),
         row.priority(),

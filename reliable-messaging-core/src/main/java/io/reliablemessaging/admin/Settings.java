@@ -1,11 +1,11 @@
 package io.reliablemessaging.admin;
 
 import io.reliablemessaging.policy.QueuePolicy;
+import io.reliablemessaging.policy.Words;
 import io.reliablemessaging.store.QueueRow;
 import java.net.URI;
 import java.time.Duration;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -60,13 +60,9 @@ final class Settings {
     return settings.values;
   }
 
-  static String word(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
-  }
-
   private Settings with(String key, @Nullable Object value) {
     if (value instanceof Enum<?> constant) {
-      values.put(key, word(constant));
+      values.put(key, Words.of(constant));
     } else if (value instanceof Duration time) {
       long millis = time.toMillis();
       values.put(key, millis % 1000 == 0 ? time.toSeconds() + "s" : millis + "ms");

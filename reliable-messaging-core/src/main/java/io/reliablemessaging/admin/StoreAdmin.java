@@ -17,6 +17,7 @@ import io.reliablemessaging.background.Threads;
 import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.policy.Words;
 import io.reliablemessaging.store.Counts;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Keys;
@@ -188,7 +189,7 @@ public final class StoreAdmin implements QueueAdmin {
           } else if (!paused) {
             engine.lane(queue).consumers().stored(queue, 0);
           }
-          log.info((paused ? "Paused " : "Resumed ") + Settings.word(what) + " on queue " + queue);
+          log.info((paused ? "Paused " : "Resumed ") + Words.of(what) + " on queue " + queue);
           return 0;
         });
   }

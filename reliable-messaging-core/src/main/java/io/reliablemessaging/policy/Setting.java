@@ -131,9 +131,7 @@ record Setting<T>(String key, Getter<T> getter, @Nullable Function<String, T> pa
   }
 
   static String text(Object value) {
-    return value instanceof Enum<?> constant
-        ? constant.name().toLowerCase(Locale.ROOT).replace('_', '-')
-        : value.toString();
+    return value instanceof Enum<?> constant ? Words.of(constant) : value.toString();
   }
 
   private static <T> Setting<T> stored(String key, Getter<T> getter, Function<String, T> parser) {

@@ -16,6 +16,7 @@ import io.reliablemessaging.background.Duty;
 import io.reliablemessaging.catalog.QueueCounters;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
+import io.reliablemessaging.policy.Words;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

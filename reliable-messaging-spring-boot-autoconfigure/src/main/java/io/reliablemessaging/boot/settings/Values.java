@@ -2,6 +2,7 @@ package io.reliablemessaging.boot.settings;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.policy.Words;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -60,7 +61,7 @@ final class Values {
           + Arrays.stream(type.getEnumConstants())
               .filter(
                   constant -> constant != QueueKind.SUBSCRIPTION && constant != QueueKind.TEMPORARY)
-              .map(constant -> constant.toString().toLowerCase(Locale.ROOT).replace('_', '-'))
+              .map(constant -> Words.of((Enum<?>) constant))
               .collect(Collectors.joining(", "));
     }
     return switch (type.getSimpleName()) {

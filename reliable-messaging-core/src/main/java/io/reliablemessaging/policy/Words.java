@@ -1,19 +1,19 @@
-package io.reliablemessaging.boot.actuate;
+package io.reliablemessaging.policy;
 
 import java.util.Arrays;
 import java.util.Locale;
 
-/** Enum constants as requests spell them. */
-final class Words {
+/** Enum constants as settings and requests spell them. Stored settings depend on the spelling. */
+public final class Words {
 
   private Words() {}
 
-  static String of(Enum<?> constant) {
+  public static String of(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   /** Reads {@code in-flight}, and also {@code inFlight}, which is how the counts spell it. */
-  static <E extends Enum<E>> E parse(Class<E> type, String parameter, String word) {
+  public static <E extends Enum<E>> E parse(Class<E> type, String parameter, String word) {
     for (E constant : type.getEnumConstants()) {
       if (constant.name().replace("_", "").equalsIgnoreCase(word.replaceAll("[-_]", ""))) {
         return constant;
