@@ -6,6 +6,7 @@ import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.boot.actuate.QueuesEndpointProperties.Action;
+import io.reliablemessaging.policy.Words;
 import java.security.Principal;
 import java.util.List;
 import java.util.function.Supplier;
@@ -69,14 +70,13 @@ public final class QueuesEndpoint {
       @Nullable Integer limit) {
     QueuePath path = new QueuePath(List.of(name));
     boolean showValues = showsValues(caller);
-    if (name.length > 0 && name[0].equals(Dashboard.PATH)) {
-      WebEndpointResponse<Object> response = dashboard(path, wanted, showValues);
-      if (response != null) {
-        return response;
-      }
-    }
     return answer(
         () -> {
+          Object part =
+              path.startsWith(Dashboard.PATH) ? dashboard(path, wanted, showValues) : null;
+          if (part != null) {
+            return part;
+          }
           if (path.endsWith("errors")) {
             return Views.Errors.of(admin.errors(path.parent().queue(queue)), showValues);
           }
@@ -117,9 +117,7 @@ public final class QueuesEndpoint {
           String target = path.parent().queue(queue);
           permit(action, target, caller);
           MessageFilter filter = filter(state, selector, messageId, error);
-          boolean narrowed =
-              filter.selector() != null || filter.messageId() != null || filter.error() != null;
-          if (action == Action.PURGE && !narrowed && !Boolean.TRUE.equals(all)) {
+          if (action == Action.PURGE && !narrows(filter) && !Boolean.TRUE.equals(all)) {
             throw new IllegalArgumentException(
                 "Give a selector or a messageId, or \"all\": true to purge everything.");
           }
@@ -144,6 +142,14 @@ public final class QueuesEndpoint {
         });
   }
 
+  /** An empty error is one group of dead letters, but it is also what any other message has. */
+  private static boolean narrows(MessageFilter filter) {
+    String error = filter.error();
+    return filter.selector() != null
+        || filter.messageId() != null
+        || (error != null && (!error.isEmpty() || filter.state() == MessageState.DEAD_LETTER));
+  }
+
   private long run(Action action, String queue, QueueFlow flow, MessageFilter filter) {
     return switch (action) {
       case PAUSE -> {
@@ -164,8 +170,7 @@ public final class QueuesEndpoint {
   }
 
   /** Returns null for a request that is about a queue whose name starts with "dashboard". */
-  private @Nullable WebEndpointResponse<Object> dashboard(
-      QueuePath path, @Nullable Wanted wanted, boolean showValues) {
+  private @Nullable Object dashboard(QueuePath path, @Nullable Wanted wanted, boolean showValues) {
     if (path.segments().size() == 1) {
       boolean queueMeant =
           wanted != Wanted.HTML
@@ -175,13 +180,11 @@ public final class QueuesEndpoint {
     if (!path.last().equals(Dashboard.STATE)) {
       return dashboard.file(path.last());
     }
-    return answer(
-        () ->
-            new Views.DashboardState(
-                Views.Overview.of(admin.overview(), showValues),
-                admin.diagnose(),
-                allowed.stream().map(Words::of).toList(),
-                showValues));
+    return new Views.DashboardState(
+        Views.Overview.of(admin.overview(), showValues),
+        admin.diagnose(),
+        allowed.stream().map(Words::of).toList(),
+        showValues);
   }
 
   private void permit(Action action, String queue, SecurityContext caller) {
@@ -211,7 +214,10 @@ public final class QueuesEndpoint {
 
   private static WebEndpointResponse<Object> answer(Supplier<Object> call) {
     try {
-      return json(200, call.get());
+      Object body = call.get();
+      return body instanceof Dashboard.File file
+          ? new WebEndpointResponse<>(file.content(), file.type())
+          : json(200, body);
     } catch (UnknownQueueException e) {
       return failure(404, e);
     } catch (IllegalArgumentException e) {

@@ -8,6 +8,7 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -127,6 +128,7 @@ class SettingsReaderTest {
       rm.topics.prices.kind=local                | does not apply to a topic
       rm.queues.orders.*.prefetch=1              | wildcard
       rm.system-name=my-shop                     | rm.system-name cannot be 'my-shop'
+      rm.trusted-packages=*                      | rm.trusted-packages cannot be '*'
       rm.transfer.tokens=${NOT_DEFINED}          | placeholder with no value
       rm.queues.bestellüng.prefetch=1            | read as ISO-8859-1
       '\uFEFFrm.store.type=embedded'             | byte-order mark
@@ -162,6 +164,15 @@ class SettingsReaderTest {
     assertThat(settings.getStore().getPollInterval()).hasSeconds(1);
     assertThat(settings.getTrustedPackages()).containsExactly("b", "c");
     assertThat(settings.getTransfer().getTokens()).containsExactly("one", "two");
+  }
+
+  @Test
+  void codeMayGiveAListAsOneValue() {
+    environment.setProperty("rm.transfer.tokens", List.of("one", "two"));
+    assertThat(read().getTransfer().getTokens()).containsExactly("one", "two");
+
+    environment.setProperty("rm.transfer.tokens", List.of());
+    assertThat(read().getTransfer().getTokens()).isEmpty();
   }
 
   @Test
