@@ -58,9 +58,22 @@ final class Latency {
   private void measure(Run run, App sender, @Nullable Double medianTarget) throws Exception {
     // Paced sends are too few for the JIT, so the warm-up sends at full speed.
     Measures.warmUp(run, sender, Traffic.SINGLE);
+    // What that leaves to a provider's clean-up is no part of this pace.
+    sendPaced(sender, run.options().rewarm().toMillis() * SENDS_A_SECOND / 1000);
+    sendPaced(sender, sentAt.length());
+    double[] micros =
+        IntStream.range(0, sentAt.length())
+            .mapToDouble(i -> (arrivedAt.get(i) - sentAt.get(i)) / 1e3)
+            .sorted()
+            .toArray();
+    run.report("p50", Unit.MICROSECONDS, micros[micros.length / 2], medianTarget);
+    run.report("p99", Unit.MICROSECONDS, micros[micros.length * 99 / 100]);
+  }
+
+  private void sendPaced(App sender, long sends) {
     JmsTemplate jms = sender.jms();
     long start = System.nanoTime();
-    for (int i = 1; i <= sentAt.length(); i++) {
+    for (int i = 1; i <= sends; i++) {
       long due = start + i * 1_000_000_000L / SENDS_A_SECOND;
       while (System.nanoTime() < due) {
         LockSupport.parkNanos(due - System.nanoTime());
@@ -70,12 +83,5 @@ final class Latency {
       jms.convertAndSend(sender.queue(), body);
     }
     sender.ledger().await(sender.ledger().sent(), App.PATIENCE);
-    double[] micros =
-        IntStream.range(0, sentAt.length())
-            .mapToDouble(i -> (arrivedAt.get(i) - sentAt.get(i)) / 1e3)
-            .sorted()
-            .toArray();
-    run.report("p50", Unit.MICROSECONDS, micros[micros.length / 2], medianTarget);
-    run.report("p99", Unit.MICROSECONDS, micros[micros.length * 99 / 100]);
   }
 }
