@@ -180,7 +180,9 @@ public final class Catalog {
    */
   public void delete(QueueEntry queue) {
     if (queue.name().startsWith(RmDestination.TEMPORARY_PREFIX)) {
-      database.statement(sql -> Queues.remove(sql, queue.id()));
+      if (sharesTemporaries() || queue.row().revision() != 0) {
+        database.statement(sql -> Queues.remove(sql, queue.id()));
+      }
       queue.update(queue.row().withDeletedAt(database.now()), queue.policy());
       forget(queue);
     } else {
@@ -200,7 +202,12 @@ public final class Catalog {
   public QueueEntry createTemporary() {
     QueueRow row =
         QueueRow.of(RmDestination.TEMPORARY_PREFIX + UUID.randomUUID(), lease.owner(), null);
-    return remember(database.statement(sql -> Queues.insert(sql, row)));
+    return remember(sharesTemporaries() ? database.statement(sql -> Queues.insert(sql, row)) : row);
+  }
+
+  /** A temporary queue's row is for other nodes to find, and the embedded store has none. */
+  private boolean sharesTemporaries() {
+    return !database.isExclusive();
   }
 
   /** Takes this node's temporary queues into its new incarnation. */
