@@ -43,6 +43,9 @@ public final class Sweeper implements QueueSweeper {
   private static final int MIN_CHUNK = 500;
   private static final long CHUNK_NANOS = 10_000_000;
 
+  /** On the embedded store, every send waits for the chunk that is under way. */
+  private static final long EXCLUSIVE_CHUNK_NANOS = 1_000_000;
+
   /** A run starts early when this node alone has acknowledged this many since the last. */
   private static final long EARLY_MESSAGES = 100_000;
 
@@ -155,12 +158,11 @@ public final class Sweeper implements QueueSweeper {
     long until = database.now() - retention;
     long from = head.place();
     while (from <= until && !thread.isShutdown()) {
-      long start = System.nanoTime();
       int asked = chunk;
       long fromPlace = from;
-      List<Locked> deleted;
+      Chunk done;
       try {
-        deleted =
+        done =
             database.transaction(sql -> deleteChunk(sql, head.queueId(), fromPlace, until, asked));
       } catch (StoreException e) {
         chunk = Math.max(1, asked / 4);
@@ -169,8 +171,9 @@ public final class Sweeper implements QueueSweeper {
         }
         continue;
       }
-      int messages = Bundles.count(deleted);
-      run.deleted += messages;
+      long took = System.nanoTime() - done.startNanos;
+      List<Locked> deleted = done.rows;
+      run.deleted += Bundles.count(deleted);
       if (!deleted.isEmpty()) {
         from = deleted.get(deleted.size() - 1).place();
         starts.reached(head.queueId(), from);
@@ -178,12 +181,11 @@ public final class Sweeper implements QueueSweeper {
       if (deleted.isEmpty() || (deleted.size() < asked && !isHeavy(deleted))) {
         return;
       }
-      long took = Math.max(1, System.nanoTime() - start);
-      // A slow disk makes every commit slow, and smaller chunks would not help.
-      long least =
-          Math.min(MIN_CHUNK * deleted.size() / messages, deleted.size() * safeNanos / took);
-      long fitting = Math.max(deleted.size() * Math.min(CHUNK_NANOS, safeNanos) / took, least);
-      chunk = (int) Math.max(1, Math.min(fitting, Math.min(2L * asked, MAX_CHUNK)));
+      chunk =
+          (int)
+              Math.max(
+                  1,
+                  Math.min(fitting(done, took - done.workNanos), Math.min(2L * asked, MAX_CHUNK)));
       if (run.isLate()) {
         report(run, null);
       }
@@ -192,15 +194,31 @@ public final class Sweeper implements QueueSweeper {
     }
   }
 
-  private static List<Locked> deleteChunk(Sql sql, long queueId, long from, long until, int limit)
+  /** The commit is left out of a chunk's time: on a slow disk, smaller chunks would not help. */
+  private long fitting(Chunk last, long commitNanos) {
+    long rows = last.rows.size();
+    long aim =
+        database.isExclusive()
+            ? Math.min(Math.max(EXCLUSIVE_CHUNK_NANOS, commitNanos / 2), CHUNK_NANOS)
+            : CHUNK_NANOS;
+    // Nor would they on a slow network.
+    long least = database.isExclusive() ? 1 : MIN_CHUNK * rows / Bundles.count(last.rows);
+    return Math.min(
+        Math.max(rows * aim / last.workNanos, least), rows * safeNanos / last.workNanos);
+  }
+
+  private record Chunk(List<Locked> rows, long startNanos, long workNanos) {}
+
+  private static Chunk deleteChunk(Sql sql, long queueId, long from, long until, int limit)
       throws SQLException {
+    long start = System.nanoTime();
     List<Locked> rows = LockedRows.lock(sql, State.DELIVERED, queueId, from, until, limit);
     int count = 0;
     for (long bytes = 0; count < rows.size() && bytes < MAX_CHUNK_BYTES; count++) {
       bytes += rows.get(count).size();
     }
     LockedRows.delete(sql, rows.subList(0, count));
-    return rows.subList(0, count);
+    return new Chunk(rows.subList(0, count), start, Math.max(1, System.nanoTime() - start));
   }
 
   private static boolean isHeavy(List<Locked> rows) {
