@@ -62,7 +62,9 @@ record Written(String source, String key, String value) {
               ? name.substring(prefix.length())
               : "";
       if (DottedKeys.isOurs(key)
-          || (source instanceof SystemEnvironmentPropertySource && Variables.isOurs(key))) {
+          || (source instanceof SystemEnvironmentPropertySource
+              && Variables.isOurs(key)
+              && !ServiceLinks.isLink(name, source))) {
         all.add(of(source, name, key));
       }
     }

@@ -8,6 +8,7 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -197,6 +198,8 @@ class SettingsReaderTest {
   @ParameterizedTest
   @CsvSource({
     "RM_STORE_LEAS,RM_STORE_LEAS is not a setting",
+    "RM_STORE_PORT,RM_STORE_PORT is not a setting",
+    "RM_QUEUES_SERVICE_PORT_PREFECH,RM_QUEUES_SERVICE_PORT_PREFECH is not a setting",
     "RM_PRIMRY,Did you mean primary?",
     "RM_QUEUES_ORDERS_CONCURENCY,RM_QUEUES_ORDERS_CONCURENCY is not a setting",
     "RM_STORE_LEASE,no unit",
@@ -214,6 +217,29 @@ class SettingsReaderTest {
     variables(Map.of("RM_HOME", "/opt", "RM_SERVICE_PORT", "80", "RM_TRANSFER_TOKEN", "abc"));
     properties("rm.transfer.tokens=${RM_TRANSFER_TOKEN}");
     assertThat(read().getTransfer().getTokens()).containsExactly("abc");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"RM", "RM_STORE", "RM_PRIMARY", "RM_QUEUES", "RM_QUEUES_ORDERS"})
+  void variablesOfAKubernetesServiceAreIgnored(String service) {
+    Map<String, Object> variables = new HashMap<>();
+    variables.put(service + "_SERVICE_HOST", "10.0.0.1");
+    variables.put(service + "_SERVICE_PORT", "80");
+    variables.put(service + "_SERVICE_PORT_HTTP_ALT", "80");
+    variables.put(service + "_SERVICE_PORT_PREFETCH", "53");
+    variables.put(service + "_PORT", "tcp://10.0.0.1:80");
+    variables.put(service + "_PORT_80_TCP", "tcp://10.0.0.1:80");
+    variables.put(service + "_PORT_80_TCP_PROTO", "tcp");
+    variables.put(service + "_PORT_80_TCP_PORT", "80");
+    variables.put(service + "_PORT_53_UDP_ADDR", "10.0.0.1");
+    variables.put("RM_STORE_LEASE", "5s");
+    variables(variables);
+    assertThat(read().getStore().getLease()).hasSeconds(5);
+    assertThat(read().getQueues()).isEmpty();
+    assertThat(SettingsReader.flag(environment, "rm.primary", false)).isFalse();
+
+    variables.put("RM_STORE_LEAS", "5s");
+    assertRefused("RM_STORE_LEAS is not a setting");
   }
 
   private void yaml(String text) throws IOException {
