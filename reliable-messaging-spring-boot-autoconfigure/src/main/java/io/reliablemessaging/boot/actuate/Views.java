@@ -1,5 +1,6 @@
 package io.reliablemessaging.boot.actuate;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -29,7 +30,7 @@ final class Views {
     return value == null ? null : HIDDEN;
   }
 
-  record Overview(QueueOverview.Store store, Sweeper sweeper, List<QueueStatus> queues)
+  record Overview(QueueOverview.Store store, Sweeper sweeper, List<Row> queues)
       implements OperationResponseBody {
 
     static Overview of(QueueOverview overview, boolean showValues) {
@@ -38,7 +39,7 @@ final class Views {
       return new Overview(
           overview.store(),
           new Sweeper(sweeper.lastRun(), sweeper.lastDeleted(), sweeper.behind(), error),
-          overview.queues());
+          overview.queues().stream().map(Row::of).toList());
     }
   }
 
@@ -46,8 +47,19 @@ final class Views {
   record Sweeper(
       @Nullable Instant lastRun, long lastDeleted, boolean behind, @Nullable String lastError) {}
 
+  /** Writes {@code countedAt} itself, because the actuator's mapper leaves out a null. */
+  @JsonInclude(Include.ALWAYS)
+  record Row(
+      @JsonUnwrapped @JsonIgnoreProperties("countedAt") QueueStatus status,
+      @Nullable Instant countedAt) {
+
+    static Row of(QueueStatus status) {
+      return new Row(status, status.countedAt());
+    }
+  }
+
   record Detail(
-      @JsonUnwrapped QueueStatus status,
+      @JsonUnwrapped Row row,
       Map<String, Object> settings,
       List<QueueDetail.Listener> listeners,
       List<QueueDetail.Holder> holders,
@@ -56,7 +68,7 @@ final class Views {
 
     static Detail of(QueueDetail detail) {
       return new Detail(
-          detail.status(),
+          Row.of(detail.status()),
           detail.settings(),
           detail.listeners(),
           detail.holders(),
