@@ -12,6 +12,7 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.jms.core.JmsTemplate;
 import org.springframework.web.util.UriUtils;
 import tools.jackson.databind.JsonNode;
 
@@ -33,7 +34,7 @@ class QueuesEndpointTest {
             "management.server.port=0",
             "management.server.address=127.0.0.1",
             "management.endpoint.queues.access=unrestricted",
-            "management.endpoint.queues.allowed-actions=pause,resume,purge,delete",
+            "management.endpoint.queues.allowed-actions=pause,resume,release,purge,sweep,delete",
             "management.endpoint.queues.show-values=always");
   }
 
@@ -113,6 +114,33 @@ class QueuesEndpointTest {
 
     assertThat(count(app.call("DELETE", "/queues/kept?force=true", null))).isEqualTo(1);
     assertThat(app.get("/queues/kept").status()).isEqualTo(404);
+  }
+
+  @Test
+  void parameterThatWouldBeIgnoredIsRefusedAndChangesNothing() {
+    JmsTemplate later = new JmsTemplate(app.jms().getConnectionFactory());
+    later.setDeliveryDelay(3_600_000);
+    later.convertAndSend("typo", "text");
+    String release = "/queues/typo/release?state=delayed";
+
+    for (String action : List.of("redrive", "replay", "release", "purge", "pause", "sweep")) {
+      WebApp.Answer answer = app.post("/queues/typo/" + action, "{\"selectr\": \"a = 1\"}");
+      assertRefused(answer, 400, "'selectr' is not one of [queue, what, state, selector,");
+    }
+    assertRefused(app.post(release + "&messageID=x", "{}"), 400, "'messageID'");
+    assertRefused(app.post(release, "{\"name\": \"other\"}"), 400, "'name'");
+    assertRefused(app.post(release, "{\"what\": \"send\"}"), 400, "'what'");
+    assertRefused(app.post(release, "{\"all\": false}"), 400, "release everything");
+    assertRefused(app.post("/queues/typo/pause?messageId=x", "{}"), 400, "whole queue");
+    assertRefused(app.post("/queues/typo/sweep?messageId=x", "{}"), 400, "whole queue");
+    assertRefused(app.call("DELETE", "/queues/typo?forse=true", null), 400, "[queue, force]");
+    assertRefused(app.call("DELETE", "/queues/typo?force=true&state=x", null), 400, "'state'");
+
+    JsonNode after = app.get("/queues/typo").json();
+    assertThat(after.required("delayed").asInt()).isEqualTo(1);
+    assertThat(after.required("paused")).isEmpty();
+    // The dashboard sends null for a filter that is not set.
+    assertThat(count(app.post(release, "{\"selector\": null}"))).isEqualTo(1);
   }
 
   @Test

@@ -102,7 +102,7 @@ public final class QueuesEndpoint {
   @WriteOperation
   WebEndpointResponse<Object> act(
       SecurityContext caller,
-      @Selector(match = Match.ALL_REMAINING) String[] name,
+      @Selector(match = Match.ALL_REMAINING) String[] segments,
       @Nullable String queue,
       @Nullable String what,
       @Nullable String state,
@@ -110,17 +110,14 @@ public final class QueuesEndpoint {
       @Nullable String messageId,
       @Nullable String error,
       @Nullable Boolean all) {
-    QueuePath path = new QueuePath(List.of(name));
+    QueuePath path = new QueuePath(List.of(segments));
     return answer(
         () -> {
           Action action = Words.parse(Action.class, "action", path.last());
           String target = path.parent().queue(queue);
           permit(action, target, caller);
           MessageFilter filter = filter(state, selector, messageId, error);
-          if (action == Action.PURGE && !narrows(filter) && !Boolean.TRUE.equals(all)) {
-            throw new IllegalArgumentException(
-                "Give a selector or a messageId, or \"all\": true to purge everything.");
-          }
+          checkParameters(action, what, filter, all);
           QueueFlow flow =
               what == null ? QueueFlow.RECEIVE : Words.parse(QueueFlow.class, "flow", what);
           return new Views.Outcome(target, Words.of(action), run(action, target, flow, filter));
@@ -130,16 +127,40 @@ public final class QueuesEndpoint {
   @DeleteOperation
   WebEndpointResponse<Object> delete(
       SecurityContext caller,
-      @Selector(match = Match.ALL_REMAINING) String[] name,
+      @Selector(match = Match.ALL_REMAINING) String[] segments,
       @Nullable String queue,
       @Nullable Boolean force) {
     return answer(
         () -> {
-          String target = new QueuePath(List.of(name)).queue(queue);
+          String target = new QueuePath(List.of(segments)).queue(queue);
           permit(Action.DELETE, target, caller);
           return new Views.Outcome(
               target, Words.of(Action.DELETE), admin.delete(target, Boolean.TRUE.equals(force)));
         });
+  }
+
+  /** An action that ignored a parameter would do more than the caller asked for. */
+  private static void checkParameters(
+      Action action, @Nullable String what, MessageFilter filter, @Nullable Boolean all) {
+    String word = Words.of(action);
+    boolean takesWhat = action == Action.PAUSE || action == Action.RESUME;
+    if (what != null && !takesWhat) {
+      throw new IllegalArgumentException(
+          "'%s' takes no 'what', which is for pause and resume. Leave it out.".formatted(word));
+    }
+    if (takesWhat || action == Action.SWEEP) {
+      if (!filter.equals(MessageFilter.all())) {
+        throw new IllegalArgumentException(
+            "'%s' applies to the whole queue. Leave out state, selector, messageId and error."
+                .formatted(word));
+      }
+      return;
+    }
+    boolean mayTakeAll = all != null ? all : action != Action.PURGE;
+    if (!mayTakeAll && !narrows(filter)) {
+      throw new IllegalArgumentException(
+          "Give a selector or a messageId, or \"all\": true to %s everything.".formatted(word));
+    }
   }
 
   /** An empty error is one group of dead letters, but it is also what any other message has. */
@@ -229,12 +250,16 @@ public final class QueuesEndpoint {
     } catch (DataAccessException e) {
       // A driver's text can quote the URL or a row, so it goes to the log alone.
       log.debug("The store failed a call of the queues endpoint", e);
-      return json(503, new Views.Failure("The store does not answer. The log has the cause."));
+      return failure(503, "The store does not answer. The log has the cause.");
     }
   }
 
   private static WebEndpointResponse<Object> failure(int status, RuntimeException e) {
-    return json(status, new Views.Failure(String.valueOf(e.getMessage())));
+    return failure(status, String.valueOf(e.getMessage()));
+  }
+
+  static WebEndpointResponse<Object> failure(int status, String error) {
+    return json(status, new Views.Failure(error));
   }
 
   private static WebEndpointResponse<Object> json(int status, Object body) {

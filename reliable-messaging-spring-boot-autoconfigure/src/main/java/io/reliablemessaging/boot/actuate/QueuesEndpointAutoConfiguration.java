@@ -30,4 +30,9 @@ public final class QueuesEndpointAutoConfiguration {
     return new QueuesEndpoint(
         admin, properties, access.accessFor(EndpointId.of(QueuesEndpoint.ID), Access.READ_ONLY));
   }
+
+  @Bean
+  UnknownParameters rmUnknownParameters() {
+    return new UnknownParameters();
+  }
 }
