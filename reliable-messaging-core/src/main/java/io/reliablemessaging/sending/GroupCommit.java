@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
  * Lets concurrent writes share a commit. There is no writer thread: one of the callers writes for
  * all, so a lone sender pays for no hand-off.
  *
- * <p>Callers that were just served tend to come straight back. For about as long as a commit takes,
- * the next one therefore waits for as many callers as there were, and the last to arrive writes.
+ * <p>A caller that came straight back after its last write will likely do so again. For about as
+ * long as a commit takes, the next one therefore waits for such callers, and the last to arrive
+ * writes.
  */
 public final class GroupCommit {
 
@@ -33,6 +34,9 @@ public final class GroupCommit {
 
   private final int poolSize;
   private final long timeoutNanos;
+
+  /** When each thread's last write returned. */
+  private final ThreadLocal<@Nullable Long> returnedNanos = new ThreadLocal<>();
 
   private final ReentrantLock lock = new ReentrantLock();
   private final ArrayDeque<Write> pending = new ArrayDeque<>();
@@ -60,6 +64,7 @@ public final class GroupCommit {
    */
   public void write(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
     submit(new Write(sends, acknowledgements, false));
+    returnedNanos.set(System.nanoTime());
   }
 
   /**
@@ -140,7 +145,6 @@ public final class GroupCommit {
     long turn;
     if (write.behind) {
       turn = write.queuedNanos + 2 * commitNanos - now;
-
     } else if (pendingBytes >= LARGE_BYTES && (poolSize > 1 || pendingBytes >= MAX_GROUP_BYTES)) {
       return 0;
     } else {
@@ -163,7 +167,13 @@ public final class GroupCommit {
     return pending.peek();
   }
 
+  private long gatherNanos() {
+    return Math.min(commitNanos, MAX_GATHER_NANOS);
+  }
+
   private void add(Write write) {
+    Long returned = returnedNanos.get();
+    write.straightBack = returned != null && write.queuedNanos - returned < gatherNanos();
     pending.add(write);
     pendingCallers += write.behind ? 0 : 1;
     pendingBytes += write.bytes;
@@ -198,9 +208,11 @@ public final class GroupCommit {
       writer.write(group);
     } finally {
       int served = 0;
+      int returning = 0;
       long bytes = 0;
       for (Write write : group) {
         served += write.behind ? 0 : 1;
+        returning += write.straightBack ? 1 : 0;
         bytes += write.bytes;
       }
       long now = System.nanoTime();
@@ -213,8 +225,8 @@ public final class GroupCommit {
           syncsSlowly =
               bytes < LARGE_BYTES && Math.min(commitNanos, now - start) > MAX_GATHER_NANOS;
         }
-        expectedCallers = served + pendingCallers;
-        gatherUntilNanos = now + Math.min(commitNanos, MAX_GATHER_NANOS);
+        expectedCallers = returning + pendingCallers;
+        gatherUntilNanos = now + gatherNanos();
         wakeNext();
       } finally {
         lock.unlock();

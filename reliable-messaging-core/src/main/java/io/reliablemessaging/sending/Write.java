@@ -19,6 +19,9 @@ final class Write {
   /** Guarded by the group commit's lock. */
   boolean taken;
 
+  /** Whether the caller came right after its last write. Set before the write can be taken. */
+  boolean straightBack;
+
   /** Published by {@link #done}. */
   @Nullable RuntimeException failure;
 
