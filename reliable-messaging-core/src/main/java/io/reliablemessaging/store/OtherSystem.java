@@ -28,6 +28,11 @@ public final class OtherSystem extends Sql {
   }
 
   @Override
+  long timeoutNanos() {
+    return own.timeoutNanos();
+  }
+
+  @Override
   <T> T prepared(String text, Use<T> use) throws SQLException {
     return own.prepared(text, use);
   }

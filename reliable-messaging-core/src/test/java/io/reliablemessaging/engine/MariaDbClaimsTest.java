@@ -6,7 +6,9 @@ import static io.reliablemessaging.engine.TestNodes.message;
 import static io.reliablemessaging.engine.TestNodes.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.engine.TestNodes.Client;
 import io.reliablemessaging.store.State;
 import io.reliablemessaging.testing.TestStore;
@@ -71,6 +73,31 @@ class MariaDbClaimsTest {
     }
     send(engine, "q", "after");
     assertThat(new Client(engine, "q").drain(2)).containsExactly("before", "after");
+  }
+
+  @Test
+  void soDoesOneToAnotherSystem() throws Exception {
+    nodes.start(
+        settings -> {
+          settings.setSystemName("billing");
+          settings.queue("in").setKind(QueueKind.SHARED_RECEIVE);
+        });
+    Engine shop =
+        nodes.start(
+            settings -> {
+              settings.getStore().setStatementTimeout(Duration.ofSeconds(1));
+              settings.queue("out").setKind(QueueKind.SHARED_SEND);
+              settings.queue("out").getTarget().setSystem("billing");
+              settings.queue("out").getTarget().setQueue("in");
+            });
+    send(shop, "out", "before");
+    try (Connection blocker = nodes.database.dataSource().getConnection();
+        Statement statement = blocker.createStatement()) {
+      statement.execute("LOCK TABLES billing_message READ");
+      Throwable failure = catchThrowable(() -> send(shop, "out", "blocked"));
+      statement.execute("UNLOCK TABLES");
+      assertThat(failure).hasMessageContaining("max_statement_time");
+    }
   }
 
   @Test
