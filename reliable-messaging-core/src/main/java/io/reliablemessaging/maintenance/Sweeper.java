@@ -181,11 +181,8 @@ public final class Sweeper implements QueueSweeper {
       if (deleted.isEmpty() || (deleted.size() < asked && !isHeavy(deleted))) {
         return;
       }
-      chunk =
-          (int)
-              Math.max(
-                  1,
-                  Math.min(fitting(done, took - done.workNanos), Math.min(2L * asked, MAX_CHUNK)));
+      long fitting = fitting(done, took - done.workNanos, run);
+      chunk = (int) Math.max(1, Math.min(fitting, Math.min(2L * asked, MAX_CHUNK)));
       if (run.isLate()) {
         report(run, null);
       }
@@ -195,13 +192,14 @@ public final class Sweeper implements QueueSweeper {
   }
 
   /** The commit is left out of a chunk's time: on a slow disk, smaller chunks would not help. */
-  private long fitting(Chunk last, long commitNanos) {
+  private long fitting(Chunk last, long commitNanos, Run run) {
     long rows = last.rows.size();
+    // With one writer, a short chunk for each large commit of the others cannot keep up.
     long aim =
-        database.isExclusive()
+        database.isExclusive() && !run.gainsTooLittle()
             ? Math.min(Math.max(EXCLUSIVE_CHUNK_NANOS, commitNanos / 2), CHUNK_NANOS)
             : CHUNK_NANOS;
-    // Nor would they on a slow network.
+    // Smaller chunks would not help on a slow network.
     long least = database.isExclusive() ? 1 : MIN_CHUNK * rows / Bundles.count(last.rows);
     return Math.min(
         Math.max(rows * aim / last.workNanos, least), rows * safeNanos / last.workNanos);
@@ -248,11 +246,16 @@ public final class Sweeper implements QueueSweeper {
     }
 
     /** If each node removes more than it acknowledges, the backlog shrinks, however large it is. */
+    boolean gainsTooLittle() {
+      return System.nanoTime() - start > lateNanos() / 2
+          && deleted < LEAST_GAIN * (acknowledged() - acknowledgedBefore);
+    }
+
     long restAfter(long chunkNanos) {
-      long acknowledged = acknowledged() - acknowledgedBefore;
-      if (System.nanoTime() - start > lateNanos() / 2 && deleted < LEAST_GAIN * acknowledged) {
+      if (gainsTooLittle()) {
         return chunkNanos / 2;
       }
+      long acknowledged = acknowledged() - acknowledgedBefore;
       return (acknowledged > 0 && deleted > AMPLE_GAIN * acknowledged ? 6 : 3) * chunkNanos;
     }
 
