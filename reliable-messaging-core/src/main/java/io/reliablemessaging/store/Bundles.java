@@ -144,12 +144,10 @@ public final class Bundles {
    */
   static List<Row> separate(Sql sql, State state, long queueId, List<Row> messages, String locking)
       throws SQLException {
-    List<RowKey> bundles =
-        messages.stream().map(Row::bundle).filter(Objects::nonNull).distinct().toList();
-    if (bundles.isEmpty()) {
+    if (messages.stream().allMatch(message -> message.bundle() == null)) {
       return messages;
     }
-    for (Row bundle : ReadyRows.byKey(sql, state, queueId, bundles, MAX_BYTES, locking)) {
+    for (Row bundle : sql.dialect().lockBundles(sql, state, queueId, messages, locking)) {
       split(sql, bundle);
     }
     return locate(sql, state, queueId, messages);

@@ -22,7 +22,7 @@ abstract class ChoosingDialect extends Dialect {
   private static final long GIVE_UP_NANOS = 1_000_000_000;
 
   /** With more conditions, an optimizer may widen them into a range. */
-  private static final int PER_STATEMENT = 500;
+  static final int PER_STATEMENT = 500;
 
   private final HeadProbes probes = new HeadProbes();
 

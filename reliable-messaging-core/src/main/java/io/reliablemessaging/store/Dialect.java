@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -143,6 +144,14 @@ abstract class Dialect {
   /** Whether the store has {@link Bundles}, whose messages need ids that are set aside. */
   boolean hasBundles() {
     return false;
+  }
+
+  /** Locks the bundles that these messages were read from, unless they have moved. */
+  List<Row> lockBundles(Sql sql, State state, long queueId, List<Row> messages, String locking)
+      throws SQLException {
+    List<RowKey> bundles =
+        messages.stream().map(Row::bundle).filter(Objects::nonNull).distinct().toList();
+    return ReadyRows.byKey(sql, state, queueId, bundles, Bundles.MAX_BYTES, locking);
   }
 
   /** Writes a row for each message of a locked bundle. */

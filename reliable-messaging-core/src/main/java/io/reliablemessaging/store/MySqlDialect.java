@@ -14,7 +14,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,15 +21,6 @@ import org.jspecify.annotations.Nullable;
  * gaps, and in the application's a message is only ever inserted or changed by its primary key.
  */
 final class MySqlDialect extends ChoosingDialect {
-
-  /** The bundles, and the messages that were split from one, up to a row. */
-  private static final String BUNDLED =
-      """
-      SELECT id FROM rm_message WHERE state = {ready} AND queue_id = ?
-        AND (place < ? OR place = ? AND id <= ?) AND (messages > 1 OR id %% %d <> 0)
-      ORDER BY state, queue_id, place, id LIMIT ?
-      """
-          .formatted(MySqlInserts.ID_STEP);
 
   private final MySqlServer server;
   private final MySqlInserts inserts;
@@ -236,22 +226,21 @@ final class MySqlDialect extends ChoosingDialect {
   }
 
   /**
-   * A bundle that was passed over may have been split since, so its messages count as well. Those
-   * after the last locked row do not: they may have arrived only now.
+   * By primary key, this would wait for a bundle that a listener has since begun to acknowledge.
    */
+  @Override
+  List<Row> lockBundles(Sql sql, State state, long queueId, List<Row> messages, String locking)
+      throws SQLException {
+    return MariaDbClaims.lockBundles(sql, state, queueId, messages, locking);
+  }
+
   @Override
   @Nullable List<Row> lockInTurn(
       Sql sql, long queueId, Bounds bounds, int limit, int inline, boolean wait)
       throws SQLException {
-    List<Row> rows = lockReady(sql, queueId, bounds, limit, inline, wait);
-    if (wait || !server.isMariaDb()) {
-      return rows;
-    }
-    long place = rows.isEmpty() ? Long.MAX_VALUE : rows.get(rows.size() - 1).place();
-    long id = rows.isEmpty() ? 0 : rows.get(rows.size() - 1).id();
-    List<Long> ahead =
-        sql.list(BUNDLED, row -> row.getLong(1), queueId, place, place, id, rows.size() + 1);
-    return rows.stream().map(Row::id).collect(Collectors.toSet()).containsAll(ahead) ? rows : null;
+    return wait || !server.isMariaDb()
+        ? lockReady(sql, queueId, bounds, limit, inline, wait)
+        : MariaDbClaims.lockInTurn(sql, queueId, limit, inline);
   }
 
   /** A read from the head matches a prefix of the index exactly, and so locks no row past it. */

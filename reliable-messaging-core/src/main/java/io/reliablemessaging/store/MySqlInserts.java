@@ -25,7 +25,7 @@ final class MySqlInserts {
   private static final String FURTHER_ROW = ",(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
 
   /** On MariaDB, drawn ids are multiples of this. Those between are for the messages of bundles. */
-  static final int ID_STEP = 128;
+  private static final int ID_STEP = 128;
 
   private static final String STEPPING =
       "SET STATEMENT auto_increment_increment = %1$d, auto_increment_offset = %1$d"
