@@ -17,7 +17,6 @@ import io.reliablemessaging.store.Sql;
 import io.reliablemessaging.store.State;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +29,9 @@ final class Claimer {
 
   /** How long claims wait for a bundle that is locked, perhaps by a node that has frozen. */
   private static final long TURN_NANOS = 1_000_000_000;
+
+  /** A longer time between two claims was not spent waiting. */
+  private static final long TURN_STEP_NANOS = 100_000_000;
 
   /** A rate limit lets this much of its allowance build up, so that claims can be batched. */
   private static final long BURST_MICROS = 100_000;
@@ -61,7 +63,8 @@ final class Claimer {
   private boolean keyed;
   private int lookAhead;
   private int messagesPerRow = 1;
-  private @Nullable Long outOfTurnSince;
+  private @Nullable Long lastOutOfTurn;
+  private long waitedNanos;
   private volatile long cursorDue = System.nanoTime();
   private long safetyNetDue;
 
@@ -198,12 +201,14 @@ final class Claimer {
       throws SQLException {
     List<Row> rows = ReadyRows.lockInTurn(sql, queue.id(), cursor.bounds(), window, inline, gated);
     if (rows != null) {
-      outOfTurnSince = null;
+      lastOutOfTurn = null;
       return rows;
     }
     long now = System.nanoTime();
-    outOfTurnSince = Objects.requireNonNullElse(outOfTurnSince, now);
-    return now - outOfTurnSince < TURN_NANOS
+    waitedNanos =
+        lastOutOfTurn == null ? 0 : waitedNanos + Math.min(now - lastOutOfTurn, TURN_STEP_NANOS);
+    lastOutOfTurn = now;
+    return waitedNanos < TURN_NANOS
         ? null
         : ReadyRows.lock(sql, queue.id(), cursor.bounds(), window, inline, gated);
   }

@@ -127,6 +127,25 @@ class BundleEdgesTest {
   }
 
   @Test
+  void timeWithoutClaimsDoesNotCountAsWaitingForABundle() throws Exception {
+    try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
+      Engine engine = nodes.start(settings -> settings.queue("q").setPrefetch("0"));
+      try (var client = new Client(engine, "q")) {
+        // A consumer's first receive outlasts its time-out until a claim has answered.
+        client.receiveNoWait();
+        fill(engine, "q", 110);
+        try (Connection claim = lockFirstRow(nodes)) {
+          assertThat(client.receive(100)).isNull();
+          Thread.sleep(1200);
+          assertThat(client.receive(100)).isNull();
+          claim.rollback();
+        }
+        assertThat(client.drain(1)).containsExactly("0");
+      }
+    }
+  }
+
+  @Test
   void aPurgeWaitsForABundleThatAClaimHasLocked() throws Exception {
     try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
       Engine engine = nodes.start();
