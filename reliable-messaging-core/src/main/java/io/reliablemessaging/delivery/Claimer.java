@@ -65,7 +65,10 @@ final class Claimer {
   private int messagesPerRow = 1;
   private @Nullable Long lastOutOfTurn;
   private long waitedNanos;
-  private volatile long cursorDue = System.nanoTime();
+
+  /** Not at once: a reply queue's feed is gone before a bound could repay its statements. */
+  private volatile long cursorDue = System.nanoTime() + CURSOR_NANOS;
+
   private long safetyNetDue;
 
   Claimer(Feed feed, @Nullable Selector selector) {
@@ -217,11 +220,14 @@ final class Claimer {
   private long promoteDue(Sql sql, long now, Admission admission) throws SQLException {
     long next = Heads.NONE;
     for (State state : List.of(State.RETRYING, State.DELAYED)) {
-      var due = LockedRows.lock(sql, state, queue.id(), 0, now, CHUNK);
-      LockedRows.makeReady(sql, due, state == State.RETRYING && queue.isSerial(), now);
-      admission.freedOthers |= !due.isEmpty();
-      next =
-          Math.min(next, due.size() == CHUNK ? now : Heads.firstPlace(sql, state, queue.id(), now));
+      long first = Heads.firstPlace(sql, state, queue.id(), -1);
+      if (first <= now) {
+        var due = LockedRows.lock(sql, state, queue.id(), first, now, CHUNK);
+        LockedRows.makeReady(sql, due, state == State.RETRYING && queue.isSerial(), now);
+        admission.freedOthers |= !due.isEmpty();
+        first = due.size() == CHUNK ? now : Heads.firstPlace(sql, state, queue.id(), now);
+      }
+      next = Math.min(next, first);
     }
     return next;
   }
