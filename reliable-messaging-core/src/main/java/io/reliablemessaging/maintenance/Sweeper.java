@@ -173,16 +173,19 @@ public final class Sweeper implements QueueSweeper {
       }
       long took = System.nanoTime() - done.startNanos;
       List<Locked> deleted = done.rows;
-      run.deleted += Bundles.count(deleted);
-      if (!deleted.isEmpty()) {
-        from = deleted.get(deleted.size() - 1).place();
-        starts.reached(head.queueId(), from);
-      }
-      if (deleted.isEmpty() || (deleted.size() < asked && !isHeavy(deleted))) {
+      if (deleted.isEmpty()) {
         return;
       }
-      long fitting = fitting(done, took - done.workNanos, run);
-      chunk = (int) Math.max(1, Math.min(fitting, Math.min(2L * asked, MAX_CHUNK)));
+      run.deleted += Bundles.count(deleted);
+      from = deleted.get(deleted.size() - 1).place();
+      starts.reached(head.queueId(), from);
+      long fitting = Math.max(1, fitting(done, took - done.workNanos, run));
+      if (deleted.size() < asked && !isHeavy(deleted)) {
+        // A short chunk can show that chunks are too long, but not that they may grow.
+        chunk = fitting < deleted.size() ? (int) fitting : asked;
+        return;
+      }
+      chunk = (int) Math.min(fitting, Math.min(2L * asked, MAX_CHUNK));
       if (run.isLate()) {
         report(run, null);
       }
