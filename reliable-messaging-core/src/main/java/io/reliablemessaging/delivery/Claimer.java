@@ -208,8 +208,12 @@ final class Claimer {
       return rows;
     }
     long now = System.nanoTime();
-    waitedNanos =
-        lastOutOfTurn == null ? 0 : waitedNanos + Math.min(now - lastOutOfTurn, TURN_STEP_NANOS);
+    // Long after a claim has passed a frozen holder, the lock may be somebody else's.
+    if (lastOutOfTurn == null || (waitedNanos >= TURN_NANOS && now - lastOutOfTurn > TURN_NANOS)) {
+      waitedNanos = 0;
+    } else {
+      waitedNanos += Math.min(now - lastOutOfTurn, TURN_STEP_NANOS);
+    }
     lastOutOfTurn = now;
     return waitedNanos < TURN_NANOS
         ? null

@@ -146,6 +146,27 @@ class BundleEdgesTest {
   }
 
   @Test
+  void aFinishedWaitDoesNotCountForALaterLock() throws Exception {
+    try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
+      Engine engine = nodes.start(settings -> settings.queue("q").setPrefetch("0"));
+      try (var client = new Client(engine, "q")) {
+        client.receiveNoWait();
+        fill(engine, "q", 110);
+        try (Connection frozen = lockFirstRow(nodes)) {
+          assertThat(client.drain(1)).doesNotContain("0").hasSize(1);
+          frozen.rollback();
+        }
+        Thread.sleep(1200);
+        try (Connection claim = lockFirstRow(nodes)) {
+          assertThat(client.receive(100)).isNull();
+          claim.rollback();
+        }
+        assertThat(client.drain(1)).containsExactly("0");
+      }
+    }
+  }
+
+  @Test
   void aPurgeWaitsForABundleThatAClaimHasLocked() throws Exception {
     try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
       Engine engine = nodes.start();
