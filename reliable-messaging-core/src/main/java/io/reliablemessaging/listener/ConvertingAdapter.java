@@ -1,0 +1,145 @@
+package io.reliablemessaging.listener;
+
+import jakarta.jms.JMSException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.convert.ConversionException;
+import org.springframework.core.convert.support.DefaultConversionService;
+import org.springframework.jms.listener.adapter.ListenerExecutionFailedException;
+import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
+import org.springframework.jms.support.converter.MessageConversionException;
+import org.springframework.messaging.Message;
+import org.springframework.messaging.MessagingException;
+import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
+import org.springframework.messaging.handler.invocation.MethodArgumentResolutionException;
+import org.springframework.messaging.support.MessageBuilder;
+
+/**
+ * Spring's adapter for a {@code @JmsListener} method, extended so that a list parameter can take a
+ * batch, and a message that does not fit is told apart from a listener that fails.
+ */
+class ConvertingAdapter extends MessagingMessageListenerAdapter {
+
+  private final String name;
+  private final InvocableHandlerMethod method;
+
+  /** What the list holds, if the method takes batches. */
+  private final @Nullable Class<?> element;
+
+  private final Class<?> body;
+
+  /**
+   * @param batches whether a list parameter means several messages
+   * @param json reads the body, unless the application has a converter
+   */
+  ConvertingAdapter(
+      String name,
+      MessagingMessageListenerAdapter original,
+      boolean batches,
+      @Nullable JsonMessageConverter json) {
+    SpringInternals.copySettings(original, this);
+    this.name = name;
+    this.method = SpringInternals.handlerMethod(original);
+    ResolvableType type = PayloadParameter.typeOf(method);
+    if (type != null && batches && type.toClass() == List.class) {
+      type = type.getGeneric();
+      this.element = type.toClass();
+    } else {
+      this.element = null;
+    }
+    ResolvableType bodyType =
+        type == null ? ResolvableType.forClass(Object.class) : PayloadParameter.bodyOf(type);
+    this.body = bodyType.toClass();
+    if (json != null) {
+      setMessageConverter(json.reading(bodyType));
+    }
+  }
+
+  boolean takesBatches() {
+    return element != null;
+  }
+
+  /**
+   * Calls the method. Each of {@code extras} goes to the parameter of its type, if there is one.
+   */
+  @Nullable Object invoke(Invocation invocation, Object... extras) throws JMSException {
+    Message<?> message = toMessagingMessage(invocation.message);
+    try {
+      Object[] provided = Arrays.copyOf(extras, extras.length + 2);
+      provided[extras.length] = element == null ? invocation.message : batch(invocation, element);
+      provided[extras.length + 1] = invocation.session;
+      return method.invoke(message, provided);
+    } catch (Exception e) {
+      throw failure(isMisfit(e, message) ? unconvertible(e) : e);
+    }
+  }
+
+  /** The wrapper that Spring's error handlers expect. */
+  ListenerExecutionFailedException failure(Throwable cause) {
+    return new ListenerExecutionFailedException(
+        "Listener method '" + method.getMethod().toGenericString() + "' threw exception", cause);
+  }
+
+  @Override
+  protected Object extractMessage(jakarta.jms.Message message) {
+    Object payload;
+    try {
+      payload = super.extractMessage(message);
+    } catch (MessageConversionException e) {
+      throw unconvertible(e);
+    }
+    if (payload == null) {
+      throw new UnconvertibleMessageException(name, "it has no body", null);
+    }
+    return payload;
+  }
+
+  private List<Object> batch(Invocation invocation, Class<?> type) {
+    List<Object> batch = new ArrayList<>(1 + invocation.more.size());
+    batch.add(toElement(invocation.message, type));
+    for (jakarta.jms.Message message : invocation.more) {
+      batch.add(toElement(message, type));
+    }
+    return batch;
+  }
+
+  private Object toElement(jakarta.jms.Message message, Class<?> type) {
+    if (jakarta.jms.Message.class.isAssignableFrom(type) && type.isInstance(message)) {
+      return message;
+    }
+    Message<?> converted = toMessagingMessage(message);
+    Object payload = toBody(converted.getPayload());
+    return type == Message.class
+        ? MessageBuilder.createMessage(payload, converted.getHeaders())
+        : payload;
+  }
+
+  private Object toBody(Object payload) {
+    Object converted;
+    try {
+      converted =
+          body.isInstance(payload)
+              ? payload
+              : DefaultConversionService.getSharedInstance().convert(payload, body);
+    } catch (ConversionException e) {
+      throw unconvertible(e);
+    }
+    if (converted == null) {
+      throw new UnconvertibleMessageException(name, "its body is empty", null);
+    }
+    return converted;
+  }
+
+  private static boolean isMisfit(Exception e, Message<?> received) {
+    return (e instanceof org.springframework.messaging.converter.MessageConversionException
+            || e instanceof MethodArgumentResolutionException)
+        && ((MessagingException) e).getFailedMessage() == received;
+  }
+
+  private UnconvertibleMessageException unconvertible(Exception cause) {
+    return new UnconvertibleMessageException(name, String.valueOf(cause.getMessage()), cause);
+  }
+}
