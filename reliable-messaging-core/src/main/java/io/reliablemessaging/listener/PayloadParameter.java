@@ -49,6 +49,7 @@ final class PayloadParameter {
   private static boolean mayBeBody(MethodParameter parameter) {
     return !parameter.hasParameterAnnotation(Header.class)
         && !parameter.hasParameterAnnotation(Headers.class)
+        && !parameter.getParameterType().getName().equals("kotlin.coroutines.Continuation")
         && NEVER_THE_BODY.stream()
             .noneMatch(type -> type.isAssignableFrom(parameter.getParameterType()));
   }
