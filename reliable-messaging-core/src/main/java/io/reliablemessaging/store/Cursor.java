@@ -27,7 +27,8 @@ public final class Cursor {
   private final long queueId;
   private final TreeMap<Long, Long> fromIds = new TreeMap<>();
   private final Map<Long, Long> late = new HashMap<>();
-  private final @Nullable Horizon horizon;
+  private @Nullable Horizon horizon;
+  private volatile long epoch;
   private long seenId;
   private long settledId;
   private volatile Bounds bounds = Bounds.NONE;
@@ -35,6 +36,7 @@ public final class Cursor {
   public Cursor(Database database, long queueId) {
     this.database = database;
     this.queueId = queueId;
+    this.epoch = database.epoch();
     this.horizon =
         database.templates().dialect().hidesOpenTransactions()
             ? new Horizon(database, queueId)
@@ -42,11 +44,21 @@ public final class Cursor {
   }
 
   public Bounds bounds() {
-    return bounds;
+    return epoch == database.epoch() ? bounds : Bounds.NONE;
   }
 
   public long settledId() {
-    return settledId;
+    return epoch == database.epoch() ? settledId : 0;
+  }
+
+  /** What is known of ids does not outlast the store's {@link Database#epoch}. */
+  private void followEpoch() {
+    long current = database.epoch();
+    if (epoch != current) {
+      reset();
+      horizon = horizon == null ? null : new Horizon(database, queueId);
+      epoch = current;
+    }
   }
 
   /** Whether a reader of all rows gains from {@link #advance()} now. */
@@ -62,6 +74,7 @@ public final class Cursor {
 
   /** Notes a committed ready row. */
   public void saw(long place, long id) {
+    followEpoch();
     seenId = Math.max(seenId, id);
     if (Places.isFresh(place)) {
       fromIds.putIfAbsent(place, 0L);
@@ -70,6 +83,7 @@ public final class Cursor {
 
   /** Settles every id that was seen, and takes the bounds back for late transactions that ended. */
   public void settle() {
+    followEpoch();
     Set<Long> open = database.templates().dialect().openTransactions(database, queueId, seenId);
     for (Iterator<Map.Entry<Long, Long>> known = late.entrySet().iterator(); known.hasNext(); ) {
       Map.Entry<Long, Long> transaction = known.next();

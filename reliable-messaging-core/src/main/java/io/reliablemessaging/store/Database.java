@@ -18,12 +18,17 @@ public final class Database implements AutoCloseable {
   private final String location;
   private final DatabaseClock clock = new DatabaseClock();
   private final boolean dropOnClose;
+  private final IdSequence ids = new IdSequence();
 
   Database(Connections connections, Templates templates, String location, boolean dropOnClose) {
     this.connections = connections;
     this.templates = templates;
     this.location = location;
     this.dropOnClose = dropOnClose;
+    if (connections instanceof PooledConnections pool) {
+      // After a cut-over, new sessions are the first sign of the other server.
+      pool.onNewSession(ids::recheck);
+    }
   }
 
   /** The kind of store, as the endpoint names it. */
@@ -95,6 +100,23 @@ public final class Database implements AutoCloseable {
     } catch (SQLException e) {
       throw new StoreException(e, false);
     }
+  }
+
+  /** Advances the id sequence if it is behind the stored messages. */
+  public void keepIdsAhead() {
+    if (ids.isDue(templates.dialect())) {
+      readPatiently(ids::keepAhead);
+    }
+  }
+
+  /** Ids may be given out again from now on, so cursors start afresh. */
+  public void forgetIds() {
+    ids.beginEpoch();
+  }
+
+  /** Changes when the store was emptied, or its id sequence went back. */
+  public long epoch() {
+    return ids.epoch();
   }
 
   /** Makes a commit of the application's durable, where the database does not do so itself. */

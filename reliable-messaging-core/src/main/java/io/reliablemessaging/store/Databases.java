@@ -115,6 +115,7 @@ public final class Databases {
     try {
       Schema.prepare(database, migrate);
       database.read(database.templates().dialect()::start);
+      database.keepIdsAhead();
       database.read(database.clock()::synchronize);
       return database;
     } catch (StoreException e) {

@@ -48,6 +48,7 @@ final class PooledConnections implements Connections {
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
   private final ScheduledExecutorService watchdog = Threads.scheduler("watchdog", 1);
   private final Kept kept = new Kept();
+  private volatile Work<Integer> onNewSession = sql -> 0;
   private volatile boolean closed;
 
   /**
@@ -70,6 +71,11 @@ final class PooledConnections implements Connections {
         source.start(
             templates.prefix() + "store", settings.getMaxConnections(), connectionWait(), direct);
     Duty.start(watchdog, "Watching connections", Duration.ofMillis(250), this::cutOverdue);
+  }
+
+  /** The work runs before a session's first use, outside a transaction. */
+  void onNewSession(Work<Integer> work) {
+    onNewSession = work;
   }
 
   private Duration connectionWait() {
@@ -111,6 +117,7 @@ final class PooledConnections implements Connections {
       Connection connection = sql.connection();
       if (ownsSessions && configured.add(connection.unwrap(Connection.class))) {
         configure(sql);
+        onNewSession.run(sql);
       }
       connection.setAutoCommit(!explicit);
       if (local) {
