@@ -8,6 +8,7 @@ import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.NodeConnection;
 import io.reliablemessaging.store.Nodes;
 import io.reliablemessaging.store.Nodes.Node;
+import io.reliablemessaging.store.SchemaRow;
 import io.reliablemessaging.store.Sql;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -35,6 +36,7 @@ public final class Heartbeat {
   private volatile LongConsumer wakeQueue = queueId -> {};
   private volatile Runnable recover = () -> {};
   private volatile boolean closed;
+  private volatile boolean urgent;
   private long lastBeat;
   private long judgeFrom;
 
@@ -61,6 +63,11 @@ public final class Heartbeat {
     this.recover = recover;
   }
 
+  /** Asks for a heartbeat ahead of its time. */
+  void beatSoon() {
+    urgent = true;
+  }
+
   /** The store is locked to this process, so every earlier node is dead. */
   private int takeOver(Sql sql) throws SQLException {
     for (Node node : Nodes.all(sql)) {
@@ -75,7 +82,8 @@ public final class Heartbeat {
     while (!closed) {
       try {
         long untilBeat = lastBeat + leaseNanos / BEATS_PER_LEASE - System.nanoTime();
-        if (untilBeat <= 0 || alarm.isRaised()) {
+        if (untilBeat <= 0 || urgent || alarm.isRaised()) {
+          urgent = false;
           connection.run(this::beat);
           alarm.clear();
         } else {
@@ -105,7 +113,7 @@ public final class Heartbeat {
     long now = Nodes.now(sql, database.clock());
     long until = now + leaseNanos / 1_000_000;
     long id = lease.owner();
-    if ((id == 0 || !Nodes.renew(sql, id, until)) && !closed) {
+    if ((id == 0 || !renew(sql, id, now, until)) && !closed) {
       if (id != 0) {
         log.warn(
             "This node was silent for longer than rm.store.lease. Others take the messages it held.");
@@ -129,6 +137,15 @@ public final class Heartbeat {
       }
     }
     return nodes.size();
+  }
+
+  /** A row that went with all others, while the lease ran, is no judgement on this node. */
+  private boolean renew(Sql sql, long id, long now, long until) throws SQLException {
+    return Nodes.renew(sql, id, until)
+        || (!closed
+            && lease.isValid()
+            && SchemaRow.wasEmptiedSince(sql, now - leaseNanos / 1_000_000)
+            && Nodes.register(sql, new Node(id, host, now, until)) == 1);
   }
 
   /** Ends the lease, so that others need not wait for it to lapse. */

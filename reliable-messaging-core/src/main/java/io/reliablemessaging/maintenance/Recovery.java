@@ -12,6 +12,7 @@ import io.reliablemessaging.store.LockedRows;
 import io.reliablemessaging.store.Nodes;
 import io.reliablemessaging.store.Places;
 import io.reliablemessaging.store.RowKey;
+import io.reliablemessaging.store.SchemaRow;
 import io.reliablemessaging.store.Sql;
 import io.reliablemessaging.store.State;
 import java.sql.SQLException;
@@ -27,6 +28,9 @@ import java.util.Set;
 public final class Recovery {
 
   private static final int CHUNK = 1000;
+
+  /** Living nodes have written their rows again this long after the store was emptied. */
+  private static final long RETURN_MILLIS = 2000;
 
   private record Claim(long queueId, long owner) {}
 
@@ -57,7 +61,9 @@ public final class Recovery {
     Set<Long> stray = new HashSet<>();
     for (Claim claim : claims) {
       if (!living.contains(claim.owner) && !isBeingTransferred(claim)) {
-        recoverDead(claim);
+        if (!database.read(sql -> SchemaRow.wasEmptiedSince(sql, database.now() - RETURN_MILLIS))) {
+          recoverDead(claim);
+        }
       } else if (checkOwn && claim.owner == consumers.lease().owner()) {
         recoverStray(claim, stray);
       }

@@ -31,6 +31,10 @@ final class Schema {
   /** An up-to-date schema gets no lock and no DDL. */
   static void prepare(Database database, boolean migrate) {
     int found = database.readPatiently(Schema::version);
+    if (found == 0 && database.readPatiently(Schema::isEmptied)) {
+      database.statement(SchemaRow::restore);
+      found = database.readPatiently(Schema::version);
+    }
     if (found >= VERSION) {
       return;
     }
@@ -42,6 +46,11 @@ final class Schema {
               .formatted(database.templates().dialect().scripts(), found + 1));
     }
     database.transactionPatiently(sql -> sql.dialect().underSchemaLock(sql, Schema::migrate));
+  }
+
+  /** The first script creates this table last, so with it all others exist. */
+  private static boolean isEmptied(Sql sql) throws SQLException {
+    return exists(sql, sql.templates().prefix() + "schema");
   }
 
   private static int migrate(Sql sql) throws SQLException {
