@@ -15,6 +15,7 @@ import io.reliablemessaging.delivery.DeadLetters;
 import io.reliablemessaging.delivery.Receiver;
 import io.reliablemessaging.delivery.StoredMessages;
 import io.reliablemessaging.maintenance.Heartbeat;
+import io.reliablemessaging.maintenance.Restoration;
 import io.reliablemessaging.maintenance.Sweeper;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
@@ -65,6 +66,7 @@ public final class Engine implements AutoCloseable {
   private final @Nullable Lane memory;
   private final Sender sender;
   private final Sweeper sweeper;
+  private final Restoration restoration;
   private final Forwarders forwarders;
   private final TransferEndpoint transferEndpoint;
   private final Deque<Runnable> beforeClose = new ConcurrentLinkedDeque<>();
@@ -131,7 +133,9 @@ public final class Engine implements AutoCloseable {
     sweeper = new Sweeper(database, catalog, settings);
     Duty.start(
         durable.duties(), "Tidying queues", leaseTime.dividedBy(5), durable.tidying()::tidyQueues);
+    restoration = new Restoration(database, catalog, heartbeat);
     if (!database.isExclusive()) {
+      Duty.start(durable.duties(), "Checking the tables", Duration.ofMillis(250), restoration::run);
       Duty.start(
           durable.duties(),
           "Reading the queues' settings",
@@ -290,6 +294,10 @@ public final class Engine implements AutoCloseable {
     return transferEndpoint;
   }
 
+  public Restoration restoration() {
+    return restoration;
+  }
+
   public Sweeper sweeper() {
     return sweeper;
   }
@@ -328,6 +336,7 @@ public final class Engine implements AutoCloseable {
   private void leave() {
     try {
       beforeClose.forEach(Runnable::run);
+      restoration.restoreIfEmptied();
       if (memory != null) {
         memory.leave();
       }

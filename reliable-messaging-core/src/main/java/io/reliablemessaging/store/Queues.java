@@ -44,8 +44,12 @@ public final class Queues {
 
   /** Waits for the turn to change queues, which lasts until the transaction ends. */
   public static long nextRevision(Sql sql) throws SQLException {
-    sql.update("UPDATE rm_schema SET catalog_revision = catalog_revision + 1 WHERE id = 1");
-    return sql.number("SELECT catalog_revision FROM rm_schema WHERE id = 1", 0);
+    String next = "UPDATE rm_schema SET catalog_revision = catalog_revision + 1 WHERE id = 1";
+    if (sql.update(next) == 0) {
+      SchemaRow.restore(sql);
+      sql.update(next);
+    }
+    return SchemaRow.revision(sql);
   }
 
   /** Writes a row in place of any with its id. */

@@ -2,13 +2,13 @@ package io.reliablemessaging.topics;
 
 import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.maintenance.Restoration;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
 import io.reliablemessaging.policy.QueueNames;
 import io.reliablemessaging.selector.Selector;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.QueueRow;
-import io.reliablemessaging.store.Queues;
 import io.reliablemessaging.store.StoreException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
@@ -46,10 +46,12 @@ final class Routes {
 
   private final Database database;
   private final Catalog catalog;
+  private final Restoration restoration;
   private final Map<String, Listing> listings = new ConcurrentHashMap<>();
   private final AtomicLong changes = new AtomicLong();
 
-  Routes(Database database, Catalog catalog) {
+  Routes(Database database, Catalog catalog, Restoration restoration) {
+    this.restoration = restoration;
     this.database = database;
     this.catalog = catalog;
   }
@@ -138,7 +140,7 @@ final class Routes {
       }
     }
     List<Route> routes = new ArrayList<>();
-    for (QueueRow row : database.read(sql -> Queues.subscriptions(sql, topic))) {
+    for (QueueRow row : restoration.subscriptions(topic)) {
       QueueRow.Subscription subscription = Objects.requireNonNull(row.subscription());
       QueueEntry queue = catalog.remember(row);
       Route route = known.get(row.id());

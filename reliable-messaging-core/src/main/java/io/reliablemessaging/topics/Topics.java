@@ -32,7 +32,7 @@ public final class Topics {
 
   public Topics(Engine engine) {
     this.catalog = engine.catalog();
-    this.routes = new Routes(engine.durable().database(), catalog);
+    this.routes = new Routes(engine.durable().database(), catalog, engine.restoration());
     this.holds = new Holds(engine);
     holds.start();
   }

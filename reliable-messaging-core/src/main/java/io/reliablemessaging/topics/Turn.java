@@ -100,6 +100,9 @@ final class Turn {
       queue = write(Catalog.withSettings(queue, settings));
     }
     Presences.add(sql, queue.id(), node);
+    engine
+        .restoration()
+        .joined(queue.id(), nameKey, request.type().isShared(), request.topic().name());
     return queue;
   }
 
