@@ -46,9 +46,9 @@ final class CallStack {
                     > 1);
   }
 
-  /** Whether the callback that asks has itself been reached from a callback. */
-  static boolean surroundsCallback() {
-    return STACK.walk(frames -> frames.filter(CallStack::isCallback).count() > 1);
+  /** Whether the thread is in a callback that follows the end of a transaction. */
+  static boolean isInCallback() {
+    return STACK.walk(frames -> frames.anyMatch(CallStack::isCallback));
   }
 
   /** The class of each transactional method, template call and callback, innermost first. */

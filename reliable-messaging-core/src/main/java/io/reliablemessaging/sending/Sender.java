@@ -22,6 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jms.JmsException;
 
 /** The ways to store a send: at once, later, or as part of a Spring transaction. */
 public final class Sender implements AutoCloseable {
@@ -251,6 +252,9 @@ public final class Sender implements AutoCloseable {
   public static JMSException failure(RuntimeException cause) {
     if (cause instanceof StoreException store) {
       return store.toJmsException();
+    }
+    if (cause instanceof JmsException && cause.getCause() instanceof JMSException translated) {
+      return translated;
     }
     JMSException exception =
         cause instanceof ClaimLostException

@@ -6,7 +6,6 @@ import io.reliablemessaging.store.QueueRow;
 import io.reliablemessaging.store.Work;
 import java.lang.reflect.Method;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -15,21 +14,16 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import javax.sql.DataSource;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jms.TransactionRolledBackException;
-import org.springframework.transaction.support.ResourceHolderSynchronization;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ReflectionUtils;
 
 /** The provider's part in one Spring transaction. Used by that transaction's thread alone. */
 public final class SpringTransaction implements TransactionSynchronization {
-
-  private static final Log log = LogFactory.getLog(SpringTransaction.class);
 
   /** Protected, but the only sign that a JDBC transaction manager owns a bound connection. */
   private static final Method TRANSACTION_ACTIVE =
@@ -61,15 +55,18 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   private final Sender sender;
   private final boolean mayJoin;
+  private final @Nullable LateWork late;
   private final List<Part> parts = new ArrayList<>(2);
   private final Map<Object, Integer> savepoints = new IdentityHashMap<>(1);
   private final Set<Address> awaitedReplies = new HashSet<>();
   private @Nullable Connection joined;
   private @Nullable ConnectionHolder joinedHolder;
   private boolean rollbackOnly;
+  private boolean completing;
   private boolean ended;
 
-  SpringTransaction(Sender sender, boolean mayJoin) {
+  SpringTransaction(Sender sender, boolean mayJoin, @Nullable LateWork late) {
+    this.late = late;
     this.sender = sender;
     this.mayJoin = mayJoin;
   }
@@ -93,24 +90,28 @@ public final class SpringTransaction implements TransactionSynchronization {
     if (outer != null && outer.isRejoined()) {
       return outer.part(sender);
     }
-    boolean hasCallbacks = false;
+    SpringTransaction found = null;
+    boolean open = false;
     for (TransactionSynchronization registered :
         TransactionSynchronizationManager.getSynchronizations()) {
-      if (registered instanceof SpringTransaction ours && ours.belongsTo(sender)) {
-        return ours.ended ? null : ours;
+      if (registered instanceof SpringTransaction ours && ours.belongsTo(sender) && !ours.ended) {
+        found = ours;
+        open |= ours.late == null;
       }
-      // Spring's own, which release a resource, send nothing, and nor does a mark.
-      hasCallbacks |=
-          !(registered instanceof ResourceHolderSynchronization
-              || registered instanceof TransactionMark);
+      open |= registered instanceof TransactionMark mark && mark.isOpen();
     }
-    if (hasCallbacks && CallStack.isInAfterCommit()) {
+    boolean inCallback = !open && CallStack.isInCallback();
+    if (inCallback && CallStack.isInAfterCommit()) {
       return null;
+    }
+    if (found != null) {
+      return found;
     }
     var transaction =
         new SpringTransaction(
             sender,
-            outer == null && !TransactionSynchronizationManager.isCurrentTransactionReadOnly());
+            outer == null && !TransactionSynchronizationManager.isCurrentTransactionReadOnly(),
+            inCallback ? LateWork.begin() : null);
     TransactionSynchronizationManager.registerSynchronization(transaction);
     return transaction;
   }
@@ -121,12 +122,7 @@ public final class SpringTransaction implements TransactionSynchronization {
       return joined;
     }
     ConnectionHolder holder = holder(sender);
-    if (holder == null || !mayJoin) {
-      return null;
-    }
-    // JdbcTemplate binds a connection that nobody commits when the transaction is another's.
-    if (holder.isSynchronizedWithTransaction()
-        && !Boolean.TRUE.equals(ReflectionUtils.invokeMethod(TRANSACTION_ACTIVE, holder))) {
+    if (holder == null || !mayJoin || !hasManager(holder)) {
       return null;
     }
     // Joining could mean having to commit a transaction that is still somebody else's.
@@ -136,6 +132,12 @@ public final class SpringTransaction implements TransactionSynchronization {
     joinedHolder = holder;
     joined = holder.getConnection();
     return joined;
+  }
+
+  /** JdbcTemplate binds a connection that nobody commits when the transaction is another's. */
+  static boolean hasManager(ConnectionHolder holder) {
+    return !holder.isSynchronizedWithTransaction()
+        || Boolean.TRUE.equals(ReflectionUtils.invokeMethod(TRANSACTION_ACTIVE, holder));
   }
 
   private static @Nullable ConnectionHolder holder(Sender sender) {
@@ -223,8 +225,16 @@ public final class SpringTransaction implements TransactionSynchronization {
   }
 
   @Override
+  public void beforeCompletion() {
+    completing = true;
+  }
+
+  @Override
   public void afterCommit() {
     ended = true;
+    if (late != null) {
+      commit(late);
+    }
     List<Send> held = new ArrayList<>();
     parts.forEach(part -> held.addAll(part.held()));
     try {
@@ -240,40 +250,42 @@ public final class SpringTransaction implements TransactionSynchronization {
     }
   }
 
-  @Override
-  public void afterCompletion(int status) {
-    if (ended) {
-      // Transactional code that an after-completion callback calls, such as an event listener,
-      // gets the callbacks of a commit without the commit, and then this status.
-      if (status == STATUS_UNKNOWN
-          && joined != null
-          && CallStack.surroundsCallback()
-          && commitLateWork()) {
-        sender.database().syncJoinedCommit();
+  private void commit(LateWork work) {
+    try {
+      refuseIfDoomed();
+      if (work.hasFailed()) {
+        throw refusal(
+            "code that a callback called has failed in it. Give each such call a transaction of"
+                + " its own with @Transactional(propagation = REQUIRES_NEW)");
       }
-      return;
-    }
-    ended = true;
-    if (status == STATUS_COMMITTED && commitLateWork()) {
-      afterCommit();
-    } else {
-      rollBack(parts);
+      work.commit(joined);
+    } catch (RuntimeException | Error e) {
+      rollBack();
+      throw e;
     }
   }
 
-  /**
-   * This object was registered from a callback that called transactional code, which Spring lets
-   * join the finished transaction. What it wrote since then has no commit coming.
-   */
-  private boolean commitLateWork() {
+  @Override
+  public void afterCompletion(int status) {
+    if (ended) {
+      return;
+    }
+    // What is registered from an after-commit callback gets this call alone.
+    if (status == STATUS_COMMITTED || (status == STATUS_UNKNOWN && late != null && !completing)) {
+      afterCommit();
+    } else {
+      rollBack();
+    }
+  }
+
+  private void rollBack() {
+    ended = true;
     try {
-      if (joined != null && !joined.getAutoCommit()) {
-        joined.commit();
+      if (late != null) {
+        late.rollBack();
       }
-      return true;
-    } catch (SQLException e) {
-      log.error("A send from an after-commit callback could not be committed", e);
-      return false;
+    } finally {
+      rollBack(parts);
     }
   }
 

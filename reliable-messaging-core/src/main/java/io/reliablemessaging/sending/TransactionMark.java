@@ -74,9 +74,12 @@ final class TransactionMark implements TransactionSynchronization {
     TransactionMark last = lastSuspended();
     List<Class<?>> frames = CallStack.transactionFrames();
     int since = last == null ? 0 : frames.size() - last.framesWhenSuspended;
-    if (ended
-        || since <= 0
-        || frames.subList(0, since).contains(TransactionSynchronizationUtils.class)) {
+    if (ended || since <= 0) {
+      return false;
+    }
+    // From the inner transaction's callback, only an annotated method shows that it has joined.
+    if (frames.subList(0, since).contains(TransactionSynchronizationUtils.class)
+        && frames.get(0) != TransactionAspectSupport.class) {
       return false;
     }
     try {
@@ -87,6 +90,10 @@ final class TransactionMark implements TransactionSynchronization {
     }
   }
 
+  boolean isOpen() {
+    return !ended;
+  }
+
   /** The provider's part in this transaction while it is suspended. */
   SpringTransaction part(Sender sender) {
     for (TransactionSynchronization callback : suspendedCallbacks) {
@@ -94,7 +101,7 @@ final class TransactionMark implements TransactionSynchronization {
         return ours;
       }
     }
-    var part = new SpringTransaction(sender, !readOnly);
+    var part = new SpringTransaction(sender, !readOnly, null);
     suspendedCallbacks.add(part);
     return part;
   }
@@ -128,5 +135,13 @@ final class TransactionMark implements TransactionSynchronization {
   @Override
   public void afterCommit() {
     ended = true;
+  }
+
+  /** From here on, the flag tells of a failure in {@link LateWork}. */
+  @Override
+  public void afterCompletion(int status) {
+    if (holder != null && status == STATUS_ROLLED_BACK) {
+      holder.resetRollbackOnly();
+    }
   }
 }
