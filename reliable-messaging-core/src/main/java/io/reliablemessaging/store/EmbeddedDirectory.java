@@ -18,7 +18,6 @@ import org.springframework.util.FileSystemUtils;
 final class EmbeddedDirectory {
 
   private static final Log log = LogFactory.getLog(EmbeddedDirectory.class);
-  private static final String DATABASE = "store.db";
 
   /** Closing any channel of a file drops the process's lock on it, so none is opened twice. */
   private static final Set<Path> OPEN = ConcurrentHashMap.newKeySet();
@@ -34,7 +33,7 @@ final class EmbeddedDirectory {
   }
 
   static boolean holdsStore(Path directory) {
-    return Files.exists(directory.resolve(DATABASE));
+    return Files.exists(new EmbeddedFiles(directory).database());
   }
 
   static EmbeddedDirectory lock(Path directory, boolean temporary) {
@@ -44,7 +43,7 @@ final class EmbeddedDirectory {
         throw inUse(path);
       }
       try {
-        return new EmbeddedDirectory(path, lockFile(path), temporary);
+        return new EmbeddedDirectory(path, open(new EmbeddedFiles(path)), temporary);
       } catch (IOException | RuntimeException e) {
         OPEN.remove(path);
         throw e;
@@ -62,13 +61,24 @@ final class EmbeddedDirectory {
       Files.createDirectories(directory);
       makePrivate(directory, "rwx------");
     }
-    Path path = directory.toRealPath();
+    return directory.toRealPath();
+  }
+
+  private static FileChannel open(EmbeddedFiles files) throws IOException {
+    files.requireNotDeleted();
     // SQLite gives its other files the permissions of this one.
-    if (!holdsStore(path)) {
-      Files.write(path.resolve(DATABASE), new byte[0], StandardOpenOption.CREATE);
-      makePrivate(path.resolve(DATABASE), "rw-------");
+    if (!Files.exists(files.database())) {
+      Files.write(files.database(), new byte[0], StandardOpenOption.CREATE);
+      makePrivate(files.database(), "rw-------");
     }
-    return path;
+    FileChannel lock = lockFile(files);
+    try {
+      files.requireWhole();
+      return lock;
+    } catch (IOException | RuntimeException e) {
+      lock.close();
+      throw e;
+    }
   }
 
   private static void makePrivate(Path path, String permissions) throws IOException {
@@ -77,9 +87,9 @@ final class EmbeddedDirectory {
     }
   }
 
-  private static FileChannel lockFile(Path path) throws IOException {
+  private static FileChannel lockFile(EmbeddedFiles files) throws IOException {
     FileChannel channel =
-        FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        FileChannel.open(files.lock(), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     try {
       if (channel.tryLock() != null) {
         return channel;
@@ -88,7 +98,7 @@ final class EmbeddedDirectory {
       log.debug("Another class loader holds the lock", e);
     }
     channel.close();
-    throw inUse(path);
+    throw inUse(files.directory());
   }
 
   private static ConfigurationException inUse(Path path) {
@@ -99,7 +109,7 @@ final class EmbeddedDirectory {
   }
 
   Path database() {
-    return path.resolve(DATABASE);
+    return new EmbeddedFiles(path).database();
   }
 
   void unlock() {
