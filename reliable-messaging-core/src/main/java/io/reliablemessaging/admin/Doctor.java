@@ -12,6 +12,8 @@ import io.reliablemessaging.policy.Words;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.NodeConnection;
 import io.reliablemessaging.store.PostgresSnapshots;
+import io.reliablemessaging.store.StoreException;
+import io.reliablemessaging.store.StoreHealth;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 
 /** Finds what needs an operator's attention. */
 final class Doctor {
@@ -44,8 +47,21 @@ final class Doctor {
     this.patience = patience;
   }
 
-  Diagnosis diagnose(List<QueueEntry> queues, Cluster cluster) {
-    List<Problem> problems = new ArrayList<>();
+  /** A store with faults may fail any look at it, and then they are all that can be told. */
+  Diagnosis diagnose(List<QueueEntry> queues, Supplier<Cluster> cluster) {
+    List<Problem> faults = StoreHealth.faults(database);
+    try {
+      return diagnose(queues, cluster.get(), faults);
+    } catch (StoreException e) {
+      if (faults.isEmpty()) {
+        throw e;
+      }
+      return new Diagnosis(database.type(), faults, wakeUps(), List.of(), Map.of());
+    }
+  }
+
+  Diagnosis diagnose(List<QueueEntry> queues, Cluster cluster, List<Problem> faults) {
+    List<Problem> problems = new ArrayList<>(faults);
     if (cluster.sweeper().behind()) {
       problems.add(
           new Problem(

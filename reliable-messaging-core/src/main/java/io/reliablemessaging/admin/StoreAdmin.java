@@ -71,13 +71,21 @@ public final class StoreAdmin implements QueueAdmin {
     engine.beforeClose(duties::shutdown);
     engine.beforeClose(census::stop);
     Duty.start(duties, "Reporting on this node", Duration.ofSeconds(1), reporter::sampleAndStore);
+    if (database.isExclusive()) {
+      // The store checks its files and its disk before each transaction, and may else have none.
+      Duty.start(
+          duties,
+          "Checking the store",
+          Duration.ofSeconds(1),
+          () -> database.transaction(sql -> 0));
+    }
     var problems = new ProblemLog(log);
     Runnable look =
         () -> {
           Cluster cluster = reporter.cluster();
           // Keeps costly counts recent for a caller who comes after a long silence.
           census.of(queues(), cluster);
-          problems.update(doctor.diagnose(queues(), cluster).problems());
+          problems.update(doctor.diagnose(queues(), cluster, List.of()).problems());
         };
     // Counting a large backlog would compete with the application's start-up.
     Threads.later(
@@ -150,11 +158,10 @@ public final class StoreAdmin implements QueueAdmin {
   public Diagnosis diagnose() {
     return call(
         () -> {
-          // A store that can be read but not written fails here.
           if (!engine.lease().isValid()) {
             throw StoreException.unavailable("this node cannot renew its lease");
           }
-          return doctor.diagnose(queues(), reporter.cluster());
+          return doctor.diagnose(queues(), reporter::cluster);
         });
   }
 

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -27,12 +28,14 @@ final class EmbeddedConnections implements Connections {
   private static final Log log = LogFactory.getLog(EmbeddedConnections.class);
 
   private static final int READERS = 2;
+  private static final int PAGE_SIZE = 8192;
 
   private final Templates templates;
   private final Duration timeout;
   private final Runnable afterClose;
   private final BlockingQueue<Cached> writer = new ArrayBlockingQueue<>(1, true);
   private final BlockingQueue<Cached> readers;
+  private final @Nullable EmbeddedGuard guard;
   private volatile boolean closed;
 
   /** A null file is a database in memory. */
@@ -44,9 +47,13 @@ final class EmbeddedConnections implements Connections {
     this.timeout = timeout.compareTo(Database.PATIENCE) < 0 ? Database.PATIENCE : timeout;
     this.afterClose = afterClose;
     if (file == null) {
+      guard = null;
       writer.add(open("jdbc:sqlite::memory:", 0));
       readers = writer;
     } else {
+      guard = new EmbeddedGuard(new EmbeddedFiles(Objects.requireNonNull(file.getParent())));
+      templates.health().guardWith(guard);
+      guard.reserve().beforeOpen();
       String url = "jdbc:sqlite:" + file.toUri();
       writer.add(open(url, 32 * 1024));
       readers = new ArrayBlockingQueue<>(READERS, true, List.of(open(url, 2048), open(url, 2048)));
@@ -59,15 +66,15 @@ final class EmbeddedConnections implements Connections {
     config.setBusyTimeout((int) Math.min(timeout.toMillis(), Integer.MAX_VALUE));
     Connection connection = config.createConnection(url);
     try (Statement statement = connection.createStatement()) {
-      statement.execute("PRAGMA page_size = 8192");
+      statement.execute("PRAGMA page_size = " + PAGE_SIZE);
       statement.execute("PRAGMA foreign_keys = ON");
-      if (cacheKibibytes > 0) {
+      if (guard != null) {
         statement.execute("PRAGMA journal_mode = WAL");
         statement.execute("PRAGMA synchronous = FULL");
         // On macOS a plain fsync leaves data in the drive's cache.
         statement.execute("PRAGMA fullfsync = ON");
         statement.execute("PRAGMA cache_size = -" + cacheKibibytes);
-        statement.execute("PRAGMA wal_autocheckpoint = 2000");
+        statement.execute("PRAGMA wal_autocheckpoint = " + guard.reserve().logPages(PAGE_SIZE));
         statement.execute("PRAGMA journal_size_limit = " + 64 * 1024 * 1024);
       }
       statement.execute("PRAGMA temp_store = MEMORY");
@@ -92,6 +99,9 @@ final class EmbeddedConnections implements Connections {
     boolean committing = false;
     boolean committed = false;
     try {
+      if (guard != null && !mode.reads()) {
+        guard.beforeWrite(sql);
+      }
       sql.update(mode.reads() ? "BEGIN" : "BEGIN IMMEDIATE");
       T result = work.run(sql);
       committing = !mode.reads();
@@ -99,6 +109,13 @@ final class EmbeddedConnections implements Connections {
       committed = true;
       return result;
     } catch (SQLException e) {
+      if (guard != null) {
+        guard.failed(e);
+        // A quota can be full though the disk has room.
+        if (e.getErrorCode() == SQLiteErrorCode.SQLITE_FULL.code && guard.problem() == null) {
+          templates.health().wasFull();
+        }
+      }
       // A commit whose sync failed is in the log all the same, where a restart may find it.
       throw new StoreException(
           e, committing && e.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code);
@@ -141,6 +158,9 @@ final class EmbeddedConnections implements Connections {
       closeAll(readers, READERS);
     }
     closeAll(writer, 1);
+    if (guard != null) {
+      guard.reserve().afterClose();
+    }
     afterClose.run();
   }
 

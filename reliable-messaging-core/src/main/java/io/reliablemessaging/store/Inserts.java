@@ -40,7 +40,7 @@ public final class Inserts {
   public static @Nullable RowKey[] insert(Sql sql, Batch batch) throws SQLException {
     List<NewRow> rows = batch.rows();
     if (staysInSystem(rows)) {
-      return sql.dialect().insert(sql, batch);
+      return sql.templates().health().inserting(sql, rows, own -> own.dialect().insert(own, batch));
     }
     // Writing to another system is rare enough for its neighbours to do without being born claimed.
     insertUnclaimed(sql, rows, batch.now());
@@ -59,6 +59,10 @@ public final class Inserts {
 
   /** Inserts rows for whoever claims them, and returns their number. */
   public static int insertUnclaimed(Sql sql, List<NewRow> rows, long now) throws SQLException {
+    return sql.templates().health().inserting(sql, rows, own -> insertInSystems(own, rows, now));
+  }
+
+  private static int insertInSystems(Sql sql, List<NewRow> rows, long now) throws SQLException {
     if (staysInSystem(rows)) {
       sql.dialect().insertUnclaimed(sql, rows, now);
       return rows.size();
@@ -72,10 +76,10 @@ public final class Inserts {
     return rows.size();
   }
 
-  /** Inserts one row as claimed, whatever is ready. */
+  /** Inserts one row as claimed, whatever is ready and also where sends are refused. */
   static RowKey insertClaimed(Sql sql, NewRow row, long owner, long now) throws SQLException {
     var batch = new Batch(List.of(row), new boolean[] {true}, Map.of(), owner, now);
-    return Objects.requireNonNull(insert(sql, batch)[0]);
+    return Objects.requireNonNull(sql.dialect().insert(sql, batch)[0]);
   }
 
   /** For each row, the node that it is born claimed by, or 0. */

@@ -112,6 +112,10 @@ final class SqliteDialect extends Dialect {
   @Override
   int start(Sql sql) throws SQLException {
     lastId = sql.number("SELECT max(id) FROM rm_message", 0);
+    EmbeddedGuard guard = sql.templates().health().guard();
+    if (guard != null) {
+      guard.start(sql);
+    }
     return 0;
   }
 

@@ -20,6 +20,7 @@ final class Templates {
   private final Map<String, String> words = new HashMap<>();
   private final Map<String, String> expanded = new ConcurrentHashMap<>();
   private final Map<String, Templates> otherSystems = new ConcurrentHashMap<>();
+  private final StoreHealth health = new StoreHealth();
   private final String qualifier;
   private final String systemName;
   private final Dialect dialect;
@@ -46,6 +47,10 @@ final class Templates {
 
   Dialect dialect() {
     return dialect;
+  }
+
+  StoreHealth health() {
+    return health;
   }
 
   /** The start of every table's name. */

@@ -2,13 +2,14 @@ package io.reliablemessaging.boot.actuate;
 
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.store.StoreHealth;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.dao.DataAccessException;
 
 /**
- * DOWN only when the store does not answer or the lease has lapsed. Problems are details of an UP
- * status, since restarting or unrouting a node cures none of them.
+ * DOWN when the store does not answer, or cannot keep or deliver messages. Other problems are
+ * details of an UP status, since they are no reason to keep traffic from a node.
  */
 final class QueuesHealthIndicator implements HealthIndicator {
 
@@ -22,7 +23,11 @@ final class QueuesHealthIndicator implements HealthIndicator {
   public Health health() {
     try {
       Diagnosis diagnosis = admin.diagnose();
-      return Health.up()
+      boolean faulty =
+          diagnosis.problems().stream()
+              .map(Diagnosis.Problem::type)
+              .anyMatch(StoreHealth.FAULTS::contains);
+      return (faulty ? Health.down() : Health.up())
           .withDetail("store", diagnosis.storeType())
           .withDetail("nodes", diagnosis.nodes().size())
           .withDetail("wakeUps", diagnosis.wakeUps())
