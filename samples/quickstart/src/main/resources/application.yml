@@ -6,6 +6,8 @@ server:
 management:
   endpoints.web.exposure.include: health, queues
 rm:
+  # Says that a local file will do, even in a container that has no volume.
+  store.type: embedded
   queues:
     greetings:
       concurrency: 2

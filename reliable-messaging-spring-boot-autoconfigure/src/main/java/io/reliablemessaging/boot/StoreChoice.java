@@ -3,6 +3,7 @@ package io.reliablemessaging.boot;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings.Store;
 import io.reliablemessaging.boot.settings.SettingsReader;
+import java.nio.file.Path;
 import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -61,17 +62,30 @@ record StoreChoice(Store settings, Environment environment, ListableBeanFactory 
             ADD_JDBC + OR_EMBEDDED);
       }
     }
+    if (!settings.isTemporary() && !SettingsReader.isSet(environment, "rm.store.directory")) {
+      checkThatTheDiskLasts();
+    }
+  }
+
+  private void checkThatTheDiskLasts() {
+    String cure =
+        ADD_JDBC
+            + " and set spring.datasource.url, or choose the embedded store with rm.store.type=embedded and point rm.store.directory at a persistent volume.";
     CloudPlatform platform = CloudPlatform.getActive(environment);
-    if (platform != null
-        && platform != CloudPlatform.NONE
-        && !settings.isTemporary()
-        && !SettingsReader.isSet(environment, "rm.store.directory")) {
+    if (platform != null && platform != CloudPlatform.NONE) {
       throw new ConfigurationException(
           "The application runs on "
               + platform
               + " with no DataSource, so messages would go to the embedded store, on a disk that is lost with the container.",
-          ADD_JDBC
-              + " and set spring.datasource.url, or choose the embedded store with rm.store.type=embedded and point rm.store.directory at a persistent volume.");
+          cure);
+    }
+    Path directory = settings.getDirectory().toAbsolutePath();
+    if (new ContainerDisk(Path.of("/"), environment.getProperty("container")).loses(directory)) {
+      throw new ConfigurationException(
+          "The application runs in a container with no DataSource, so messages would go to the embedded store in "
+              + directory
+              + ", which is on no volume and is lost with the container.",
+          cure + " A volume mounted at " + directory + " needs no setting.");
     }
   }
 }
