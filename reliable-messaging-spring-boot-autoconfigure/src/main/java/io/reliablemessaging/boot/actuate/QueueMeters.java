@@ -17,6 +17,7 @@ import io.reliablemessaging.catalog.QueueCounters;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.policy.Words;
+import io.reliablemessaging.store.StoreHealth;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,11 +26,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /** The meters. Gauges of the store are the same on every node; counters are this node's own. */
-final class QueueMeters implements MeterBinder {
+final class QueueMeters implements MeterBinder, AutoCloseable {
 
   private static final Log log = LogFactory.getLog(QueueMeters.class);
   private static final int MOST_QUEUES = 1000;
@@ -46,33 +48,68 @@ final class QueueMeters implements MeterBinder {
   private final Engine engine;
   private final Readings readings;
 
+  // Guarded by this.
+  private final List<Runnable> removals = new ArrayList<>();
+  private boolean closed;
+
   QueueMeters(Engine engine, QueueAdmin admin) {
     this.engine = engine;
     this.readings = new Readings(admin);
   }
 
   @Override
-  public void bindTo(MeterRegistry registry) {
-    store("rm.nodes", "Nodes that hold a lease", all -> all.store().nodes()).register(registry);
-    store("rm.sweeper.behind", "1 while a sweeper is behind", all -> all.sweeper().behind() ? 1 : 0)
-        .register(registry);
-    store(
-            "rm.sweeper.last.deleted",
-            "Removed by the last sweep",
-            all -> all.sweeper().lastDeleted())
-        .register(registry);
-    store("rm.sweeper.last.run", "When the last sweep ran, since the epoch", QueueMeters::lastRun)
-        .baseUnit(SECONDS)
-        .register(registry);
-    for (String type : PROBLEMS) {
-      Gauge.builder("rm.problems", () -> readings.problems(type))
-          .description("Problems that the health indicator reports")
-          .tag("type", type)
-          .register(registry);
+  public synchronized void bindTo(MeterRegistry registry) {
+    for (Gauge.Builder<?> gauge : storeGauges()) {
+      Meter meter = gauge.register(registry);
+      removals.add(() -> registry.remove(meter));
     }
     var queues = new Queues(registry);
-    queues.update();
-    Duty.start(engine.durable().duties(), "Adding meters", Duration.ofMillis(500), queues::update);
+    removals.add(() -> queues.meters.values().forEach(OneQueue::remove));
+    update(queues);
+    Duty.start(
+        engine.durable().duties(), "Adding meters", Duration.ofMillis(500), () -> update(queues));
+  }
+
+  private synchronized void update(Queues queues) {
+    if (!closed) {
+      queues.update();
+    }
+  }
+
+  /** A gauge holds the node, and a registry may outlive it, as Micrometer's global one does. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    removals.forEach(Runnable::run);
+    removals.clear();
+  }
+
+  private List<Gauge.Builder<?>> storeGauges() {
+    List<Gauge.Builder<?>> gauges = new ArrayList<>();
+    gauges.add(store("rm.nodes", "Nodes that hold a lease", all -> all.store().nodes()));
+    gauges.add(
+        store(
+            "rm.sweeper.behind",
+            "1 while a sweeper is behind",
+            all -> all.sweeper().behind() ? 1 : 0));
+    gauges.add(
+        store(
+            "rm.sweeper.last.deleted",
+            "Removed by the last sweep",
+            all -> all.sweeper().lastDeleted()));
+    gauges.add(
+        store(
+                "rm.sweeper.last.run",
+                "When the last sweep ran, since the epoch",
+                QueueMeters::lastRun)
+            .baseUnit(SECONDS));
+    for (String type : Stream.concat(PROBLEMS.stream(), StoreHealth.FAULTS.stream()).toList()) {
+      gauges.add(
+          Gauge.builder("rm.problems", () -> readings.problems(type))
+              .description("Problems that the health indicator reports")
+              .tag("type", type));
+    }
+    return gauges;
   }
 
   private Gauge.Builder<?> store(
@@ -99,7 +136,7 @@ final class QueueMeters implements MeterBinder {
       for (var entries = meters.entrySet().iterator(); entries.hasNext(); ) {
         var queue = entries.next();
         if (queue.getValue().isOutdated()) {
-          queue.getValue().meters.forEach(registry::remove);
+          queue.getValue().remove();
           entries.remove();
         }
       }
@@ -134,6 +171,10 @@ final class QueueMeters implements MeterBinder {
     /** Another node may give the queue a new kind, and a meter's tags cannot change. */
     boolean isOutdated() {
       return !StoreAdmin.isListed(queue) || queue.policy().kind() != kind;
+    }
+
+    void remove() {
+      meters.forEach(registry::remove);
     }
 
     OneQueue register() {

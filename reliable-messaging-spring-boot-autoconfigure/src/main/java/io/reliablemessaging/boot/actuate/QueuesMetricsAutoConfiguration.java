@@ -16,7 +16,7 @@ import org.springframework.context.annotation.Bean;
 public final class QueuesMetricsAutoConfiguration {
 
   @Bean
-  MeterBinder rmQueueMeters(ReliableMessagingConnectionFactory factory) {
+  QueueMeters rmQueueMeters(ReliableMessagingConnectionFactory factory) {
     return new QueueMeters(Engines.of(factory), factory.getQueueAdmin());
   }
 }
