@@ -128,6 +128,9 @@ public final class GroupCommit {
     if (write.failure != null) {
       throw write.failure;
     }
+    if (write.abandonedBy != null) {
+      throw StoreException.of(write.abandonedBy, true);
+    }
   }
 
   /** How long until this caller should write, unless somebody else does first. */
@@ -206,6 +209,10 @@ public final class GroupCommit {
     long start = System.nanoTime();
     try {
       writer.write(group);
+    } catch (Error e) {
+      for (Write write : group) {
+        write.abandonedBy = e;
+      }
     } finally {
       int served = 0;
       int returning = 0;

@@ -18,10 +18,18 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one group in one commit, and tells consumers what arrived. */
 final class GroupWriter {
+
+  private static final Log log = LogFactory.getLog(GroupWriter.class);
+
+  /** A write this large may run out of memory, and only a transaction tells what became of it. */
+  private static final long LARGE_BYTES = 8L << 20;
 
   private final Database database;
   private final Lease lease;
@@ -41,15 +49,16 @@ final class GroupWriter {
   void write(List<Write> group) {
     try {
       commit(group, null);
-    } catch (StoreException | ClaimLostException e) {
+    } catch (RuntimeException | Error e) {
+      RuntimeException failure =
+          e instanceof StoreException || e instanceof ClaimLostException
+              ? (RuntimeException) e
+              : StoreException.of(e, false);
       if (group.size() == 1 || (e instanceof StoreException store && store.isUnavailable())) {
-        group.forEach(write -> write.failure = e);
+        group.forEach(write -> write.failure = failure);
       } else {
         writeApart(group);
       }
-    } catch (RuntimeException | Error e) {
-      var failure = new IllegalStateException("A commit failed, and its outcome is unknown", e);
-      group.forEach(write -> write.failure = failure);
     }
   }
 
@@ -67,17 +76,20 @@ final class GroupWriter {
     }
   }
 
+  /** Whatever this throws, nothing was committed, unless a StoreException says otherwise. */
   void commit(List<Write> group, @Nullable Work<Integer> first) {
     List<NewRow> rows = new ArrayList<>();
     List<Acknowledgement> awaited = new ArrayList<>();
     List<Acknowledgement> behind = new ArrayList<>();
     Map<QueueEntry, Arrival> queues = new IdentityHashMap<>(2);
     int sends = 0;
+    long bytes = 0;
     for (Write write : group) {
       for (Send send : write.sends) {
         queues.computeIfAbsent(send.queue(), Arrival::new).add(send.row());
       }
       sends += write.sends.size();
+      bytes += write.bytes;
       (write.behind ? behind : awaited).addAll(write.acknowledgements);
     }
     long owner = lease.owner();
@@ -108,12 +120,41 @@ final class GroupWriter {
               && awaited.isEmpty()
               && behind.isEmpty()
               && database.insertsInOneStatement()
-              && own;
-      keys = atomic ? database.statement(work) : database.transaction(work);
+              && own
+              && bytes < LARGE_BYTES;
+      keys = run(work, atomic);
     } finally {
       for (Arrival arrival : queues.values()) {
-        arrival.finish(rows, keys, owner, now);
+        try {
+          arrival.finish(rows, keys, owner, now);
+        } catch (RuntimeException | Error e) {
+          // The commit stands, and each other queue has an offer to finish.
+          log.warn("Stored messages are left for the poll and for recovery to find", e);
+        }
       }
+    }
+  }
+
+  private @Nullable RowKey[] run(Work<@Nullable RowKey[]> work, boolean atomic) {
+    var mayCommit = new AtomicBoolean();
+    Work<@Nullable RowKey[]> watched =
+        sql -> {
+          int before = sql.statementsBound();
+          try {
+            @Nullable RowKey[] keys = work.run(sql);
+            mayCommit.set(true);
+            return keys;
+          } finally {
+            mayCommit.compareAndSet(false, atomic && sql.statementsBound() != before);
+          }
+        };
+    try {
+      return atomic ? database.statement(watched) : database.transaction(watched);
+    } catch (RuntimeException | Error e) {
+      if (mayCommit.get() && !(e instanceof StoreException)) {
+        throw StoreException.of(e, true);
+      }
+      throw e;
     }
   }
 

@@ -141,7 +141,7 @@ public final class Sender implements AutoCloseable {
   }
 
   void storeInOrder(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
-    if (!sends.isEmpty()) {
+    if (!sends.isEmpty() && sends.stream().anyMatch(send -> send.queue().policy().persistent())) {
       flushAsync();
     }
     write(sends, acknowledgements);
@@ -215,10 +215,18 @@ public final class Sender implements AutoCloseable {
       return;
     }
     // The durable store goes first: it is the one that can fail.
-    writeDurably(
-        having(true, sends, Send::queue), having(true, acknowledgements, Acknowledgement::queue));
-    writeToMemory(
-        having(false, sends, Send::queue), having(false, acknowledgements, Acknowledgement::queue));
+    List<Send> durableSends = having(true, sends, Send::queue);
+    writeDurably(durableSends, having(true, acknowledgements, Acknowledgement::queue));
+    try {
+      writeToMemory(
+          having(false, sends, Send::queue),
+          having(false, acknowledgements, Acknowledgement::queue));
+    } catch (RuntimeException | Error e) {
+      if (durableSends.isEmpty()) {
+        throw e;
+      }
+      throw StoreException.of(e, true);
+    }
   }
 
   private static <T> List<T> having(

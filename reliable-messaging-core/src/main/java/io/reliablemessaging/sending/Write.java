@@ -25,6 +25,9 @@ final class Write {
   /** Published by {@link #done}. */
   @Nullable RuntimeException failure;
 
+  /** What stopped the writer before it could say what became of the write. */
+  @Nullable Error abandonedBy;
+
   volatile boolean done;
 
   Write(List<Send> sends, List<? extends Acknowledgement> acknowledgements, boolean behind) {

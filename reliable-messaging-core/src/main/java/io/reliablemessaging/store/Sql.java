@@ -19,6 +19,7 @@ public class Sql {
 
   private final Connection connection;
   private final Templates templates;
+  private int bound;
 
   Sql(Connection connection, Templates templates) {
     this.connection = connection;
@@ -185,6 +186,12 @@ public class Sql {
         statement.setObject(index++, parameter);
       }
     }
+    bound++;
+  }
+
+  /** Changes whenever a statement has got all its parameters, and so may have run. */
+  public final int statementsBound() {
+    return bound;
   }
 
   /** NULL for 0, which no key or time is. */

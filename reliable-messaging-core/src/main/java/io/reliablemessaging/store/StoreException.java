@@ -1,5 +1,6 @@
 package io.reliablemessaging.store;
 
+import io.reliablemessaging.ErrorCodes;
 import jakarta.jms.JMSException;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -27,6 +28,11 @@ public final class StoreException extends RuntimeException {
   /** Nothing was written, because the store could not be had in time. */
   public static StoreException unavailable(String why) {
     return new StoreException(new SQLTransientConnectionException(why), false);
+  }
+
+  /** A write was ended by something other than the database, such as a lack of memory. */
+  public static StoreException of(Throwable cause, boolean outcomeUnknown) {
+    return new StoreException(new SQLException(cause.toString(), cause), outcomeUnknown);
   }
 
   /** A server that dies of an error, as of a failed sync, reports that error first. */
@@ -70,7 +76,7 @@ public final class StoreException extends RuntimeException {
   /** This failure for a caller of the Jakarta Messaging API. */
   public JMSException toJmsException() {
     var exception =
-        new JMSException(getMessage(), outcomeUnknown ? "OUTCOME_UNKNOWN" : "STORE_FAILED", this);
+        new JMSException(getMessage(), outcomeUnknown ? ErrorCodes.OUTCOME_UNKNOWN : ErrorCodes.STORE_FAILED, this);
     exception.initCause(this);
     return exception;
   }
