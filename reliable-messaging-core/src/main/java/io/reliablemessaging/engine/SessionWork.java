@@ -206,7 +206,7 @@ public final class SessionWork implements Acknowledger {
     failure = null;
     // A pool rolls back each session that it takes back, and that must not doom the transaction.
     unsettled.join(null);
-    if (unsettled.isClosed()) {
+    if (unsettled.isClosed() && !(held.isEmpty() && deliveries.isEmpty() && isSettled())) {
       // The closing thread may have taken the sends, the messages or both.
       held.forEach(Send::release);
       Delivery.fail(deliveries, Failure.uncounted(null));
@@ -319,6 +319,11 @@ public final class SessionWork implements Acknowledger {
     } else if (returned || unsettled.isClosed()) {
       throw new ClaimLostException(Objects.requireNonNull(lastQueue));
     }
+  }
+
+  /** Whether nothing waits for a commit, and a close has dropped nothing that did. */
+  public boolean isSettled() {
+    return unsettled.isEmpty();
   }
 
   boolean hasUnacknowledged() {

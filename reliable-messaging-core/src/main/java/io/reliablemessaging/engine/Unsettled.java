@@ -17,6 +17,7 @@ final class Unsettled {
   private List<Send> sends = new ArrayList<>(0);
   private List<Delivery> deliveries = new ArrayList<>(0);
   private boolean closed;
+  private boolean closedWithWork;
 
   /** The Spring transaction that a rollback dooms. Only the session's own thread uses it. */
   private @Nullable SpringTransaction joined;
@@ -71,7 +72,13 @@ final class Unsettled {
   }
 
   synchronized void close() {
+    closedWithWork = !isEmpty();
     closed = true;
+  }
+
+  /** Whether a commit has nothing to do, and would have had nothing before a close. */
+  synchronized boolean isEmpty() {
+    return !closedWithWork && sends.isEmpty() && deliveries.isEmpty();
   }
 
   synchronized boolean isClosed() {

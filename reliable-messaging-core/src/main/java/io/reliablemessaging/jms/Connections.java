@@ -34,6 +34,7 @@ public final class Connections {
 
   private volatile @Nullable BiPredicate<@Nullable String, @Nullable String> credentialCheck;
   private volatile @Nullable ExceptionListener exceptionListener;
+  private volatile boolean closing;
   private volatile boolean closed;
 
   /** At most one thread, and none while there is nothing to report. */
@@ -85,6 +86,7 @@ public final class Connections {
   }
 
   public void close() {
+    closing = true;
     for (RmConnection connection : tracked) {
       try {
         connection.close();
@@ -96,6 +98,10 @@ public final class Connections {
     topics.close();
     // Not a shutdown: a failure that the engine reports while it closes still needs a thread.
     callbacks.setKeepAliveTime(1, TimeUnit.MILLISECONDS);
+  }
+
+  boolean isClosing() {
+    return closing;
   }
 
   void checkOpen() throws IllegalStateException {

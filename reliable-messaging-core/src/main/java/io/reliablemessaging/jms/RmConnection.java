@@ -38,6 +38,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
   private volatile @Nullable ExceptionListener exceptionListener;
   private volatile boolean tracked;
   private volatile boolean started;
+  private volatile boolean failed;
   private volatile boolean closed;
 
   RmConnection(Connections node) {
@@ -243,6 +244,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
     inBackground(
         () -> {
           if (!closed) {
+            failed = true;
             try {
               close();
             } finally {
@@ -322,6 +324,11 @@ public final class RmConnection extends WithoutConnectionConsumers {
       throw new IllegalStateException("The connection is closed");
     }
     node.checkOpen();
+  }
+
+  /** Whether a close may come at any moment, without the application's having asked for it. */
+  boolean isClosedByProvider() {
+    return failed || node.isClosing();
   }
 
   boolean isStarted() {

@@ -60,18 +60,30 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
 
   @Override
   public int getAcknowledgeMode() throws JMSException {
-    checkOpen();
+    try {
+      checkOpen();
+    } catch (IllegalStateException closedAlready) {
+      // JmsTemplate asks after each send and receive, which must not then seem to have failed.
+      if (!connection.isClosedByProvider()) {
+        throw closedAlready;
+      }
+    }
     return mode;
   }
 
   @Override
   public void commit() throws JMSException {
     prepareToEndTransaction("commit its own session");
+    // Spring commits a session after the transaction that has already stored its sends.
+    if (!work.isSettled()) {
+      checkOpen();
+    }
     work.commit();
   }
 
   @Override
   public void rollback() throws JMSException {
+    checkOpen();
     prepareToEndTransaction("roll back its own session");
     work.rollback();
     consumers.afterRedelivery();
@@ -86,6 +98,7 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
 
   @Override
   public void recover() throws JMSException {
+    checkOpen();
     if (getTransacted()) {
       throw new IllegalStateException("A transacted session cannot recover; call rollback");
     }
