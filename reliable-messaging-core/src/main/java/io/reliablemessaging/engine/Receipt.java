@@ -75,6 +75,16 @@ final class Receipt implements SpringTransaction.Part {
     }
   }
 
+  /** The sends were part of the messages' work, so those that can still come back do. */
+  @Override
+  public void committedWithoutHeld() {
+    if (written) {
+      committed();
+    } else {
+      rolledBack();
+    }
+  }
+
   @Override
   public void rolledBack() {
     if (settling) {

@@ -3,6 +3,7 @@ package io.reliablemessaging.sending;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.store.QueueRow;
+import io.reliablemessaging.store.StoreException;
 import io.reliablemessaging.store.Work;
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jms.TransactionRolledBackException;
+import org.springframework.jms.UncategorizedJmsException;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ReflectionUtils;
@@ -46,6 +48,11 @@ public final class SpringTransaction implements TransactionSynchronization {
     }
 
     void committed();
+
+    /** In place of {@link #committed}, when the held sends could not be stored. */
+    default void committedWithoutHeld() {
+      committed();
+    }
 
     /** Also called when the outcome is unknown. */
     void rolledBack();
@@ -239,14 +246,23 @@ public final class SpringTransaction implements TransactionSynchronization {
     parts.forEach(part -> held.addAll(part.held()));
     try {
       sender.storeInOrder(held, List.of());
-    } catch (RuntimeException e) {
-      throw new IllegalStateException(
-          "The transaction committed, but the messages that it held could not be sent", e);
-    } finally {
-      parts.forEach(Part::committed);
+    } catch (RuntimeException | Error e) {
+      for (int i = parts.size() - 1; i >= 0; i--) {
+        parts.get(i).committedWithoutHeld();
+      }
+      throw new UncategorizedJmsException(
+          "The transaction committed, but the messages that it held could not be sent",
+          Sender.failure(e instanceof RuntimeException own ? own : StoreException.of(e, false)));
     }
-    if (joined != null) {
-      sender.database().syncJoinedCommit();
+    parts.forEach(Part::committed);
+    try {
+      if (joined != null) {
+        sender.database().syncJoinedCommit();
+      }
+    } catch (StoreException e) {
+      throw new UncategorizedJmsException(
+          "The transaction committed, but could not be synced to the disk",
+          StoreException.of(e, true).toJmsException());
     }
   }
 
