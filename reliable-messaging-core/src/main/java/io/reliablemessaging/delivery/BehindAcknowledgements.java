@@ -76,7 +76,7 @@ final class BehindAcknowledgements {
         store.accept(ClaimedBundle.rows(batch));
         alarm.clear();
         size = Math.min(2 * size, MAX_BATCH);
-      } catch (RuntimeException | OutOfMemoryError e) {
+      } catch (RuntimeException | Error e) {
         alarm.raise(e);
         if (closed) {
           return;

@@ -187,8 +187,8 @@ final class Claimer {
             sql, queue.id(), locked, wanted, !gated && wanted == limit && feed.takesBundles());
     List<Delivery> deliveries = admission.admit(sql, rows, limit, now);
     if (rate != null && !deliveries.isEmpty()) {
-      Gates.setNextClaim(
-          sql, queue.id(), nextClaim + (long) Math.ceil(deliveries.size() * 1e6 / rate));
+      double micros = Math.min(Math.ceil(deliveries.size() * 1e6 / rate), 1e18);
+      Gates.setNextClaim(sql, queue.id(), nextClaim + (long) micros);
     }
     // A long run of rows that only get parked or dropped is crossed in growing steps.
     lookAhead = admission.removed > deliveries.size() ? Math.min(2 * wanted, CHUNK) : 0;

@@ -164,7 +164,7 @@ final class Refill {
         order.writeLock().unlock();
       }
       claimer.tendCursor();
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       report(e);
     } finally {
       locked(() -> scheduled = false);
@@ -237,7 +237,7 @@ final class Refill {
           heapClaimer == null ? claimer.claim(request) : heapClaimer.claim(request);
       alarm.clear();
       locked(() -> succeeded(request, result, number, start));
-    } catch (RuntimeException | OutOfMemoryError e) {
+    } catch (RuntimeException | Error e) {
       report(e);
       locked(() -> failed(request, e, number));
     }
@@ -288,20 +288,22 @@ final class Refill {
     if (!caughtUp || feed.queue().limitsClaims() || !shareOrder()) {
       return null;
     }
-    int room;
+    Room offer = null;
     lock.lock();
     try {
       long fitting = Math.max(1, feed.freeBytes() * count / Math.max(1, bytes));
-      room = (int) Math.max(0, Math.min(Math.min(count, fitting), feed.room(System.nanoTime())));
-      feed.reserve(room);
+      int room = (int) Math.min(Math.min(count, fitting), feed.room(System.nanoTime()));
+      if (room > 0) {
+        offer = new Room(room, claimer.bounds());
+        feed.reserve(room);
+      }
+      return offer;
     } finally {
       lock.unlock();
+      if (offer == null) {
+        order.readLock().unlock();
+      }
     }
-    if (room == 0) {
-      order.readLock().unlock();
-      return null;
-    }
-    return new Room(room, claimer.bounds());
   }
 
   /** Waits out a claim, since one that has caught up is short. Giving up only costs a claim. */
@@ -338,12 +340,7 @@ final class Refill {
     public void finish(List<Row> claimed, long owner) {
       try {
         long now = System.nanoTime();
-        List<Delivery> deliveries = new ArrayList<>(claimed.size());
-        for (Row row : claimed) {
-          deliveries.addAll(
-              ClaimedBundle.open(feed, row, row, Objects.requireNonNull(row.data()), owner, now));
-        }
-        deliveries.forEach(feed.node().holdings()::add);
+        List<Delivery> deliveries = hold(claimed, owner, now);
         locked(
             () -> {
               feed.reserve(-room);
@@ -355,6 +352,22 @@ final class Refill {
             });
       } finally {
         order.readLock().unlock();
+      }
+    }
+
+    /** Rows that stay claimed without being held are returned by recovery. */
+    private List<Delivery> hold(List<Row> claimed, long owner, long now) {
+      try {
+        List<Delivery> deliveries = new ArrayList<>(claimed.size());
+        for (Row row : claimed) {
+          deliveries.addAll(
+              ClaimedBundle.open(feed, row, row, Objects.requireNonNull(row.data()), owner, now));
+        }
+        deliveries.forEach(feed.node().holdings()::add);
+        return deliveries;
+      } catch (RuntimeException | Error e) {
+        locked(() -> feed.reserve(-room));
+        throw e;
       }
     }
   }

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -102,7 +103,7 @@ final class Returns {
     try {
       new Spill(node, heap).through(deliveries);
       return true;
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       alarm.raise(e);
       // Recovery finds only rows.
       heap.putBack(
@@ -151,7 +152,9 @@ final class Returns {
     }
     Duration delay =
         failure.delay() != null ? failure.delay() : policy.retry().delay(failures - IMMEDIATE);
-    long dueAt = DatabaseClock.after(node.database().now(), delay.toMillis());
+    // Unlike toMillis, this conversion does not overflow.
+    long millis = Math.max(0, TimeUnit.MILLISECONDS.convert(delay));
+    long dueAt = DatabaseClock.after(node.database().now(), millis);
     row.retryAt(sql, dueAt);
     delivery.feed.wake(dueAt);
     return false;
@@ -163,7 +166,7 @@ final class Returns {
       write.run();
       alarm.clear();
       return true;
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       alarm.raise(e);
       return false;
     }

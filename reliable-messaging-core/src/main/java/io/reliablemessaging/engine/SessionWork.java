@@ -154,6 +154,10 @@ public final class SessionWork implements Acknowledger {
     } catch (UnreadableMessageException e) {
       Delivery.fail(List.of(delivery), Failure.deadLetter(DeadLetters.UNREADABLE, e));
       return null;
+    } catch (RuntimeException | Error e) {
+      // No session has the message yet, so nothing else would ever return it.
+      Delivery.fail(List.of(delivery), Failure.counted(e));
+      throw e;
     }
   }
 
@@ -225,7 +229,7 @@ public final class SessionWork implements Acknowledger {
     }
     try {
       sender.store(held, rows(deliveries, held));
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       deliveries.forEach(Delivery::cancelSettling);
       commitFailed(deliveries, e);
       return;
@@ -236,13 +240,13 @@ public final class SessionWork implements Acknowledger {
   private static List<? extends Acknowledgement> rows(List<Delivery> deliveries, List<Send> held) {
     try {
       return Delivery.rows(deliveries);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       held.forEach(Send::release);
       throw e;
     }
   }
 
-  private void commitFailed(List<Delivery> deliveries, RuntimeException cause) throws JMSException {
+  private void commitFailed(List<Delivery> deliveries, Throwable cause) throws JMSException {
     Delivery.fail(deliveries, Failure.uncounted(cause));
     if (!inContainer || !(cause instanceof ClaimLostException)) {
       throw Sender.failure(cause);

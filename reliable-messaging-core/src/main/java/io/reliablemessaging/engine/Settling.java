@@ -43,7 +43,7 @@ final class Settling {
       engine.sender().store(List.of(), Delivery.rows(deliveries));
       deliveries.forEach(Delivery::acknowledged);
       return true;
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       log.debug("An acknowledgement is left to the background", e);
       deliveries.forEach(Delivery::acknowledgeBehind);
       return !(e instanceof ClaimLostException);

@@ -139,7 +139,7 @@ final class AsyncSends {
     batch.forEach(pending -> sends.addAll(pending.sends));
     try {
       storePatiently(sends);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       if (batch.size() > 1 && e instanceof StoreException s && !s.isUnavailable()) {
         // Halving finds a bad message, or a size that the store takes, and keeps the order.
         write(batch.subList(0, batch.size() / 2));

@@ -164,6 +164,7 @@ final class GroupWriter {
     private final List<NewRow> messages = new ArrayList<>();
     private long bytes;
     private boolean uniform = true;
+    private final List<Row> claimed = new ArrayList<>();
     private Arrivals.@Nullable Offer offer;
 
     /** Where its rows lie among those of the group. */
@@ -211,18 +212,20 @@ final class GroupWriter {
     }
 
     void finish(List<NewRow> rows, @Nullable RowKey @Nullable [] keys, long owner, long now) {
-      List<Row> claimed = new ArrayList<>();
       long dueAt = Long.MAX_VALUE;
-      for (int i = from; keys != null && i < to; i++) {
-        RowKey key = keys[i];
-        if (key != null) {
-          claimed.add(rows.get(i).stored(key, now));
-        } else {
-          dueAt = Math.min(dueAt, rows.get(i).dueAt(now));
+      try {
+        for (int i = from; keys != null && i < to; i++) {
+          RowKey key = keys[i];
+          if (key != null) {
+            claimed.add(rows.get(i).stored(key, now));
+          } else {
+            dueAt = Math.min(dueAt, rows.get(i).dueAt(now));
+          }
         }
-      }
-      if (offer != null) {
-        offer.finish(claimed, owner);
+      } finally {
+        if (offer != null) {
+          offer.finish(claimed, owner);
+        }
       }
       if (keys != null) {
         queue.counters().sent().add(messages.size());

@@ -90,7 +90,7 @@ public final class Sender implements AutoCloseable {
                 : row(queue, message, false);
         sends.add(new Send(queue, row, flow(queue).admit(queue, size, mayBlock)));
       }
-    } catch (JMSException | RuntimeException e) {
+    } catch (JMSException | RuntimeException | Error e) {
       sends.forEach(Send::release);
       throw e;
     }
@@ -119,7 +119,7 @@ public final class Sender implements AutoCloseable {
         queue.id(),
         message.priority(),
         message.delayMillis(),
-        life == 0 && queueLife != null ? queueLife.toMillis() + message.delayMillis() : life,
+        life == 0 && queueLife != null ? queueLife.toMillis() + Math.min(message.delayMillis(), Long.MAX_VALUE / 2) : life,
         message.groupId() == null ? 0 : Keys.of(message.groupId()),
         message.deduplicationId() == null
             ? null
@@ -171,7 +171,7 @@ public final class Sender implements AutoCloseable {
         flushAsync();
         List<NewRow> rows = sends.stream().map(Send::row).toList();
         transaction.run(sql -> Inserts.insertUnclaimed(sql, rows, now));
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         sends.forEach(Send::release);
         throw e;
       }
@@ -257,7 +257,9 @@ public final class Sender implements AutoCloseable {
   }
 
   /** A failure to store, for a caller of the Jakarta Messaging API. */
-  public static JMSException failure(RuntimeException cause) {
+  public static JMSException failure(Throwable thrown) {
+    RuntimeException cause =
+        thrown instanceof RuntimeException own ? own : StoreException.of(thrown, false);
     if (cause instanceof StoreException store) {
       return store.toJmsException();
     }

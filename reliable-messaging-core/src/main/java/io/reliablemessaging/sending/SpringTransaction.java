@@ -160,7 +160,7 @@ public final class SpringTransaction implements TransactionSynchronization {
   public <T extends @Nullable Object> T run(Work<T> work) {
     try {
       return sender.database().on(Objects.requireNonNull(connection()), work);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       // PostgreSQL would answer the commit with a quiet rollback.
       add(Veto.INSTANCE);
       throw e;
@@ -252,7 +252,7 @@ public final class SpringTransaction implements TransactionSynchronization {
       }
       throw new UncategorizedJmsException(
           "The transaction committed, but the messages that it held could not be sent",
-          Sender.failure(e instanceof RuntimeException own ? own : StoreException.of(e, false)));
+          Sender.failure(e));
     }
     parts.forEach(Part::committed);
     try {
