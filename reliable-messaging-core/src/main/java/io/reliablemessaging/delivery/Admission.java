@@ -23,7 +23,7 @@ import java.util.stream.Collectors;
 final class Admission {
 
   /** A message that two dead nodes held may be what killed them. */
-  private static final int SUSPECT_RECOVERIES = 2;
+  static final int SUSPECT_RECOVERIES = 2;
 
   /** A suspect is dead once this many nodes died while it was their only one. */
   private static final int LONE_CRASHES = 3;
@@ -41,6 +41,9 @@ final class Admission {
 
   /** Whether a row stays ready only because the claim was full. */
   boolean leftSome;
+
+  /** Whether a suspect stays ready, and so may hide from the claim what lies behind it. */
+  boolean passedSuspect;
 
   /** Whether the claim made rows ready, which other consumers may want. */
   boolean freedOthers;
@@ -88,6 +91,7 @@ final class Admission {
         if (queue.isSerial()) {
           break;
         }
+        passedSuspect = true;
         continue;
       } else {
         claimed.add(row);

@@ -61,6 +61,7 @@ final class Claimer {
   private final @Nullable SelectiveSearch search;
   private boolean gateExists;
   private boolean keyed;
+  private boolean suspectsAhead;
   private int lookAhead;
   private int messagesPerRow = 1;
   private @Nullable Long lastOutOfTurn;
@@ -195,13 +196,20 @@ final class Claimer {
     boolean progressed = admission.removed > 0 || !deliveries.isEmpty();
     boolean full =
         found == null ? locked.size() == window || Bundles.count(rows) < available : found.more();
-    boolean more = progressed && (full || admission.leftSome);
+    boolean more = (progressed && (full || admission.leftSome)) || admission.passedSuspect;
+    suspectsAhead |= admission.passedSuspect;
     return new Result(deliveries, more, 0, nextDueAt, admission.finishedGroups);
   }
 
   /** Returns null if the claim must wait its turn. */
   private @Nullable List<Row> lockFirst(Sql sql, int window, int inline, boolean gated)
       throws SQLException {
+    suspectsAhead &= feed.node().holdings().holdsSuspect();
+    if (suspectsAhead) {
+      List<Row> healthy =
+          ReadyRows.peekRecoveredLess(sql, queue.id(), Admission.SUSPECT_RECOVERIES, window);
+      return healthy.isEmpty() ? healthy : ReadyRows.lock(sql, queue.id(), healthy, inline, gated);
+    }
     List<Row> rows = ReadyRows.lockInTurn(sql, queue.id(), cursor.bounds(), window, inline, gated);
     if (rows != null) {
       lastOutOfTurn = null;

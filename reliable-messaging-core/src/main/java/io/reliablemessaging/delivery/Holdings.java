@@ -73,6 +73,10 @@ public final class Holdings {
     return suspect.tryAcquire();
   }
 
+  boolean holdsSuspect() {
+    return suspect.availablePermits() == 0;
+  }
+
   void releaseSuspect() {
     suspect.release();
   }

@@ -38,6 +38,7 @@ final class SelectiveSearch {
   record Found(List<Row> matches, boolean more, long pauseNanos) {}
 
   private final Consumers node;
+  private final QueueEntry queue;
   private final long queueId;
   private final Selector selector;
   private final Cursor cursor;
@@ -47,6 +48,7 @@ final class SelectiveSearch {
   private @Nullable Row passedTo;
 
   private final Set<Long> blockedPlaces = new HashSet<>();
+  private boolean passesSuspects;
   private boolean unsettled;
   private long passStart;
   private long resetAt = System.nanoTime();
@@ -54,6 +56,7 @@ final class SelectiveSearch {
 
   SelectiveSearch(Consumers node, QueueEntry queue, Selector selector, Cursor cursor) {
     this.node = node;
+    this.queue = queue;
     this.queueId = queue.id();
     this.selector = selector;
     this.cursor = cursor;
@@ -108,6 +111,7 @@ final class SelectiveSearch {
     }
     passStart = now;
     blockedPlaces.clear();
+    passesSuspects = node.holdings().holdsSuspect() && !queue.isSerial();
     if (unsettled || cursor.awaitsSettling()) {
       cursor.settle();
       unsettled = false;
@@ -150,7 +154,9 @@ final class SelectiveSearch {
                           : ReadyRows.peekCorrelated(
                               sql, queueId, correlationKey, after, size, inline);
                   for (Row row : rows) {
-                    if (matches(row, ReadyRows.data(sql, row))) {
+                    if (passesSuspects && Admission.isSuspect(row)) {
+                      blockedPlaces.add(row.place());
+                    } else if (matches(row, ReadyRows.data(sql, row))) {
                       matches.add(row);
                     }
                   }

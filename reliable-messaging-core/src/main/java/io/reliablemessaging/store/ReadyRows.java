@@ -102,6 +102,22 @@ public final class ReadyRows {
     return rows;
   }
 
+  /** Reads the first rows with fewer than so many recoveries, without locks or data. */
+  public static List<Row> peekRecoveredLess(Sql sql, long queueId, int recoveries, int limit)
+      throws SQLException {
+    return sql.list(
+        SELECT
+            + """
+            WHERE state = {ready} AND queue_id = ? AND recoveries < ?
+            ORDER BY state, queue_id, place, id LIMIT ?
+            """,
+        Row::read,
+        0,
+        queueId,
+        recoveries,
+        limit);
+  }
+
   /** Reads the rows of any state that follow a row, or the first ones. */
   public static List<Row> peekAfter(
       Sql sql, State state, long queueId, @Nullable Row after, int limit, int inline)
