@@ -58,7 +58,7 @@ public final class DeadLetters {
           other -> {
             for (Row letter : letters) {
               LockedRows.insertDeadLetter(
-                  other, letter, queue.id(), target, reason, durableLease.owner(), now);
+                  other, sql, letter, queue.id(), target, reason, durableLease.owner(), now);
             }
             return 0;
           });

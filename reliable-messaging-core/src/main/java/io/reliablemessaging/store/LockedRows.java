@@ -189,14 +189,28 @@ public final class LockedRows {
         now);
   }
 
-  /** Writes a dead letter whose message was in another store. */
+  /** A locked message as it is to be inserted in another store, for one of its queues. */
+  public static NewRow copy(Sql sql, Row row, long queueId) throws SQLException {
+    long correlationKey =
+        sql.number(
+            "SELECT correlation_key FROM rm_message WHERE {rows}", 0, new Sql.RowSet(List.of(row)));
+    byte[] data = Objects.requireNonNull(row.data());
+    return new NewRow(
+        queueId, row.priority(), 0, 0, row.groupKey(), null, correlationKey, false, data);
+  }
+
+  /** Writes a dead letter whose message is locked in another store. */
   public static int insertDeadLetter(
-      Sql sql, Row row, long fromQueueId, long toQueueId, String reason, long owner, long now)
+      Sql sql,
+      Sql other,
+      Row row,
+      long fromQueueId,
+      long toQueueId,
+      String reason,
+      long owner,
+      long now)
       throws SQLException {
-    var copy =
-        new NewRow(
-            toQueueId, row.priority(), 0, 0, 0, null, 0, false, Objects.requireNonNull(row.data()));
-    RowKey key = Inserts.insertClaimed(sql, copy, owner, now);
+    RowKey key = Inserts.insertClaimed(sql, copy(other, row, toQueueId), owner, row.sentAt());
     var claimed = new ClaimedRows(toQueueId, owner, List.of(key));
     claimed.countDelivery(sql, false, row.lastError());
     return deadLetter(sql, claimed.lock(sql), fromQueueId, toQueueId, reason, now);
