@@ -6,9 +6,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One consumer's place at a feed. Making one costs no I/O, and it holds no message itself. */
-public final class Receiver implements AutoCloseable {
+public class Receiver implements AutoCloseable {
 
-  private final Feed feed;
+  final Feed feed;
 
   // Guarded by the feed's lock.
   boolean started;
