@@ -7,6 +7,7 @@ import io.reliablemessaging.sending.Sender;
 import io.reliablemessaging.store.Bounds;
 import io.reliablemessaging.store.Heads;
 import io.reliablemessaging.store.Row;
+import io.reliablemessaging.store.StoreHealth;
 import jakarta.jms.JMSException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -236,9 +237,11 @@ final class Refill {
       Claimer.Result result =
           heapClaimer == null ? claimer.claim(request) : heapClaimer.claim(request);
       alarm.clear();
+      StoreHealth.of(feed.node().database()).claimed(feed.queue().id());
       locked(() -> succeeded(request, result, number, start));
     } catch (RuntimeException | Error e) {
       report(e);
+      StoreHealth.of(feed.node().database()).claimFailed(feed.queue().id(), feed.queue().name(), e);
       locked(() -> failed(request, e, number));
     }
   }

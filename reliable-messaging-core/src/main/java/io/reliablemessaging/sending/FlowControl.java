@@ -7,6 +7,7 @@ import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.policy.QueuePolicy;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Sql;
+import io.reliablemessaging.store.StoreHealth;
 import io.reliablemessaging.store.Usages;
 import jakarta.jms.JMSException;
 import jakarta.jms.ResourceAllocationException;
@@ -84,6 +85,10 @@ public final class FlowControl {
 
   /** Reserves room, waiting for it if the queue says so and the caller can. */
   Admission admit(QueueEntry queue, int size, boolean mayBlock) throws JMSException {
+    String fault = StoreHealth.refusal(database);
+    if (fault != null) {
+      throw new ResourceAllocationException(fault);
+    }
     Admission admission = tryAdmit(queue, size);
     if (admission != null) {
       if (!lastFullNanos.isEmpty()) {
