@@ -119,7 +119,9 @@ public final class Sender implements AutoCloseable {
         queue.id(),
         message.priority(),
         message.delayMillis(),
-        life == 0 && queueLife != null ? queueLife.toMillis() + Math.min(message.delayMillis(), Long.MAX_VALUE / 2) : life,
+        life == 0 && queueLife != null
+            ? queueLife.toMillis() + Math.min(message.delayMillis(), Long.MAX_VALUE / 2)
+            : life,
         message.groupId() == null ? 0 : Keys.of(message.groupId()),
         message.deduplicationId() == null
             ? null

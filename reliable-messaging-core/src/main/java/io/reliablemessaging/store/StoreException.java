@@ -76,7 +76,10 @@ public final class StoreException extends RuntimeException {
   /** This failure for a caller of the Jakarta Messaging API. */
   public JMSException toJmsException() {
     var exception =
-        new JMSException(getMessage(), outcomeUnknown ? ErrorCodes.OUTCOME_UNKNOWN : ErrorCodes.STORE_FAILED, this);
+        new JMSException(
+            getMessage(),
+            outcomeUnknown ? ErrorCodes.OUTCOME_UNKNOWN : ErrorCodes.STORE_FAILED,
+            this);
     exception.initCause(this);
     return exception;
   }
