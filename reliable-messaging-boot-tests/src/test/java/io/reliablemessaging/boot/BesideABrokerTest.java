@@ -59,6 +59,7 @@ class BesideABrokerTest {
   void brokerStaysTheDefaultWhileQueuesMoveOneAtATime(Broker broker) {
     broker
         .application()
+        .withPropertyValues("rm.primary=false")
         .withBean(Listeners.class)
         .run(
             context -> {

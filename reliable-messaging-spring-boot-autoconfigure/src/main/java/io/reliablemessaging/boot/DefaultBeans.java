@@ -9,6 +9,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
+import org.springframework.beans.factory.support.BeanDefinitionBuilder;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.core.env.Environment;
@@ -49,6 +50,7 @@ final class DefaultBeans implements ImportBeanDefinitionRegistrar {
       return;
     }
     boolean isDefault = isDefaultProvider(beans, environment);
+    registerCheck(registry);
     nameBroker(registry, isDefault);
     if (isDefault) {
       makeFactoryPrimary(registry);
@@ -61,6 +63,22 @@ final class DefaultBeans implements ImportBeanDefinitionRegistrar {
       // A fallback would still stop Boot from making the broker's template.
       ((AbstractBeanDefinition) registry.getBeanDefinition(TEMPLATE)).setDefaultCandidate(false);
     }
+  }
+
+  /** The choice is part of the definition, since ahead-of-time processing fixes it. */
+  private void registerCheck(BeanDefinitionRegistry registry) {
+    String primary =
+        SettingsReader.isSet(environment, "rm.primary")
+            ? String.valueOf(SettingsReader.flag(environment, "rm.primary", false))
+            : "";
+    registry.registerBeanDefinition(
+        "rmDefaultProviderCheck",
+        BeanDefinitionBuilder.rootBeanDefinition(DefaultProviderCheck.class)
+            .addConstructorArgValue(primary)
+            .setAutowireMode(AbstractBeanDefinition.AUTOWIRE_CONSTRUCTOR)
+            .setRole(BeanDefinition.ROLE_INFRASTRUCTURE)
+            .setLazyInit(false)
+            .getBeanDefinition());
   }
 
   /** Gives the factory of a broker's starter a name that it keeps whatever rm.primary says. */
@@ -102,8 +120,7 @@ final class DefaultBeans implements ImportBeanDefinitionRegistrar {
   }
 
   /** The other beans that an unqualified injection point of the type could get. */
-  private static List<String> rivals(
-      ConfigurableListableBeanFactory beans, Class<?> type, String ours) {
+  static List<String> rivals(ConfigurableListableBeanFactory beans, Class<?> type, String ours) {
     return Arrays.stream(beans.getBeanNamesForType(type, true, false))
         .filter(name -> !name.equals(ours))
         .filter(
@@ -112,7 +129,7 @@ final class DefaultBeans implements ImportBeanDefinitionRegistrar {
         .toList();
   }
 
-  private static boolean isCandidate(BeanDefinition definition) {
+  static boolean isCandidate(BeanDefinition definition) {
     return definition.isAutowireCandidate()
         && (!(definition instanceof AbstractBeanDefinition bean) || bean.isDefaultCandidate());
   }
