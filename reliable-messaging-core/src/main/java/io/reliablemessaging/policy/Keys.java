@@ -16,7 +16,7 @@ record Keys(String prefix) {
   private static final Pattern TOKEN = Pattern.compile("[!-~]+");
 
   /** Keeps sums of times, in nanoseconds too, far from overflow. */
-  private static final Duration LONGEST = Duration.ofDays(36_500);
+  private static final long LONGEST_DAYS = 36_500;
 
   static Keys entry(String map, String name) {
     return new Keys(PLAIN_NAME.matcher(name).matches() ? map + "." + name : map + "[" + name + "]");
@@ -37,12 +37,22 @@ record Keys(String prefix) {
     require(key, value, number -> number >= least, least + " or more");
   }
 
+  void range(String key, @Nullable Integer value, int least, int most) {
+    require(key, value, number -> number >= least && number <= most, least + " to " + most);
+  }
+
   void time(String key, @Nullable Duration value, long leastMillis) {
+    time(key, value, leastMillis, LONGEST_DAYS);
+  }
+
+  void time(String key, @Nullable Duration value, long leastMillis, long mostDays) {
     require(
         key,
         value,
-        time -> time.compareTo(Duration.ofMillis(leastMillis)) >= 0 && time.compareTo(LONGEST) <= 0,
-        "a time from " + leastMillis + "ms to " + LONGEST.toDays() + "d");
+        time ->
+            time.compareTo(Duration.ofMillis(leastMillis)) >= 0
+                && time.compareTo(Duration.ofDays(mostDays)) <= 0,
+        "a time from " + leastMillis + "ms to " + mostDays + "d");
   }
 
   void limit(String key, @Nullable Number value) {

@@ -20,6 +20,20 @@ public final class SettingsRules {
   /** PostgreSQL sends a row of less than 1 GB, in which each byte may be spelled as two. */
   private static final DataSize LARGEST_MESSAGE = DataSize.ofMegabytes(500);
 
+  /** Databases and drivers take their time limits as an int of milliseconds. */
+  private static final long TIME_LIMIT_DAYS = 7;
+
+  /** A duty may rest for twenty of its intervals, counted in nanoseconds. */
+  private static final long INTERVAL_DAYS = 3650;
+
+  /** The duty that stands in for the poll has twenty times its interval. */
+  private static final long POLL_DAYS = 180;
+
+  private static final int MOST_CONNECTIONS = 10_000;
+
+  /** The time of the next claim is stored in microseconds. */
+  private static final double LEAST_RATE = 1e-9;
+
   private SettingsRules() {}
 
   public static void check(ReliableMessagingSettings settings) {
@@ -50,13 +64,13 @@ public final class SettingsRules {
     keys.require(
         "store.directory", store.getDirectory(), path -> !path.toString().isBlank(), "a directory");
     keys.limit("store.max-bytes", store.getMaxBytes().toBytes());
-    keys.atLeast("store.max-connections", store.getMaxConnections(), 2);
-    keys.time("store.statement-timeout", store.getStatementTimeout(), 1);
-    keys.time("store.lease", store.getLease(), 100);
-    keys.time("store.poll-interval", store.getPollInterval(), 1);
-    keys.time("sweeper.interval", settings.getSweeper().getInterval(), 1);
+    keys.range("store.max-connections", store.getMaxConnections(), 2, MOST_CONNECTIONS);
+    keys.time("store.statement-timeout", store.getStatementTimeout(), 1, TIME_LIMIT_DAYS);
+    keys.time("store.lease", store.getLease(), 100, TIME_LIMIT_DAYS);
+    keys.time("store.poll-interval", store.getPollInterval(), 1, POLL_DAYS);
+    keys.time("sweeper.interval", settings.getSweeper().getInterval(), 1, INTERVAL_DAYS);
     ReliableMessagingSettings.Producer producer = settings.getProducer();
-    keys.atLeast("producer.pool-size", producer.getPoolSize(), 1);
+    keys.range("producer.pool-size", producer.getPoolSize(), 1, MOST_CONNECTIONS);
     keys.require(
         "producer.window-size",
         producer.getWindowSize(),
@@ -95,15 +109,25 @@ public final class SettingsRules {
         queue.getPrefetch(),
         PREFETCH.asMatchPredicate(),
         "auto or a number from 0 to 999999");
-    keys.atLeast("batch-size", queue.getBatchSize(), 1);
+    keys.range("batch-size", queue.getBatchSize(), 1, 1_000_000);
     keys.time("processing-timeout", queue.getProcessingTimeout(), 1);
     keys.limit("max-in-flight", queue.getMaxInFlight());
     keys.limit("rate-limit", queue.getRateLimit());
+    keys.require(
+        "rate-limit",
+        queue.getRateLimit(),
+        rate -> rate < 0 || rate >= LEAST_RATE,
+        "at least " + LEAST_RATE);
     keys.limit("max-messages", queue.getMaxMessages());
     DataSize maxBytes = queue.getMaxBytes();
     keys.limit("max-bytes", maxBytes == null ? null : maxBytes.toBytes());
     keys.time("full-timeout", queue.getFullTimeout(), 0);
     keys.time("time-to-live", queue.getTimeToLive(), 0);
+    keys.require(
+        "time-to-live",
+        queue.getTimeToLive(),
+        time -> time.isZero() || time.toMillis() > 0,
+        "at least 1ms, or to 0s for no expiry");
     keys.atLeast("max-deliveries", queue.getMaxDeliveries(), 1);
     keys.time("retry.delay", queue.getRetry().getDelay(), 0);
     keys.require(
