@@ -233,12 +233,20 @@ public final class Catalog {
           if (known != null && (row.revision() == 0 || row.revision() > known.row().revision())) {
             known.update(row, policy(row));
           }
+          if (!entry.policy().persistent()) {
+            entry.updateStored(policies.resolveStored(row.name(), entry.row().settings()));
+          }
           byName.put(row.name(), entry);
           return entry;
         });
   }
 
-  private QueuePolicy policy(QueueRow row) {
+  /** The queue as its messages in one store are to be treated. */
+  public QueueEntry heldIn(Database store, QueueEntry queue) {
+    return store.equals(database) ? queue.stored() : queue;
+  }
+
+  QueuePolicy policy(QueueRow row) {
     QueueRow.Subscription subscription = row.subscription();
     if (subscription != null) {
       return policies.resolveSubscription(

@@ -25,4 +25,17 @@ public record QueueCounters(
         new AtomicInteger(),
         new AtomicInteger());
   }
+
+  /** For a second way to the same queue, whose consumers are already counted. */
+  QueueCounters withOwnConsumers() {
+    return new QueueCounters(
+        sent,
+        acknowledged,
+        acknowledgedBytes,
+        redelivered,
+        deadLettered,
+        failedAsyncSends,
+        new AtomicInteger(),
+        blockedProducers);
+  }
 }

@@ -14,7 +14,9 @@ import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.delivery.DeadLetters;
 import io.reliablemessaging.delivery.Receiver;
 import io.reliablemessaging.delivery.StoredMessages;
+import io.reliablemessaging.delivery.TwoStoreReceiver;
 import io.reliablemessaging.maintenance.Heartbeat;
+import io.reliablemessaging.maintenance.Leftovers;
 import io.reliablemessaging.maintenance.Restoration;
 import io.reliablemessaging.maintenance.Sweeper;
 import io.reliablemessaging.message.RmDestination;
@@ -23,6 +25,7 @@ import io.reliablemessaging.message.TrustedClasses;
 import io.reliablemessaging.policy.SettingsRules;
 import io.reliablemessaging.selector.Selector;
 import io.reliablemessaging.sending.Sender;
+import io.reliablemessaging.store.Counts.Undelivered;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Databases;
 import io.reliablemessaging.store.Keys;
@@ -47,6 +50,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.util.CompositeIterator;
 
 /** One node: its stores, its queues and its background work. Thread-safe. */
 public final class Engine implements AutoCloseable {
@@ -229,14 +233,37 @@ public final class Engine implements AutoCloseable {
   }
 
   public Receiver receiver(QueueEntry queue, @Nullable Selector selector) {
-    return lane(queue).consumers().receiver(queue, selector);
+    Receiver receiver = lane(queue).consumers().receiver(queue, selector);
+    return queue.policy().persistent()
+        ? receiver
+        : new TwoStoreReceiver(receiver, durable.consumers(), selector);
   }
 
   /** The iterator throws {@link StoreException} when the store fails. */
   public Iterator<RmMessage> browse(QueueEntry queue, @Nullable Selector selector) {
 
-    lane(queue).consumers().giveBack(queue);
-    return new Browser(lane(queue).rowsOf(queue), messages, queue.id(), selector);
+    var all = new CompositeIterator<RmMessage>();
+    for (QueueEntry part : queue.parts()) {
+      lane(part).consumers().giveBack(part);
+      all.add(new Browser(lane(part).rowsOf(part), messages, part.id(), selector));
+    }
+    return all;
+  }
+
+  /** Counts a queue's messages in each store, reading no more than {@code limit} rows of each. */
+  public Undelivered undelivered(QueueEntry queue, int limit) {
+    return queue.parts().stream()
+        .map(part -> lane(part).undelivered(part.id(), limit))
+        .reduce(
+            (a, b) ->
+                new Undelivered(
+                    a.pending() + b.pending(),
+                    a.delayed() + b.delayed(),
+                    a.inFlight() + b.inFlight(),
+                    Math.min(a.pendingSince(), b.pendingSince()),
+                    Math.min(a.inFlightSince(), b.inFlightSince()),
+                    a.rows() + b.rows()))
+        .orElseThrow();
   }
 
   /** Costs no I/O and no thread. */

@@ -40,7 +40,9 @@ public final class Expiry {
           for (Map.Entry<Long, List<Locked>> rows : queues.entrySet()) {
             // Another node's temporary queue is left to that node.
             QueueEntry queue = catalog.known(rows.getKey());
-            expired += queue == null ? 0 : deadLetters.expire(sql, queue, rows.getValue());
+            if (queue != null) {
+              expired += deadLetters.expire(sql, catalog.heldIn(database, queue), rows.getValue());
+            }
           }
           return expired > CHUNK / 2;
         });

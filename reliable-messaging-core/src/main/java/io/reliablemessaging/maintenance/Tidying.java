@@ -14,6 +14,7 @@ import io.reliablemessaging.store.Queues;
 import io.reliablemessaging.store.State;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -45,6 +46,7 @@ public final class Tidying {
   /** Looks at each queue that holds messages, and returns whether there is more to do at once. */
   public boolean tidyMessages() {
     boolean more = false;
+    Set<QueueEntry> stored = new HashSet<>();
     for (Heads.Head head :
         database.readPatiently(sql -> Heads.between(sql, State.READY, State.PARKED))) {
       QueueEntry queue = catalog.find(head.queueId());
@@ -58,10 +60,23 @@ public final class Tidying {
         log.info("Queue " + queue + " exists again: a message reached it after its deletion");
         catalog.change(
             queue.name(), row -> Objects.requireNonNullElse(row, queue.row()).withDeletedAt(0));
-      } else if (head.state() == State.PARKED) {
-        restartGroups(queue);
+      } else {
+        QueueEntry held = catalog.heldIn(database, queue);
+        if (!held.equals(queue)) {
+          stored.add(queue);
+        }
+        if (head.state() == State.PARKED) {
+          restartGroups(held);
+        }
       }
     }
+    // Tells the consumers of non-persistent queues to look in the durable store.
+    for (QueueEntry queue : catalog.known()) {
+      if (!catalog.heldIn(database, queue).equals(queue)) {
+        queue.noteStored(stored.contains(queue));
+      }
+    }
+    lastGroups.keySet().removeIf(id -> catalog.known(id) == null);
     return more;
   }
 

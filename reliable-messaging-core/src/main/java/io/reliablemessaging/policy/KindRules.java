@@ -67,6 +67,10 @@ record KindRules(
 
   private static final KindRules LOCAL = new KindRules("a local queue", Map.of(), TARGET, Set.of());
 
+  /** The stored messages of a non-persistent queue. */
+  static final KindRules STORED =
+      new KindRules("a local queue", merged(List.of(ORDINARY, DELETED_AT_ONCE)), TARGET, Set.of());
+
   private static final KindRules NON_PERSISTENT =
       new KindRules(
           "a queue with persistent: false",

@@ -52,6 +52,18 @@ public final class QueuePolicies {
     return queueLayers(queue, stored).policy();
   }
 
+  /** For the messages that a non-persistent queue has in the durable store. */
+  public QueuePolicy resolveStored(String queue, Map<String, String> stored) {
+    Layers usual = queueLayers(queue, stored);
+    return new Layers(queue, usual.kind(), KindRules.STORED, usual.own(), usual.defaults(), stored)
+        .policy();
+  }
+
+  /** Whether a topic may be used before it has a subscription. */
+  public boolean allowsNewTopic(String topic) {
+    return settings.isAutoCreateQueues() || settings.getTopics().containsKey(topic);
+  }
+
   /** As {@link #shared}, for each subscription of the topic. */
   public Map<String, String> sharedForTopic(String topic) {
     return topicLayers(topic, true, Map.of()).shared();
