@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -17,6 +18,7 @@ public final class ReliableMessagingSettings {
   private boolean enabled = true;
   private boolean primary;
   private String systemName = "rm";
+  private @Nullable String applicationName;
   private boolean autoCreateQueues = true;
   private List<String> trustedPackages = new ArrayList<>();
   private final Store store = new Store();
@@ -49,6 +51,14 @@ public final class ReliableMessagingSettings {
 
   public void setSystemName(String systemName) {
     this.systemName = systemName;
+  }
+
+  public @Nullable String getApplicationName() {
+    return applicationName;
+  }
+
+  public void setApplicationName(@Nullable String applicationName) {
+    this.applicationName = applicationName;
   }
 
   public boolean isAutoCreateQueues() {

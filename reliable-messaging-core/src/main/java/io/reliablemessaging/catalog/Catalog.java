@@ -3,6 +3,7 @@ package io.reliablemessaging.catalog;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.message.RmDestination;
+import io.reliablemessaging.policy.Ownership;
 import io.reliablemessaging.policy.QueueNames;
 import io.reliablemessaging.policy.QueuePolicies;
 import io.reliablemessaging.policy.QueuePolicy;
@@ -13,9 +14,9 @@ import io.reliablemessaging.store.Queues;
 import jakarta.jms.InvalidDestinationException;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -34,6 +35,7 @@ public final class Catalog {
   private final Database database;
   private final Lease lease;
   private final QueuePolicies policies;
+  private final Ownership ownership;
   private final boolean autoCreate;
   private final Map<String, QueueEntry> byName = new ConcurrentHashMap<>();
   private final Map<Long, QueueEntry> byId = new ConcurrentHashMap<>();
@@ -48,7 +50,13 @@ public final class Catalog {
     this.lease = lease;
     this.policies = new QueuePolicies(settings);
     this.autoCreate = settings.isAutoCreateQueues();
+    this.ownership = new Ownership(settings.getApplicationName());
     refresh();
+    if (byId.isEmpty()) {
+      new FormerSystem(database, ownership).requireNone(settings);
+    } else {
+      new Restatement(this, database, lease, ownership).run();
+    }
     policies.declared().forEach(this::declare);
   }
 
@@ -99,16 +107,30 @@ public final class Catalog {
       }
       return entry;
     }
-    QueueNames.check(name);
-    if (!autoCreate && !policies.declared().contains(name)) {
-      entry = load(Keys.of(name));
-      if (entry == null || entry.isDeleted()) {
-        throw new InvalidDestinationException(
-            "There is no queue '%s'. Declare it under rm.queues, or set rm.auto-create-queues=true."
-                .formatted(name));
-      }
-    }
+    lookAt(name);
     return declare(name);
+  }
+
+  /** As {@link #named}, but writes nothing: a queue that its first use would create is empty. */
+  public QueueEntry lookAt(String name) throws InvalidDestinationException {
+    if (name.startsWith(RmDestination.TEMPORARY_PREFIX)) {
+      return named(name);
+    }
+    QueueNames.check(name);
+    QueueEntry entry = byName.get(name);
+    if (entry == null || entry.isDeleted()) {
+      entry = load(Keys.of(name));
+    }
+    if (entry != null && !entry.isDeleted()) {
+      return entry;
+    }
+    if (!autoCreate && !policies.declared().contains(name)) {
+      throw new InvalidDestinationException(
+          "There is no queue '%s'. Declare it under rm.queues, or set rm.auto-create-queues=true."
+              .formatted(name));
+    }
+    QueueRow absent = QueueRow.of(name, 0, null);
+    return new QueueEntry(absent, policy(absent));
   }
 
   private QueueEntry declare(String name) {
@@ -116,31 +138,33 @@ public final class Catalog {
     QueueEntry entry = byName.get(name);
     if (entry == null
         || entry.isDeleted()
-        || !entry.row().settings().entrySet().containsAll(own.entrySet())) {
+        || !ownership.give(entry.row().settings(), own).equals(entry.row().settings())) {
       entry =
           change(
               name,
-              row ->
-                  withSettings(
-                      row == null ? QueueRow.of(name, 0, null) : row.withDeletedAt(0), own));
+              row -> given(row == null ? QueueRow.of(name, 0, null) : row.withDeletedAt(0), own));
     }
     declared.add(name);
     return entry;
   }
 
-  /** Adds this node's settings to a queue's, and leaves alone those that it was not given. */
-  public static QueueRow withSettings(QueueRow row, Map<String, String> own) {
-    Map<String, String> merged = new HashMap<>(row.settings());
-    own.forEach(
-        (key, value) -> {
-          String before = merged.put(key, value);
-          if (row.revision() != 0 && !value.equals(before)) {
-            log.info(
-                "Queue '%s': %s changes from %s to %s"
-                    .formatted(row.name(), key, before == null ? "its default" : before, value));
-          }
-        });
-    return row.withSettings(merged);
+  /** Adds this application's settings to a queue's, and leaves alone those it was not given. */
+  public QueueRow given(QueueRow row, Map<String, String> own) {
+    return withSettings(row, ownership.give(row.settings(), own));
+  }
+
+  /** Logs each value that changes. */
+  static QueueRow withSettings(QueueRow row, Map<String, String> settings) {
+    Set<String> keys = new TreeSet<>(settings.keySet());
+    keys.addAll(row.settings().keySet());
+    for (String key : keys) {
+      String before = row.settings().getOrDefault(key, "its default");
+      String after = settings.getOrDefault(key, "its default");
+      if (row.revision() != 0 && !Ownership.isClaim(key) && !before.equals(after)) {
+        log.info("Queue '%s': %s changes from %s to %s".formatted(row.name(), key, before, after));
+      }
+    }
+    return row.withSettings(settings);
   }
 
   /** Computes a queue's new row from its stored one, or from null, while no other node can. */

@@ -1,6 +1,5 @@
 package io.reliablemessaging.topics;
 
-import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.store.Database;
 import io.reliablemessaging.store.Presences;
@@ -96,8 +95,9 @@ final class Turn {
     }
     Map<String, String> settings =
         engine.catalog().policies().sharedForTopic(request.topic().name());
-    if (queue.revision() == 0 || !queue.settings().entrySet().containsAll(settings.entrySet())) {
-      queue = write(Catalog.withSettings(queue, settings));
+    QueueRow given = engine.catalog().given(queue, settings);
+    if (queue.revision() == 0 || !given.equals(queue)) {
+      queue = write(given);
     }
     Presences.add(sql, queue.id(), node);
     engine

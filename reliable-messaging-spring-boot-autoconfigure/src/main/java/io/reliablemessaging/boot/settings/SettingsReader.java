@@ -45,6 +45,9 @@ public final class SettingsReader {
     SettingsReader reader = new SettingsReader(environment);
     reader.parse(beans);
     ReliableMessagingSettings settings = reader.bind();
+    if (settings.getApplicationName() == null) {
+      settings.setApplicationName(ApplicationName.of(environment, beans));
+    }
     SettingsRules.check(settings);
     return settings;
   }
