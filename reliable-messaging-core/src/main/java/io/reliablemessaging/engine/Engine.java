@@ -179,9 +179,17 @@ public final class Engine implements AutoCloseable {
     return lane;
   }
 
-  /** A queue to consume or browse. */
+  /** A queue to consume. */
   public QueueEntry queue(String name) throws JMSException {
-    QueueEntry queue = call(() -> catalog.named(name));
+    return readable(call(() -> catalog.named(name)));
+  }
+
+  /** A queue to browse, which this does not create. */
+  public QueueEntry lookAt(String name) throws JMSException {
+    return readable(call(() -> catalog.lookAt(name)));
+  }
+
+  private static QueueEntry readable(QueueEntry queue) throws InvalidDestinationException {
     QueueKind kind = queue.policy().kind();
     if (kind == QueueKind.TRANSFER || kind == QueueKind.SHARED_SEND) {
       throw new InvalidDestinationException(

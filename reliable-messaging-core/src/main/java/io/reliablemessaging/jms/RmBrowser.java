@@ -1,6 +1,5 @@
 package io.reliablemessaging.jms;
 
-import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
@@ -20,7 +19,6 @@ final class RmBrowser implements QueueBrowser {
   private final Engine engine;
   private final RmDestination queue;
   private final @Nullable Selector selector;
-  private final QueueEntry entry;
   private volatile boolean closed;
 
   RmBrowser(RmSession session, RmDestination queue, @Nullable String selector) throws JMSException {
@@ -28,7 +26,7 @@ final class RmBrowser implements QueueBrowser {
     this.engine = session.connection().node().engine();
     this.queue = queue;
     this.selector = Selector.parse(selector);
-    this.entry = engine.queue(queue.name());
+    engine.lookAt(queue.name());
   }
 
   @Override
@@ -46,7 +44,7 @@ final class RmBrowser implements QueueBrowser {
   @Override
   public Enumeration<Message> getEnumeration() throws JMSException {
     checkOpen();
-    Iterator<RmMessage> messages = engine.browse(entry, selector);
+    Iterator<RmMessage> messages = engine.browse(engine.lookAt(queue.name()), selector);
     return new Enumeration<>() {
       @Override
       public boolean hasMoreElements() {

@@ -64,6 +64,9 @@ final class Routes {
   List<QueueEntry> match(RmDestination topic, RmMessage message, @Nullable String origin)
       throws JMSException {
     List<Route> routes = routes(topic);
+    if (routes.isEmpty()) {
+      requireUsable(topic);
+    }
     List<QueueEntry> targets = new ArrayList<>(routes.size());
     for (Route route : routes) {
       if (!route.queue.isDeleted()
@@ -73,6 +76,17 @@ final class Routes {
       }
     }
     return targets;
+  }
+
+  /** Where nothing is created on first use, a topic is declared or has a subscription. */
+  void requireUsable(RmDestination topic) throws JMSException {
+    if (!topic.isTemporary()
+        && !catalog.policies().allowsNewTopic(topic.name())
+        && routes(topic).isEmpty()) {
+      throw new InvalidDestinationException(
+          "There is no topic '%s'. Declare it under rm.topics, or set rm.auto-create-queues=true."
+              .formatted(topic.name()));
+    }
   }
 
   /** Returns once every later publish, on any node, sees what has been committed until now. */

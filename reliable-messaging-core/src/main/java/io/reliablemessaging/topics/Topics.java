@@ -47,6 +47,7 @@ public final class Topics {
   public Hold subscribe(SubscriptionRequest request, Consumer<JMSException> onLoss)
       throws JMSException {
     request.check();
+    routes.requireUsable(request.topic());
     Hold hold =
         holds.acquire(
             turn -> turn.subscribe(request),
