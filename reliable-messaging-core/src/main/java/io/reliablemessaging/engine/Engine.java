@@ -138,6 +138,10 @@ public final class Engine implements AutoCloseable {
     Duty.start(
         durable.duties(), "Tidying queues", leaseTime.dividedBy(5), durable.tidying()::tidyQueues);
     restoration = new Restoration(database, catalog, heartbeat);
+    var leftovers = new Leftovers(database, catalog);
+    Duty.start(durable.duties(), "Removing gates", leaseTime.dividedBy(2), leftovers::removeGates);
+    Duty.start(
+        durable.duties(), "Forgetting streams", Duration.ofHours(1), leftovers::forgetStreams);
     if (!database.isExclusive()) {
       Duty.start(durable.duties(), "Checking the tables", Duration.ofMillis(250), restoration::run);
       Duty.start(

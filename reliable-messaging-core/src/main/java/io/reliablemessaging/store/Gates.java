@@ -1,6 +1,7 @@
 package io.reliablemessaging.store;
 
 import java.sql.SQLException;
+import java.util.List;
 
 /**
  * One row for each queue whose claims must take turns: for groups, deduplication, serial retrieval
@@ -10,6 +11,9 @@ public final class Gates {
 
   /** Another node has the gate. */
   public static final long BUSY = -1;
+
+  private static final String ORPHAN =
+      "NOT EXISTS (SELECT 1 FROM rm_queue WHERE id = queue_id AND deleted_at IS NULL)";
 
   private Gates() {}
 
@@ -23,8 +27,25 @@ public final class Gates {
 
   /** Takes the gate, and returns when the rate limit allows the next claim, or {@link #BUSY}. */
   public static long tryLock(Sql sql, long queueId) throws SQLException {
-    return sql.number(
-        "SELECT next_claim_micros FROM rm_gate WHERE queue_id = ? {skipLocked}", BUSY, queueId);
+    long nextClaim =
+        sql.number(
+            "SELECT next_claim_micros FROM rm_gate WHERE queue_id = ? {skipLocked}", BUSY, queueId);
+    if (nextClaim == BUSY) {
+      // The gate may have gone with a queue that has since been made again.
+      create(sql, queueId);
+    }
+    return nextClaim;
+  }
+
+  /** The gates of queues that are deleted or have no row. */
+  public static List<Long> orphans(Sql sql) throws SQLException {
+    return sql.list("SELECT queue_id FROM rm_gate WHERE " + ORPHAN, row -> row.getLong(1));
+  }
+
+  public static int removeOrphans(Sql sql, List<Long> queueIds) throws SQLException {
+    sql.batch(
+        "DELETE FROM rm_gate WHERE queue_id = ? AND " + ORPHAN, queueIds, id -> new Object[] {id});
+    return queueIds.size();
   }
 
   public static void setNextClaim(Sql sql, long queueId, long micros) throws SQLException {

@@ -52,6 +52,9 @@ final class Forwarder {
   private long numberedNanos = inTouchUntil;
   private int setbacks;
 
+  /** Whether the target has yet to learn that its last answer arrived. */
+  private boolean owesReceipt;
+
   /** How many messages a request may hold. It shrinks when the far side takes fewer. */
   private int window = Request.MAX_ENTRIES;
 
@@ -115,7 +118,13 @@ final class Forwarder {
     } else if (!box.unconfirmed().isEmpty()) {
       send(box, target.queue());
     } else if (!woken && !box.hasBacklog()) {
-      LockSupport.parkNanos(this, STANDBY_NANOS);
+      if (owesReceipt && !isInTouch()) {
+        // Lets the target forget the stream in time, should nothing more ever come.
+        owesReceipt = false;
+        link.exchange(box.request(target.queue(), List.of()));
+      } else {
+        LockSupport.parkNanos(this, STANDBY_NANOS);
+      }
     } else if (isInTouch()) {
       advance(box, 0, Map.of(), true);
     } else {
@@ -177,6 +186,7 @@ final class Forwarder {
     largest = reply.largest();
     inTouchUntil = System.nanoTime() + (reply.outcome() == Outcome.PAUSED ? 0 : IN_TOUCH_NANOS);
     if (count > 0) {
+      owesReceipt = true;
       setbacks = 0;
       tooLarge = 0;
       alarm.clear();
@@ -206,11 +216,12 @@ final class Forwarder {
 
   /** Only a node whose view is still current gets past the commit, and so reports. */
   private void startNewStream(Outbox box, long difference) throws IOException {
+    long reached = box.confirmed() + difference;
     box.startNewStream();
     log.error(
         difference < 0
-            ? "The target of queue %s lacks %d message(s) that it once confirmed. Was its database restored, or target.url changed? Forwarding goes on with the next message; replay those that are retained."
-                .formatted(queue, -difference)
+            ? "The target of queue %s lacks %d message(s) that it once confirmed. Was its database restored, or target.url changed? Forwarding goes on with the next message; replay those that are retained.%s"
+                .formatted(queue, -difference, Intake.unlessForgotten(reached))
             : "The target of queue %s has had messages that this store does not know of. Was this database restored or copied? Forwarding goes on, and the target may get some messages again."
                 .formatted(queue));
     woken = true;

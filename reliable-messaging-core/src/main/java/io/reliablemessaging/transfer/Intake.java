@@ -64,14 +64,17 @@ final class Intake {
     Map<Long, Refusal> refusals = new HashMap<>();
     if (request.first() > from + 1) {
       log.error(
-          "Queue %s lacks %d transferred message(s) that this system once confirmed. Was its database restored? The sender can replay those that it has retained."
-              .formatted(queue, request.first() - from - 1));
+          "Queue %s lacks %d transferred message(s) that this system once confirmed. Was its database restored? The sender can replay those that it has retained.%s"
+              .formatted(queue, request.first() - from - 1, unlessForgotten(from)));
       return new Reply(Outcome.BEHIND, from, largest, refusals);
     }
     if (known != null && known.batch() == request.batch()) {
       refusals.putAll(Reply.decodeRefusals(ByteBuffer.wrap(known.refusals())));
     } else if (request.first() <= from) {
       return new Reply(Outcome.AHEAD, from, largest, refusals);
+    }
+    if (known != null && request.first() == from + 1 && request.entries().isEmpty()) {
+      route.database().statement(sql -> known.settle(sql, route.database().now()));
     }
     if (queue.isPaused(QueueFlow.TRANSFER_IN)) {
       return new Reply(Outcome.PAUSED, from, largest, refusals);
@@ -90,6 +93,14 @@ final class Intake {
     } finally {
       sends.forEach(Send::release);
     }
+  }
+
+  /** A forgotten stream looks like one that a restored database never knew. */
+  static String unlessForgotten(long reached) {
+    return reached == 0
+        ? " If nothing was transferred for %d days, none is missing: the position was forgotten."
+            .formatted(ReceivedStream.KEPT_DAYS)
+        : "";
   }
 
   /** A request creates a queue only if this system's own settings open that name to transfers. */
