@@ -12,11 +12,14 @@ import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueAdmin;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSContext;
+import jakarta.jms.ResourceAllocationRuntimeException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -94,7 +97,7 @@ class FullDiskTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"8, 2000", "8, 50000", "64, 3000000"})
+  @CsvSource({"8, 2000", "8, 7000", "8, 50000", "64, 3000000"})
   void aStoreThatFillsItsDiskTakesSendsAgainOnceItIsPurged(int megabytes, int size)
       throws Exception {
     onDiskOf(megabytes)
@@ -104,10 +107,71 @@ class FullDiskTest {
                 int sent = sendUntilRefused(context, new byte[size]);
                 assertThat((long) sent * size).isGreaterThan(megabytes * 1024L * 1024 / 4);
                 assertThat(health(context)).isEqualTo(Status.DOWN);
+                fillDisk();
                 assertThat(template(context).receive("orders")).isNotNull();
                 QueueAdmin admin = context.getBean(QueueAdmin.class);
                 assertThat(admin.purge("orders", MessageFilter.all())).isEqualTo(sent - 1);
+                Files.delete(disk.resolve("filler"));
                 assertThat(health(context)).isEqualTo(Status.UP);
+              }
+            });
+  }
+
+  @Test
+  void aListenerDrainsBundlesThatFilledTheDiskThoughSomeFail() throws Exception {
+    onDiskOf(16)
+        .run(
+            context -> {
+              ConnectionFactory factory = context.getBean(ConnectionFactory.class);
+              var sent = new AtomicInteger();
+              try (JMSContext jms = factory.createContext(JMSContext.SESSION_TRANSACTED)) {
+                assertThatThrownBy(
+                        () -> {
+                          while (true) {
+                            for (int i = 0; i < 50; i++) {
+                              jms.createProducer().send(jms.createQueue("failing"), new byte[1500]);
+                            }
+                            jms.commit();
+                            sent.addAndGet(50);
+                          }
+                        })
+                    .hasMessageContaining("full");
+              }
+              fillDisk();
+              var seen = new AtomicInteger();
+              try (JMSContext jms = factory.createContext()) {
+                jms.createConsumer(jms.createQueue("failing"))
+                    .setMessageListener(
+                        message -> {
+                          if (seen.incrementAndGet() % 200 == 0) {
+                            throw new IllegalStateException("refused");
+                          }
+                        });
+                QueueAdmin admin = context.getBean(QueueAdmin.class);
+                await()
+                    .atMost(Duration.ofMinutes(1))
+                    .until(
+                        () ->
+                            admin.describe("failing").status().deadLetters() == sent.get() / 200
+                                && seen.get() == sent.get());
+              }
+            });
+  }
+
+  @Test
+  void aSendThatIsWrittenLaterIsRefusedAtOnce() throws Exception {
+    onDiskOf(8)
+        .run(
+            context -> {
+              fillDisk();
+              assertRefusesSends(context);
+              try (JMSContext jms =
+                  context
+                      .getBean(ConnectionFactory.class)
+                      .createContext(JMSContext.SESSION_TRANSACTED)) {
+                assertThatThrownBy(
+                        () -> jms.createProducer().send(jms.createQueue("orders"), "held"))
+                    .isInstanceOf(ResourceAllocationRuntimeException.class);
               }
             });
   }

@@ -20,6 +20,8 @@ import io.reliablemessaging.store.Row;
 import io.reliablemessaging.store.RowKey;
 import io.reliablemessaging.store.Sql;
 import io.reliablemessaging.store.State;
+import io.reliablemessaging.store.StoreException;
+import io.reliablemessaging.store.StoreHealth;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -177,7 +179,7 @@ record BulkActions(Engine engine) {
     try {
       for (var chunk = scan.next(Scan.CHUNK); chunk != null; chunk = scan.next(Scan.CHUNK)) {
         for (List<Row> rows : chosen(choice, chunk)) {
-          count += action.applyAsInt(chunk.range(), rows);
+          count += apply(action, chunk.range(), rows);
         }
       }
       finished = true;
@@ -186,6 +188,21 @@ record BulkActions(Engine engine) {
       log.info(
           "%s %d message(s) of queue %s%s"
               .formatted(done, count, queue, finished ? "" : ", and then failed"));
+    }
+  }
+
+  /** On a full disk, a lot may be too large for one commit. */
+  private static int apply(
+      ToIntBiFunction<Scan.Range, List<Row>> action, Scan.Range range, List<Row> rows) {
+    try {
+      return action.applyAsInt(range, rows);
+    } catch (StoreException e) {
+      if (rows.size() == 1 || !StoreHealth.lackedRoom(e)) {
+        throw e;
+      }
+      int half = rows.size() / 2;
+      return apply(action, range, rows.subList(0, half))
+          + apply(action, range, rows.subList(half, rows.size()));
     }
   }
 

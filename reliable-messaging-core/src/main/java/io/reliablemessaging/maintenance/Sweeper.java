@@ -17,6 +17,7 @@ import io.reliablemessaging.store.LockedRows.Locked;
 import io.reliablemessaging.store.Sql;
 import io.reliablemessaging.store.State;
 import io.reliablemessaging.store.StoreException;
+import io.reliablemessaging.store.StoreHealth;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -166,7 +167,7 @@ public final class Sweeper implements QueueSweeper {
             database.transaction(sql -> deleteChunk(sql, head.queueId(), fromPlace, until, asked));
       } catch (StoreException e) {
         chunk = Math.max(1, asked / 4);
-        if (!e.isTimeout() || asked == 1) {
+        if (!(e.isTimeout() || StoreHealth.lackedRoom(e)) || asked == 1) {
           throw e;
         }
         continue;

@@ -1,10 +1,13 @@
 package io.reliablemessaging.store;
 
+import static io.reliablemessaging.store.EmbeddedConnections.PAGE_SIZE;
+
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -47,8 +50,8 @@ final class DiskReserve {
   }
 
   /** How many pages the log takes between checkpoints: a little less than its room. */
-  long logPages(int pageSize) {
-    return Math.max(1, logBytes() / pageSize * 2000 / 2048);
+  long logPages() {
+    return Math.max(1, logBytes() / PAGE_SIZE * 2000 / 2048);
   }
 
   private long logBytes() {
@@ -58,11 +61,6 @@ final class DiskReserve {
   /** The room below which the disk counts as full, so that this shows before sends fail. */
   long margin() {
     return size / 16;
-  }
-
-  /** The room that a commit of messages needs: they are written to the log and to the database. */
-  long needFor(long bytes) {
-    return 2 * bytes;
   }
 
   /** Whether a need is so large that its refusal says more about it than about the disk. */
@@ -88,7 +86,10 @@ final class DiskReserve {
     whole = false;
   }
 
-  /** Makes room for one transaction, outside any, and returns how much is left for messages. */
+  /**
+   * Makes room for one transaction, outside any. Returns no more than {@link #room}, and cheaply
+   * while that is ample.
+   */
   long beforeWrite(Sql sql) throws SQLException {
     long usable = usable();
     if (usable >= 2 * size) {
@@ -96,25 +97,38 @@ final class DiskReserve {
         resize(size);
         whole = true;
       }
-      if (usable >= 64 * size) {
-        return usable - size;
-      }
+      return usable - size;
     }
-    long pageSize = sql.number("PRAGMA page_size", 0);
-    long unwritten = Math.max(0, sql.number("PRAGMA page_count", 0) * pageSize - database.length());
-    long spare = usable + ballast.length() - unwritten - Math.max(0, logBytes() - wal.length());
-    if (usable < 2 * size) {
-      whole = false;
-      resize(spare);
-    }
+    whole = false;
+    resize(spare(sql));
     if (usable < size) {
-      // The next transaction then starts the log over, in room that the log already has.
-      boolean swollen = wal.length() > logBytes() + margin();
-      sql.number("PRAGMA wal_checkpoint(" + (swollen ? "TRUNCATE" : "RESTART") + ")", 0);
-      // SQLite ignores what follows the log's last valid frame.
-      extend(wal, logBytes());
+      restartLog(sql);
     }
-    return spare + sql.number("PRAGMA freelist_count", 0) * pageSize - size;
+    return room(sql);
+  }
+
+  /** What is left for messages, on the disk and inside the database, which never shrinks. */
+  long room(Sql sql) throws SQLException {
+    return spare(sql) + sql.number("PRAGMA freelist_count", 0) * PAGE_SIZE - size;
+  }
+
+  /** What the ballast can have once the log has its room and has been written to the database. */
+  private long spare(Sql sql) throws SQLException {
+    long unwritten =
+        Math.max(0, sql.number("PRAGMA page_count", 0) * PAGE_SIZE - database.length());
+    return usable() + ballast.length() - unwritten - Math.max(0, logBytes() - wal.length());
+  }
+
+  /** Has the next transaction start the log over, in room that the log already has. */
+  private void restartLog(Sql sql) {
+    boolean swollen = wal.length() > logBytes() + margin();
+    try (Statement statement = sql.connection().createStatement()) {
+      statement.execute("PRAGMA wal_checkpoint(" + (swollen ? "TRUNCATE" : "RESTART") + ")");
+    } catch (SQLException e) {
+      log.debug("The log goes on from its end", e);
+    }
+    // SQLite ignores what follows the log's last valid frame.
+    extend(wal, logBytes());
   }
 
   private long usable() {

@@ -28,7 +28,7 @@ final class EmbeddedConnections implements Connections {
   private static final Log log = LogFactory.getLog(EmbeddedConnections.class);
 
   private static final int READERS = 2;
-  private static final int PAGE_SIZE = 8192;
+  static final int PAGE_SIZE = 8192;
 
   private final Templates templates;
   private final Duration timeout;
@@ -74,7 +74,7 @@ final class EmbeddedConnections implements Connections {
         // On macOS a plain fsync leaves data in the drive's cache.
         statement.execute("PRAGMA fullfsync = ON");
         statement.execute("PRAGMA cache_size = -" + cacheKibibytes);
-        statement.execute("PRAGMA wal_autocheckpoint = " + guard.reserve().logPages(PAGE_SIZE));
+        statement.execute("PRAGMA wal_autocheckpoint = " + guard.reserve().logPages());
         statement.execute("PRAGMA journal_size_limit = " + 64 * 1024 * 1024);
       }
       statement.execute("PRAGMA temp_store = MEMORY");
@@ -83,7 +83,7 @@ final class EmbeddedConnections implements Connections {
       statement.execute("COMMIT");
     } catch (SQLException e) {
       connection.close();
-      throw e;
+      throw explained(e);
     }
     return new Cached(connection, templates);
   }
@@ -109,22 +109,22 @@ final class EmbeddedConnections implements Connections {
       committed = true;
       return result;
     } catch (SQLException e) {
-      if (guard != null) {
-        guard.failed(e);
-        // A quota can be full though the disk has room.
-        if (e.getErrorCode() == SQLiteErrorCode.SQLITE_FULL.code && guard.problem() == null) {
-          templates.health().wasFull();
-        }
+      if (guard != null && !mode.reads() && guard.failedSends(e)) {
+        templates.health().wasFull();
       }
       // A commit whose sync failed is in the log all the same, where a restart may find it.
       throw new StoreException(
-          e, committing && e.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code);
+          explained(e), committing && e.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code);
     } finally {
       if (!committed) {
         sql.reset();
       }
       source.add(sql);
     }
+  }
+
+  private SQLException explained(SQLException failure) {
+    return guard == null ? failure : guard.failed(failure);
   }
 
   /** An interrupt must not fail the neighbours of a group commit, so it is kept for later. */

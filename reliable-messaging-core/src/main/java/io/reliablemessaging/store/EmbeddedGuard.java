@@ -40,6 +40,7 @@ final class EmbeddedGuard {
   private long length;
   private long room = Long.MAX_VALUE;
   private long refusedNeed;
+  private boolean admitted;
 
   EmbeddedGuard(EmbeddedFiles files) {
     this.files = files;
@@ -81,6 +82,7 @@ final class EmbeddedGuard {
 
   /** Runs on the writing connection, before each of its transactions. */
   void beforeWrite(Sql sql) throws SQLException {
+    admitted = false;
     if (!started || isGone()) {
       return;
     }
@@ -122,7 +124,7 @@ final class EmbeddedGuard {
   }
 
   /** Runs in the transaction that is about to insert the rows. */
-  void admit(List<NewRow> rows) throws SQLException {
+  void admit(Sql sql, List<NewRow> rows) throws SQLException {
     Problem problem = problem();
     if (problem != null) {
       throw new SQLException(problem.description());
@@ -131,8 +133,9 @@ final class EmbeddedGuard {
     for (NewRow row : rows) {
       bytes += row.data().length + ROW_BYTES;
     }
-    long need = reserve.needFor(bytes);
-    if (need > room) {
+    // They are written to the log, and then to the database.
+    long need = 2 * bytes;
+    if (need > room && need > reserve.room(sql)) {
       if (!reserve.isOutsize(need)) {
         refusedNeed = need;
         setFull(true);
@@ -141,14 +144,27 @@ final class EmbeddedGuard {
           "The embedded store's disk is too full for %d more bytes. Free space on it, or consume or purge messages."
               .formatted(bytes));
     }
+    admitted = true;
   }
 
-  /** Is told of every failure on any connection. */
-  void failed(SQLException failure) {
+  /**
+   * Whether the writing connection found no room for sends though the disk has some, as under a
+   * quota.
+   */
+  boolean failedSends(SQLException failure) {
     int code = failure.getErrorCode();
-    if (code == SQLiteErrorCode.SQLITE_CORRUPT.code || code == SQLiteErrorCode.SQLITE_NOTADB.code) {
-      damaged(String.valueOf(failure.getMessage()));
+    return admitted
+        && (code == SQLiteErrorCode.SQLITE_FULL.code || code == SQLiteErrorCode.SQLITE_IOERR.code);
+  }
+
+  /** Is told of every failure on any connection, and returns the one to report. */
+  SQLException failed(SQLException failure) {
+    int code = failure.getErrorCode();
+    if (code != SQLiteErrorCode.SQLITE_CORRUPT.code && code != SQLiteErrorCode.SQLITE_NOTADB.code) {
+      return failure;
     }
+    damaged(String.valueOf(failure.getMessage()));
+    return new SQLException(failure.getMessage() + ". " + refusal().description(), failure);
   }
 
   private void damaged(String how) {

@@ -24,11 +24,15 @@ public final class StoreHealth {
 
   private static final Log log = LogFactory.getLog(StoreHealth.class);
 
-  private static final String PROBE_TABLES =
-      """
-      SELECT 1 FROM rm_message, rm_queue, rm_subscription, rm_presence, rm_gate, rm_dedup,
-        rm_transfer_out, rm_transfer_in WHERE 1 = 0
-      """;
+  private static final List<String> TABLES =
+      List.of(
+          "rm_queue",
+          "rm_subscription",
+          "rm_presence",
+          "rm_gate",
+          "rm_dedup",
+          "rm_transfer_out",
+          "rm_transfer_in");
 
   /** Fails if the server is read-only or this user may not write. */
   private static final String PROBE_WRITE = "UPDATE rm_message SET state = state WHERE 1 = 0";
@@ -68,7 +72,7 @@ public final class StoreHealth {
       throws SQLException {
     EmbeddedGuard embedded = guard;
     if (embedded != null) {
-      embedded.admit(rows);
+      embedded.admit(sql, rows);
     }
     try {
       T result = insert.run(sql);
@@ -83,6 +87,14 @@ public final class StoreHealth {
       }
       throw e;
     }
+  }
+
+  /**
+   * Whether a transaction was too large for the embedded store's room, so that a smaller one may
+   * do.
+   */
+  public static boolean lackedRoom(StoreException failure) {
+    return String.valueOf(failure.getMessage()).contains("[SQLITE_FULL]");
   }
 
   void wasFull() {
@@ -135,9 +147,12 @@ public final class StoreHealth {
   private void probe(Database database) {
     EmbeddedGuard embedded = guard;
     try {
-      database.transaction(
+      // One table at a time, so that this cannot deadlock with whoever locks several.
+      database.statement(
           sql -> {
-            sql.number(PROBE_TABLES, 0);
+            for (String table : TABLES) {
+              sql.number("SELECT 1 FROM " + table + " WHERE 1 = 0", 0);
+            }
             if (embedded == null) {
               return sql.update(PROBE_WRITE);
             }
@@ -147,7 +162,7 @@ public final class StoreHealth {
           });
       unwritable = false;
     } catch (StoreException e) {
-      if (e.isTimeout() || (e.isUnavailable() && !e.isOutcomeUnknown())) {
+      if (e.isTimeout() || (e.isUnavailable() && !(embedded != null && e.isOutcomeUnknown()))) {
         throw e;
       }
       if (!unwritable) {
@@ -174,7 +189,10 @@ public final class StoreHealth {
               "The store is read-only, or lacks a table or a privilege. The log has the cause."));
     } else if (full != null && now - full < MEMORY_NANOS) {
       faults.add(
-          new Problem(DISK_FULL, null, "The store had no room for the last send. Free space."));
+          new Problem(
+              DISK_FULL,
+              null,
+              "The store could not write the last send. Free space on its disk, or raise its quota."));
     }
     for (Failures failures : claims.values()) {
       if (failures.count >= LASTING_FAILURES

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.micrometer.tracing.autoconfigure.prometheus.PrometheusExemplarsAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.core.JmsTemplate;
@@ -55,6 +56,10 @@ class ClosedContextTest {
             .web(WebApplicationType.NONE)
             .properties("spring.main.banner-mode=off", "rm.store.temporary=true")
             .properties("spring.jms.template.receive-timeout=10s")
+            // Its exemplars keep the bean factory of any closed context.
+            .properties(
+                "spring.autoconfigure.exclude="
+                    + PrometheusExemplarsAutoConfiguration.class.getName())
             .initializers(
                 starting -> {
                   starting.getBeanFactory().registerSingleton("registry", registry);
