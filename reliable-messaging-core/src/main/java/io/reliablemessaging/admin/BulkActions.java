@@ -26,7 +26,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.ToIntBiFunction;
 import java.util.stream.Collectors;
@@ -153,18 +152,7 @@ record BulkActions(Engine engine) {
                     (sql, locked) -> {
                       List<NewRow> copies = new ArrayList<>();
                       for (Row row : LockedRows.read(sql, locked)) {
-                        byte[] data = Objects.requireNonNull(row.data());
-                        copies.add(
-                            new NewRow(
-                                origin.id(),
-                                row.priority(),
-                                0,
-                                0,
-                                row.groupKey(),
-                                null,
-                                0,
-                                false,
-                                data));
+                        copies.add(LockedRows.copy(sql, row, origin.id()));
                       }
                       Inserts.insertUnclaimed(memory, copies, now());
                       return LockedRows.delete(sql, locked);
