@@ -92,13 +92,24 @@ public final class SessionWork implements Acknowledger {
         return null;
       }
       RmMessage message = decode(delivery);
-      if (message != null && !wanted.test(message)) {
+      if (message != null && !isWanted(delivery, message, wanted)) {
         delivery.giveBack();
         return message;
       }
       if (message != null && received(delivery, transaction)) {
         return message;
       }
+    }
+  }
+
+  /** A test that throws costs an attempt, so that a message nobody can read leaves the way. */
+  private static boolean isWanted(
+      Delivery delivery, RmMessage message, Predicate<RmMessage> wanted) {
+    try {
+      return wanted.test(message);
+    } catch (RuntimeException | Error e) {
+      Delivery.fail(List.of(delivery), Failure.counted(e));
+      throw e;
     }
   }
 
