@@ -178,8 +178,11 @@ public final class StoreHealth {
     Long full = fullAt;
     long now = System.nanoTime();
     List<Problem> faults = new ArrayList<>();
-    if (refusal != null) {
+    if (refusal != null || unwritable) {
+      // These explain the failed send, and show by themselves when they end.
       fullAt = null;
+    }
+    if (refusal != null) {
       faults.add(refusal);
     } else if (unwritable) {
       faults.add(
