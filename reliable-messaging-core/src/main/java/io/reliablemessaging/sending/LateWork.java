@@ -73,6 +73,15 @@ final class LateWork {
     return work;
   }
 
+  /** Spring shows the late code's own setting, but the connection keeps that of the transaction. */
+  boolean isReadOnly() {
+    try {
+      return holder != null && holder.getConnection().isReadOnly();
+    } catch (SQLException e) {
+      throw new UncategorizedSQLException("Joining the work of a transaction's callback", null, e);
+    }
+  }
+
   boolean hasFailed() {
     if (holder != null && holder.isRollbackOnly()) {
       return true;

@@ -75,7 +75,7 @@ public final class SpringTransaction implements TransactionSynchronization {
   SpringTransaction(Sender sender, boolean mayJoin, @Nullable LateWork late) {
     this.late = late;
     this.sender = sender;
-    this.mayJoin = mayJoin;
+    this.mayJoin = mayJoin && (late == null || !late.isReadOnly());
   }
 
   boolean belongsTo(Sender other) {

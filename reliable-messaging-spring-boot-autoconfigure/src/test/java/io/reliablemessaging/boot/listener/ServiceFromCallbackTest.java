@@ -108,6 +108,18 @@ class ServiceFromCallbackTest extends OnEachStack {
   }
 
   @Test
+  void itsMessageArrivesAfterAReadOnlyTransaction() {
+    Runnable service = () -> methods.onTheStore(() -> app.jms.convertAndSend(queue, "service"));
+    TransactionTemplate readOnly = app.transaction();
+    readOnly.setReadOnly(true);
+
+    readOnly.executeWithoutResult(
+        status -> app.context.publishEvent(new Event(TransactionPhase.AFTER_COMMIT, service)));
+
+    assertThat(app.drain(queue)).containsExactly("service");
+  }
+
+  @Test
   void aSendIsRefusedOnceOtherWorkHasFailedInTheFinishedTransaction() {
     var refusal = new AtomicReference<Throwable>();
     run(
