@@ -1,6 +1,8 @@
 package io.reliablemessaging.catalog;
 
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,21 @@ public final class LocalListeners {
       @Nullable String reason) {}
 
   private final List<Entry> entries = new CopyOnWriteArrayList<>();
+
+  private final Map<String, String> clientIds = new ConcurrentHashMap<>();
+
+  /**
+   * The instance of a client id that this node's listener containers hold together. Its identity is
+   * all that passes from a container, through any wrapper, to {@code Connection.setClientID}.
+   */
+  public String shareClientId(String id) {
+    return clientIds.computeIfAbsent(id, String::new);
+  }
+
+  @SuppressWarnings("StringEquality")
+  public boolean isSharedClientId(String id) {
+    return clientIds.get(id) == id;
+  }
 
   public void add(Entry entry) {
     entries.add(entry);

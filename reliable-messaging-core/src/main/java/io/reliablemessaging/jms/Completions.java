@@ -1,5 +1,7 @@
 package io.reliablemessaging.jms;
 
+import io.reliablemessaging.background.FailureLog;
+import io.reliablemessaging.engine.ThreadState;
 import jakarta.jms.CompletionListener;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.Message;
@@ -36,6 +38,9 @@ final class Completions {
   private final Queue<Pending> pending = new ArrayDeque<>();
 
   private volatile @Nullable Thread caller;
+
+  /** Made at the first failure, since most sessions have no callbacks. */
+  private @Nullable FailureLog failures;
 
   Completions(Executor executor) {
     this.executor = executor;
@@ -81,11 +86,15 @@ final class Completions {
   private void callAll(Pending first) {
     for (Pending send = first; send != null; send = next()) {
       caller = Thread.currentThread();
+      ThreadState before = ThreadState.beforeCall();
       try {
         call(send);
+        before.checkTransactionEnded();
       } catch (Throwable e) {
-        log.warn("A CompletionListener threw an exception", e);
+        failures = failures != null ? failures : new FailureLog(log, "A CompletionListener");
+        failures.failed(e);
       }
+      before.restore();
       caller = null;
     }
   }

@@ -1,7 +1,9 @@
 package io.reliablemessaging.jms;
 
+import io.reliablemessaging.background.FailureLog;
 import io.reliablemessaging.delivery.Delivery;
 import io.reliablemessaging.delivery.Receiver;
+import io.reliablemessaging.engine.ThreadState;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageListener;
@@ -24,12 +26,14 @@ final class ListenerLoop {
   private final RmConsumer consumer;
   private final Receiver receiver;
   private final String destination;
+  private final FailureLog failures;
 
   ListenerLoop(RmSession session, RmConsumer consumer, Receiver receiver) {
     this.session = session;
     this.consumer = consumer;
     this.receiver = receiver;
     this.destination = consumer.source().destination().name();
+    this.failures = new FailureLog(log, "The MessageListener on " + destination);
   }
 
   void start() {
@@ -52,7 +56,7 @@ final class ListenerLoop {
       } catch (RuntimeException e) {
         failed(new JMSException("Delivery from " + destination + " failed: " + e, null, e));
       }
-      // A listener that leaves the flag set must not end its own delivery.
+      // An interrupt that comes after the listener has returned must not end its delivery.
       Thread.interrupted();
     }
   }
@@ -89,11 +93,15 @@ final class ListenerLoop {
       return;
     }
     Throwable failure = null;
+    ThreadState before = ThreadState.beforeCall();
     try {
       listener.onMessage(message);
+      before.checkTransactionEnded();
     } catch (Throwable e) {
-      log.warn("The MessageListener on " + destination + " threw an exception", e);
+      failures.failed(e);
       failure = e;
+    } finally {
+      before.restore();
     }
     session.work().endDelivery(failure);
   }

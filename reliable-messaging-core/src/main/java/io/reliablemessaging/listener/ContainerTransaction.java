@@ -1,8 +1,8 @@
 package io.reliablemessaging.listener;
 
 import jakarta.jms.JMSException;
+import java.util.function.BooleanSupplier;
 import org.springframework.jms.support.JmsUtils;
-import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
@@ -14,11 +14,12 @@ final class ContainerTransaction implements Target {
 
   private final Target listener;
   private final TransactionTemplate transaction;
-  private final boolean acknowledges;
+  private final BooleanSupplier acknowledges;
 
-  ContainerTransaction(Target listener, PlatformTransactionManager manager, boolean acknowledges) {
+  ContainerTransaction(
+      Target listener, TransactionTemplate transaction, BooleanSupplier acknowledges) {
     this.listener = listener;
-    this.transaction = new TransactionTemplate(manager);
+    this.transaction = transaction;
     this.acknowledges = acknowledges;
   }
 
@@ -31,7 +32,8 @@ final class ContainerTransaction implements Target {
           } catch (JMSException e) {
             throw JmsUtils.convertJmsAccessException(e);
           }
-          if (acknowledges) {
+          Thread.interrupted();
+          if (acknowledges.getAsBoolean()) {
             invocation.acknowledgeInTransaction();
           }
         });

@@ -1,13 +1,20 @@
 package io.reliablemessaging.listener;
 
+import io.reliablemessaging.background.FailureLog;
 import io.reliablemessaging.delivery.DeadLetters;
 import io.reliablemessaging.delivery.Failure;
 import io.reliablemessaging.sending.ClaimLostException;
 import io.reliablemessaging.sending.FlowControl;
 import jakarta.jms.ResourceAllocationException;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.jms.listener.adapter.ListenerExecutionFailedException;
 import org.springframework.transaction.CannotCreateTransactionException;
+import org.springframework.util.ErrorHandler;
 
 /** Decides what a listener's exception costs the message. */
 final class Failures {
@@ -19,6 +26,9 @@ final class Failures {
   private static final String SERIALIZATION_FAILURE = "40001";
 
   private static final String POSTGRESQL_DEADLOCK = "40P01";
+
+  /** Longer than any message lives, and short enough for arithmetic in nanoseconds. */
+  private static final Duration LONGEST_DELAY = Duration.ofDays(36_500);
 
   private Failures() {}
 
@@ -33,7 +43,9 @@ final class Failures {
         return Failure.deadLetter("rejected", cause);
       }
       if (cause instanceof RetryAfterException retry) {
-        return Failure.retryAfter(retry.getDelay(), cause);
+        Duration delay = retry.getDelay();
+        return Failure.retryAfter(
+            delay.compareTo(LONGEST_DELAY) < 0 ? delay : LONGEST_DELAY, cause);
       }
       if (cause instanceof UnconvertibleMessageException) {
         return Failure.deadLetter(DeadLetters.UNREADABLE, cause);
@@ -43,6 +55,32 @@ final class Failures {
       }
     }
     return stopping ? Failure.uncounted(error) : Failure.counted(error);
+  }
+
+  /** Whether the listener has said what is to become of its message. */
+  static boolean decidesTheMessage(Throwable thrown) {
+    return has(
+        thrown,
+        cause -> cause instanceof DeadLetterException || cause instanceof RetryAfterException);
+  }
+
+  /** Whether the exception or one of its causes passes the test. */
+  static boolean has(Throwable thrown, Predicate<Throwable> test) {
+    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+        .limit(MAX_CAUSES)
+        .anyMatch(test);
+  }
+
+  /** For a container without an error handler, which would log every trace. */
+  static ErrorHandler logging(String listener) {
+    var log = new FailureLog(LogFactory.getLog(Failures.class), "Listener " + listener);
+    return thrown -> {
+      if (has(thrown, RetryAfterException.class::isInstance)) {
+        log.retried(ownException(thrown));
+      } else {
+        log.failed(ownException(thrown));
+      }
+    };
   }
 
   /** What the listener threw, without the wrapper that Spring's error handlers expect. */

@@ -4,16 +4,20 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.reliablemessaging.delivery.Failure;
 import io.reliablemessaging.engine.SessionWork;
+import io.reliablemessaging.engine.ThreadState;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
 import java.util.List;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
+import org.springframework.jms.listener.adapter.ListenerExecutionFailedException;
 import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.util.Assert;
+import org.springframework.util.ErrorHandler;
 
 /**
  * What a container calls in place of the application's listener. It tells the session what the
@@ -43,9 +47,13 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
 
   static void install(
       AbstractMessageListenerContainer container,
+      String name,
       Target listener,
       int batchSize,
       Runnable onShutdown) {
+    if (container.getErrorHandler() == null) {
+      container.setErrorHandler(Failures.logging(name));
+    }
     container.setMessageListener(new GuardedListener(container, listener, batchSize, onShutdown));
     // The container's own refusal is a plain rollback, which would cost the message an attempt.
     container.setAcceptMessagesWhileStopping(true);
@@ -78,19 +86,43 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     if (!container.isRunning() && !acceptsWhileStopping && giveBack(work, session)) {
       return;
     }
+    ThreadState before = ThreadState.beforeCall();
     // A failed batch comes back as redelivered messages, and each of those goes alone.
     boolean batch = batchSize > 1 && !message.getJMSRedelivered();
     var invocation =
         new Invocation(work, session, message, batch ? work.receiveMore(batchSize - 1) : List.of());
     try {
       listener.call(invocation);
-      if (invocation.isAcknowledgementWritten() && !invocation.isCommitted()) {
+      before.checkTransactionEnded();
+      if (invocation.isRolledBack()) {
         throw new UnexpectedRollbackException(
             "The listener returned, but its transaction rolled back, so the message comes again");
       }
-    } catch (JMSException | RuntimeException | Error thrown) {
+    } catch (RuntimeException | Error thrown) {
       fail(invocation, thrown);
       throw thrown;
+    } catch (Throwable checked) {
+      // A container reconnects all its consumers on a JMSException. On any other checked exception,
+      // which Kotlin and Lombok throw undeclared, it does not even roll back.
+      fail(invocation, checked);
+      throw new ListenerExecutionFailedException("The listener threw an exception", checked);
+    } finally {
+      before.restore();
+    }
+    report(invocation.toReport);
+  }
+
+  /** Tells of an exception that leaves the message acknowledged. */
+  private void report(@Nullable Throwable tolerated) {
+    ErrorHandler handler = container.getErrorHandler();
+    if (tolerated == null || handler == null) {
+      return;
+    }
+    observe(tolerated);
+    try {
+      handler.handleError(tolerated);
+    } catch (RuntimeException e) {
+      LogFactory.getLog(GuardedListener.class).warn("The error handler threw " + e);
     }
   }
 
@@ -106,11 +138,8 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
   }
 
   private void fail(Invocation invocation, Throwable thrown) {
-    Observation observation = currentObservation();
-    if (observation != null) {
-      observation.error(Failures.ownException(thrown));
-    }
-    if (!invocation.isCommitted()) {
+    observe(thrown);
+    if (!invocation.isAcknowledged()) {
       invocation.work.failWith(
           invocation.more.isEmpty()
               ? Failures.classify(thrown, !container.isRunning())
@@ -118,8 +147,11 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     }
   }
 
-  private @Nullable Observation currentObservation() {
+  private void observe(Throwable thrown) {
     ObservationRegistry registry = container.getObservationRegistry();
-    return registry == null ? null : registry.getCurrentObservation();
+    Observation observation = registry == null ? null : registry.getCurrentObservation();
+    if (observation != null) {
+      observation.error(Failures.ownException(thrown));
+    }
   }
 }

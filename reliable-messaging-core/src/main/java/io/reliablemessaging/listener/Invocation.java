@@ -4,6 +4,7 @@ import io.reliablemessaging.engine.SessionWork;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -20,6 +21,19 @@ final class Invocation implements TransactionSynchronization {
   /** Set once the reply has been sent inside the listener's transaction. */
   boolean replied;
 
+  /** Set if the method is a Kotlin suspend function. */
+  @Nullable Coroutine coroutine;
+
+  /** The values of a future or publisher that was waited for inside the transaction. */
+  @Nullable List<Object> awaited;
+
+  /** The exception that a {@code noRollbackFor} rule let commit. */
+  @Nullable Throwable tolerated;
+
+  /** That exception as the error handler is to get it. */
+  @Nullable Throwable toReport;
+
+  private boolean watching;
   private boolean acknowledgementWritten;
   private boolean committed;
 
@@ -33,8 +47,17 @@ final class Invocation implements TransactionSynchronization {
   /** Writes the acknowledgement in the thread's transaction, and watches how that ends. */
   void acknowledgeInTransaction() {
     acknowledgementWritten = true;
+    watching = true;
     work.acknowledgeInTransaction();
-    TransactionSynchronizationManager.registerSynchronization(this);
+    watchTransaction();
+  }
+
+  /** Makes the message come again unless the thread's transaction commits. */
+  void watchTransaction() {
+    if (TransactionSynchronizationManager.isSynchronizationActive()) {
+      watching = true;
+      TransactionSynchronizationManager.registerSynchronization(this);
+    }
   }
 
   @Override
@@ -42,11 +65,11 @@ final class Invocation implements TransactionSynchronization {
     committed |= status == STATUS_COMMITTED;
   }
 
-  boolean isAcknowledgementWritten() {
-    return acknowledgementWritten;
+  boolean isRolledBack() {
+    return watching && !committed;
   }
 
-  boolean isCommitted() {
-    return committed;
+  boolean isAcknowledged() {
+    return acknowledgementWritten && committed;
   }
 }

@@ -7,9 +7,12 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageListener;
 import jakarta.jms.Session;
 import java.lang.reflect.Method;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.MethodParameter;
+import org.springframework.core.ResolvableType;
 import org.springframework.jms.config.JmsListenerEndpoint;
 import org.springframework.jms.config.MethodJmsListenerEndpoint;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
@@ -17,6 +20,7 @@ import org.springframework.jms.listener.SessionAwareMessageListener;
 import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.ClassUtils;
 
 /** Works out the strongest guarantee that one listener can have, and the layers that give it. */
@@ -30,7 +34,7 @@ final class ListenerPlan {
   private Target target;
   private @Nullable MethodListener adapter;
 
-  ListenerPlan(JmsListenerEndpoint endpoint, Object listener) {
+  ListenerPlan(@Nullable JmsListenerEndpoint endpoint, String id, Object listener) {
     this.listener = listener;
     this.target = Target.of(listener);
     if (endpoint instanceof MethodJmsListenerEndpoint annotated
@@ -49,7 +53,7 @@ final class ListenerPlan {
     Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
     this.name =
         ClassUtils.isLambdaClass(type)
-            ? endpoint.getId()
+            ? id
             : ClassUtils.getShortName(type) + "." + method.getName();
   }
 
@@ -68,11 +72,39 @@ final class ListenerPlan {
       adapter = new MethodListener(name, original, policy.batchSize() > 1, json);
       target = adapter;
     }
-    if (takesBatches() && method.getReturnType() != void.class) {
+    if (adapter == null) {
+      checkEndsInTime("a custom adapter calls it", LateWork.isReturnedBy(method));
+    }
+    LateWork.check(name, method);
+    if (takesBatches() && hasReply()) {
       throw new ConfigurationException(
           "Listener " + name + " takes batches and returns a value, but a batch has no one reply.",
           "Make the method void and send its replies with a JmsTemplate, or set batch-size to 1.");
     }
+  }
+
+  private boolean hasReply() {
+    ResolvableType type = ResolvableType.forMethodParameter(new MethodParameter(method, -1));
+    Class<?> value = (LateWork.isAwaitable(type.toClass()) ? type.getGeneric() : type).toClass();
+    return value != void.class && value != Void.class && !value.getName().equals("kotlin.Unit");
+  }
+
+  /** For a listener that is left to Spring, which waits for no work after the method. */
+  void checkEndsInTime(String why) {
+    checkEndsInTime(why, LateWork.isReturnedBy(method) || AsyncBypass.isAnnotated(bean, method));
+  }
+
+  private void checkEndsInTime(String why, boolean late) {
+    if (late) {
+      throw new ConfigurationException(
+          "The work of listener %s ends after it returns, and the acknowledgement cannot wait, because %s."
+              .formatted(name, why),
+          "Let the method finish its work before it returns, or give it the rmListenerContainerFactory.");
+    }
+  }
+
+  void keepOnContainerThread(@Nullable BeanFactory beans) {
+    target = AsyncBypass.around(target, name, bean, method, beans);
   }
 
   boolean takesBatches() {
@@ -99,27 +131,32 @@ final class ListenerPlan {
     }
     TransactionManager manager = own == null ? outer : own.manager(beans);
     String obstacle = obstacle(container, policy, own, outer != null && manager == outer);
-    if (obstacle == null) {
-      obstacle = StoreTransactions.obstacle(manager, engine.dataSource());
-    }
-    if (obstacle == null && own != null) {
-      MethodListener replies = adapter;
-      var advice =
-          new AcknowledgingAdvice(
-              target,
-              own.attribute(),
-              replies != null ? replies::reply : (invocation, result) -> {});
+    StoreTransactions.Verdict verdict =
+        obstacle != null
+            ? new StoreTransactions.Verdict(obstacle)
+            : StoreTransactions.judge(manager, engine.dataSource());
+    BooleanSupplier acknowledges = verdict.acknowledges(name, policy.requireExactlyOnce());
+    if (own != null && manager instanceof PlatformTransactionManager && !own.proxy().isFrozen()) {
+      var advice = new AcknowledgingAdvice(target, own, adapter, acknowledges);
       own.adviseInside(advice);
       target = advice;
     }
     if (outer != null) {
-      target = new ContainerTransaction(target, outer, obstacle == null && own == null);
+      var transaction =
+          new TransactionTemplate(outer, SpringInternals.transactionDefinition(container));
+      target =
+          new ContainerTransaction(target, transaction, own == null ? acknowledges : () -> false);
     }
-    if (obstacle != null) {
-      return Guarantee.atLeastOnce(obstacle);
+    if (verdict.obstacle() != null) {
+      return Guarantee.atLeastOnce(verdict.obstacle());
     }
     target = exactlyOnce(target);
-    return Guarantee.EXACTLY_ONCE;
+    return LateWork.isAwaitable(method.getReturnType()) && !AsyncBypass.isAnnotated(bean, method)
+        ? Guarantee.atLeastOnce(
+            "its transaction does not cover what its "
+                + method.getReturnType().getSimpleName()
+                + " does on other threads")
+        : Guarantee.EXACTLY_ONCE;
   }
 
   /** What the listener sends outside its transaction commits by itself. */

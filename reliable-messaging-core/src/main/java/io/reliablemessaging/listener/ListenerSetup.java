@@ -24,8 +24,8 @@ import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.transaction.PlatformTransactionManager;
 
 /**
- * Gives a new listener container, of any factory, its guarantee and its queue's settings. A
- * container of another provider is left alone.
+ * Gives a new listener container, of any factory or of none, its guarantee and its queue's
+ * settings. A container of another provider is left alone.
  */
 final class ListenerSetup {
 
@@ -50,34 +50,97 @@ final class ListenerSetup {
       MessageListenerContainer created,
       JmsListenerEndpoint endpoint,
       JmsListenerContainerFactory<?> factory) {
-    if (!(created instanceof AbstractMessageListenerContainer container)) {
-      return;
+    if (created instanceof AbstractMessageListenerContainer container) {
+      boolean hasConcurrency =
+          endpoint instanceof AbstractJmsListenerEndpoint own && own.getConcurrency() != null;
+      apply(
+          container,
+          endpoint,
+          endpoint.getId(),
+          choseSessionMode(factory, container),
+          hasConcurrency);
     }
+  }
+
+  /**
+   * For a container that is a bean. Returns whether a listener that it gets later needs another
+   * call.
+   */
+  boolean apply(AbstractMessageListenerContainer container, String beanName) {
+    return apply(
+        container,
+        null,
+        beanName,
+        SpringInternals.choseSessionMode(container),
+        SpringInternals.hasSeveralConsumers(container));
+  }
+
+  private boolean apply(
+      AbstractMessageListenerContainer container,
+      @Nullable JmsListenerEndpoint endpoint,
+      String id,
+      boolean choseSessionMode,
+      boolean hasConcurrency) {
     ConnectionFactory connections = container.getConnectionFactory();
     Object listener = container.getMessageListener();
-    if (connections == null || listener == null || listener instanceof GuardedListener) {
-      return;
+    if (connections == null || listener instanceof GuardedListener) {
+      return connections != null;
     }
     Provider provider = Provider.behind(connections);
-    if (!provider.ours()) {
-      return;
-    }
-    var plan = new ListenerPlan(endpoint, listener);
-    if (!choseSessionMode(factory, container) && acknowledgesRegardless(container)) {
+    // With any provider, a transacted session is safe where no transaction manager has a say.
+    boolean mayBeOurs =
+        provider.ours()
+            || (!provider.known() && SpringInternals.transactionManager(container) == null);
+    if (mayBeOurs && !choseSessionMode && acknowledgesRegardless(container)) {
       container.setSessionTransacted(true);
     }
-    Engine engine = provider.engine();
-    if (engine == null) {
-      log.warn(
-          "Listener %s has neither exactly once nor its rm.queues settings, because %s replaces the metadata of Reliable Messaging's connections. Give its container factory the rmConnectionFactory bean."
-              .formatted(plan.name(), connections.getClass().getName()));
-      return;
+    if (!provider.ours()) {
+      return false;
     }
+    if (!acknowledgesRegardless(container)
+        && container instanceof SimpleMessageListenerContainer simple
+        && SpringInternals.removeExecutor(simple)) {
+      log.info(
+          "The listener of container '%s' runs on its sessions' threads, because on the task executor one message would acknowledge another. Its concurrency sets their number."
+              .formatted(id));
+    }
+    Engine engine = provider.engine();
+    String clientId = container.getClientId();
+    if (engine != null && clientId != null) {
+      container.setClientId(engine.listeners().shareClientId(clientId));
+    }
+    if (listener == null
+        || (container.getDestination() == null && container.getDestinationName() == null)) {
+      return true;
+    }
+    var plan = new ListenerPlan(endpoint, id, listener);
+    if (engine != null) {
+      guard(container, plan, engine, hasConcurrency);
+      return true;
+    }
+    String why =
+        connections.getClass().getName()
+            + " replaces the metadata of Reliable Messaging's connections";
+    plan.checkEndsInTime(why);
+    log.warn(
+        "Listener %s has neither exactly once nor its rm.queues settings, because %s. Give its container factory the rmConnectionFactory bean."
+            .formatted(plan.name(), why));
+    return false;
+  }
+
+  private void guard(
+      AbstractMessageListenerContainer container,
+      ListenerPlan plan,
+      Engine engine,
+      boolean hasConcurrency) {
     Source source = Source.of(container, engine, plan.name());
     plan.adaptMethod(source.policy(), jsonConverter(container));
-    applyThreads(container, endpoint, source);
+    applyThreads(container, hasConcurrency, source);
 
     PlatformTransactionManager outer = takeTransactionManager(container);
+    if (!acknowledgesRegardless(container)) {
+      plan.keepOnContainerThread(beans);
+    }
     Guarantee guarantee =
         acknowledgesRegardless(container)
             ? acknowledgedRegardless(plan)
@@ -96,7 +159,7 @@ final class ListenerSetup {
             guarantee.reason());
     engine.listeners().add(entry);
     GuardedListener.install(
-        container, plan.target(), batchSize, () -> engine.listeners().remove(entry));
+        container, plan.name(), plan.target(), batchSize, () -> engine.listeners().remove(entry));
   }
 
   private @Nullable JsonMessageConverter jsonConverter(AbstractMessageListenerContainer container) {
@@ -105,10 +168,8 @@ final class ListenerSetup {
   }
 
   private void applyThreads(
-      AbstractMessageListenerContainer container, JmsListenerEndpoint endpoint, Source source) {
+      AbstractMessageListenerContainer container, boolean hasItsOwn, Source source) {
     String concurrency = source.policy().concurrency();
-    boolean hasItsOwn =
-        endpoint instanceof AbstractJmsListenerEndpoint own && own.getConcurrency() != null;
     // Each consumer of an unshared subscription would get its own copy of every message.
     boolean consumersCompete = !source.topic() || container.isSubscriptionShared();
     if (concurrency != null && !hasItsOwn && consumersCompete) {
@@ -155,7 +216,7 @@ final class ListenerSetup {
 
   private static Guarantee acknowledgedRegardless(ListenerPlan plan) {
     String reason =
-        "its container factory chose a session mode that acknowledges even if the listener fails";
+        "its container or container factory chose a session mode that acknowledges even if the listener fails";
     if (plan.takesBatches()) {
       throw new ConfigurationException(
           "Listener " + plan.name() + " cannot take batches, because " + reason + ".",

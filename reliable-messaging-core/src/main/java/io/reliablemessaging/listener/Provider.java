@@ -16,18 +16,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is behind a container's connection factory.
  *
+ * @param known false if the factory could not be asked
  * @param engine null for another provider, and behind a wrapper that hides it
  */
-record Provider(boolean ours, @Nullable Engine engine) {
+record Provider(boolean known, boolean ours, @Nullable Engine engine) {
 
   private static final Log log = LogFactory.getLog(Provider.class);
-  private static final Provider OTHER = new Provider(false, null);
+  private static final Provider OTHER = new Provider(true, false, null);
 
   /** Asks a connection where the factory itself does not tell. */
   static Provider behind(ConnectionFactory factory) {
     Engine engine = Engines.behind(factory);
     if (engine != null) {
-      return new Provider(true, engine);
+      return new Provider(true, true, engine);
     }
     ConnectionFactory inner = Engines.unwrapped(factory);
     // What the specification asks of a provider's own factory, whose broker may be down.
@@ -37,13 +38,13 @@ record Provider(boolean ours, @Nullable Engine engine) {
     try (Connection connection = inner.createConnection()) {
       ConnectionMetaData about = connection.getMetaData();
       return about instanceof ProviderMetaData own
-          ? new Provider(true, own.engine())
-          : new Provider(ProviderMetaData.NAME.equals(about.getJMSProviderName()), null);
+          ? new Provider(true, true, own.engine())
+          : new Provider(true, ProviderMetaData.NAME.equals(about.getJMSProviderName()), null);
     } catch (JMSException | RuntimeException e) {
       log.warn(
-          "A %s gave no connection, so its listener is taken to be another JMS provider's: %s"
+          "A %s gave no connection, so its JMS provider is unknown. Its listener gets transacted sessions unless it chose a mode, and nothing else: %s"
               .formatted(inner.getClass().getName(), e));
-      return OTHER;
+      return new Provider(false, false, null);
     }
   }
 }

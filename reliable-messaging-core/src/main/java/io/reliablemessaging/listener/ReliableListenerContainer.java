@@ -68,6 +68,8 @@ final class ReliableListenerContainer extends DefaultMessageListenerContainer {
 
   @Override
   protected @Nullable Message receiveMessage(MessageConsumer consumer) throws JMSException {
+    // An error handler may have left the flag set. A shutdown that sets it has stopped us first.
+    Thread.interrupted();
     if (consumer instanceof PatientConsumer patient && patient.isIdle() && mayWaitIdly()) {
       waitingIdly.add(patient);
       try {

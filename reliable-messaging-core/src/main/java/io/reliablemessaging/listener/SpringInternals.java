@@ -1,6 +1,7 @@
 package io.reliablemessaging.listener;
 
 import io.reliablemessaging.engine.Engines;
+import jakarta.jms.Session;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
@@ -11,10 +12,13 @@ import org.springframework.jms.config.AbstractJmsListenerContainerFactory;
 import org.springframework.jms.config.JmsListenerContainerFactory;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
+import org.springframework.jms.listener.DefaultMessageListenerContainer;
+import org.springframework.jms.listener.SimpleMessageListenerContainer;
 import org.springframework.jms.listener.adapter.AbstractAdaptableMessageListener;
 import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
 
@@ -25,6 +29,32 @@ final class SpringInternals implements RuntimeHintsRegistrar {
   static boolean isSet(JmsListenerContainerFactory<?> factory, String setting) {
     return factory instanceof AbstractJmsListenerContainerFactory
         && field(factory, setting) != null;
+  }
+
+  /** On a container, AUTO_ACKNOWLEDGE cannot be told from no choice. */
+  static boolean choseSessionMode(AbstractMessageListenerContainer container) {
+    return container.getSessionAcknowledgeMode() != Session.AUTO_ACKNOWLEDGE
+        || (container instanceof AbstractPollingMessageListenerContainer
+            && Boolean.TRUE.equals(field(container, "sessionTransactedCalled")));
+  }
+
+  static boolean hasSeveralConsumers(AbstractMessageListenerContainer container) {
+    return container instanceof DefaultMessageListenerContainer polling
+        ? polling.getMaxConcurrentConsumers() > 1
+        : container instanceof SimpleMessageListenerContainer
+            && !Integer.valueOf(1).equals(field(container, "concurrentConsumers"));
+  }
+
+  /** Returns whether the container had an executor. */
+  static boolean removeExecutor(SimpleMessageListenerContainer container) {
+    boolean had = field(container, "taskExecutor") != null;
+    new DirectFieldAccessor(container).setPropertyValue("taskExecutor", null);
+    return had;
+  }
+
+  static TransactionDefinition transactionDefinition(AbstractMessageListenerContainer container) {
+    return (TransactionDefinition)
+        Objects.requireNonNull(field(container, "transactionDefinition"));
   }
 
   static long receiveTimeout(AbstractPollingMessageListenerContainer container) {
@@ -60,6 +90,7 @@ final class SpringInternals implements RuntimeHintsRegistrar {
         new Class<?>[] {
           AbstractJmsListenerContainerFactory.class,
           AbstractPollingMessageListenerContainer.class,
+          SimpleMessageListenerContainer.class,
           AbstractAdaptableMessageListener.class,
           MessagingMessageListenerAdapter.class
         }) {

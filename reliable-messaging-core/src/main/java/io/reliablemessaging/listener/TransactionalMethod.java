@@ -11,11 +11,11 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.interceptor.NoRollbackRuleAttribute;
+import org.springframework.transaction.interceptor.RuleBasedTransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
@@ -62,10 +62,6 @@ record TransactionalMethod(
     if (Modifier.isFinal(method.getModifiers()) && AopUtils.isCglibProxy(proxy)) {
       return "it is final, so Spring runs no transaction around it";
     }
-    if (AnnotatedElementUtils.hasAnnotation(method, Async.class)
-        || AnnotatedElementUtils.hasAnnotation(targetClass, Async.class)) {
-      return "it is @Async, so its transaction runs after the message is acknowledged";
-    }
     if (attribute.isReadOnly()) {
       return "its transaction is read-only";
     }
@@ -83,6 +79,15 @@ record TransactionalMethod(
           default -> true;
         };
     return hasTransaction ? null : "its propagation begins no transaction";
+  }
+
+  /** Spring commits on a checked exception that no rule names, which would lose the message. */
+  boolean commitsOn(Throwable thrown) {
+    return !attribute.rollbackOn(thrown)
+        && attribute instanceof RuleBasedTransactionAttribute rules
+        && rules.getRollbackRules().stream()
+            .anyMatch(
+                rule -> rule instanceof NoRollbackRuleAttribute && rule.getDepth(thrown) >= 0);
   }
 
   /** The manager that Spring's advice will pick. */

@@ -19,6 +19,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -44,6 +45,9 @@ final class Holds {
 
   private final Map<Long, List<Hold>> byKey = new HashMap<>();
 
+  /** The client ids that listener containers were the last to win. */
+  private final Set<Long> sharedClientIds = new HashSet<>();
+
   /** The incarnation whose record in the store is known to match memory, or 0. */
   private long recordedFor;
 
@@ -63,6 +67,28 @@ final class Holds {
         () -> {
           Hold hold = holdOf.apply(change(change));
           byKey.computeIfAbsent(hold.key(), key -> new ArrayList<>()).add(hold);
+          return hold;
+        });
+  }
+
+  /** Listener containers that were given one client id are one client; any other use is refused. */
+  Hold acquireClientId(long key, String clientId, Consumer<JMSException> onLoss)
+      throws JMSException {
+    boolean shared = engine.listeners().isSharedClientId(clientId);
+    return locked(
+        () -> {
+          List<Hold> holds = byKey.get(key);
+          var hold = new Hold(this, key, null, onLoss);
+          if (holds != null && shared && sharedClientIds.contains(key)) {
+            holds.add(hold);
+            return hold;
+          }
+          acquire(turn -> turn.holdClientId(key, clientId), held -> hold);
+          if (shared) {
+            sharedClientIds.add(key);
+          } else {
+            sharedClientIds.remove(key);
+          }
           return hold;
         });
   }

@@ -3,19 +3,30 @@ package io.reliablemessaging.boot.listener;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.jms.config.JmsListenerConfigUtils;
 
-/** Puts our listener registry in place of the one that {@code @EnableJms} always declares. */
+/**
+ * Puts our listener registry in place of the one that {@code @EnableJms} always declares, and adds
+ * what sets up containers that are beans.
+ */
 final class RegistryReplacer implements BeanDefinitionRegistryPostProcessor {
 
   /** Not public, since its package is API. */
   private static final String REGISTRY = "io.reliablemessaging.listener.ReliableListenerRegistry";
 
+  private static final String CONTAINER_BEANS = "io.reliablemessaging.listener.ContainerBeans";
+
   @Override
   public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry beans) {
+    if (!beans.containsBeanDefinition("rmContainerBeans")) {
+      var processor = new RootBeanDefinition(CONTAINER_BEANS);
+      processor.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
+      beans.registerBeanDefinition("rmContainerBeans", processor);
+    }
     String name = JmsListenerConfigUtils.JMS_LISTENER_ENDPOINT_REGISTRY_BEAN_NAME;
     // Code generated ahead of time has registered ours already, with the way to construct it.
     if (beans.containsBeanDefinition(name)

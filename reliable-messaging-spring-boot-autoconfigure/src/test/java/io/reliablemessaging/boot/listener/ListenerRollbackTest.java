@@ -32,17 +32,18 @@ class ListenerRollbackTest extends WithListenerPerRule {
   }
 
   @Test
-  void aCheckedExceptionCommitsAndIsReportedNotRedelivered() {
+  void aCheckedExceptionRollsBack() {
     app.send(
         "required",
         text,
         delivery -> {
           writeAndSend();
-          throw new Exception("checked");
+          if (delivery == 1) {
+            throw new Exception("checked");
+          }
         });
 
-    assertReported("java.lang.Exception: checked");
-    assertOneEffect("required", 1);
+    assertOneEffect("required", 1, 2);
   }
 
   @Test

@@ -32,7 +32,6 @@ import org.springframework.jms.config.JmsListenerEndpointRegistry;
 import org.springframework.jms.config.SimpleJmsListenerEndpoint;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
-import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
@@ -78,11 +77,6 @@ class ListenerShapeTest {
     @JmsListener(destination = "final")
     @Transactional
     final void unadvised(String text) {}
-
-    @JmsListener(destination = "async")
-    @Async
-    @Transactional
-    void async(String text) {}
   }
 
   static class Classic implements MessageListener {
@@ -232,6 +226,5 @@ class ListenerShapeTest {
   @Test
   void aMethodWhoseTransactionIsOutOfReachIsNotPromisedExactlyOnce() {
     assertThat(app.listenerOn("final").reason()).contains("final");
-    assertThat(app.listenerOn("async").reason()).contains("@Async");
   }
 }
