@@ -1,6 +1,5 @@
 package io.reliablemessaging.listener;
 
-import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -8,17 +7,12 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.DestructionAwareBeanPostProcessor;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * Sets up the listener containers that are beans, which no factory or registry sees. The
  * auto-configuration registers it by name.
  */
 class ContainerBeans implements DestructionAwareBeanPostProcessor, SmartInitializingSingleton {
-
-  /** It holds a container that need not be a bean. Spring Integration is not a dependency. */
-  private static final String INTEGRATION_PACKAGE = "org.springframework.integration.jms.";
 
   private final BeanFactory beans;
 
@@ -34,10 +28,25 @@ class ContainerBeans implements DestructionAwareBeanPostProcessor, SmartInitiali
   @Override
   public Object postProcessBeforeInitialization(Object bean, String name) {
     AbstractMessageListenerContainer container = containerOf(bean);
-    if (container != null && new ListenerSetup(beans).apply(container, name) && !started) {
-      starting.putIfAbsent(container, name);
+    if (container != null) {
+      if (new ListenerSetup(beans).apply(container, name) && !started) {
+        starting.putIfAbsent(container, name);
+      }
+      if (container != bean) {
+        // Spring Integration shuts a container down when it stops, before any bean is destroyed.
+        GuardedListener.allowInterrupts(container);
+      }
     }
     return bean;
+  }
+
+  /** The only call for what a FactoryBean makes. */
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    AbstractMessageListenerContainer container = containerOf(bean);
+    return container == null || container.isRunning()
+        ? bean
+        : postProcessBeforeInitialization(bean, name);
   }
 
   @Override
@@ -61,11 +70,8 @@ class ContainerBeans implements DestructionAwareBeanPostProcessor, SmartInitiali
   }
 
   private static @Nullable AbstractMessageListenerContainer containerOf(Object bean) {
-    Method getter =
-        bean.getClass().getName().startsWith(INTEGRATION_PACKAGE)
-            ? ClassUtils.getMethodIfAvailable(bean.getClass(), "getListenerContainer")
-            : null;
-    Object candidate = getter == null ? bean : ReflectionUtils.invokeMethod(getter, bean);
-    return candidate instanceof AbstractMessageListenerContainer container ? container : null;
+    return bean instanceof AbstractMessageListenerContainer container
+        ? container
+        : SpringInternals.integrationContainer(bean);
   }
 }

@@ -59,13 +59,17 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     container.setAcceptMessagesWhileStopping(true);
   }
 
-  /**
-   * A container interrupts a stuck listener after one receive time-out. It never does if it has
-   * none, or if it accepts messages while stopping.
-   */
-  static void prepareShutdown(AbstractMessageListenerContainer container) {
+  /** A container that accepts messages while stopping never interrupts a stuck listener. */
+  static void allowInterrupts(AbstractMessageListenerContainer container) {
     if (container.getMessageListener() instanceof GuardedListener guard) {
       container.setAcceptMessagesWhileStopping(guard.acceptsWhileStopping);
+    }
+  }
+
+  /** A container interrupts a stuck listener after one receive time-out, if it has one. */
+  static void prepareShutdown(AbstractMessageListenerContainer container) {
+    allowInterrupts(container);
+    if (container.getMessageListener() instanceof GuardedListener guard) {
       if (container instanceof AbstractPollingMessageListenerContainer polling) {
         long timeout = SpringInternals.receiveTimeout(polling);
         polling.setReceiveTimeout(timeout > 0 ? Math.min(timeout, GRACE_MILLIS) : GRACE_MILLIS);

@@ -82,7 +82,8 @@ final class ListenerSetup {
       boolean choseSessionMode,
       boolean hasConcurrency) {
     ConnectionFactory connections = container.getConnectionFactory();
-    Object listener = container.getMessageListener();
+    Object installed = container.getMessageListener();
+    Object listener = installed instanceof DeferredSetup deferred ? deferred.listener() : installed;
     if (connections == null || listener instanceof GuardedListener) {
       return connections != null;
     }
@@ -91,11 +92,11 @@ final class ListenerSetup {
     boolean mayBeOurs =
         provider.ours()
             || (!provider.known() && SpringInternals.transactionManager(container) == null);
-    if (mayBeOurs && !choseSessionMode && acknowledgesRegardless(container)) {
-      container.setSessionTransacted(true);
-    }
-    if (!provider.ours()) {
+    if (!mayBeOurs) {
       return false;
+    }
+    if (!choseSessionMode && acknowledgesRegardless(container)) {
+      container.setSessionTransacted(true);
     }
     if (!acknowledgesRegardless(container)
         && container instanceof SimpleMessageListenerContainer simple
@@ -113,6 +114,13 @@ final class ListenerSetup {
         || (container.getDestination() == null && container.getDestinationName() == null)) {
       return true;
     }
+    if (!provider.known()) {
+      if (listener == installed) {
+        Runnable again = () -> apply(container, endpoint, id, choseSessionMode, hasConcurrency);
+        container.setMessageListener(new DeferredSetup(container, listener, again));
+      }
+      return false;
+    }
     var plan = new ListenerPlan(endpoint, id, listener);
     if (engine != null) {
       guard(container, plan, engine, hasConcurrency);
@@ -122,6 +130,7 @@ final class ListenerSetup {
         connections.getClass().getName()
             + " replaces the metadata of Reliable Messaging's connections";
     plan.checkEndsInTime(why);
+    container.setMessageListener(listener);
     log.warn(
         "Listener %s has neither exactly once nor its rm.queues settings, because %s. Give its container factory the rmConnectionFactory bean."
             .formatted(plan.name(), why));

@@ -42,7 +42,7 @@ record Provider(boolean known, boolean ours, @Nullable Engine engine) {
           : new Provider(true, ProviderMetaData.NAME.equals(about.getJMSProviderName()), null);
     } catch (JMSException | RuntimeException e) {
       log.warn(
-          "A %s gave no connection, so its JMS provider is unknown. Its listener gets transacted sessions unless it chose a mode, and nothing else: %s"
+          "A %s gave no connection, so its listener is set up when the first message shows who the provider is: %s"
               .formatted(inner.getClass().getName(), e));
       return new Provider(false, false, null);
     }

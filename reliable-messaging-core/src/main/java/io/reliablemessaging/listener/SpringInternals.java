@@ -2,6 +2,7 @@ package io.reliablemessaging.listener;
 
 import io.reliablemessaging.engine.Engines;
 import jakarta.jms.Session;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
@@ -24,6 +25,29 @@ import org.springframework.util.ReflectionUtils;
 
 /** The few settings for which Spring has a setter and no getter. Not read for each message. */
 final class SpringInternals implements RuntimeHintsRegistrar {
+
+  /** The classes of Spring Integration that hold a container, and the field that leads to it. */
+  private static final Map<String, String> INTEGRATION =
+      Map.of(
+          "org.springframework.integration.jms.inbound.JmsMessageDrivenEndpoint",
+              "listenerContainer",
+          "org.springframework.integration.jms.inbound.JmsInboundGateway", "endpoint",
+          "org.springframework.integration.jms.channel.SubscribableJmsChannel", "container");
+
+  /** The container inside one of Spring Integration's beans, which need not be a bean itself. */
+  static @Nullable AbstractMessageListenerContainer integrationContainer(Object bean) {
+    for (Class<?> type = bean.getClass(); type != null; type = type.getSuperclass()) {
+      String name = INTEGRATION.get(type.getName());
+      Object held =
+          name == null || ReflectionUtils.findField(type, name) == null ? null : field(bean, name);
+      if (held != null) {
+        return held instanceof AbstractMessageListenerContainer container
+            ? container
+            : integrationContainer(held);
+      }
+    }
+    return null;
+  }
 
   /** A container looks the same whether its factory chose Spring's default mode or none. */
   static boolean isSet(JmsListenerContainerFactory<?> factory, String setting) {
@@ -95,6 +119,11 @@ final class SpringInternals implements RuntimeHintsRegistrar {
           MessagingMessageListenerAdapter.class
         }) {
       hints.reflection().registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS);
+    }
+    for (String type : INTEGRATION.keySet()) {
+      hints
+          .reflection()
+          .registerTypeIfPresent(classLoader, type, MemberCategory.ACCESS_DECLARED_FIELDS);
     }
     hints
         .reflection()

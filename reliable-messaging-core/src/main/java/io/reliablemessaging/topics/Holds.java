@@ -51,6 +51,8 @@ final class Holds {
   /** The incarnation whose record in the store is known to match memory, or 0. */
   private long recordedFor;
 
+  private long recordedEpoch;
+
   Holds(Engine engine) {
     this.engine = engine;
     this.database = engine.durable().database();
@@ -170,6 +172,11 @@ final class Holds {
   /** Returns the holds that are lost for good. */
   private List<Hold> reconcile() throws JMSException {
     long node = engine.lease().owner();
+    long epoch = database.epoch();
+    if (epoch != recordedEpoch) {
+      recordedEpoch = epoch;
+      recordedFor = 0;
+    }
     Set<Long> recorded =
         new HashSet<>(
             recordedFor == node ? byKey.keySet() : database.read(sql -> Presences.of(sql, node)));

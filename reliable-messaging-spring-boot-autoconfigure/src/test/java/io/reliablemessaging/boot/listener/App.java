@@ -64,6 +64,7 @@ final class App implements AutoCloseable {
   JmsTemplate jms;
   private EntityManager entities;
   private int poolSize = 4;
+  private Duration poolWait;
 
   @ImportAutoConfiguration({
     ReliableMessagingAutoConfiguration.class,
@@ -100,6 +101,11 @@ final class App implements AutoCloseable {
     return this;
   }
 
+  App withPoolWait(Duration wait) {
+    poolWait = wait;
+    return this;
+  }
+
   App start(Class<?>... beans) {
     context.registerBean(Scripts.class, () -> scripts);
     if (stack.store() != TestStore.EMBEDDED) {
@@ -133,6 +139,9 @@ final class App implements AutoCloseable {
             config -> {
               config.setAutoCommit(stack.autoCommit());
               config.setMaximumPoolSize(poolSize);
+              if (poolWait != null) {
+                config.setConnectionTimeout(poolWait.toMillis());
+              }
               if (stack.store() == TestStore.MARIADB) {
                 // Without these, its driver cannot abort a connection to a silent server.
                 config.addDataSourceProperty("socketTimeout", "15000");

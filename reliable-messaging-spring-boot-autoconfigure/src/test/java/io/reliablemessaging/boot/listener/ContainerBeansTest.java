@@ -198,7 +198,7 @@ class ContainerBeansTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"polling", "simple", "late"})
+  @ValueSource(strings = {"polling", "simple", "late", "unreachable"})
   void aRejectedMessageIsDeadLetteredAtOnce(String queue) {
     app.send(
         queue,

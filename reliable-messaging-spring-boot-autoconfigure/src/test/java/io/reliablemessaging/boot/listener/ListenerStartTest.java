@@ -11,6 +11,7 @@ import jakarta.jms.InvalidClientIDException;
 import jakarta.jms.JMSException;
 import jakarta.jms.TextMessage;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -44,7 +45,6 @@ class ListenerStartTest {
     private final List<java.sql.Connection> held = new ArrayList<>();
 
     Hog(HikariDataSource pool, ConnectionFactory opened) throws SQLException {
-      pool.getHikariConfigMXBean().setConnectionTimeout(250);
       while (held.size() < pool.getMaximumPoolSize()) {
         held.add(pool.getConnection());
       }
@@ -69,7 +69,9 @@ class ListenerStartTest {
               throw new IllegalStateException(e);
             }
           });
-      app.with("rm.queues.work.require-exactly-once=true").start(Writing.class);
+      app.withPoolWait(Duration.ofSeconds(1))
+          .with("rm.queues.work.require-exactly-once=true")
+          .start(Writing.class);
 
       app.send("work", "a", delivery -> app.write("a"));
 

@@ -2,6 +2,10 @@ package io.reliablemessaging.boot.listener;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reliablemessaging.MessageFilter;
+import io.reliablemessaging.MessageState;
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.listener.RetryAfterException;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.CompletionListener;
@@ -15,7 +19,6 @@ import jakarta.jms.TextMessage;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -215,13 +218,9 @@ class NextCallTest {
           throw new RetryAfterException(Duration.ofSeconds(Long.MAX_VALUE), "for ever");
         });
 
-    App.until(
-        () ->
-            app.count(
-                    "select count(*) from rm_message where place > ?",
-                    Instant.now().plus(Duration.ofDays(3650)).toEpochMilli())
-                == 1);
-    app.jdbc.update("delete from rm_message");
+    QueueAdmin admin = app.bean(ReliableMessagingConnectionFactory.class).getQueueAdmin();
+    MessageFilter delayed = MessageFilter.all().in(MessageState.DELAYED);
+    App.until(() -> admin.purge("plain", delayed) == 1);
     assertThat(app.scripts.deliveriesOf(text)).containsExactly(1);
   }
 }
