@@ -86,6 +86,12 @@ final class Backlog {
     }
     boolean cut = chosen.size() < delayed.size() + ready.size();
     more = cut || delayed.size() == maxDelayed || ready.size() == maxReady;
+    if (chosen.isEmpty()) {
+      // Retries date from before the queue was a transfer queue, and no consumer will end them.
+      var retries =
+          LockedRows.lock(sql, State.RETRYING, queue.id(), 0, Long.MAX_VALUE, Request.MAX_ENTRIES);
+      more |= LockedRows.makeReady(sql, retries, false, now) > 0;
+    }
     limit = Math.min(Request.MAX_ENTRIES, 2 * (cut ? chosen.size() : limit));
     return claim(
         sql, chosen.stream().map(key -> Objects.requireNonNull(read.get(key.id()))).toList(), now);
