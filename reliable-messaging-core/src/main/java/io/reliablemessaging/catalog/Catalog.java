@@ -133,6 +133,17 @@ public final class Catalog {
     return new QueueEntry(absent, policy(absent));
   }
 
+  /** Where nothing is created on first use, a topic is declared or has a subscription. */
+  public void requireTopic(RmDestination topic) throws InvalidDestinationException {
+    if (!topic.isTemporary()
+        && !policies.allowsNewTopic(topic.name())
+        && database.read(sql -> Queues.subscriptions(sql, topic.name())).isEmpty()) {
+      throw new InvalidDestinationException(
+          "There is no topic '%s'. Declare it under rm.topics, or set rm.auto-create-queues=true."
+              .formatted(topic.name()));
+    }
+  }
+
   private QueueEntry declare(String name) {
     Map<String, String> own = policies.shared(name);
     QueueEntry entry = byName.get(name);

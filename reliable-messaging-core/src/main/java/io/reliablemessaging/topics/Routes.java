@@ -2,6 +2,7 @@ package io.reliablemessaging.topics;
 
 import io.reliablemessaging.catalog.Catalog;
 import io.reliablemessaging.catalog.QueueEntry;
+import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.maintenance.Restoration;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
@@ -78,15 +79,12 @@ final class Routes {
     return targets;
   }
 
-  /** Where nothing is created on first use, a topic is declared or has a subscription. */
   void requireUsable(RmDestination topic) throws JMSException {
-    if (!topic.isTemporary()
-        && !catalog.policies().allowsNewTopic(topic.name())
-        && routes(topic).isEmpty()) {
-      throw new InvalidDestinationException(
-          "There is no topic '%s'. Declare it under rm.topics, or set rm.auto-create-queues=true."
-              .formatted(topic.name()));
-    }
+    Engine.call(
+        () -> {
+          catalog.requireTopic(topic);
+          return topic;
+        });
   }
 
   /** Returns once every later publish, on any node, sees what has been committed until now. */
