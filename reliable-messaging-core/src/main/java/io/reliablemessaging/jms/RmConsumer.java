@@ -3,6 +3,7 @@ package io.reliablemessaging.jms;
 import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.delivery.Receiver;
 import io.reliablemessaging.engine.PatientConsumer;
+import io.reliablemessaging.message.ConvertingReceive;
 import io.reliablemessaging.message.RmDestination;
 import io.reliablemessaging.message.RmMessage;
 import io.reliablemessaging.selector.Selector;
@@ -90,12 +91,16 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, PatientConsume
 
   @Override
   public @Nullable Message receive(long timeout) throws JMSException {
-    return await(waitFor(timeout), session.work()::receive);
+    return await(waitFor(timeout), this::take);
   }
 
   @Override
   public @Nullable Message receiveNoWait() throws JMSException {
-    return await(NO_WAIT, session.work()::receive);
+    return await(NO_WAIT, this::take);
+  }
+
+  private @Nullable RmMessage take(Receiver from, long waitMillis) throws JMSException {
+    return session.work().receive(from, waitMillis, ConvertingReceive::accept);
   }
 
   @Override

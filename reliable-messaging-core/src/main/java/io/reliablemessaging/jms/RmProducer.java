@@ -139,7 +139,7 @@ final class RmProducer implements QueueSender, TopicPublisher {
       long timeToLive,
       @Nullable CompletionListener listener)
       throws JMSException {
-    RmMessage own = RmMessage.from(message, session.trustedClasses());
+    RmMessage own = RmMessage.from(message, session.trustedClasses(), session.sizeLimit());
     Outgoing outgoing =
         Outgoing.stamp(own, destination, deliveryMode, priority, timeToLive, deliveryDelay);
     if (!(message instanceof RmMessage)) {
@@ -237,6 +237,7 @@ final class RmProducer implements QueueSender, TopicPublisher {
   @Override
   public void setTimeToLive(long timeToLive) throws JMSException {
     checkOpen();
+    Outgoing.checkTimeToLive(timeToLive);
     this.timeToLive = timeToLive;
   }
 

@@ -25,34 +25,46 @@ abstract class SessionMessages implements Session {
 
   abstract TrustedClasses trustedClasses();
 
+  abstract RmConnection connection();
+
+  /** The most bytes that a message may have. */
+  final long sizeLimit() {
+    return connection().node().engine().settings().getProducer().getMaxMessageSize().toBytes();
+  }
+
+  private <T extends RmMessage> T limited(T message) {
+    message.limitSize(sizeLimit());
+    return message;
+  }
+
   @Override
   public Message createMessage() throws JMSException {
     checkOpen();
-    return new RmMessage();
+    return limited(new RmMessage());
   }
 
   @Override
   public BytesMessage createBytesMessage() throws JMSException {
     checkOpen();
-    return new RmBytesMessage();
+    return limited(new RmBytesMessage());
   }
 
   @Override
   public MapMessage createMapMessage() throws JMSException {
     checkOpen();
-    return new RmMapMessage();
+    return limited(new RmMapMessage());
   }
 
   @Override
   public StreamMessage createStreamMessage() throws JMSException {
     checkOpen();
-    return new RmStreamMessage();
+    return limited(new RmStreamMessage());
   }
 
   @Override
   public ObjectMessage createObjectMessage() throws JMSException {
     checkOpen();
-    return new RmObjectMessage(trustedClasses());
+    return limited(new RmObjectMessage(trustedClasses()));
   }
 
   @Override
@@ -65,7 +77,7 @@ abstract class SessionMessages implements Session {
   @Override
   public TextMessage createTextMessage() throws JMSException {
     checkOpen();
-    return new RmTextMessage();
+    return limited(new RmTextMessage());
   }
 
   @Override

@@ -90,7 +90,7 @@ final class Conversions {
 
   static byte[] range(byte[] bytes, int offset, int length) {
     Objects.checkFromIndexSize(offset, length, bytes.length);
-    return Arrays.copyOfRange(bytes, offset, offset + length);
+    return length == bytes.length ? bytes : Arrays.copyOfRange(bytes, offset, offset + length);
   }
 
   static MessageFormatException notABodyValue(Object value) {

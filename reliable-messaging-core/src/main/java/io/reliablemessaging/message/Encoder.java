@@ -1,5 +1,6 @@
 package io.reliablemessaging.message;
 
+import jakarta.jms.MessageFormatException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Consumer;
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes stored values. A first pass only measures, so that the second fills one exact array. */
 final class Encoder {
   private byte @Nullable [] target;
-  private int position;
+  private long position;
 
   /** The last string that the first pass found to be Latin-1. That is the body, if it is text. */
   private @Nullable String lastLatin1;
@@ -16,10 +17,14 @@ final class Encoder {
   private Encoder() {}
 
   /** Runs {@code content} twice; it must write the same both times. */
-  static byte[] encode(Consumer<Encoder> content) {
+  static byte[] encode(RmMessage message, Consumer<Encoder> content) throws MessageFormatException {
+    message.checkBodyKept();
     Encoder out = new Encoder();
     content.accept(out);
-    byte[] bytes = new byte[out.position];
+    if (out.position > Math.min(message.sizeLimit(), Integer.MAX_VALUE)) {
+      throw message.tooLarge(out.position);
+    }
+    byte[] bytes = new byte[(int) out.position];
     out.target = bytes;
     out.position = 0;
     content.accept(out);
@@ -84,18 +89,18 @@ final class Encoder {
       }
       return;
     }
-    int utf8Length = utf8Length(text);
+    long utf8Length = utf8Length(text);
     if (utf8Length >= 0) {
       int start = reserve(Tag.UTF_8, utf8Length);
       if (target != null) {
-        System.arraycopy(text.getBytes(StandardCharsets.UTF_8), 0, target, start, utf8Length);
+        System.arraycopy(text.getBytes(StandardCharsets.UTF_8), 0, target, start, (int) utf8Length);
       }
       return;
     }
-    int length = Math.multiplyExact(text.length(), Character.BYTES);
+    long length = (long) text.length() * Character.BYTES;
     int start = reserve(Tag.CHARS, length);
     if (target != null) {
-      ByteBuffer.wrap(target, start, length).asCharBuffer().put(text);
+      ByteBuffer.wrap(target, start, (int) length).asCharBuffer().put(text);
     }
   }
 
@@ -109,7 +114,7 @@ final class Encoder {
   }
 
   /** Returns -1 if the text has a lone surrogate. */
-  private static int utf8Length(String text) {
+  private static long utf8Length(String text) {
     long length = 0;
     for (int i = 0; i < text.length(); ) {
       int c = text.codePointAt(i);
@@ -119,19 +124,19 @@ final class Encoder {
       length += c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
       i += Character.charCount(c);
     }
-    return Math.toIntExact(length);
+    return length;
   }
 
   /** Writes a tag and a length, seven bits to a byte, and returns where the content goes. */
-  private int reserve(byte tag, int length) {
+  private int reserve(byte tag, long length) {
     writeByte(tag);
-    int rest = length;
+    long rest = length;
     for (; rest >= 0x80; rest >>>= 7) {
-      writeByte(rest | 0x80);
+      writeByte((int) rest | 0x80);
     }
-    writeByte(rest);
-    int start = position;
-    position = Math.addExact(start, length);
+    writeByte((int) rest);
+    int start = (int) position;
+    position += length;
     return start;
   }
 
@@ -143,7 +148,7 @@ final class Encoder {
   private void writeNumber(long value, int size) {
     if (target != null) {
       for (int i = 0; i < size; i++) {
-        target[position + i] = (byte) (value >>> (Byte.SIZE * (size - 1 - i)));
+        target[(int) position + i] = (byte) (value >>> (Byte.SIZE * (size - 1 - i)));
       }
     }
     position += size;

@@ -14,9 +14,10 @@ import java.util.Enumeration;
 final class ForeignMessages {
   private ForeignMessages() {}
 
-  static RmMessage copy(Message foreign, TrustedClasses trusted) throws JMSException {
-    RmMessage copy = copyBody(foreign, trusted);
-    copy.setJMSCorrelationID(foreign.getJMSCorrelationID());
+  static RmMessage copy(Message foreign, TrustedClasses trusted, long sizeLimit)
+      throws JMSException {
+    RmMessage copy = copyBody(foreign, trusted, sizeLimit);
+    copyCorrelationId(foreign, copy);
     copy.setJMSReplyTo(foreign.getJMSReplyTo());
     copy.setJMSType(foreign.getJMSType());
     for (Enumeration<?> names = foreign.getPropertyNames(); names.hasMoreElements(); ) {
@@ -29,7 +30,28 @@ final class ForeignMessages {
     return copy;
   }
 
-  private static RmMessage copyBody(Message foreign, TrustedClasses trusted) throws JMSException {
+  /** A provider that holds the id as bytes gives null for the text, or throws. */
+  private static void copyCorrelationId(Message foreign, RmMessage copy) throws JMSException {
+    String text;
+    try {
+      text = foreign.getJMSCorrelationID();
+    } catch (JMSException | RuntimeException notText) {
+      copy.setJMSCorrelationIDAsBytes(foreign.getJMSCorrelationIDAsBytes());
+      return;
+    }
+    copy.setJMSCorrelationID(text);
+    if (text == null) {
+      try {
+        byte[] bytes = foreign.getJMSCorrelationIDAsBytes();
+        copy.setJMSCorrelationIDAsBytes(bytes == null || bytes.length == 0 ? null : bytes);
+      } catch (JMSException | RuntimeException none) {
+        // Ids as bytes are optional, and some providers throw when there is no id.
+      }
+    }
+  }
+
+  private static RmMessage copyBody(Message foreign, TrustedClasses trusted, long sizeLimit)
+      throws JMSException {
     if (foreign instanceof TextMessage text) {
       RmTextMessage copy = new RmTextMessage();
       copy.setText(text.getText());
@@ -37,20 +59,24 @@ final class ForeignMessages {
     }
     if (foreign instanceof ObjectMessage object) {
       RmObjectMessage copy = new RmObjectMessage(trusted);
+      copy.limitSize(sizeLimit);
       copy.setObject(object.getObject());
       return copy;
     }
     if (foreign instanceof BytesMessage bytes) {
-      return copyBytes(bytes);
+      return copyBytes(bytes, sizeLimit);
     }
     if (foreign instanceof MapMessage map) {
-      return copyMap(map);
+      return copyMap(map, sizeLimit);
     }
-    return foreign instanceof StreamMessage stream ? copyStream(stream) : new RmMessage();
+    return foreign instanceof StreamMessage stream
+        ? copyStream(stream, sizeLimit)
+        : new RmMessage();
   }
 
-  private static RmMessage copyBytes(BytesMessage foreign) throws JMSException {
+  private static RmMessage copyBytes(BytesMessage foreign, long sizeLimit) throws JMSException {
     RmBytesMessage copy = new RmBytesMessage();
+    copy.limitSize(sizeLimit);
     byte[] chunk = new byte[4096];
     foreign.reset();
     for (int count = foreign.readBytes(chunk); count > 0; count = foreign.readBytes(chunk)) {
@@ -60,8 +86,9 @@ final class ForeignMessages {
     return copy;
   }
 
-  private static RmMessage copyMap(MapMessage foreign) throws JMSException {
+  private static RmMessage copyMap(MapMessage foreign, long sizeLimit) throws JMSException {
     RmMapMessage copy = new RmMapMessage();
+    copy.limitSize(sizeLimit);
     for (Enumeration<?> names = foreign.getMapNames(); names.hasMoreElements(); ) {
       String name = (String) names.nextElement();
       copy.setObject(name, foreign.getObject(name));
@@ -69,8 +96,9 @@ final class ForeignMessages {
     return copy;
   }
 
-  private static RmMessage copyStream(StreamMessage foreign) throws JMSException {
+  private static RmMessage copyStream(StreamMessage foreign, long sizeLimit) throws JMSException {
     RmStreamMessage copy = new RmStreamMessage();
+    copy.limitSize(sizeLimit);
     foreign.reset();
     try {
       while (true) {

@@ -1,5 +1,6 @@
 package io.reliablemessaging.message;
 
+import jakarta.jms.MessageFormatException;
 import org.jspecify.annotations.Nullable;
 
 /** The one stored form of a message. {@code docs/messages.md} gives the layout. */
@@ -20,8 +21,8 @@ public final class MessageCodec {
   private MessageCodec() {}
 
   /** Encodes a message whose destinations are ours, as they are after {@link Outgoing#stamp}. */
-  static byte[] encode(RmMessage message) {
-    return Encoder.encode(out -> write(message, out));
+  static byte[] encode(RmMessage message) throws MessageFormatException {
+    return Encoder.encode(message, out -> write(message, out));
   }
 
   /**

@@ -142,13 +142,25 @@ abstract class MessageHeaders implements Message {
   }
 
   /** Gives another provider's message the headers that sending this copy of it has set. */
-  public void copySendHeadersTo(Message original) throws JMSException {
-    original.setJMSMessageID(messageId);
-    original.setJMSTimestamp(timestamp);
-    original.setJMSDestination(destination);
-    original.setJMSDeliveryMode(deliveryMode);
-    original.setJMSExpiration(expiration);
-    original.setJMSDeliveryTime(deliveryTime);
-    original.setJMSPriority(priority);
+  public void copySendHeadersTo(Message original) {
+    offer(() -> original.setJMSMessageID(messageId));
+    offer(() -> original.setJMSTimestamp(timestamp));
+    offer(() -> original.setJMSDestination(destination));
+    offer(() -> original.setJMSDeliveryMode(deliveryMode));
+    offer(() -> original.setJMSExpiration(expiration));
+    offer(() -> original.setJMSDeliveryTime(deliveryTime));
+    offer(() -> original.setJMSPriority(priority));
+  }
+
+  private static void offer(Setter setter) {
+    try {
+      setter.run();
+    } catch (JMSException | RuntimeException | AbstractMethodError refused) {
+      // Its provider may predate the header or take only its own values. The copy has them all.
+    }
+  }
+
+  private interface Setter {
+    void run() throws JMSException;
   }
 }

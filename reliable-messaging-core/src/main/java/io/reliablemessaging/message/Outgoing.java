@@ -40,6 +40,7 @@ public record Outgoing(
       throws JMSException {
     checkDeliveryMode(deliveryMode);
     checkPriority(priority);
+    checkTimeToLive(timeToLive);
     long now = System.currentTimeMillis();
     long delay = bounded(Math.max(deliveryDelay, BrokerScheduling.delay(message, now)));
     long life = bounded(timeToLive);
@@ -91,6 +92,14 @@ public record Outgoing(
   public static void checkPriority(int priority) throws JMSException {
     if (priority < 0 || priority > 9) {
       throw new JMSException("The priority is " + priority + "; use 0 to 9");
+    }
+  }
+
+  /** What is left of a deadline that has passed is negative, and must not mean for ever. */
+  public static void checkTimeToLive(long millis) throws JMSException {
+    if (millis < 0) {
+      throw new JMSException(
+          "The time to live is " + millis + " ms; use a positive time, or 0 for no limit");
     }
   }
 

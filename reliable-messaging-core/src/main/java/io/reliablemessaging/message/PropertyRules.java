@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class PropertyRules {
   static final String GROUP_ID = "JMSXGroupID";
   static final String DEDUPLICATION_ID = "JMS_RM_DeduplicationId";
+  public static final String PAYLOAD_TYPE = "JMS_RM_PayloadType";
   public static final String DELIVERY_COUNT = "JMSXDeliveryCount";
   public static final String ORIGINAL_QUEUE = "JMS_RM_OriginalQueue";
   public static final String DEAD_REASON = "JMS_RM_DeadReason";

@@ -165,13 +165,19 @@ public final class RmBytesMessage extends RmMessage implements BytesMessage {
 
   @Override
   public void writeBytes(byte[] value) throws JMSException {
-    writable(value.length).put(value);
+    writeBytes(value, 0, value.length);
   }
 
   @Override
   public void writeBytes(byte[] value, int offset, int length) throws JMSException {
     Objects.checkFromIndexSize(offset, length, value.length);
-    writable(length).put(value, offset, length);
+    checkBodyWritable();
+    long size = Math.max(droppedBytes(), buffer.position()) + length;
+    if (size > sizeLimit()) {
+      dropBody(size);
+    } else {
+      writable(length).put(value, offset, length);
+    }
   }
 
   @Override
@@ -219,8 +225,12 @@ public final class RmBytesMessage extends RmMessage implements BytesMessage {
   @Override
   @SuppressWarnings("rawtypes")
   public boolean isBodyAssignableTo(Class type) {
-    Class<?> wanted = type;
-    return !contents().hasRemaining() || wanted.isAssignableFrom(byte[].class);
+    return !contents().hasRemaining() || mayBeReadAs(type, buffer);
+  }
+
+  @Override
+  boolean mayBeReadAs(Class<?> type, Object body) {
+    return type == byte[].class || type == Object.class;
   }
 
   /** {@code Message.getBody} is specified to reset a BytesMessage. */

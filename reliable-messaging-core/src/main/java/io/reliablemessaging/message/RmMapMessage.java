@@ -143,7 +143,7 @@ public final class RmMapMessage extends RmMessage implements MapMessage {
       throw new IllegalArgumentException("The name of a map entry must not be null or empty");
     }
     checkBodyWritable();
-    entries.put(name, Conversions.toBodyValue(value));
+    entries.put(name, bodyValue(value));
   }
 
   @Override
@@ -158,6 +158,11 @@ public final class RmMapMessage extends RmMessage implements MapMessage {
     Map<String, @Nullable Object> copy = new LinkedHashMap<>();
     entries().forEach((name, value) -> copy.put(name, Conversions.detached(value)));
     return copy.isEmpty() ? null : copy;
+  }
+
+  @Override
+  boolean mayBeReadAs(Class<?> type, Object body) {
+    return type == Map.class || type == Object.class;
   }
 
   @Override

@@ -19,15 +19,62 @@ public sealed class RmMessage extends MessageHeaders
   private final Map<String, @Nullable Object> properties = new LinkedHashMap<>();
   private boolean propertiesReadOnly;
   private boolean bodyReadOnly;
+  private long sizeLimit = Long.MAX_VALUE;
+  private long droppedBytes;
   private @Nullable Acknowledger acknowledger;
 
   /** Returns the message itself, or a copy if it is another provider's. */
-  public static RmMessage from(@Nullable Message message, TrustedClasses trusted)
+  public static RmMessage from(@Nullable Message message, TrustedClasses trusted, long sizeLimit)
       throws JMSException {
     if (message == null) {
       throw new MessageFormatException("The message is null");
     }
-    return message instanceof RmMessage ours ? ours : ForeignMessages.copy(message, trusted);
+    RmMessage own =
+        message instanceof RmMessage ours
+            ? ours
+            : ForeignMessages.copy(message, trusted, sizeLimit);
+    own.limitSize(sizeLimit);
+    return own;
+  }
+
+  /** A body over the limit can only be refused, so it is counted and not copied. */
+  public final void limitSize(long bytes) {
+    sizeLimit = bytes;
+  }
+
+  final long sizeLimit() {
+    return sizeLimit;
+  }
+
+  /** The size of a body that was not kept, or 0. */
+  final long droppedBytes() {
+    return droppedBytes;
+  }
+
+  final void dropBody(long bytes) {
+    droppedBytes = bytes;
+  }
+
+  final void checkBodyKept() throws MessageFormatException {
+    if (droppedBytes > 0) {
+      throw tooLarge(droppedBytes);
+    }
+  }
+
+  final MessageFormatException tooLarge(long bytes) {
+    String target =
+        getJMSDestination() instanceof RmDestination to ? " for '" + to.name() + "'" : "";
+    return new MessageFormatException(
+        "A message of %d bytes%s is over the limit of %d bytes. Send a reference to the data, or raise rm.producer.max-message-size."
+            .formatted(bytes, target, sizeLimit));
+  }
+
+  /** A value for a map or a stream. An array is copied, unless no send can take it. */
+  final @Nullable Object bodyValue(@Nullable Object value) throws MessageFormatException {
+    if (value instanceof byte[] bytes && bytes.length > sizeLimit) {
+      return bytes;
+    }
+    return Conversions.toBodyValue(value);
   }
 
   public final @Nullable Acknowledger getAcknowledger() {
@@ -160,14 +207,19 @@ public sealed class RmMessage extends MessageHeaders
   @Override
   public void clearBody() {
     bodyReadOnly = false;
+    droppedBytes = 0;
   }
 
   @Override
   public final <T> @Nullable T getBody(Class<T> type) throws JMSException {
+    checkBodyKept();
     Object body = body();
-    if (body != null && !type.isInstance(body)) {
+    if (body != null && !mayBeReadAs(type, body)) {
       throw new MessageFormatException(
-          "The body is a " + body.getClass().getTypeName() + ", not a " + type.getTypeName());
+          "The body is a "
+              + body.getClass().getTypeName()
+              + ", and cannot be read as a "
+              + type.getTypeName());
     }
     return type.cast(body);
   }
@@ -177,7 +229,7 @@ public sealed class RmMessage extends MessageHeaders
   public boolean isBodyAssignableTo(Class type) throws JMSException {
     try {
       Object body = body();
-      return body == null || type.isInstance(body);
+      return body == null || mayBeReadAs(type, body);
     } catch (MessageFormatException unavailable) {
       return false;
     }
@@ -197,6 +249,10 @@ public sealed class RmMessage extends MessageHeaders
   /** The body as {@code getBody} returns it, or null if there is none. */
   @Nullable Object body() throws JMSException {
     return null;
+  }
+
+  boolean mayBeReadAs(Class<?> type, Object body) {
+    return type.isInstance(body);
   }
 
   void writeBody(Encoder out) {}
@@ -223,7 +279,8 @@ public sealed class RmMessage extends MessageHeaders
     }
   }
 
-  final void checkBodyReadable() throws MessageNotReadableException {
+  final void checkBodyReadable() throws JMSException {
+    checkBodyKept();
     if (!bodyReadOnly) {
       throw new MessageNotReadableException("The body is write-only; call reset() first");
     }

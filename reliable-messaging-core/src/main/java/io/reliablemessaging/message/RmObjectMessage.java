@@ -3,7 +3,6 @@ package io.reliablemessaging.message;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageFormatException;
 import jakarta.jms.ObjectMessage;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
@@ -22,11 +21,13 @@ public final class RmObjectMessage extends RmMessage implements ObjectMessage {
   @Override
   public void setObject(@Nullable Serializable object) throws JMSException {
     checkBodyWritable();
+    dropBody(0);
     serialized = object == null ? null : serialize(object);
   }
 
   @Override
   public @Nullable Serializable getObject() throws JMSException {
+    checkBodyKept();
     return serialized == null ? null : GuardedObjectInput.read(serialized, trusted);
   }
 
@@ -51,8 +52,8 @@ public final class RmObjectMessage extends RmMessage implements ObjectMessage {
     serialized = in.sliceBytes();
   }
 
-  private static ByteBuffer serialize(Serializable object) throws MessageFormatException {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+  private ByteBuffer serialize(Serializable object) throws MessageFormatException {
+    LimitedBytes bytes = new LimitedBytes(this);
     try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
       out.writeObject(object);
     } catch (IOException e) {

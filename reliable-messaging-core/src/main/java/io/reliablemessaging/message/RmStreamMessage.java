@@ -144,7 +144,7 @@ public final class RmStreamMessage extends RmMessage implements StreamMessage {
   @Override
   public void writeObject(@Nullable Object value) throws JMSException {
     checkBodyWritable();
-    values.add(Conversions.toBodyValue(value));
+    values.add(bodyValue(value));
   }
 
   @Override

@@ -2,6 +2,9 @@ package io.reliablemessaging.message;
 
 import jakarta.jms.JMSException;
 import jakarta.jms.TextMessage;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A message whose body is a string. */
@@ -12,7 +15,16 @@ public final class RmTextMessage extends RmMessage implements TextMessage {
   @Override
   public void setText(@Nullable String text) throws JMSException {
     checkBodyWritable();
+    dropBody(0);
     this.text = text;
+  }
+
+  /** Sets the text to what {@code content} writes as UTF-8, of which no more than fits is kept. */
+  public void writeText(Consumer<OutputStream> content) throws JMSException {
+    setText(null);
+    LimitedBytes bytes = new LimitedBytes(this);
+    content.accept(bytes);
+    text = bytes.toString(StandardCharsets.UTF_8);
   }
 
   @Override

@@ -25,7 +25,7 @@ class ForeignMessagesTest {
     foreign.setJMSReplyTo((Topic) () -> "replies");
     foreign.setShortProperty("n", (short) 1);
 
-    RmMessage copy = RmMessage.from(foreign, Messages.JDK_ONLY);
+    RmMessage copy = RmMessage.from(foreign, Messages.JDK_ONLY, Long.MAX_VALUE);
     RmMessage received = Messages.received(copy);
     copy.copySendHeadersTo(foreign);
 
@@ -56,7 +56,7 @@ class ForeignMessagesTest {
   }
 
   private static RmMessage sent(Message foreign) throws JMSException {
-    return Messages.received(RmMessage.from(foreign, Messages.JDK_ONLY));
+    return Messages.received(RmMessage.from(foreign, Messages.JDK_ONLY, Long.MAX_VALUE));
   }
 
   private static <M extends Message> M foreign(Class<M> type, M behind) {
