@@ -1,18 +1,24 @@
 package io.reliablemessaging.listener;
 
+import io.reliablemessaging.message.StrictHeaderMapper;
 import jakarta.jms.JMSException;
+import jakarta.jms.Session;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.convert.ConversionException;
 import org.springframework.core.convert.support.DefaultConversionService;
+import org.springframework.jms.listener.adapter.JmsResponse;
 import org.springframework.jms.listener.adapter.ListenerExecutionFailedException;
 import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.jms.support.converter.MessageConversionException;
 import org.springframework.messaging.Message;
+import org.springframework.messaging.MessageHeaders;
 import org.springframework.messaging.MessagingException;
+import org.springframework.messaging.handler.annotation.support.MethodArgumentNotValidException;
 import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
 import org.springframework.messaging.handler.invocation.MethodArgumentResolutionException;
 import org.springframework.messaging.support.MessageBuilder;
@@ -23,6 +29,8 @@ import org.springframework.messaging.support.MessageBuilder;
  */
 class ConvertingAdapter extends MessagingMessageListenerAdapter {
 
+  private static final MessageHeaders NO_HEADERS = new MessageHeaders(null);
+
   private final String name;
   private final InvocableHandlerMethod method;
 
@@ -30,6 +38,7 @@ class ConvertingAdapter extends MessagingMessageListenerAdapter {
   private final @Nullable Class<?> element;
 
   private final Class<?> body;
+  private final PayloadValidation validation;
 
   /**
    * @param batches whether a list parameter means several messages
@@ -43,7 +52,8 @@ class ConvertingAdapter extends MessagingMessageListenerAdapter {
     SpringInternals.copySettings(original, this);
     this.name = name;
     this.method = SpringInternals.handlerMethod(original);
-    ResolvableType type = PayloadParameter.typeOf(method);
+    MethodParameter parameter = PayloadParameter.of(method);
+    ResolvableType type = parameter == null ? null : ResolvableType.forMethodParameter(parameter);
     if (type != null && batches && type.toClass() == List.class) {
       type = type.getGeneric();
       this.element = type.toClass();
@@ -53,9 +63,14 @@ class ConvertingAdapter extends MessagingMessageListenerAdapter {
     ResolvableType bodyType =
         type == null ? ResolvableType.forClass(Object.class) : PayloadParameter.bodyOf(type);
     this.body = bodyType.toClass();
+    var resolvers = new ArgumentResolvers(method);
+    this.validation = new PayloadValidation(name, parameter, resolvers);
     if (json != null) {
-      setMessageConverter(json.reading(bodyType));
+      boolean ownWay =
+          parameter != null && element == null && resolvers.readInTheirOwnWay(parameter, body);
+      setMessageConverter(json.reading(bodyType, !ownWay));
     }
+    setHeaderMapper(new StrictHeaderMapper());
   }
 
   boolean takesBatches() {
@@ -97,6 +112,34 @@ class ConvertingAdapter extends MessagingMessageListenerAdapter {
     return payload;
   }
 
+  /**
+   * Spring's error for a failed reply prints the whole result, which may not fit the heap twice.
+   */
+  @Override
+  protected void handleResult(
+      Object result, jakarta.jms.Message request, @Nullable Session session) {
+    super.handleResult(
+        result instanceof JmsResponse ? result : new Reply(result), request, session);
+  }
+
+  private record Reply(Object result) implements Message<Object> {
+
+    @Override
+    public Object getPayload() {
+      return result instanceof Message<?> message ? message.getPayload() : result;
+    }
+
+    @Override
+    public MessageHeaders getHeaders() {
+      return result instanceof Message<?> message ? message.getHeaders() : NO_HEADERS;
+    }
+
+    @Override
+    public String toString() {
+      return getPayload().getClass().getTypeName();
+    }
+  }
+
   private List<Object> batch(Invocation invocation, Class<?> type) {
     List<Object> batch = new ArrayList<>(1 + invocation.more.size());
     batch.add(toElement(invocation.message, type));
@@ -112,6 +155,7 @@ class ConvertingAdapter extends MessagingMessageListenerAdapter {
     }
     Message<?> converted = toMessagingMessage(message);
     Object payload = toBody(converted.getPayload());
+    validation.check(payload);
     return type == Message.class
         ? MessageBuilder.createMessage(payload, converted.getHeaders())
         : payload;
@@ -139,7 +183,11 @@ class ConvertingAdapter extends MessagingMessageListenerAdapter {
         && ((MessagingException) e).getFailedMessage() == received;
   }
 
-  private UnconvertibleMessageException unconvertible(Exception cause) {
-    return new UnconvertibleMessageException(name, String.valueOf(cause.getMessage()), cause);
+  private MessageConversionException unconvertible(Exception cause) {
+    if (cause instanceof MethodArgumentNotValidException invalid
+        && invalid.getBindingResult() != null) {
+      return validation.refusal(invalid.getBindingResult());
+    }
+    return UnconvertibleMessageException.unlessNewerCodeMayRead(name, cause);
   }
 }

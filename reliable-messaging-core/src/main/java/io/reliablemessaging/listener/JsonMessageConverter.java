@@ -1,41 +1,55 @@
 package io.reliablemessaging.listener;
 
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import io.reliablemessaging.message.PropertyRules;
+import io.reliablemessaging.message.RmTextMessage;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
+import jakarta.jms.MessageFormatException;
+import jakarta.jms.ObjectMessage;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
+import java.io.ByteArrayOutputStream;
+import java.io.InvalidObjectException;
 import java.io.Serializable;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.jms.support.JmsHeaderMapper;
 import org.springframework.jms.support.converter.MessageConversionException;
 import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.jms.support.converter.SimpleMessageConverter;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.MimeTypeUtils;
 import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JavaType;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.ObjectMapper;
-import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Sends records, and whatever else Spring's default converter refuses, as JSON text. Strings,
- * bytes, maps and other serializable objects travel as that converter sends them.
+ * Sends records, and whatever else would not arrive through Spring's default converter, as JSON
+ * text. Strings, bytes, flat maps and other serializable objects travel as that converter sends
+ * them.
  *
- * <p>A message never names a class. A listener reads JSON as the type of its parameter; a template
- * receives it as text.
+ * <p>The receiver gives the type to read. The simple name in {@code JMS_RM_PayloadType} only
+ * chooses among that type's permitted subtypes, so a message never causes a class to be loaded.
  */
 public final class JsonMessageConverter extends SimpleMessageConverter {
 
-  private static final String CONTENT_TYPE = JmsHeaderMapper.CONTENT_TYPE_PROPERTY;
-  private static final String JSON = MimeTypeUtils.APPLICATION_JSON_VALUE;
+  static final String CONTENT_TYPE = JmsHeaderMapper.CONTENT_TYPE_PROPERTY;
 
-  private final SingletonSupplier<ObjectMapper> mapper;
+  private final SingletonSupplier<JsonSubtypes> json;
+  private final SingletonSupplier<ObjectMapper> everyField;
   private final boolean readsUnlabelled;
 
   public JsonMessageConverter(ObjectMapper mapper) {
@@ -48,26 +62,97 @@ public final class JsonMessageConverter extends SimpleMessageConverter {
    *     when Spring could not make the parameter from it
    */
   public JsonMessageConverter(Supplier<ObjectMapper> mapper, boolean readsUnlabelled) {
-    this.mapper = SingletonSupplier.of(mapper);
+    this.json = SingletonSupplier.of(() -> new JsonSubtypes(mapper.get()));
+    this.everyField =
+        SingletonSupplier.of(
+            () ->
+                JsonMapper.builder()
+                    .disable(MapperFeature.USE_ANNOTATIONS)
+                    .changeDefaultVisibility(
+                        rules -> rules.withFieldVisibility(JsonAutoDetect.Visibility.ANY))
+                    .build());
     this.readsUnlabelled = readsUnlabelled;
   }
 
   @Override
   public Message toMessage(Object object, Session session) throws JMSException {
+    if (object instanceof Optional<?> optional && optional.isPresent()) {
+      return toMessage(optional.get(), session);
+    }
     if (object instanceof String
+        || object instanceof byte[]
         || object instanceof Message
-        || object instanceof Map
-        || !needsJson(object)) {
+        || isFlatMap(object)) {
       return super.toMessage(object, session);
     }
+    if (object instanceof Map || needsJson(object)) {
+      return toJson(object, session);
+    }
+    Message serialized;
     try {
-      TextMessage message = session.createTextMessage(mapper.obtain().writeValueAsString(object));
-      message.setStringProperty(CONTENT_TYPE, JSON);
-      return message;
+      serialized = super.toMessage(object, session);
+    } catch (MessageFormatException holdsSomethingNotSerializable) {
+      return toJson(object, session);
+    }
+    return isUntrusted(serialized) && survivesJson(object) ? toJson(object, session) : serialized;
+  }
+
+  /**
+   * Reads the body as a listener with a parameter of this type would. A body that is not JSON is
+   * returned as it is, and may be of another type.
+   */
+  public @Nullable Object fromMessage(Message message, ResolvableType type) throws JMSException {
+    return reading(type, true).fromMessage(message);
+  }
+
+  /** The converter for a listener whose parameter has this type. */
+  MessageConverter reading(ResolvableType type, boolean unlabelledToo) {
+    Class<?> raw = type.toClass();
+    return raw.isAssignableFrom(String.class) || raw == byte[].class
+        ? this
+        : new JsonReading(this, json.obtain(), type, readsUnlabelled && unlabelledToo);
+  }
+
+  private Message toJson(Object object, Session session) throws JMSException {
+    TextMessage message = session.createTextMessage();
+    try {
+      if (message instanceof RmTextMessage own) {
+        own.writeText(out -> json.obtain().write(object, out));
+      } else {
+        var out = new ByteArrayOutputStream();
+        json.obtain().write(object, out);
+        message.setText(out.toString(StandardCharsets.UTF_8));
+      }
     } catch (JacksonException e) {
       throw new MessageConversionException(
           "A " + object.getClass().getName() + " cannot be written as JSON", e);
     }
+    message.setStringProperty(CONTENT_TYPE, MimeTypeUtils.APPLICATION_JSON_VALUE);
+    message.setStringProperty(PropertyRules.PAYLOAD_TYPE, simpleName(object));
+    return message;
+  }
+
+  private static String simpleName(Object object) {
+    Class<?> type =
+        object instanceof Enum<?> constant ? constant.getDeclaringClass() : object.getClass();
+    return Stream.<Class<?>>of(List.class, Set.class, Map.class)
+        .filter(container -> container.isInstance(object) && type.getName().startsWith("java."))
+        .findFirst()
+        .orElse(type)
+        .getSimpleName();
+  }
+
+  /** Whether a MapMessage can hold it. */
+  private static boolean isFlatMap(Object object) {
+    return object instanceof Map<?, ?> map
+        && map.keySet().stream().allMatch(key -> key instanceof String name && !name.isEmpty())
+        && map.values().stream()
+            .allMatch(
+                value ->
+                    value == null
+                        || value instanceof String
+                        || value instanceof byte[]
+                        || ClassUtils.isPrimitiveWrapper(value.getClass()));
   }
 
   private static boolean needsJson(@Nullable Object value) {
@@ -77,66 +162,40 @@ public final class JsonMessageConverter extends SimpleMessageConverter {
           || !(value instanceof Serializable)
           || values.stream().anyMatch(JsonMessageConverter::needsJson);
     }
+    if (value instanceof Map<?, ?> map) {
+      return Stream.concat(map.keySet().stream(), map.values().stream())
+          .anyMatch(JsonMessageConverter::needsJson);
+    }
     if (value instanceof Object[] values) {
       return needsJson(Arrays.asList(values));
     }
-    return value != null && (value instanceof Record || !(value instanceof Serializable));
+    return value != null
+        && (value instanceof Record
+            || value instanceof JsonNode
+            || !(value instanceof Serializable));
   }
 
-  /** The converter for a listener whose parameter has this type. */
-  MessageConverter reading(ResolvableType type) {
-    Class<?> raw = type.toClass();
-    if (raw.isAssignableFrom(String.class) || raw == byte[].class) {
-      return this;
+  /** Whether this application would refuse to deserialize what it is about to send. */
+  private static boolean isUntrusted(Message serialized) throws JMSException {
+    try {
+      ((ObjectMessage) serialized).getObject();
+      return false;
+    } catch (MessageFormatException e) {
+      return e.getCause() instanceof InvalidObjectException;
     }
-    boolean springCannot =
-        raw.isRecord()
-            || Collection.class.isAssignableFrom(raw)
-            || raw.isArray()
-            || !DefaultConversionService.getSharedInstance().canConvert(String.class, raw);
-    return new Reading(mapper.obtain().readerFor(javaType(type)), readsUnlabelled && springCannot);
   }
 
-  private JavaType javaType(ResolvableType type) {
-    var types = mapper.obtain().getTypeFactory();
-    if (!type.hasGenerics() || type.hasUnresolvableGenerics()) {
-      return types.constructType(type.toClass());
+  /** A class that was written for Java serialization may keep state that Jackson does not see. */
+  private boolean survivesJson(Object object) {
+    if (object instanceof Collection<?> elements) {
+      return elements.stream().allMatch(element -> element == null || survivesJson(element));
     }
-    return types.constructParametricType(
-        type.toClass(),
-        Arrays.stream(type.getGenerics()).map(this::javaType).toArray(JavaType[]::new));
-  }
-
-  private final class Reading implements MessageConverter {
-
-    private final ObjectReader reader;
-    private final boolean always;
-
-    Reading(ObjectReader reader, boolean always) {
-      this.reader = reader;
-      this.always = always;
-    }
-
-    @Override
-    public Message toMessage(Object object, Session session) throws JMSException {
-      return JsonMessageConverter.this.toMessage(object, session);
-    }
-
-    @Override
-    public @Nullable Object fromMessage(Message message) throws JMSException {
-      Object body = JsonMessageConverter.this.fromMessage(message);
-      if (!always && !JSON.equals(message.getStringProperty(CONTENT_TYPE))) {
-        return body;
-      }
-      try {
-        if (body instanceof String text) {
-          return reader.readValue(text);
-        }
-        return body instanceof byte[] bytes ? reader.readValue(bytes) : body;
-      } catch (JacksonException e) {
-        throw new MessageConversionException(
-            "it is not JSON for " + reader.getValueType().toCanonical() + ": " + e.getMessage(), e);
-      }
+    try {
+      ObjectMapper mapper = json.obtain().mapper;
+      Object copy = mapper.readValue(mapper.writeValueAsBytes(object), object.getClass());
+      return everyField.obtain().valueToTree(object).equals(everyField.obtain().valueToTree(copy));
+    } catch (RuntimeException e) {
+      return false;
     }
   }
 }

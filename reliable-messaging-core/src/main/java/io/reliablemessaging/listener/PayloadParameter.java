@@ -3,7 +3,6 @@ package io.reliablemessaging.listener;
 import jakarta.jms.Session;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
@@ -27,8 +26,8 @@ final class PayloadParameter {
 
   private PayloadParameter() {}
 
-  /** The parameter's type, or null if no parameter is plainly the one. */
-  static @Nullable ResolvableType typeOf(HandlerMethod method) {
+  /** Null if no parameter is plainly the one. */
+  static @Nullable MethodParameter of(HandlerMethod method) {
     List<MethodParameter> candidates =
         Arrays.stream(method.getMethodParameters())
             .filter(parameter -> parameter.hasParameterAnnotation(Payload.class))
@@ -37,13 +36,13 @@ final class PayloadParameter {
       candidates =
           Arrays.stream(method.getMethodParameters()).filter(PayloadParameter::mayBeBody).toList();
     }
-    return candidates.size() == 1 ? ResolvableType.forMethodParameter(candidates.get(0)) : null;
+    return candidates.size() == 1 ? candidates.get(0) : null;
   }
 
-  /** The {@code T} of {@code Message<T>} or {@code Optional<T>}; any other type is itself. */
+  /** The {@code T} of {@code Message<T>}; any other type is itself. */
   static ResolvableType bodyOf(ResolvableType type) {
     Class<?> raw = type.toClass();
-    return Message.class.isAssignableFrom(raw) || raw == Optional.class ? type.getGeneric() : type;
+    return Message.class.isAssignableFrom(raw) ? type.as(Message.class).getGeneric() : type;
   }
 
   private static boolean mayBeBody(MethodParameter parameter) {

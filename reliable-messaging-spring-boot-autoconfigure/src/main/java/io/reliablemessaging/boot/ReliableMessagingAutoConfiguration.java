@@ -47,7 +47,7 @@ import org.springframework.transaction.ConfigurableTransactionManager;
     })
 @Conditional(OnEnabledCondition.class)
 @EnableConfigurationProperties(JmsProperties.class)
-@Import(DefaultBeans.class)
+@Import({DefaultBeans.class, ClientPostProcessor.class})
 @ImportRuntimeHints(ReliableMessagingHints.class)
 public final class ReliableMessagingAutoConfiguration {
 

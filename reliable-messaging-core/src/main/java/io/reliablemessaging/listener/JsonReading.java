@@ -1,0 +1,150 @@
+package io.reliablemessaging.listener;
+
+import io.reliablemessaging.message.PropertyRules;
+import jakarta.jms.JMSException;
+import jakarta.jms.MapMessage;
+import jakarta.jms.Message;
+import jakarta.jms.Session;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.convert.support.DefaultConversionService;
+import org.springframework.jms.support.converter.MessageConversionException;
+import org.springframework.jms.support.converter.MessageConverter;
+import org.springframework.util.MimeTypeUtils;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.databind.DatabindException;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectReader;
+
+/** Reads JSON bodies as one type. Other bodies are left for Spring to convert. */
+final class JsonReading implements MessageConverter {
+
+  private final JsonMessageConverter converter;
+  private final JsonSubtypes json;
+  private final boolean optional;
+  private final JavaType type;
+  private final ObjectReader reader;
+  private final boolean readsUnlabelled;
+  private final boolean springCanRead;
+
+  JsonReading(
+      JsonMessageConverter converter,
+      JsonSubtypes json,
+      ResolvableType declared,
+      boolean readsUnlabelled) {
+    this.converter = converter;
+    this.json = json;
+    this.optional = declared.toClass() == Optional.class;
+    this.type = javaType(optional ? declared.getGeneric() : declared, 0);
+    this.reader = json.mapper.readerFor(type);
+    this.readsUnlabelled = readsUnlabelled;
+    this.springCanRead =
+        type.hasRawClass(byte[].class)
+            || (!type.isRecordType()
+                && !type.isContainerType()
+                && DefaultConversionService.getSharedInstance()
+                    .canConvert(String.class, type.getRawClass()));
+  }
+
+  /** The depth ends a type that is its own bound, such as a raw {@code Comparable}. */
+  private JavaType javaType(ResolvableType declared, int depth) {
+    var types = json.mapper.getTypeFactory();
+    if (declared.isArray()) {
+      return types.constructArrayType(javaType(declared.getComponentType(), depth + 1));
+    }
+    if (!declared.hasGenerics() || depth > 16) {
+      return types.constructType(declared.toClass());
+    }
+    return types.constructParametricType(
+        declared.toClass(),
+        Arrays.stream(declared.getGenerics())
+            .map(generic -> javaType(generic, depth + 1))
+            .toArray(JavaType[]::new));
+  }
+
+  @Override
+  public Message toMessage(Object object, Session session) throws JMSException {
+    return converter.toMessage(object, session);
+  }
+
+  @Override
+  public @Nullable Object fromMessage(Message message) throws JMSException {
+    Object value = read(message);
+    return optional
+            && !(value instanceof Optional)
+            && (value == null || type.getRawClass().isInstance(value))
+        ? Optional.ofNullable(value)
+        : value;
+  }
+
+  private @Nullable Object read(Message message) throws JMSException {
+    Object body = converter.fromMessage(message);
+    if (message instanceof MapMessage && body instanceof Map<?, ?> map && mustBeFitted(map)) {
+      body = json.mapper.writeValueAsString(map);
+    } else if (!(body instanceof String || body instanceof byte[]) || !isJson(message, body)) {
+      return body;
+    } else if (type.getRawClass().isAssignableFrom(String.class)) {
+      // An Optional of text, which is either empty or the JSON itself.
+      return "null".equals(body) ? null : body;
+    }
+    JavaType chosen = json.choose(type, message.getStringProperty(PropertyRules.PAYLOAD_TYPE));
+    try {
+      return parse(chosen.equals(type) ? reader : reader.forType(chosen), body);
+    } catch (JacksonException e) {
+      throw misfit(body, chosen, e);
+    }
+  }
+
+  private boolean isJson(Message message, Object body) throws JMSException {
+    String label = message.getStringProperty(JsonMessageConverter.CONTENT_TYPE);
+    if (label != null
+        && (label.startsWith(MimeTypeUtils.APPLICATION_JSON_VALUE) || label.contains("+json"))) {
+      return true;
+    }
+    // Spring would hand a whole JSON object to a constructor that takes one string.
+    return readsUnlabelled
+        && (!springCanRead
+            || (body instanceof String text
+                && text.startsWith("{")
+                && !type.getRawClass().getName().startsWith("java.")));
+  }
+
+  private boolean mustBeFitted(Map<?, ?> map) {
+    if (!type.isMapLikeType()) {
+      return readsUnlabelled && !springCanRead;
+    }
+    Class<?> values = type.getContentType().getRawClass();
+    return !type.getRawClass().isInstance(map)
+        || !type.getKeyType().getRawClass().isAssignableFrom(String.class)
+        || !map.values().stream().allMatch(value -> value == null || values.isInstance(value));
+  }
+
+  private static @Nullable Object parse(ObjectReader reader, Object body) {
+    return body instanceof String text ? reader.readValue(text) : reader.readValue((byte[]) body);
+  }
+
+  /** The cause is a DatabindException exactly if the JSON is well formed. */
+  private MessageConversionException misfit(
+      Object body, JavaType wanted, JacksonException failure) {
+    try (JsonParser in =
+        body instanceof String text
+            ? reader.createParser(text)
+            : reader.createParser((byte[]) body)) {
+      if (in.nextToken() == null || in.skipChildren().nextToken() != null) {
+        return new MessageConversionException("it is not one JSON value");
+      }
+    } catch (JacksonException malformed) {
+      return new MessageConversionException("it is not JSON: " + malformed.getMessage(), malformed);
+    }
+    String problem = "its JSON is not a " + wanted.toCanonical() + ": " + failure.getMessage();
+    return new MessageConversionException(
+        problem,
+        failure instanceof DatabindException
+            ? failure
+            : DatabindException.from((JsonParser) null, problem, failure));
+  }
+}
