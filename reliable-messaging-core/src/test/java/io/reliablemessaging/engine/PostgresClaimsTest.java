@@ -94,24 +94,28 @@ class PostgresClaimsTest {
     long queue = engine.queue("q").id();
     var cursor = new Cursor(store, queue);
     Work<List<Row>> lock = sql -> ReadyRows.lock(sql, queue, cursor.bounds(), 100, 0, false);
+    long lateId;
     try (Connection late = nodes.openSend(engine, "late")) {
       TestNodes.fillSingly(engine, "q", 10);
+      lateId = jdbc.queryForObject("SELECT min(id) FROM rm_message", Long.class) - ID_STEP;
       store.transaction(lock).forEach(row -> cursor.saw(row.place(), row.id()));
       new Client(engine, "q").drain(10);
       cursor.advance();
-      assertThat(cursor.settledId()).isEqualTo(11 * ID_STEP);
+      assertThat(cursor.settledId()).isEqualTo(lateId + 10 * ID_STEP);
       late.commit();
     }
-    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(ID_STEP);
+    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(lateId);
     assertThat(cursor.recoverMissed()).isFalse();
 
     new Client(engine, "q").drain(1);
     cursor.advance();
     jdbc.update(
-        "UPDATE rm_message SET state = 0, place = ? WHERE id = ?", Places.fresh(4), 5 * ID_STEP);
+        "UPDATE rm_message SET state = 0, place = ? WHERE id = ?",
+        Places.fresh(4),
+        lateId + 4 * ID_STEP);
     assertThat(store.transaction(lock)).isEmpty();
     assertThat(cursor.recoverMissed()).isTrue();
-    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(5 * ID_STEP);
+    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(lateId + 4 * ID_STEP);
   }
 
   @Test

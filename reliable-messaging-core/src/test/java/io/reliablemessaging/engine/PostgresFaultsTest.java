@@ -1,6 +1,5 @@
 package io.reliablemessaging.engine;
 
-import static io.reliablemessaging.engine.TestNodes.ID_STEP;
 import static io.reliablemessaging.engine.TestNodes.count;
 import static io.reliablemessaging.engine.TestNodes.fill;
 import static io.reliablemessaging.engine.TestNodes.message;
@@ -207,9 +206,11 @@ class PostgresFaultsTest {
     Engine engine = nodes.start(settings -> settings.queue("q").setRetrieval(Retrieval.SERIAL));
     send(engine, "other", "suspect");
     fill(engine, "q", 3);
-    jdbc.update(
-        "UPDATE rm_message SET deliveries = 2, recoveries = 2 WHERE id / ? IN (1, 3)", ID_STEP);
-    jdbc.update("UPDATE rm_message SET deliveries = 5, recoveries = 5 WHERE id = ?", 2 * ID_STEP);
+    var ids = jdbc.queryForList("SELECT id FROM rm_message ORDER BY id", Long.class);
+    String crash = "UPDATE rm_message SET deliveries = ?, recoveries = ? WHERE id = ?";
+    jdbc.update(crash, 2, 2, ids.get(0));
+    jdbc.update(crash, 5, 5, ids.get(1));
+    jdbc.update(crash, 2, 2, ids.get(2));
     var holder = new Client(engine, "other");
     holder.receive();
     var client = new Client(engine, "q");
@@ -236,7 +237,8 @@ class PostgresFaultsTest {
     var client = new Client(engine, "q");
     client.receive();
     client.work.rollback();
-    engine.durable().consumers().holdings().revoke(ID_STEP);
+    long first = jdbc.queryForObject("SELECT min(id) FROM rm_message", Long.class);
+    engine.durable().consumers().holdings().revoke(first);
     assertThat(client.receive().getText()).isEqualTo("1");
   }
 
