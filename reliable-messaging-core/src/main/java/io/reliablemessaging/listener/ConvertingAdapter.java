@@ -4,7 +4,6 @@ import io.reliablemessaging.message.StrictHeaderMapper;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
@@ -83,9 +82,11 @@ class ConvertingAdapter extends MessagingMessageListenerAdapter {
   @Nullable Object invoke(Invocation invocation, Object... extras) throws JMSException {
     Message<?> message = toMessagingMessage(invocation.message);
     try {
-      Object[] provided = Arrays.copyOf(extras, extras.length + 2);
-      provided[extras.length] = element == null ? invocation.message : batch(invocation, element);
-      provided[extras.length + 1] = invocation.session;
+      // The extras go last, or a parameter of type Object would take one.
+      Object[] provided = new Object[extras.length + 2];
+      provided[0] = element == null ? invocation.message : batch(invocation, element);
+      provided[1] = invocation.session;
+      System.arraycopy(extras, 0, provided, 2, extras.length);
       return method.invoke(message, provided);
     } catch (Exception e) {
       throw failure(isMisfit(e, message) ? unconvertible(e) : e);
