@@ -13,9 +13,7 @@ import io.reliablemessaging.catalog.QueueEntry;
 import io.reliablemessaging.engine.Engine;
 import io.reliablemessaging.policy.Words;
 import io.reliablemessaging.store.AdminRows;
-import io.reliablemessaging.store.Inserts;
 import io.reliablemessaging.store.LockedRows;
-import io.reliablemessaging.store.NewRow;
 import io.reliablemessaging.store.Row;
 import io.reliablemessaging.store.RowKey;
 import io.reliablemessaging.store.Sql;
@@ -129,34 +127,11 @@ record BulkActions(Engine engine) {
         continue;
       }
       Change back = (sql, locked) -> AdminRows.redrive(sql, locked, origin.id(), now());
-      count +=
-          wake(
-              origin,
-              origin.policy().persistent()
-                  ? change(range, group.getValue(), back)
-                  : redriveToMemory(range, group.getValue(), origin));
+      // Stored even for a non-persistent queue, whose consumers may be on another node.
+      count += wake(origin.stored(), change(range, group.getValue(), back));
+      origin.noteStored(true);
     }
     return count;
-  }
-
-  /** The memory store is taken before the durable one, as it is when a message is dead-lettered. */
-  private int redriveToMemory(Scan.Range range, List<Row> rows, QueueEntry origin) {
-    return engine
-        .lane(origin)
-        .rowsOf(origin)
-        .transaction(
-            memory ->
-                change(
-                    range,
-                    rows,
-                    (sql, locked) -> {
-                      List<NewRow> copies = new ArrayList<>();
-                      for (Row row : LockedRows.read(sql, locked)) {
-                        copies.add(LockedRows.copy(sql, row, origin.id()));
-                      }
-                      Inserts.insertUnclaimed(memory, copies, now());
-                      return LockedRows.delete(sql, locked);
-                    }));
   }
 
   private long run(

@@ -87,13 +87,13 @@ final class Census {
   }
 
   private Tallies tallies(QueueEntry queue) {
-    return tallies.computeIfAbsent(queue.id(), id -> newTallies(engine.lane(queue), id));
+    return tallies.computeIfAbsent(queue.id(), id -> newTallies(queue, id));
   }
 
-  private Tallies newTallies(Lane lane, long id) {
-    Database store = lane.database();
+  private Tallies newTallies(QueueEntry queue, long id) {
+    Database store = engine.lane(queue).database();
     return new Tallies(
-        new CachedCount<>(recounts, limit -> lane.undelivered(id, limit), Undelivered::rows),
+        new CachedCount<>(recounts, limit -> engine.undelivered(queue, limit), Undelivered::rows),
         new CachedCount<>(
             recounts,
             limit -> store.readPatiently(sql -> Counts.inState(sql, State.DELIVERED, id, limit)),

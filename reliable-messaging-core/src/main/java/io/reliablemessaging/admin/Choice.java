@@ -86,7 +86,7 @@ final class Choice {
                 .sorted(Comparator.comparing(QueueEntry::name))
                 .toList();
     List<Scan.Range> ranges = new ArrayList<>();
-    for (QueueEntry holder : holders) {
+    for (QueueEntry holder : holders.stream().flatMap(one -> one.parts().stream()).toList()) {
       for (State state : order) {
         if (states.contains(shown(state, true)) || states.contains(shown(state, false))) {
           ranges.add(new Scan.Range(holder, engine.lane(holder).rowsOf(holder), state));

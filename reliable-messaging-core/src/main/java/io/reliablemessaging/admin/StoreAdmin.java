@@ -266,7 +266,7 @@ public final class StoreAdmin implements QueueAdmin {
       throw new IllegalStateException(
           "Queue " + queue + " has consumers or messages in flight. Stop its consumers first.");
     }
-    if (!force && engine.lane(queue).undelivered(queue.id(), 1).all() > 0) {
+    if (!force && engine.undelivered(queue, 1).all() > 0) {
       throw new IllegalStateException(
           "Queue " + queue + " holds messages. Use force to delete them with it.");
     }

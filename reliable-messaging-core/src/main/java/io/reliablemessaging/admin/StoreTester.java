@@ -81,7 +81,7 @@ public final class StoreTester implements QueueTester {
             : Stream.of(names).flatMap(name -> named(name).stream());
     List<String> busy = new ArrayList<>();
     for (QueueEntry queue : queues.toList()) {
-      Counts.Undelivered left = engine.lane(queue).undelivered(queue.id(), Integer.MAX_VALUE);
+      Counts.Undelivered left = engine.undelivered(queue, Integer.MAX_VALUE);
       if (left.pending() + left.inFlight() > 0) {
         busy.add(
             "%s has %d pending, %d in flight and %d consumer(s)"
