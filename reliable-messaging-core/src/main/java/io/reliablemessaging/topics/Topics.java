@@ -73,8 +73,7 @@ public final class Topics {
     }
     // No queue's name has a question mark, so this is no queue's key.
     long key = Keys.of("client?" + clientId);
-    return holds.acquire(
-        turn -> turn.holdClientId(key, clientId), held -> new Hold(holds, held, null, onLoss));
+    return holds.acquireClientId(key, clientId, onLoss);
   }
 
   public void close() {
