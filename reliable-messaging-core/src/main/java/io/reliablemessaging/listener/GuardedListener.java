@@ -51,12 +51,26 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
       Target listener,
       int batchSize,
       Runnable onShutdown) {
-    if (container.getErrorHandler() == null) {
+    ErrorHandler own = container.getErrorHandler();
+    if (own == null) {
       container.setErrorHandler(Failures.logging(name));
+    } else if (!(container instanceof ReliableListenerContainer)) {
+      container.setErrorHandler(restoringThread(own));
     }
     container.setMessageListener(new GuardedListener(container, listener, batchSize, onShutdown));
     // The container's own refusal is a plain rollback, which would cost the message an attempt.
     container.setAcceptMessagesWhileStopping(true);
+  }
+
+  static ErrorHandler restoringThread(ErrorHandler handler) {
+    return thrown -> {
+      ThreadState before = ThreadState.beforeCall();
+      try {
+        handler.handleError(thrown);
+      } finally {
+        before.restore();
+      }
+    };
   }
 
   /** A container that accepts messages while stopping never interrupts a stuck listener. */

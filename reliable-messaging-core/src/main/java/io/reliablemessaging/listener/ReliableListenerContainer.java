@@ -60,6 +60,11 @@ final class ReliableListenerContainer extends DefaultMessageListenerContainer {
     }
   }
 
+  @Override
+  protected void invokeErrorHandler(Throwable thrown) {
+    GuardedListener.restoringThread(super::invokeErrorHandler).handleError(thrown);
+  }
+
   private boolean isObserved() {
     ObservationRegistry registry = getObservationRegistry();
     Observation current = registry == null ? null : registry.getCurrentObservation();
@@ -68,7 +73,7 @@ final class ReliableListenerContainer extends DefaultMessageListenerContainer {
 
   @Override
   protected @Nullable Message receiveMessage(MessageConsumer consumer) throws JMSException {
-    // An error handler may have left the flag set. A shutdown that sets it has stopped us first.
+    // Drops a late interrupt of the last call. A shutdown stops the container before it interrupts.
     Thread.interrupted();
     if (consumer instanceof PatientConsumer patient && patient.isIdle() && mayWaitIdly()) {
       waitingIdly.add(patient);

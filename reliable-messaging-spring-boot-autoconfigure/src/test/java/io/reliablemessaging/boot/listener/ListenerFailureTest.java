@@ -12,7 +12,6 @@ import jakarta.jms.TextMessage;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
@@ -161,7 +160,13 @@ class ListenerFailureTest {
 
   @Test
   void aConversionThatFailsInsideTheListenerIsAnOrdinaryFailure() throws JMSException {
-    APP.send("work", text, delivery -> APP.jms.convertAndSend("out", Map.of(1, 2)));
+    record Unwritable(int value) {
+      @Override
+      public int value() {
+        throw new UnsupportedOperationException();
+      }
+    }
+    APP.send("work", text, delivery -> APP.jms.convertAndSend("out", new Unwritable(1)));
 
     assertThat(deadLetter("max-deliveries").getBody(String.class)).isEqualTo(text);
   }

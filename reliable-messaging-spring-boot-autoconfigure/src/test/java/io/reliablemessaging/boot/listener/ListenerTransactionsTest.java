@@ -45,11 +45,13 @@ class ListenerTransactionsTest extends WithListenerPerRule {
         text,
         delivery -> {
           suspended.executeWithoutResult(status -> app.jms.convertAndSend(text, "audit"));
-          throw new IOException("commits");
+          if (delivery == 1) {
+            throw new IOException("rolls back");
+          }
         });
 
-    assertReported("java.io.IOException: commits");
-    assertThat(app.drain(text)).containsExactly("audit");
+    app.awaitAcknowledged("required");
+    assertThat(app.drain(text)).containsExactly("audit", "audit");
   }
 
   @Test

@@ -65,6 +65,18 @@ class NextCallTest {
       app.scripts.run(message);
     }
 
+    @JmsListener(destination = "handled", containerFactory = "handled")
+    void handled(TextMessage message) throws Exception {
+      app.scripts.run(message);
+    }
+
+    @Bean
+    static DefaultJmsListenerContainerFactory handled(ConnectionFactory connections) {
+      var factory = stock(connections);
+      factory.setErrorHandler(thrown -> litter());
+      return factory;
+    }
+
     @Bean
     static DefaultJmsListenerContainerFactory stock(ConnectionFactory connections) {
       var factory = new DefaultJmsListenerContainerFactory();
@@ -109,7 +121,7 @@ class NextCallTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"plain", "stock", "transactional", "jms"})
+  @ValueSource(strings = {"plain", "stock", "handled", "transactional", "jms"})
   void eachCallFindsItsThreadAsTheFirstDid(String queue) {
     List<List<Object>> states = new CopyOnWriteArrayList<>();
     Scripts.Script script =
