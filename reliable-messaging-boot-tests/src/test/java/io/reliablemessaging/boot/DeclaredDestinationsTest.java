@@ -16,6 +16,7 @@ import jakarta.jms.Topic;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.jms.annotation.JmsListener;
 
 class DeclaredDestinationsTest {
 
@@ -70,5 +71,18 @@ class DeclaredDestinationsTest {
                 }
               }
             });
+  }
+
+  @Test
+  void listenerOnAnUndeclaredTopicStopsStartUp() {
+    apps.of("shop", "rm.auto-create-queues=false", "spring.jms.pub-sub-domain=true")
+        .withBean(Mistyped.class)
+        .run(Contexts.failsSaying("pricse", "rm.topics"));
+  }
+
+  static class Mistyped {
+
+    @JmsListener(destination = "pricse")
+    void on(String text) {}
   }
 }

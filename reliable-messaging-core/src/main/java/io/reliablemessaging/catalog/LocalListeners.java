@@ -34,7 +34,7 @@ public final class LocalListeners {
    * all that passes from a container, through any wrapper, to {@code Connection.setClientID}.
    */
   public String shareClientId(String id) {
-    return clientIds.computeIfAbsent(id, String::new);
+    return clientIds.computeIfAbsent(id, key -> new String(key));
   }
 
   @SuppressWarnings("StringEquality")

@@ -30,6 +30,9 @@ record Source(String name, boolean topic, QueuePolicy policy) {
       RmDestination destination = RmDestination.from(destination(container));
       Selector.parse(container.getMessageSelector());
       String name = destination.name();
+      if (destination.isTopic()) {
+        engine.catalog().requireTopic(destination);
+      }
       QueuePolicy policy =
           destination.isTopic()
               ? new QueuePolicies(engine.settings())
@@ -39,7 +42,7 @@ record Source(String name, boolean topic, QueuePolicy policy) {
     } catch (JMSException | JmsException e) {
       throw new ConfigurationException(
           "Listener " + listener + " cannot consume. " + e.getMessage(),
-          "Correct the listener's destination or selector, or declare the queue under rm.queues.",
+          "Correct the listener's destination or selector, or declare it under rm.queues or rm.topics.",
           e);
     }
   }
