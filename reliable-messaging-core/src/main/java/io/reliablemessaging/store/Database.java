@@ -19,6 +19,7 @@ public final class Database implements AutoCloseable {
   private final DatabaseClock clock = new DatabaseClock();
   private final boolean dropOnClose;
   private final IdSequence ids = new IdSequence();
+  private final JoinGuard joinGuard = new JoinGuard(this);
 
   Database(Connections connections, Templates templates, String location, boolean dropOnClose) {
     this.connections = connections;
@@ -96,6 +97,7 @@ public final class Database implements AutoCloseable {
   /** Runs work in the application's open transaction, and leaves that to end it. */
   public <T extends @Nullable Object> T on(Connection connection, Work<T> work) {
     try {
+      joinGuard.admit(connection);
       return work.run(templates.dialect().joined(connection, templates));
     } catch (SQLException e) {
       throw new StoreException(e, false);

@@ -9,6 +9,8 @@ import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.HexFormat;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -60,28 +62,59 @@ public final class Databases {
             ? "rmtest" + HexFormat.of().toHexDigits(new SecureRandom().nextLong())
             : settings.getSystemName();
     Database database;
-    try (Connection connection = dataSource.getConnection()) {
-      DatabaseMetaData product = connection.getMetaData();
-      Dialect dialect = Dialects.of(product);
-      var templates = new Templates(dialect, dialect.qualifier(connection), systemName);
-      var sql = new Sql(connection, templates);
-      warnOfUnsyncedCommits(sql);
-      boolean direct = dialect.isDirect(sql);
-      String location =
-          withoutCredentials(product.getURL()) + ", tables " + templates.prefix() + "*";
-      var connections = new PooledConnections(new OwnPool(dataSource), templates, store, direct);
-      database = new Database(connections, templates, location, store.isTemporary());
-    } catch (ConfigurationException e) {
-      throw e;
-    } catch (SQLException | RuntimeException e) {
-      throw new ConfigurationException(
-          "The database that holds the queues cannot be reached: " + describe(e),
-          "Start the database, or correct spring.datasource.url and its user name and password.",
-          e);
+    try {
+      // A proxy for a lazy bean finds its target now, while this thread may hold Spring's lock.
+      OwnPool.hikariBehind(dataSource);
+      // The caller's thread may be bound to a tenant or a transaction, and the store is neither's.
+      Found found =
+          CompletableFuture.supplyAsync(
+                  () -> probe(dataSource, systemName), task -> OwnPool.unboundThread(task).start())
+              .join();
+      var connections = new PooledConnections(found.source, found.templates, store, found.direct);
+      database = new Database(connections, found.templates, found.location, store.isTemporary());
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof ConfigurationException refusal ? refusal : unreachable(e);
+    } catch (RuntimeException e) {
+      throw unreachable(e);
     }
     return prepare(
         database,
         store.isTemporary() || store.getInitializeSchema() == Store.InitializeSchema.ALWAYS);
+  }
+
+  private record Found(OwnPool source, Templates templates, boolean direct, String location) {}
+
+  private static Found probe(DataSource dataSource, String systemName) {
+    try (Connection connection = dataSource.getConnection()) {
+      try {
+        DatabaseMetaData product = connection.getMetaData();
+        Dialect dialect = Dialects.of(product);
+        var templates = new Templates(dialect, dialect.qualifier(connection), systemName);
+        var sql = new Sql(connection, templates);
+        warnOfUnsyncedCommits(sql);
+        boolean direct = dialect.isDirect(sql);
+        return new Found(
+            new OwnPool(dataSource, templates, direct),
+            templates,
+            direct,
+            withoutCredentials(product.getURL()) + ", tables " + templates.prefix() + "*");
+      } finally {
+        // Not every pool ends the transaction of a connection that returns to it.
+        if (!connection.getAutoCommit()) {
+          connection.rollback();
+        }
+      }
+    } catch (SQLException e) {
+      throw unreachable(e);
+    }
+  }
+
+  private static ConfigurationException unreachable(Exception e) {
+    return new ConfigurationException(
+        "The database that holds the queues cannot be reached: " + describe(e),
+        "Start the database, or correct spring.datasource.url and its user name and password. A"
+            + " DataSource that routes needs a default target, which then holds the queues.",
+        e);
   }
 
   private static void warnOfUnsyncedCommits(Sql sql) throws SQLException {

@@ -115,8 +115,13 @@ final class MySqlDialect extends ChoosingDialect {
   @Override
   void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local)
       throws SQLException {
-    if (!local && server.isMariaDb()) {
-      sql.update("SET SESSION idle_transaction_timeout = " + seconds(lease.toNanos()));
+    if (!local) {
+      // The application's DataSource may have set a wait for locks that suits only its own work.
+      sql.update(
+          "SET SESSION innodb_lock_wait_timeout = greatest(@@innodb_lock_wait_timeout, 50)"
+              + (server.isMariaDb()
+                  ? ", idle_transaction_timeout = " + seconds(lease.toNanos())
+                  : ""));
     }
   }
 

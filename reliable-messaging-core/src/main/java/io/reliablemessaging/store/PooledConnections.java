@@ -17,6 +17,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,7 @@ final class PooledConnections implements Connections {
   /** The server gets this long to report its own time-out before the connection is cut. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
+  private final OwnPool source;
   private final HikariDataSource pool;
   private final Templates templates;
   private final Dialect dialect;
@@ -52,8 +54,8 @@ final class PooledConnections implements Connections {
   private volatile boolean closed;
 
   /**
-   * Sessions are not owned behind a pooler such as PgBouncer, or in the application's pool.
-   * Settings are then made anew in each transaction, so that they reach nobody else.
+   * Sessions are not owned behind a pooler such as PgBouncer. Settings are then made anew in each
+   * transaction, so that they reach nobody else.
    */
   PooledConnections(
       OwnPool source,
@@ -64,12 +66,12 @@ final class PooledConnections implements Connections {
     this.dialect = templates.dialect();
     this.timeout = settings.getStatementTimeout();
     this.lease = settings.getLease();
-    this.ownsSessions = direct && source.isSeparate();
+    this.ownsSessions = direct;
+    this.source = source;
     this.sharedConnections = settings.getMaxConnections() - 1;
     this.permits = new Semaphore(sharedConnections, true);
     this.pool =
-        source.start(
-            templates.prefix() + "store", settings.getMaxConnections(), connectionWait(), direct);
+        source.start(templates.prefix() + "store", settings.getMaxConnections(), connectionWait());
     Duty.start(watchdog, "Watching connections", Duration.ofMillis(250), this::cutOverdue);
   }
 
@@ -212,10 +214,13 @@ final class PooledConnections implements Connections {
         && deadline - System.nanoTime() > 0) {
       LockSupport.parkNanos(1_000_000);
     }
+    if (source.borrows()) {
+      kept.giveBack(deadline);
+    }
     inUse.forEach(Watched::cut);
     // The pool waits for a connection that is being opened, which a silent database never ends.
     try {
-      Threads.start("pool-shutdown", pool::close).join(CLOSE_MILLIS);
+      Threads.start("pool-shutdown", () -> source.stop(pool)).join(CLOSE_MILLIS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -277,6 +282,7 @@ final class PooledConnections implements Connections {
   /** Held between uses by the heartbeat's thread, and replaced after any failure. */
   private final class Kept implements NodeConnection {
 
+    private final ReentrantLock held = new ReentrantLock();
     private @Nullable Watched sql;
     private volatile boolean listening;
     private volatile boolean running;
@@ -292,6 +298,7 @@ final class PooledConnections implements Connections {
     }
 
     private <T extends @Nullable Object> T hold(Work<T> work) {
+      held.lock();
       try {
         if (sql == null || closed) {
           sql = borrow(lease.dividedBy(3).minus(GRACE).plusMillis(500));
@@ -313,13 +320,31 @@ final class PooledConnections implements Connections {
           sql = null;
         }
         throw new StoreException(e, false);
+      } finally {
+        held.unlock();
+      }
+    }
+
+    /** Spares a connection of the application's from being cut, once its wait for wake-ups ends. */
+    void giveBack(long deadline) {
+      try {
+        if (held.tryLock(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+          Watched idle = sql;
+          sql = null;
+          held.unlock();
+          if (idle != null) {
+            release(idle);
+          }
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
       }
     }
 
     @Override
     public List<String> awaitWakeUps(long millis) {
       if (listening) {
-        return hold(held -> dialect.awaitWakeUps(held, millis));
+        return hold(own -> dialect.awaitWakeUps(own, millis));
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
       return List.of();

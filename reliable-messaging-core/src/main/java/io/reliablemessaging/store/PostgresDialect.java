@@ -29,6 +29,7 @@ final class PostgresDialect extends Dialect {
 
   private static final OneRow ONE_ROW = new OneRow(ROWS, "ctid = ?::text::tid AND id + 0 = ?");
 
+  /** {@link Sessions#undo} names the same settings. */
   private static final String CONFIGURE =
       """
       SELECT set_config(name, value, ?) FROM (VALUES
