@@ -40,9 +40,7 @@ public final class Databases {
     var templates = new Templates(new SqliteDialect(), "", settings.getSystemName());
     Connections connections;
     try {
-      connections =
-          new EmbeddedConnections(
-              file, templates, settings.getStore().getStatementTimeout(), afterClose);
+      connections = new EmbeddedConnections(file, templates, settings.getStore(), afterClose);
     } catch (SQLException e) {
       afterClose.run();
       throw new ConfigurationException(

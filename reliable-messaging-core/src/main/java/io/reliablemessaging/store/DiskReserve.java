@@ -37,9 +37,13 @@ final class DiskReserve {
   /** A file system that does not tell its size is taken to have room. */
   private final boolean measurable;
 
+  /** A test suite has many temporary stores open, and none that is worth the ballast. */
+  private final boolean temporary;
+
   private boolean whole;
 
-  DiskReserve(EmbeddedFiles files) {
+  DiskReserve(EmbeddedFiles files, boolean temporary) {
+    this.temporary = temporary;
     directory = files.directory().toFile();
     database = files.database().toFile();
     wal = files.log().toFile();
@@ -136,7 +140,7 @@ final class DiskReserve {
   }
 
   private void resize(long wanted) {
-    long length = Math.max(0, Math.min(wanted, size));
+    long length = temporary ? 0 : Math.max(0, Math.min(wanted, size));
     if (ballast.length() > length) {
       try (var file = new RandomAccessFile(ballast, "rw")) {
         file.setLength(length);

@@ -1,5 +1,6 @@
 package io.reliablemessaging.store;
 
+import io.reliablemessaging.ReliableMessagingSettings.Store;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -39,10 +40,10 @@ final class EmbeddedConnections implements Connections {
   private volatile boolean closed;
 
   /** A null file is a database in memory. */
-  EmbeddedConnections(
-      @Nullable Path file, Templates templates, Duration timeout, Runnable afterClose)
+  EmbeddedConnections(@Nullable Path file, Templates templates, Store settings, Runnable afterClose)
       throws SQLException {
     this.templates = templates;
+    Duration timeout = settings.getStatementTimeout();
     // Waits here are for the provider's own short transactions, not for a statement.
     this.timeout = timeout.compareTo(Database.PATIENCE) < 0 ? Database.PATIENCE : timeout;
     this.afterClose = afterClose;
@@ -51,7 +52,9 @@ final class EmbeddedConnections implements Connections {
       writer.add(open("jdbc:sqlite::memory:", 0));
       readers = writer;
     } else {
-      guard = new EmbeddedGuard(new EmbeddedFiles(Objects.requireNonNull(file.getParent())));
+      guard =
+          new EmbeddedGuard(
+              new EmbeddedFiles(Objects.requireNonNull(file.getParent())), settings.isTemporary());
       templates.health().guardWith(guard);
       guard.reserve().beforeOpen();
       String url = "jdbc:sqlite:" + file.toUri();

@@ -42,9 +42,9 @@ final class EmbeddedGuard {
   private long refusedNeed;
   private boolean admitted;
 
-  EmbeddedGuard(EmbeddedFiles files) {
+  EmbeddedGuard(EmbeddedFiles files, boolean temporary) {
     this.files = files;
-    this.reserve = new DiskReserve(files);
+    this.reserve = new DiskReserve(files, temporary);
   }
 
   DiskReserve reserve() {
