@@ -17,8 +17,7 @@ import org.springframework.jdbc.support.JdbcUtils;
 
 /**
  * A connection that the application's DataSource has prepared. It goes back exactly as it came, or
- * closed and marked as broken. Meanwhile the provider works on the driver's connection, so the
- * pool's record of its state stays true, and tracing proxies do not report each poll.
+ * closed and marked as broken.
  */
 final class Loan implements InvocationHandler {
 
@@ -41,13 +40,13 @@ final class Loan implements InvocationHandler {
     this.lent = lent;
     this.afterReturn = afterReturn;
     physical = Sessions.physical(lent);
-    autoCommit = physical.getAutoCommit();
+    autoCommit = lent.getAutoCommit();
     // This commits what the DataSource has prepared, which a rollback would undo.
-    physical.setAutoCommit(true);
-    readOnly = physical.isReadOnly();
-    isolation = physical.getTransactionIsolation();
-    networkTimeout = physical.getNetworkTimeout();
-    undo = direct ? Sessions.undo(physical, templates) : List.of();
+    lent.setAutoCommit(true);
+    readOnly = lent.isReadOnly();
+    isolation = lent.getTransactionIsolation();
+    networkTimeout = lent.getNetworkTimeout();
+    undo = direct ? Sessions.undo(lent, templates) : List.of();
   }
 
   Connection connection() {
@@ -78,7 +77,7 @@ final class Loan implements InvocationHandler {
           throw new SQLException("The connection is closed", "08003");
         }
         try {
-          return method.invoke(physical, values);
+          return method.invoke(lent, values);
         } catch (InvocationTargetException e) {
           throw e.getTargetException();
         }
@@ -101,22 +100,22 @@ final class Loan implements InvocationHandler {
 
   private boolean restore() {
     try {
-      physical.setNetworkTimeout(Runnable::run, RETURN_MILLIS);
-      if (!physical.getAutoCommit()) {
-        physical.rollback();
-        physical.setAutoCommit(true);
+      lent.setNetworkTimeout(Runnable::run, RETURN_MILLIS);
+      if (!lent.getAutoCommit()) {
+        lent.rollback();
+        lent.setAutoCommit(true);
       }
-      if (physical.getTransactionIsolation() != isolation) {
-        physical.setTransactionIsolation(isolation);
+      if (lent.getTransactionIsolation() != isolation) {
+        lent.setTransactionIsolation(isolation);
       }
-      try (Statement statement = physical.createStatement()) {
+      try (Statement statement = lent.createStatement()) {
         for (String one : undo) {
           statement.execute(one);
         }
       }
-      physical.setReadOnly(readOnly);
-      physical.setAutoCommit(autoCommit);
-      physical.setNetworkTimeout(Runnable::run, networkTimeout);
+      lent.setReadOnly(readOnly);
+      lent.setAutoCommit(autoCommit);
+      lent.setNetworkTimeout(Runnable::run, networkTimeout);
       return true;
     } catch (SQLException e) {
       log.debug("A borrowed connection could not be restored, and is closed", e);
