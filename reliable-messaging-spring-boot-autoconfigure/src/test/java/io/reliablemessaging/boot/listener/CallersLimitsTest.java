@@ -23,7 +23,9 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.core.JmsClient;
+import org.springframework.messaging.handler.annotation.SendTo;
 
 /** Sizes, durations and other providers' messages, as a caller can give them. */
 class CallersLimitsTest {
@@ -38,8 +40,17 @@ class CallersLimitsTest {
   /** Sends 100 MB in each form, and prints what came of it. */
   public static class Oversized {
 
-    public static void main(String[] arguments) {
-      try (App app = App.embedded().start()) {
+    @JmsListener(destination = "ask")
+    @SendTo("big")
+    String answer(String question) {
+      return "x".repeat(100 << 20);
+    }
+
+    public static void main(String[] arguments) throws JMSException {
+      try (App app = App.embedded().with("rm.defaults.max-deliveries=1").start(Oversized.class)) {
+        app.jms.convertAndSend("ask", "question");
+        String error = app.jms.receive("DLQ").getStringProperty("JMS_RM_LastError");
+        System.out.println("outcome: " + error.replace('\n', ' '));
         sendInEachForm(app, new byte[100 << 20]);
         sendInEachForm(app, "x".repeat(100 << 20));
         report(
@@ -92,7 +103,7 @@ class CallersLimitsTest {
 
       assertThat(child.lines())
           .filteredOn(line -> line.startsWith("outcome"))
-          .hasSize(19)
+          .hasSize(20)
           .allMatch(line -> line.contains("rm.producer.max-message-size"));
     }
   }

@@ -265,6 +265,7 @@ class PayloadRoundTripTest {
   static Stream<Arguments> misfits() {
     return Stream.of(
         arguments("event", "Shipped", "{\"carrier\":\"DRONE\"}", "max-deliveries"),
+        arguments("carrier", "Carrier", "DRONE", "max-deliveries"),
         arguments("event", "Refunded", "{}", "max-deliveries"),
         arguments("event", Circle.class.getName(), "{\"radius\":1}", "max-deliveries"),
         arguments("shapes", "List", "[{\"@type\":\"square\"}]", "max-deliveries"),
