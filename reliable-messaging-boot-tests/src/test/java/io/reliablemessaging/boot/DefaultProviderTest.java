@@ -10,10 +10,15 @@ import jakarta.jms.ConnectionFactory;
 import java.lang.reflect.Proxy;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.jms.connection.CachingConnectionFactory;
@@ -57,6 +62,21 @@ class DefaultProviderTest {
   @Test
   void emptyValueIsNoChoice() {
     Broker.ACTIVEMQ.application().withPropertyValues("rm.primary=").run(failsSaying("rm.primary"));
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void startUpSaysWhoTheDefaultIs(CapturedOutput output) {
+    LoggingSystem logging = LoggingSystem.get(getClass().getClassLoader());
+    logging.setLogLevel("io.reliablemessaging.boot", LogLevel.INFO);
+    try {
+      Broker.ACTIVEMQ.application().withPropertyValues("rm.primary=true").run(context -> {});
+      assertThat(output).contains("default JMS provider is Reliable Messaging");
+      Broker.ACTIVEMQ.application().withPropertyValues("rm.primary=false").run(context -> {});
+      assertThat(output.getAll()).containsPattern("default JMS provider is that of .*ActiveMQ");
+    } finally {
+      logging.setLogLevel("io.reliablemessaging.boot", null);
+    }
   }
 
   static class Caching {
