@@ -106,9 +106,7 @@ public final class Database implements AutoCloseable {
 
   /** Advances the id sequence if it is behind the stored messages. */
   public void keepIdsAhead() {
-    if (ids.isDue(templates.dialect())) {
-      readPatiently(ids::keepAhead);
-    }
+    ids.keepAhead(this);
   }
 
   /** Ids may be given out again from now on, so cursors start afresh. */

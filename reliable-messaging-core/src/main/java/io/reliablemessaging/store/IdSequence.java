@@ -37,35 +37,59 @@ final class IdSequence {
     epoch.incrementAndGet();
   }
 
-  /** Only on PostgreSQL can a running node meet a sequence that is behind. */
-  boolean isDue(Dialect dialect) {
-    return dialect instanceof PostgresDialect
-        || (dialect instanceof H2Dialect && lastSeen == UNKNOWN);
-  }
-
   /** Reads the stored ids only the first time, and when the sequence has gone back since. */
-  int keepAhead(Sql sql) throws SQLException {
-    long before = lastSeen;
-    if (sql.dialect() instanceof PostgresDialect) {
-      String sequence = sql.templates().expand("rm_message_id");
-      String position = "SELECT pg_sequence_last_value(?::regclass)";
-      long drawn = sql.number(position, 0, sequence);
-      if (drawn < before) {
-        advanceOnPostgres(sql, sequence);
-        drawn = sql.number(position, 0, sequence);
-        beginEpoch();
+  void keepAhead(Database database) {
+    boolean due =
+        lastSeen == UNKNOWN
+            || (database.templates().dialect() instanceof PostgresDialect
+                && database.read(this::wentBack));
+    try {
+      if (due && !database.isExclusive()) {
+        database.readPatiently(this::advance);
       }
-      lastSeen = drawn;
-    } else if (sql.dialect() instanceof H2Dialect && before == UNKNOWN) {
-      advanceOnH2(sql);
+    } catch (StoreException e) {
+      if (!e.isTimeout()) {
+        throw e;
+      }
+      // A huge backlog must not keep away the nodes that would consume it.
       lastSeen = 0;
+      log.warn("The stored ids could not be compared with their sequence in time: " + e);
     }
-    return 0;
   }
 
   /** Like {@link #keepAhead}, once that has run at start-up. */
   int recheck(Sql sql) throws SQLException {
-    return lastSeen == UNKNOWN ? 0 : keepAhead(sql);
+    return lastSeen != UNKNOWN && sql.dialect() instanceof PostgresDialect && wentBack(sql)
+        ? advance(sql)
+        : 0;
+  }
+
+  private boolean wentBack(Sql sql) throws SQLException {
+    long before = lastSeen;
+    long drawn = position(sql);
+    if (drawn >= before) {
+      lastSeen = drawn;
+    }
+    return drawn < before;
+  }
+
+  private static long position(Sql sql) throws SQLException {
+    return sql.number(
+        "SELECT pg_sequence_last_value(?::regclass)", 0, sql.templates().expand("rm_message_id"));
+  }
+
+  private int advance(Sql sql) throws SQLException {
+    if (sql.dialect() instanceof PostgresDialect) {
+      advanceOnPostgres(sql, sql.templates().expand("rm_message_id"));
+      lastSeen = position(sql);
+      beginEpoch();
+      return 0;
+    }
+    if (sql.dialect() instanceof H2Dialect) {
+      advanceOnH2(sql);
+    }
+    lastSeen = 0;
+    return 0;
   }
 
   /** Others may be drawing ids meanwhile, so the sequence is never set to a value near its own. */
