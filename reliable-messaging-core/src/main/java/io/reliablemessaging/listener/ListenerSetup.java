@@ -155,7 +155,12 @@ final class ListenerSetup {
             ? acknowledgedRegardless(plan)
             : plan.joinTransaction(container, engine, source.policy(), outer, beans);
     int batchSize = plan.takesBatches() ? source.policy().batchSize() : 1;
-    announce(plan.name(), source, guarantee, batchSize);
+    announce(
+        plan.name(),
+        source,
+        guarantee,
+        batchSize,
+        RoutedTransactions.proviso(guarantee, engine.dataSource()));
 
     boolean named = container.isSubscriptionDurable() || container.isSubscriptionShared();
     var entry =
@@ -234,11 +239,15 @@ final class ListenerSetup {
     return Guarantee.atMostOnce(reason);
   }
 
-  private static void announce(String name, Source source, Guarantee guarantee, int batchSize) {
+  private static void announce(
+      String name, Source source, Guarantee guarantee, int batchSize, String proviso) {
     String line =
         "Listener %s on %s%s: %s"
             .formatted(
-                name, source, batchSize > 1 ? ", in batches of up to " + batchSize : "", guarantee);
+                name,
+                source,
+                batchSize > 1 ? ", in batches of up to " + batchSize : "",
+                guarantee + proviso);
     if (source.policy().requireExactlyOnce() && !guarantee.isExactlyOnce()) {
       throw new ConfigurationException(
           line + ". The " + source + " has require-exactly-once.",
