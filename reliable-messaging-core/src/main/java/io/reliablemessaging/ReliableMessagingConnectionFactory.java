@@ -1,10 +1,10 @@
 package io.reliablemessaging;
 
-import io.reliablemessaging.admin.StoreAdmin;
-import io.reliablemessaging.admin.StoreTester;
-import io.reliablemessaging.engine.Engine;
-import io.reliablemessaging.engine.Engines;
-import io.reliablemessaging.jms.Connections;
+import io.reliablemessaging.internal.admin.StoreAdmin;
+import io.reliablemessaging.internal.admin.StoreTester;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.jms.Connections;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.ExceptionListener;

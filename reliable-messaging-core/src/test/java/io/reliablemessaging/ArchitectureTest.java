@@ -22,7 +22,7 @@ import org.springframework.jdbc.core.JdbcOperations;
 class ArchitectureTest {
 
   private static final String ROOT = "io.reliablemessaging";
-  private static final String STORE = ROOT + ".store..";
+  private static final String STORE = ROOT + ".internal.store..";
 
   /** From the top down. The value types of the root package may be used from anywhere. */
   private static final List<List<String>> LAYERS =
@@ -75,7 +75,7 @@ class ArchitectureTest {
 
   @Test
   void packagesHaveNoCycles() {
-    slices().matching(ROOT + ".(*)..").should().beFreeOfCycles().check(MAIN);
+    slices().matching(ROOT + ".internal.(*)..").should().beFreeOfCycles().check(MAIN);
   }
 
   @Test
@@ -96,7 +96,7 @@ class ArchitectureTest {
     Path sources = Path.of("src/main/java/io/reliablemessaging");
     try (Stream<Path> files = Files.walk(sources)) {
       for (Path file : files.filter(Files::isRegularFile).toList()) {
-        if (!file.startsWith(sources.resolve("store"))) {
+        if (!file.startsWith(sources.resolve("internal/store"))) {
           assertThat(Files.readAllLines(file)).as("%s", file).noneMatch(SQL.asPredicate());
         }
       }
@@ -106,7 +106,7 @@ class ArchitectureTest {
   private static String[] packages(List<List<String>> layers) {
     return layers.stream()
         .flatMap(List::stream)
-        .map(name -> ROOT + "." + name + "..")
+        .map(name -> ROOT + (name.equals("listener") ? "." : ".internal.") + name + "..")
         .toArray(String[]::new);
   }
 }

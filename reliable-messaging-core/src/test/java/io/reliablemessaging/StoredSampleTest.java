@@ -3,7 +3,7 @@ package io.reliablemessaging;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.BytesMessage;

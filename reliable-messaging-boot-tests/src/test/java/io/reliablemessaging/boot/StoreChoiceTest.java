@@ -6,7 +6,7 @@ import static io.reliablemessaging.boot.Contexts.template;
 import static io.reliablemessaging.boot.Contexts.withDatabase;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.ConnectionFactory;

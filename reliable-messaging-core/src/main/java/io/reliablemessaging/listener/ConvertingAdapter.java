@@ -1,6 +1,6 @@
 package io.reliablemessaging.listener;
 
-import io.reliablemessaging.message.StrictHeaderMapper;
+import io.reliablemessaging.internal.message.StrictHeaderMapper;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.reliablemessaging.listener;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.engine.SessionWork;
+import io.reliablemessaging.internal.engine.SessionWork;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageListener;

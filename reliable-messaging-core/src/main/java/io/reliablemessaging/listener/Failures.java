@@ -1,10 +1,10 @@
 package io.reliablemessaging.listener;
 
-import io.reliablemessaging.background.FailureLog;
-import io.reliablemessaging.delivery.DeadLetters;
-import io.reliablemessaging.delivery.Failure;
-import io.reliablemessaging.sending.ClaimLostException;
-import io.reliablemessaging.sending.FlowControl;
+import io.reliablemessaging.internal.background.FailureLog;
+import io.reliablemessaging.internal.delivery.DeadLetters;
+import io.reliablemessaging.internal.delivery.Failure;
+import io.reliablemessaging.internal.sending.ClaimLostException;
+import io.reliablemessaging.internal.sending.FlowControl;
 import jakarta.jms.ResourceAllocationException;
 import java.sql.SQLException;
 import java.time.Duration;

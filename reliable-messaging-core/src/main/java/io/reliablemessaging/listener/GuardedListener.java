@@ -2,9 +2,9 @@ package io.reliablemessaging.listener;
 
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
-import io.reliablemessaging.delivery.Failure;
-import io.reliablemessaging.engine.SessionWork;
-import io.reliablemessaging.engine.ThreadState;
+import io.reliablemessaging.internal.delivery.Failure;
+import io.reliablemessaging.internal.engine.SessionWork;
+import io.reliablemessaging.internal.engine.ThreadState;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Session;

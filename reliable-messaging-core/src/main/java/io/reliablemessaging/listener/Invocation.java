@@ -1,6 +1,6 @@
 package io.reliablemessaging.listener;
 
-import io.reliablemessaging.engine.SessionWork;
+import io.reliablemessaging.internal.engine.SessionWork;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.reliablemessaging.listener;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
-import io.reliablemessaging.message.PropertyRules;
-import io.reliablemessaging.message.RmTextMessage;
+import io.reliablemessaging.internal.message.PropertyRules;
+import io.reliablemessaging.internal.message.RmTextMessage;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageFormatException;

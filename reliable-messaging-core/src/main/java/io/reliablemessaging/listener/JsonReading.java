@@ -1,6 +1,6 @@
 package io.reliablemessaging.listener;
 
-import io.reliablemessaging.message.PropertyRules;
+import io.reliablemessaging.internal.message.PropertyRules;
 import jakarta.jms.JMSException;
 import jakarta.jms.MapMessage;
 import jakarta.jms.Message;

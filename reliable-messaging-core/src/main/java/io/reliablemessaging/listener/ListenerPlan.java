@@ -1,8 +1,8 @@
 package io.reliablemessaging.listener;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.engine.Engine;
-import io.reliablemessaging.policy.QueuePolicy;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.policy.QueuePolicy;
 import jakarta.jms.Message;
 import jakarta.jms.MessageListener;
 import jakarta.jms.Session;

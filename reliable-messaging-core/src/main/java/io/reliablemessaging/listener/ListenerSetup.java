@@ -1,10 +1,10 @@
 package io.reliablemessaging.listener;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.catalog.LocalListeners;
-import io.reliablemessaging.engine.Engine;
-import io.reliablemessaging.engine.Engines;
-import io.reliablemessaging.engine.ListenerDefaults;
+import io.reliablemessaging.internal.catalog.LocalListeners;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.engine.ListenerDefaults;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Session;
 import org.apache.commons.logging.Log;

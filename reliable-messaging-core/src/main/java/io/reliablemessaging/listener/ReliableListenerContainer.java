@@ -2,7 +2,7 @@ package io.reliablemessaging.listener;
 
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
-import io.reliablemessaging.engine.PatientConsumer;
+import io.reliablemessaging.internal.engine.PatientConsumer;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;

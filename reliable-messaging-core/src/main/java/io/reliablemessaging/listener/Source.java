@@ -1,12 +1,12 @@
 package io.reliablemessaging.listener;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.engine.Engine;
-import io.reliablemessaging.engine.Engines;
-import io.reliablemessaging.message.RmDestination;
-import io.reliablemessaging.policy.QueuePolicies;
-import io.reliablemessaging.policy.QueuePolicy;
-import io.reliablemessaging.selector.Selector;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.message.RmDestination;
+import io.reliablemessaging.internal.policy.QueuePolicies;
+import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.selector.Selector;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Destination;

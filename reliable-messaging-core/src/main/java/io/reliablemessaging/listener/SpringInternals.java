@@ -1,6 +1,6 @@
 package io.reliablemessaging.listener;
 
-import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.internal.engine.Engines;
 import jakarta.jms.Session;
 import java.util.Map;
 import java.util.Objects;

@@ -1,16 +1,16 @@
 package io.reliablemessaging.deployment;
 
-import static io.reliablemessaging.engine.TestNodes.count;
-import static io.reliablemessaging.engine.TestNodes.fill;
+import static io.reliablemessaging.internal.engine.TestNodes.count;
+import static io.reliablemessaging.internal.engine.TestNodes.fill;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.engine.Engine;
-import io.reliablemessaging.engine.Engines;
-import io.reliablemessaging.engine.TestNodes;
-import io.reliablemessaging.engine.TestNodes.Client;
-import io.reliablemessaging.store.State;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.engine.TestNodes;
+import io.reliablemessaging.internal.engine.TestNodes.Client;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.TestStore;
 import java.util.UUID;
 import javax.sql.DataSource;

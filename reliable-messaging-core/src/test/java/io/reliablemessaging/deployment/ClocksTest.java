@@ -1,18 +1,18 @@
 package io.reliablemessaging.deployment;
 
-import static io.reliablemessaging.engine.TestNodes.count;
-import static io.reliablemessaging.engine.TestNodes.message;
-import static io.reliablemessaging.engine.TestNodes.send;
+import static io.reliablemessaging.internal.engine.TestNodes.count;
+import static io.reliablemessaging.internal.engine.TestNodes.message;
+import static io.reliablemessaging.internal.engine.TestNodes.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.engine.Engine;
-import io.reliablemessaging.engine.TestNodes;
-import io.reliablemessaging.engine.TestNodes.Client;
-import io.reliablemessaging.store.Database;
-import io.reliablemessaging.store.Nodes;
-import io.reliablemessaging.store.State;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.TestNodes;
+import io.reliablemessaging.internal.engine.TestNodes.Client;
+import io.reliablemessaging.internal.store.Database;
+import io.reliablemessaging.internal.store.Nodes;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.ChildJvm;
 import io.reliablemessaging.testing.FakeTime;
 import io.reliablemessaging.testing.PostgresServer;

@@ -3,7 +3,7 @@ package io.reliablemessaging.deployment;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.testing.PostgresServer;
 import io.reliablemessaging.testing.TestDatabase;
 import java.time.Duration;

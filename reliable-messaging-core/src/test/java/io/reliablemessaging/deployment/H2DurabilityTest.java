@@ -1,12 +1,12 @@
 package io.reliablemessaging.deployment;
 
-import static io.reliablemessaging.engine.TestNodes.count;
+import static io.reliablemessaging.internal.engine.TestNodes.count;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.engine.TestNodes;
-import io.reliablemessaging.store.State;
+import io.reliablemessaging.internal.engine.TestNodes;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.ChildJvm;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;

@@ -1,6 +1,6 @@
 package io.reliablemessaging.deployment;
 
-import static io.reliablemessaging.engine.TestNodes.message;
+import static io.reliablemessaging.internal.engine.TestNodes.message;
 
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.ReliableMessagingSettings;

@@ -2,7 +2,7 @@ package io.reliablemessaging.deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.testing.PgBouncer;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;

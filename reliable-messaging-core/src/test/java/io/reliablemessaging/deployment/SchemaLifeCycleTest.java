@@ -1,8 +1,8 @@
 package io.reliablemessaging.deployment;
 
-import static io.reliablemessaging.engine.TestNodes.count;
-import static io.reliablemessaging.engine.TestNodes.message;
-import static io.reliablemessaging.engine.TestNodes.send;
+import static io.reliablemessaging.internal.engine.TestNodes.count;
+import static io.reliablemessaging.internal.engine.TestNodes.message;
+import static io.reliablemessaging.internal.engine.TestNodes.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -11,11 +11,11 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
-import io.reliablemessaging.engine.Engine;
-import io.reliablemessaging.engine.Engines;
-import io.reliablemessaging.engine.TestNodes;
-import io.reliablemessaging.engine.TestNodes.Client;
-import io.reliablemessaging.store.State;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.engine.TestNodes;
+import io.reliablemessaging.internal.engine.TestNodes.Client;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.ChildJvm;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;

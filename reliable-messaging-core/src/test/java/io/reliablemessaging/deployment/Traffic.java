@@ -1,13 +1,13 @@
 package io.reliablemessaging.deployment;
 
-import static io.reliablemessaging.engine.TestNodes.message;
+import static io.reliablemessaging.internal.engine.TestNodes.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.reliablemessaging.engine.Engines;
-import io.reliablemessaging.store.Database;
-import io.reliablemessaging.store.Heads;
-import io.reliablemessaging.store.State;
+import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.store.Database;
+import io.reliablemessaging.internal.store.Heads;
+import io.reliablemessaging.internal.store.State;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;

@@ -1,6 +1,6 @@
 package io.reliablemessaging.boot;
 
-import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.internal.engine.Engines;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;

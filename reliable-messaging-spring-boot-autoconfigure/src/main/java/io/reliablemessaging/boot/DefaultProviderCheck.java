@@ -1,8 +1,8 @@
 package io.reliablemessaging.boot;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.engine.Engines;
-import io.reliablemessaging.jms.ProviderMetaData;
+import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.jms.ProviderMetaData;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSException;

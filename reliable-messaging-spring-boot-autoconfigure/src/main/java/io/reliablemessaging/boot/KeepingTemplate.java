@@ -1,6 +1,6 @@
 package io.reliablemessaging.boot;
 
-import io.reliablemessaging.message.ConvertingReceive;
+import io.reliablemessaging.internal.message.ConvertingReceive;
 import jakarta.jms.Destination;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.core.JmsTemplate;

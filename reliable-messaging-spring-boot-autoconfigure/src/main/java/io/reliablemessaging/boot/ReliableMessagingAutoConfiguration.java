@@ -5,7 +5,7 @@ import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.boot.settings.SettingsReader;
-import io.reliablemessaging.sending.TransactionWatcher;
+import io.reliablemessaging.internal.sending.TransactionWatcher;
 import jakarta.jms.ExceptionListener;
 import java.util.LinkedHashSet;
 import java.util.List;

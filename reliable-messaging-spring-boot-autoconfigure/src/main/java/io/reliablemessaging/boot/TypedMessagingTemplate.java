@@ -1,8 +1,8 @@
 package io.reliablemessaging.boot;
 
+import io.reliablemessaging.internal.message.ConvertingReceive;
+import io.reliablemessaging.internal.message.StrictHeaderMapper;
 import io.reliablemessaging.listener.JsonMessageConverter;
-import io.reliablemessaging.message.ConvertingReceive;
-import io.reliablemessaging.message.StrictHeaderMapper;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;

@@ -6,7 +6,7 @@ import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.boot.actuate.QueuesEndpointProperties.Action;
-import io.reliablemessaging.policy.Words;
+import io.reliablemessaging.internal.policy.Words;
 import java.security.Principal;
 import java.util.List;
 import java.util.function.Supplier;

@@ -2,7 +2,7 @@ package io.reliablemessaging.boot.actuate;
 
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.QueueAdmin;
-import io.reliablemessaging.store.StoreHealth;
+import io.reliablemessaging.internal.store.StoreHealth;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.dao.DataAccessException;

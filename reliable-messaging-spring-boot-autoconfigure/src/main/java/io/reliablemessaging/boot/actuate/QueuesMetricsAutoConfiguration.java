@@ -3,7 +3,7 @@ package io.reliablemessaging.boot.actuate;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
-import io.reliablemessaging.engine.Engines;
+import io.reliablemessaging.internal.engine.Engines;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;

@@ -3,7 +3,7 @@ package io.reliablemessaging.boot.listener;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ConditionalOnDefaultProvider;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
-import io.reliablemessaging.engine.ListenerDefaults;
+import io.reliablemessaging.internal.engine.ListenerDefaults;
 import io.reliablemessaging.listener.JsonMessageConverter;
 import io.reliablemessaging.listener.ReliableListenerContainerFactory;
 import java.util.Arrays;

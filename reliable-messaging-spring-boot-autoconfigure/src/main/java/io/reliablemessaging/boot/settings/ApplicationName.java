@@ -1,6 +1,6 @@
 package io.reliablemessaging.boot.settings;
 
-import io.reliablemessaging.policy.Ownership;
+import io.reliablemessaging.internal.policy.Ownership;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

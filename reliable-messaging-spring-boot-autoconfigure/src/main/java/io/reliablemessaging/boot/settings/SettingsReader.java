@@ -2,8 +2,8 @@ package io.reliablemessaging.boot.settings;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.policy.QueueNames;
-import io.reliablemessaging.policy.SettingsRules;
+import io.reliablemessaging.internal.policy.QueueNames;
+import io.reliablemessaging.internal.policy.SettingsRules;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package io.reliablemessaging.boot.settings;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.QueueKind;
-import io.reliablemessaging.policy.Words;
+import io.reliablemessaging.internal.policy.Words;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;

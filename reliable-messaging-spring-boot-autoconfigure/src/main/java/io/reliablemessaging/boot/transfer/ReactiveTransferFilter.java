@@ -1,7 +1,7 @@
 package io.reliablemessaging.boot.transfer;
 
-import io.reliablemessaging.transfer.TransferEndpoint;
-import io.reliablemessaging.transfer.TransferEndpoint.Answer;
+import io.reliablemessaging.internal.transfer.TransferEndpoint;
+import io.reliablemessaging.internal.transfer.TransferEndpoint.Answer;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.core.Ordered;
 import org.springframework.core.io.buffer.DataBuffer;

@@ -2,8 +2,8 @@ package io.reliablemessaging.boot.transfer;
 
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
-import io.reliablemessaging.engine.Engines;
-import io.reliablemessaging.transfer.TransferEndpoint;
+import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.transfer.TransferEndpoint;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

@@ -2,7 +2,7 @@ package io.reliablemessaging.boot.listener;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.reliablemessaging.engine.SessionWork;
+import io.reliablemessaging.internal.engine.SessionWork;
 import io.reliablemessaging.listener.DeadLetterException;
 import io.reliablemessaging.listener.RetryAfterException;
 import jakarta.jms.JMSException;

@@ -3,7 +3,7 @@ package io.reliablemessaging.boot.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.policy.QueuePolicies;
+import io.reliablemessaging.internal.policy.QueuePolicies;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,0 @@
-/** Internal. What operators and tests see of a node and do to it. */
-@NullMarked
-package io.reliablemessaging.admin;
-
-import org.jspecify.annotations.NullMarked;

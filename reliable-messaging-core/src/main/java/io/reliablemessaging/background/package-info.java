@@ -1,8 +1,0 @@
-/**
- * Internal. What the provider's background duties share: their threads, their pace and their log
- * lines.
- */
-@NullMarked
-package io.reliablemessaging.background;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * Internal. What a node knows about its store: the queues and their settings, and its own lease.
- */
-@NullMarked
-package io.reliablemessaging.catalog;
-
-import org.jspecify.annotations.NullMarked;

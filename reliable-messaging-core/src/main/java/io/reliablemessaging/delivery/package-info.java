@@ -1,7 +1,0 @@
-/**
- * Internal. Hands messages to consumers: claims, prefetch buffers, acknowledgements and redelivery.
- */
-@NullMarked
-package io.reliablemessaging.delivery;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Internal. Puts one node together, and holds the rules of a session that every API shares. */
-@NullMarked
-package io.reliablemessaging.engine;
-
-import org.jspecify.annotations.NullMarked;

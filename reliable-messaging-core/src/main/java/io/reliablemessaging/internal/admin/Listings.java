@@ -1,0 +1,102 @@
+package io.reliablemessaging.internal.admin;
+
+import io.reliablemessaging.ErrorGroup;
+import io.reliablemessaging.MessageFilter;
+import io.reliablemessaging.MessagePage;
+import io.reliablemessaging.MessageState;
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.message.RmMessage;
+import io.reliablemessaging.internal.policy.Words;
+import io.reliablemessaging.internal.store.Row;
+import io.reliablemessaging.internal.store.State;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Shows messages without touching them. */
+record Listings(Engine engine) {
+
+  static final Set<MessageState> UNDELIVERED =
+      Set.of(MessageState.PENDING, MessageState.DELAYED, MessageState.IN_FLIGHT);
+
+  private static final List<State> ORDER =
+      List.of(
+          State.CLAIMED, State.READY, State.PARKED, State.RETRYING, State.DELAYED, State.DELIVERED);
+  private static final int ROWS_PER_PAGE = 50_000;
+  private static final int MOST_GROUPS = 500;
+
+  MessagePage messages(QueueEntry queue, MessageFilter filter, @Nullable String after, int limit) {
+    if (limit < 1 || limit > QueueAdmin.MAX_PAGE_SIZE) {
+      throw new IllegalArgumentException(
+          "The limit is %d, and must be from 1 to %d.".formatted(limit, QueueAdmin.MAX_PAGE_SIZE));
+    }
+    var choice = new Choice(engine, queue, filter, UNDELIVERED);
+    var scan = new Scan(choice.ranges(ORDER), true);
+    if (after != null) {
+      scan.seek(after);
+    }
+    List<MessagePage.Entry> entries = new ArrayList<>();
+    int read = 0;
+    for (var chunk = scan.next(limit + 1); chunk != null; chunk = scan.next(Scan.CHUNK)) {
+      for (Row row : chunk.rows()) {
+        if (entries.size() == limit || read >= ROWS_PER_PAGE) {
+          return new MessagePage(entries, scan.positionOf(row));
+        }
+        read += choice.readsMessages() ? 1 + row.size() / 4096 : 1;
+        if (choice.takes(chunk.range(), row)) {
+          entries.add(entry(choice, chunk.range(), row));
+        }
+      }
+    }
+    return new MessagePage(entries, null);
+  }
+
+  private MessagePage.Entry entry(Choice choice, Scan.Range range, Row row) {
+    RmMessage message = choice.read(range, row);
+    MessageState state = choice.stateOf(range, row);
+    QueueEntry origin = engine.catalog().known(row.originQueueId());
+    boolean delivered = state == MessageState.DELETE_PENDING;
+    return new MessagePage.Entry(
+        message == null ? null : message.getJMSMessageID(),
+        Words.of(state),
+        message != null ? Previews.type(message) : delivered ? "not-retained" : "unreadable",
+        row.size(),
+        row.priority(),
+        row.deliveries() + (delivered || state == MessageState.IN_FLIGHT ? 1 : 0),
+        Instant.ofEpochMilli(row.sentAt()),
+        state == MessageState.DELAYED ? Instant.ofEpochMilli(row.place()) : null,
+        row.expiresAt() == 0 ? null : Instant.ofEpochMilli(row.expiresAt()),
+        origin == null ? null : origin.name(),
+        row.deadReason(),
+        Previews.values(message, row.lastError()));
+  }
+
+  List<ErrorGroup> errors(QueueEntry queue) {
+    var choice =
+        new Choice(engine, queue, MessageFilter.all().in(MessageState.DEAD_LETTER), UNDELIVERED);
+    var scan = new Scan(choice.ranges(ORDER), false);
+    record Key(String reason, String error) {}
+    Map<Key, Long> counts = new HashMap<>();
+    for (var chunk = scan.next(Scan.CHUNK); chunk != null; chunk = scan.next(Scan.CHUNK)) {
+      for (Row row : chunk.rows()) {
+        if (choice.takes(chunk.range(), row)) {
+          var key = new Key(Objects.requireNonNullElse(row.deadReason(), ""), Choice.errorOf(row));
+          boolean fits = counts.size() < MOST_GROUPS || counts.containsKey(key);
+          counts.merge(fits ? key : new Key(key.reason, "(other errors)"), 1L, Long::sum);
+        }
+      }
+    }
+    return counts.entrySet().stream()
+        .map(group -> new ErrorGroup(group.getKey().reason, group.getKey().error, group.getValue()))
+        .sorted(Comparator.comparing(ErrorGroup::count).reversed().thenComparing(ErrorGroup::error))
+        .toList();
+  }
+}

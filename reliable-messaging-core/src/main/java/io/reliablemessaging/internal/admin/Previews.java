@@ -1,0 +1,94 @@
+package io.reliablemessaging.internal.admin;
+
+import io.reliablemessaging.MessagePage;
+import io.reliablemessaging.internal.message.PropertyRules;
+import io.reliablemessaging.internal.message.RmMessage;
+import io.reliablemessaging.internal.message.UnreadableMessageException;
+import jakarta.jms.BytesMessage;
+import jakarta.jms.JMSException;
+import jakarta.jms.MapMessage;
+import jakarta.jms.ObjectMessage;
+import jakarta.jms.StreamMessage;
+import jakarta.jms.TextMessage;
+import java.nio.charset.StandardCharsets;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A bounded view of what a message holds. Objects are never deserialized. */
+final class Previews {
+
+  private static final int LONGEST_TEXT = 8 * 1024;
+
+  /** A page's entries have these as fields of their own. */
+  private static final Set<String> PROVIDER_PROPERTIES =
+      Set.of(
+          PropertyRules.DELIVERY_COUNT,
+          PropertyRules.ORIGINAL_QUEUE,
+          PropertyRules.DEAD_REASON,
+          PropertyRules.LAST_ERROR);
+
+  private Previews() {}
+
+  static String type(RmMessage message) {
+    if (message instanceof TextMessage) {
+      return "text";
+    } else if (message instanceof BytesMessage) {
+      return "bytes";
+    } else if (message instanceof MapMessage) {
+      return "map";
+    } else if (message instanceof StreamMessage) {
+      return "stream";
+    }
+    return message instanceof ObjectMessage ? "object" : "empty";
+  }
+
+  static MessagePage.Values values(@Nullable RmMessage message, @Nullable String lastError) {
+    if (message == null) {
+      return new MessagePage.Values(null, false, null, Map.of(), lastError);
+    }
+    Map<String, Object> properties = new TreeMap<>();
+    for (String name : Collections.list(message.getPropertyNames())) {
+      Object value = message.getObjectProperty(name);
+      if (value != null && !PROVIDER_PROPERTIES.contains(name)) {
+        properties.put(name, value instanceof String text ? cut(text) : value);
+      }
+    }
+    String body = body(message);
+    String correlationId = message.getJMSCorrelationID();
+    return new MessagePage.Values(
+        body == null ? null : cut(body),
+        body != null && body.length() > LONGEST_TEXT,
+        correlationId == null ? null : cut(correlationId),
+        properties,
+        lastError);
+  }
+
+  private static @Nullable String body(RmMessage message) {
+    try {
+      if (message instanceof TextMessage text) {
+        return text.getText();
+      } else if (message instanceof BytesMessage) {
+        byte[] bytes = message.getBody(byte[].class);
+        return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
+      } else if (message instanceof MapMessage) {
+        Map<?, ?> map = message.getBody(Map.class);
+        return map == null ? null : map.toString();
+      }
+      return null;
+    } catch (JMSException | UnreadableMessageException e) {
+      // The headers of a message with a corrupt body are still worth showing.
+      return null;
+    }
+  }
+
+  private static String cut(String text) {
+    if (text.length() <= LONGEST_TEXT) {
+      return text;
+    }
+    boolean splitsPair = Character.isLowSurrogate(text.charAt(LONGEST_TEXT));
+    return text.substring(0, splitsPair ? LONGEST_TEXT - 1 : LONGEST_TEXT);
+  }
+}

@@ -1,0 +1,309 @@
+package io.reliablemessaging.internal.admin;
+
+import io.reliablemessaging.Diagnosis;
+import io.reliablemessaging.ErrorGroup;
+import io.reliablemessaging.MessageFilter;
+import io.reliablemessaging.MessagePage;
+import io.reliablemessaging.MessageState;
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueDetail;
+import io.reliablemessaging.QueueFlow;
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.QueueOverview;
+import io.reliablemessaging.UnknownQueueException;
+import io.reliablemessaging.internal.background.Alarm;
+import io.reliablemessaging.internal.background.Duty;
+import io.reliablemessaging.internal.background.Threads;
+import io.reliablemessaging.internal.catalog.Catalog;
+import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.policy.Words;
+import io.reliablemessaging.internal.store.Counts;
+import io.reliablemessaging.internal.store.Database;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.Places;
+import io.reliablemessaging.internal.store.QueueRow;
+import io.reliablemessaging.internal.store.SentStream;
+import io.reliablemessaging.internal.store.StoreException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessResourceFailureException;
+
+/** The {@link QueueAdmin} of one node. It also reports on the node, for as long as that runs. */
+public final class StoreAdmin implements QueueAdmin {
+
+  private static final Log log = LogFactory.getLog(StoreAdmin.class);
+
+  private final Engine engine;
+  private final Catalog catalog;
+  private final Database database;
+  private final Reporter reporter;
+  private final Census census;
+  private final Doctor doctor;
+  private final Listings listings;
+  private final BulkActions bulk;
+  private final Alarm alarm = new Alarm(log, "Reading the store for operators");
+
+  public StoreAdmin(Engine engine) {
+    this(engine, Duration.ofMinutes(1));
+  }
+
+  /** {@code patience} is how long a trouble that is often brief may last before it is a problem. */
+  StoreAdmin(Engine engine, Duration patience) {
+    this.engine = engine;
+    this.catalog = engine.catalog();
+    this.database = engine.durable().database();
+    this.reporter = new Reporter(engine);
+    this.census = new Census(engine);
+    this.doctor = new Doctor(engine, census, patience);
+    this.listings = new Listings(engine);
+    this.bulk = new BulkActions(engine);
+
+    // Two threads, so that a slow count does not hold up the reports.
+    ScheduledExecutorService duties = Threads.scheduler("admin", 2);
+    engine.beforeClose(duties::shutdown);
+    engine.beforeClose(census::stop);
+    Duty.start(duties, "Reporting on this node", Duration.ofSeconds(1), reporter::sampleAndStore);
+    if (database.isExclusive()) {
+      // The store checks its files and its disk before each transaction, and may else have none.
+      Duty.start(
+          duties,
+          "Checking the store",
+          Duration.ofSeconds(1),
+          () -> database.transaction(sql -> 0));
+    }
+    var problems = new ProblemLog(log);
+    Runnable look =
+        () -> {
+          Cluster cluster = reporter.cluster();
+          // Keeps costly counts recent for a caller who comes after a long silence.
+          census.of(queues(), cluster);
+          problems.update(doctor.diagnose(queues(), cluster, List.of()).problems());
+        };
+    // Counting a large backlog would compete with the application's start-up.
+    Threads.later(
+        duties,
+        patience.toNanos() / 12,
+        () -> Duty.start(duties, "Looking for problems", patience.dividedBy(2), look));
+  }
+
+  /** Temporary queues and non-durable subscriptions come and go with their connections. */
+  public static boolean isListed(QueueEntry queue) {
+    QueueRow.Subscription subscription = queue.row().subscription();
+    return !queue.isDeleted()
+        && queue.policy().kind() != QueueKind.TEMPORARY
+        && (subscription == null || subscription.durable());
+  }
+
+  @Override
+  public QueueOverview overview() {
+    return call(
+        () -> {
+          catalog.refresh();
+          Cluster cluster = reporter.cluster();
+          return new QueueOverview(
+              new QueueOverview.Store(database.type(), cluster.members().size()),
+              cluster.sweeper(),
+              census.of(queues(), cluster));
+        });
+  }
+
+  @Override
+  public QueueDetail describe(String name) {
+    return call(
+        () -> {
+          QueueEntry queue = queue(name);
+          Cluster cluster = reporter.cluster();
+          return new QueueDetail(
+              census.of(List.of(queue), cluster).get(0),
+              Settings.of(queue.policy(), queue.row().subscription()),
+              cluster.listeners(queue),
+              holders(queue, cluster),
+              cluster.activity(queue).blockedProducers());
+        });
+  }
+
+  private List<QueueDetail.Holder> holders(QueueEntry queue, Cluster cluster) {
+    Database store = engine.lane(queue).rowsOf(queue);
+    return store.readPatiently(sql -> Counts.claims(sql, queue.id())).stream()
+        .map(
+            claims -> {
+              long node = holder(queue, claims.node());
+              return new QueueDetail.Holder(
+                  Long.toString(node),
+                  cluster.host(node),
+                  claims.count(),
+                  Census.secondsSince(claims.since(), store.now()));
+            })
+        .toList();
+  }
+
+  private long holder(QueueEntry queue, long place) {
+    if (place == Places.NUMBERED) {
+      SentStream stream =
+          engine.durable().database().lookUp(sql -> SentStream.find(sql, queue.id()));
+      return stream == null ? place : stream.node();
+    }
+    return queue.policy().persistent() ? place : engine.lease().owner();
+  }
+
+  @Override
+  public Diagnosis diagnose() {
+    return call(
+        () -> {
+          if (!engine.lease().isValid()) {
+            throw StoreException.unavailable("this node cannot renew its lease");
+          }
+          return doctor.diagnose(queues(), reporter::cluster);
+        });
+  }
+
+  @Override
+  public MessagePage messages(
+      String name, MessageFilter filter, @Nullable String after, int limit) {
+    return call(() -> listings.messages(queue(name), filter, after, limit));
+  }
+
+  @Override
+  public List<ErrorGroup> errors(String name) {
+    return call(() -> listings.errors(queue(name)));
+  }
+
+  @Override
+  public void pause(String name, QueueFlow what) {
+    setPaused(name, what, true);
+  }
+
+  @Override
+  public void resume(String name, QueueFlow what) {
+    setPaused(name, what, false);
+  }
+
+  private void setPaused(String name, QueueFlow what, boolean paused) {
+    act(
+        name,
+        queue -> {
+          catalog.setPaused(queue, what, paused);
+          if (what == QueueFlow.RECEIVE && paused) {
+            engine.lane(queue).consumers().giveBack(queue);
+          } else if (!paused) {
+            engine.lane(queue).consumers().stored(queue, 0);
+          }
+          log.info((paused ? "Paused " : "Resumed ") + Words.of(what) + " on queue " + queue);
+          return 0;
+        });
+  }
+
+  @Override
+  public long redrive(String name, MessageFilter filter) {
+    return act(name, queue -> bulk.redrive(queue, filter));
+  }
+
+  @Override
+  public long replay(String name, MessageFilter filter) {
+    return act(name, queue -> bulk.replay(queue, filter));
+  }
+
+  @Override
+  public long release(String name, MessageFilter filter) {
+    return act(name, queue -> bulk.release(queue, filter));
+  }
+
+  @Override
+  public long purge(String name, MessageFilter filter) {
+    return act(name, queue -> bulk.purge(queue, filter));
+  }
+
+  @Override
+  public long sweep(String name) {
+    return act(
+        name,
+        queue -> {
+          long count = engine.sweeper().sweep(queue);
+          log.info("Swept %d message(s) of queue %s".formatted(count, queue));
+          return count;
+        });
+  }
+
+  @Override
+  public long delete(String name, boolean force) {
+    return act(
+        name,
+        queue -> {
+          requireRemovable(queue, force);
+          long count = force ? bulk.purge(queue, MessageFilter.all()) : 0;
+          if (force && BulkActions.isTransfer(queue)) {
+            count += bulk.purge(queue, MessageFilter.all().in(MessageState.IN_FLIGHT));
+          }
+          catalog.delete(queue);
+          // Otherwise a queue made under the same name would show them.
+          bulk.purge(queue, MessageFilter.all().in(MessageState.DELETE_PENDING));
+          log.info("Deleted queue " + queue);
+          return count;
+        });
+  }
+
+  private void requireRemovable(QueueEntry queue, boolean force) {
+    if (queue.policy().kind() == QueueKind.DEAD_LETTER
+        && (catalog.policies().declared().contains(queue.name())
+            || queues().stream()
+                .anyMatch(
+                    other ->
+                        other != queue && other.policy().deadLetterQueue().equals(queue.name())))) {
+      throw new IllegalStateException(
+          "Queue " + queue + " takes other queues' dead letters. Purge it instead.");
+    }
+    Cluster cluster = reporter.cluster();
+    if (!BulkActions.isTransfer(queue)
+        && (cluster.consumers(queue) > 0 || !holders(queue, cluster).isEmpty())) {
+      throw new IllegalStateException(
+          "Queue " + queue + " has consumers or messages in flight. Stop its consumers first.");
+    }
+    if (!force && engine.undelivered(queue, 1).all() > 0) {
+      throw new IllegalStateException(
+          "Queue " + queue + " holds messages. Use force to delete them with it.");
+    }
+  }
+
+  private List<QueueEntry> queues() {
+    return catalog.known().stream()
+        .filter(StoreAdmin::isListed)
+        .sorted(Comparator.comparing(QueueEntry::name))
+        .toList();
+  }
+
+  private QueueEntry queue(String name) {
+    catalog.refresh();
+    QueueEntry queue = catalog.known(Keys.of(name));
+    if (queue == null || !isListed(queue) || !queue.name().equals(name)) {
+      throw new UnknownQueueException(name);
+    }
+    return queue;
+  }
+
+  private long act(String name, ToLongFunction<QueueEntry> action) {
+    try {
+      return call(() -> action.applyAsLong(queue(name)));
+    } finally {
+      census.expire();
+    }
+  }
+
+  private <T> T call(Supplier<T> operation) {
+    try {
+      T result = operation.get();
+      alarm.clear();
+      return result;
+    } catch (StoreException e) {
+      alarm.raise(e);
+      throw new DataAccessResourceFailureException(e.getMessage(), e);
+    }
+  }
+}

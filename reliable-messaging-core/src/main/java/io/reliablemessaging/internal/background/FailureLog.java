@@ -1,0 +1,107 @@
+package io.reliablemessaging.internal.background;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+
+/**
+ * Logs the failures of one piece of application code: each kind's trace once, and after that how
+ * often it has come. Failures are of one kind if the same classes were thrown from the same place,
+ * whatever their messages say. Thread-safe.
+ */
+public final class FailureLog {
+
+  private static final int MAX_KINDS = 64;
+  private static final int FRAMES = 12;
+  private static final int MAX_TEXT = 500;
+  private static final long REPORT_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  /** A kind that has been quiet for so long is news again. */
+  private static final long FORGET_NANOS = TimeUnit.MINUTES.toNanos(10);
+
+  private record Kind(Class<?> thrown, Class<?> root, List<StackTraceElement> place) {}
+
+  private static final class Tally {
+    long count;
+    long nextMilestone = 1;
+    long reportedAt;
+  }
+
+  private final Log log;
+  private final String subject;
+  private final Map<Kind, Tally> tallies = new HashMap<>();
+
+  /** Counts the kinds for which there is no room. */
+  private final Tally others = new Tally();
+
+  public FailureLog(Log log, String subject) {
+    this.log = log;
+    this.subject = subject;
+  }
+
+  public void failed(Throwable thrown) {
+    long count = countIfDue(thrown);
+    if (count == 1) {
+      log.warn(subject + " failed. Repeats of this failure are counted, without a trace.", thrown);
+    } else if (count > 1) {
+      log.warn("%s has failed %d times like this: %s".formatted(subject, count, line(thrown)));
+    }
+  }
+
+  /** For an exception that is a request, and no fault. */
+  public void retried(Throwable request) {
+    long count = countIfDue(request);
+    if (count > 0) {
+      String times = count == 1 ? "" : " " + count + " times";
+      log.info("%s has asked for a retry%s: %s".formatted(subject, times, line(request)));
+    }
+  }
+
+  /** Returns the count at 1, 10, 100 and so on and every ten seconds, and otherwise 0. */
+  private synchronized long countIfDue(Throwable thrown) {
+    long now = System.nanoTime();
+    tallies.values().removeIf(tally -> now - tally.reportedAt > FORGET_NANOS);
+    Kind kind = kindOf(thrown);
+    Tally tally =
+        tallies.size() < MAX_KINDS
+            ? tallies.computeIfAbsent(kind, unused -> new Tally())
+            : tallies.getOrDefault(kind, others);
+    if (++tally.count == tally.nextMilestone) {
+      tally.nextMilestone *= 10;
+    } else if (now - tally.reportedAt < REPORT_NANOS) {
+      return 0;
+    }
+    tally.reportedAt = now;
+    return tally.count;
+  }
+
+  private static Kind kindOf(Throwable thrown) {
+    Throwable root = root(thrown);
+    // The frames of reflection change once the JVM has optimized the call.
+    return new Kind(
+        thrown.getClass(),
+        root.getClass(),
+        Arrays.stream(root.getStackTrace())
+            .limit(FRAMES)
+            .takeWhile(frame -> !frame.getClassName().startsWith("jdk.internal.reflect."))
+            .toList());
+  }
+
+  /** Chains of causes can be circular. */
+  private static Throwable root(Throwable thrown) {
+    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+        .limit(32)
+        .reduce(thrown, (outer, inner) -> inner);
+  }
+
+  private static String line(Throwable thrown) {
+    Throwable root = root(thrown);
+    String text = root == thrown ? thrown.toString() : thrown + "; caused by " + root;
+    return text.substring(0, Math.min(text.length(), MAX_TEXT)).replaceAll("\\p{Cntrl}", " ");
+  }
+}

@@ -1,0 +1,56 @@
+package io.reliablemessaging.internal.catalog;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** The listeners of this node and the guarantee that each has, kept for operators to look at. */
+public final class LocalListeners {
+
+  /**
+   * One listener.
+   *
+   * @param destination the name of its queue or topic
+   * @param subscription the name of its durable or shared subscription
+   * @param guarantee {@code exactly-once}, {@code at-least-once} or {@code at-most-once}
+   * @param reason why it does not have {@code exactly-once}
+   */
+  public record Entry(
+      String name,
+      String destination,
+      boolean topic,
+      @Nullable String subscription,
+      String guarantee,
+      @Nullable String reason) {}
+
+  private final List<Entry> entries = new CopyOnWriteArrayList<>();
+
+  private final Map<String, String> clientIds = new ConcurrentHashMap<>();
+
+  /**
+   * The instance of a client id that this node's listener containers hold together. Its identity is
+   * all that passes from a container, through any wrapper, to {@code Connection.setClientID}.
+   */
+  public String shareClientId(String id) {
+    return clientIds.computeIfAbsent(id, key -> new String(key));
+  }
+
+  @SuppressWarnings("StringEquality")
+  public boolean isSharedClientId(String id) {
+    return clientIds.get(id) == id;
+  }
+
+  public void add(Entry entry) {
+    entries.add(entry);
+  }
+
+  public void remove(Entry entry) {
+    entries.remove(entry);
+  }
+
+  public List<Entry> all() {
+    return List.copyOf(entries);
+  }
+}

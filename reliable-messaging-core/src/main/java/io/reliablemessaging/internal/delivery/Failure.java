@@ -1,0 +1,51 @@
+package io.reliablemessaging.internal.delivery;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Why a message that was handed out was not acknowledged, and so what becomes of it. */
+public record Failure(
+    Kind kind, @Nullable Throwable cause, @Nullable Duration delay, @Nullable String deadReason) {
+
+  private static final int MAX_ERROR_LENGTH = 2000;
+
+  /** What the delivery counts as. */
+  public enum Kind {
+    /** The application never saw the message. */
+    UNSEEN,
+    /** A delivery that failed through no fault of the message. */
+    UNCOUNTED,
+    /** An attempt, of which a message has {@code max-deliveries}. */
+    COUNTED
+  }
+
+  public static Failure unseen() {
+    return new Failure(Kind.UNSEEN, null, null, null);
+  }
+
+  public static Failure uncounted(@Nullable Throwable cause) {
+    return new Failure(Kind.UNCOUNTED, cause, null, null);
+  }
+
+  public static Failure counted(@Nullable Throwable cause) {
+    return new Failure(Kind.COUNTED, cause, null, null);
+  }
+
+  public static Failure retryAfter(Duration delay, @Nullable Throwable cause) {
+    return new Failure(Kind.COUNTED, cause, delay, null);
+  }
+
+  public static Failure deadLetter(String reason, @Nullable Throwable cause) {
+    return new Failure(Kind.COUNTED, cause, null, reason);
+  }
+
+  /** The root cause's class and message, cut to a length that is cheap to store. */
+  @Nullable String error() {
+    if (cause == null) {
+      return null;
+    }
+    String text = NestedExceptionUtils.getMostSpecificCause(cause).toString();
+    return text.substring(0, Math.min(text.length(), MAX_ERROR_LENGTH));
+  }
+}

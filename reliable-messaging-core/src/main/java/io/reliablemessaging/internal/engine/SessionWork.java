@@ -1,0 +1,358 @@
+package io.reliablemessaging.internal.engine;
+
+import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.delivery.DeadLetters;
+import io.reliablemessaging.internal.delivery.Delivery;
+import io.reliablemessaging.internal.delivery.Failure;
+import io.reliablemessaging.internal.delivery.Receiver;
+import io.reliablemessaging.internal.message.Acknowledger;
+import io.reliablemessaging.internal.message.RmMessage;
+import io.reliablemessaging.internal.message.UnreadableMessageException;
+import io.reliablemessaging.internal.sending.Acknowledgement;
+import io.reliablemessaging.internal.sending.ClaimLostException;
+import io.reliablemessaging.internal.sending.Send;
+import io.reliablemessaging.internal.sending.Sender;
+import io.reliablemessaging.internal.sending.SpringTransaction;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.Session;
+import jakarta.jms.TransactionRolledBackException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one session receives and acknowledges, in its own mode or in the Spring transaction of the
+ * calling thread. Its commit also stores the sends that {@link SessionSends} holds. One thread uses
+ * it at a time, but any may close it.
+ */
+public final class SessionWork implements Acknowledger {
+
+  private static final Log log = LogFactory.getLog(SessionWork.class);
+
+  private final Engine engine;
+  private final Sender sender;
+  private final int mode;
+  private final Unsettled unsettled = new Unsettled();
+  private final SessionSends sends;
+
+  private @Nullable Receiver lastReceiver;
+  private @Nullable QueueEntry lastQueue;
+  private volatile @Nullable Failure failure;
+  private boolean behind;
+  private volatile boolean inContainer;
+
+  /** The messages received last have gone back, or are with a transaction that rolled back. */
+  private volatile boolean returned;
+
+  SessionWork(Engine engine, int mode, Consumer<JMSException> asyncFailures) {
+    this.engine = engine;
+    this.sender = engine.sender();
+    this.mode = mode;
+    this.sends =
+        new SessionSends(engine, unsettled, mode == Session.SESSION_TRANSACTED, asyncFailures);
+    this.behind = mode == Session.DUPS_OK_ACKNOWLEDGE;
+  }
+
+  /** The session that received a message, or null if it is not one of this provider's. */
+  public static @Nullable SessionWork of(Message received) {
+    return received instanceof RmMessage own && own.getAcknowledger() instanceof SessionWork work
+        ? work
+        : null;
+  }
+
+  public SessionSends sends() {
+    return sends;
+  }
+
+  /** See {@link Receiver#take} for the time-out. */
+  public @Nullable RmMessage receive(Receiver receiver, long timeoutMillis) throws JMSException {
+    return receive(receiver, timeoutMillis, message -> true);
+  }
+
+  /** A message that is not {@code wanted} goes back unseen, and is returned unacknowledged. */
+  public @Nullable RmMessage receive(
+      Receiver receiver, long timeoutMillis, Predicate<RmMessage> wanted) throws JMSException {
+    SpringTransaction transaction = sender.currentTransaction();
+    if (transaction != null && timeoutMillis != 0 && transaction.awaitsReplyOn(receiver.queue())) {
+      throw new jakarta.jms.IllegalStateException(
+          "No reply can come, because the request is part of this thread's uncommitted transaction."
+              + " Send it outside the transaction, or set join-transaction: false on its queue.");
+    }
+
+    lastReceiver = receiver;
+    while (true) {
+      Delivery delivery = receiver.take(timeoutMillis);
+      if (delivery == null) {
+        return null;
+      }
+      RmMessage message = decode(delivery);
+      if (message != null && !isWanted(delivery, message, wanted)) {
+        delivery.giveBack();
+        return message;
+      }
+      if (message != null && received(delivery, transaction)) {
+        return message;
+      }
+    }
+  }
+
+  /** A test that throws costs an attempt, so that a message nobody can read leaves the way. */
+  private static boolean isWanted(
+      Delivery delivery, RmMessage message, Predicate<RmMessage> wanted) {
+    try {
+      return wanted.test(message);
+    } catch (RuntimeException | Error e) {
+      Delivery.fail(List.of(delivery), Failure.counted(e));
+      throw e;
+    }
+  }
+
+  private boolean received(Delivery delivery, @Nullable SpringTransaction transaction) {
+    if (transaction != null && mode != Session.CLIENT_ACKNOWLEDGE) {
+      handOver(transaction, List.of(delivery));
+      return true;
+    }
+    if (mode == Session.SESSION_TRANSACTED || mode == Session.CLIENT_ACKNOWLEDGE) {
+      return keep(delivery);
+    }
+    return delivery.beginSettling() && acknowledgeAutomatically(List.of(delivery));
+  }
+
+  /** For a batch listener: up to so many first deliveries after the last received. */
+  public List<RmMessage> receiveMore(int max) {
+    List<RmMessage> more = new ArrayList<>();
+    for (Delivery delivery :
+        lastReceiver == null ? List.<Delivery>of() : lastReceiver.takeFresh(max)) {
+      RmMessage message = beginDelivery(delivery);
+      if (message != null) {
+        more.add(message);
+      }
+    }
+    return more;
+  }
+
+  /** The message to pass to a MessageListener, or null if there is none after all. */
+  public @Nullable RmMessage beginDelivery(Delivery delivery) {
+    RmMessage message = decode(delivery);
+    return message != null && keep(delivery) ? message : null;
+  }
+
+  /** The listener has returned or thrown. Only the automatic modes act on that (section 8.7). */
+  public void endDelivery(@Nullable Throwable thrown) {
+    if (mode == Session.AUTO_ACKNOWLEDGE || mode == Session.DUPS_OK_ACKNOWLEDGE) {
+      List<Delivery> deliveries = unsettled.takeDeliveries();
+      Failure recorded = takeFailure();
+      if (thrown != null || recorded != null) {
+        Delivery.fail(deliveries, recorded != null ? recorded : Failure.counted(thrown));
+      } else {
+        deliveries.removeIf(delivery -> !delivery.beginSettling());
+        acknowledgeAutomatically(deliveries);
+      }
+    }
+  }
+
+  private @Nullable RmMessage decode(Delivery delivery) {
+    try {
+      RmMessage message = delivery.message();
+      message.setAcknowledger(this);
+      return message;
+    } catch (UnreadableMessageException e) {
+      Delivery.fail(List.of(delivery), Failure.deadLetter(DeadLetters.UNREADABLE, e));
+      return null;
+    } catch (RuntimeException | Error e) {
+      // No session has the message yet, so nothing else would ever return it.
+      Delivery.fail(List.of(delivery), Failure.counted(e));
+      throw e;
+    }
+  }
+
+  private boolean keep(Delivery delivery) {
+    lastQueue = delivery.queue();
+    returned = false;
+    if (unsettled.keep(delivery)) {
+      return true;
+    }
+    delivery.giveBack();
+    return false;
+  }
+
+  private boolean acknowledgeAutomatically(List<Delivery> deliveries) {
+    if (behind) {
+      deliveries.forEach(Delivery::acknowledgeBehind);
+      return true;
+    }
+    return Settling.acknowledgeSeen(engine, deliveries);
+  }
+
+  private void handOver(SpringTransaction transaction, List<Delivery> deliveries) {
+    Settling.prepare(deliveries);
+    unsettled.join(transaction);
+    transaction.add(new Receipt(transaction, engine, deliveries, this::failureOnReturn));
+  }
+
+  /** {@code Message.acknowledge()}, which only a CLIENT_ACKNOWLEDGE session heeds. */
+  @Override
+  public void acknowledge() throws JMSException {
+    unsettled.checkOpen();
+    if (mode == Session.CLIENT_ACKNOWLEDGE && hasUnacknowledged()) {
+      SpringTransaction transaction = sender.currentTransaction();
+      if (transaction != null) {
+        handOver(transaction, unsettled.takeDeliveries());
+      } else {
+        commit();
+      }
+    }
+  }
+
+  /** With nothing to commit this does no I/O. */
+  public void commit() throws JMSException {
+    if (inContainer && SpringTransaction.surroundsThread()) {
+      // The listener's transaction may still roll back; the container commits again after it.
+      return;
+    }
+    List<Send> held = unsettled.takeSends();
+    List<Delivery> deliveries = unsettled.takeDeliveries();
+    failure = null;
+    // A pool rolls back each session that it takes back, and that must not doom the transaction.
+    unsettled.join(null);
+    if (unsettled.isClosed() && !(held.isEmpty() && deliveries.isEmpty() && isSettled())) {
+      // The closing thread may have taken the sends, the messages or both.
+      held.forEach(Send::release);
+      Delivery.fail(deliveries, Failure.uncounted(null));
+      throw new TransactionRolledBackException("The session was closed before it could commit");
+    }
+    try {
+      Settling.begin(deliveries);
+    } catch (ClaimLostException e) {
+      held.forEach(Send::release);
+      commitFailed(deliveries, e);
+      return;
+    }
+    if (behind && held.isEmpty()) {
+      deliveries.forEach(Delivery::acknowledgeBehind);
+      return;
+    }
+    try {
+      sender.store(held, rows(deliveries, held));
+    } catch (RuntimeException | Error e) {
+      deliveries.forEach(Delivery::cancelSettling);
+      commitFailed(deliveries, e);
+      return;
+    }
+    deliveries.forEach(Delivery::acknowledged);
+  }
+
+  private static List<? extends Acknowledgement> rows(List<Delivery> deliveries, List<Send> held) {
+    try {
+      return Delivery.rows(deliveries);
+    } catch (RuntimeException | Error e) {
+      held.forEach(Send::release);
+      throw e;
+    }
+  }
+
+  private void commitFailed(List<Delivery> deliveries, Throwable cause) throws JMSException {
+    Delivery.fail(deliveries, Failure.uncounted(cause));
+    if (!inContainer || !(cause instanceof ClaimLostException)) {
+      throw Sender.failure(cause);
+    }
+    // An exception would make the container reconnect all its consumers.
+    log.warn(cause.getMessage());
+  }
+
+  public void rollback() {
+    SpringTransaction joined = unsettled.joined();
+    if (joined != null && joined.isOpen()) {
+      joined.setRollbackOnly();
+    }
+    abandon();
+  }
+
+  public void recover() {
+    abandon();
+  }
+
+  /** What a Spring transaction has taken over is left to it. */
+  public void close() {
+    unsettled.close();
+    if (inContainer && failure == null) {
+      // A container closes a session with a message in hand only to shut down or reconnect.
+      failure = Failure.uncounted(null);
+    }
+    abandon();
+  }
+
+  private void abandon() {
+    unsettled.takeSends().forEach(Send::release);
+    List<Delivery> deliveries = unsettled.takeDeliveries();
+    if (!deliveries.isEmpty()) {
+      Delivery.fail(deliveries, failureOnReturn());
+    }
+  }
+
+  /**
+   * Says that a listener container ends this session's units of work. Its acknowledgements that
+   * carry no send no longer wait for the disk.
+   */
+  public void runInContainer() {
+    if (!inContainer) {
+      behind = true;
+      inContainer = true;
+    }
+  }
+
+  /** What the next rollback or recovery records. */
+  public void failWith(Failure next) {
+    failure = next;
+  }
+
+  /** Must precede the transaction in which {@link #acknowledgeInTransaction} is called. */
+  public void prepareForTransaction() {
+    Settling.prepare(unsettled.deliveries());
+  }
+
+  /**
+   * Writes the acknowledgement of all received messages in the thread's Spring transaction. If that
+   * rolls back, they are still this session's.
+   *
+   * @throws ClaimLostException if one is no longer held; the transaction cannot commit then
+   */
+  public void acknowledgeInTransaction() {
+    SpringTransaction transaction = sender.currentTransaction();
+    if (transaction == null || transaction.connection() == null) {
+      throw new IllegalStateException("The thread has no writing transaction on the store");
+    }
+    var acknowledgement = new ListenerAcknowledgement(unsettled);
+    if (!acknowledgement.isEmpty()) {
+      acknowledgement.write(transaction, engine.durable().database().now());
+    } else if (returned || unsettled.isClosed()) {
+      throw new ClaimLostException(Objects.requireNonNull(lastQueue));
+    }
+  }
+
+  /** Whether nothing waits for a commit, and a close has dropped nothing that did. */
+  public boolean isSettled() {
+    return unsettled.isEmpty();
+  }
+
+  boolean hasUnacknowledged() {
+    return unsettled.hasDeliveries();
+  }
+
+  private @Nullable Failure takeFailure() {
+    Failure recorded = failure;
+    failure = null;
+    return recorded;
+  }
+
+  private Failure failureOnReturn() {
+    returned = true;
+    return Objects.requireNonNullElse(takeFailure(), Failure.counted(null));
+  }
+}

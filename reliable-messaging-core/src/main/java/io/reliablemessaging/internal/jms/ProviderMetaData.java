@@ -1,0 +1,63 @@
+package io.reliablemessaging.internal.jms;
+
+import io.reliablemessaging.internal.engine.Engine;
+import jakarta.jms.ConnectionMetaData;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
+
+/** Also the way to the engine through a wrapper that does not show its connection factory. */
+public final class ProviderMetaData implements ConnectionMetaData {
+
+  public static final String NAME = "Reliable Messaging";
+
+  private final Engine engine;
+
+  ProviderMetaData(Engine engine) {
+    this.engine = engine;
+  }
+
+  public Engine engine() {
+    return engine;
+  }
+
+  @Override
+  public String getJMSVersion() {
+    return getJMSMajorVersion() + "." + getJMSMinorVersion();
+  }
+
+  @Override
+  public int getJMSMajorVersion() {
+    return 3;
+  }
+
+  @Override
+  public int getJMSMinorVersion() {
+    return 1;
+  }
+
+  @Override
+  public String getJMSProviderName() {
+    return NAME;
+  }
+
+  @Override
+  public String getProviderVersion() {
+    return getProviderMajorVersion() + "." + getProviderMinorVersion();
+  }
+
+  @Override
+  public int getProviderMajorVersion() {
+    return 0;
+  }
+
+  @Override
+  public int getProviderMinorVersion() {
+    return 1;
+  }
+
+  @Override
+  public Enumeration<String> getJMSXPropertyNames() {
+    return Collections.enumeration(List.of("JMSXGroupID", "JMSXGroupSeq", "JMSXDeliveryCount"));
+  }
+}

@@ -1,0 +1,72 @@
+package io.reliablemessaging.internal.jms;
+
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.message.RmDestination;
+import io.reliablemessaging.internal.message.RmMessage;
+import io.reliablemessaging.internal.selector.Selector;
+import jakarta.jms.IllegalStateException;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.Queue;
+import jakarta.jms.QueueBrowser;
+import java.util.Enumeration;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+final class RmBrowser implements QueueBrowser {
+
+  private final RmSession session;
+  private final Engine engine;
+  private final RmDestination queue;
+  private final @Nullable Selector selector;
+  private volatile boolean closed;
+
+  RmBrowser(RmSession session, RmDestination queue, @Nullable String selector) throws JMSException {
+    this.session = session;
+    this.engine = session.connection().node().engine();
+    this.queue = queue;
+    this.selector = Selector.parse(selector);
+    engine.lookAt(queue.name());
+  }
+
+  @Override
+  public Queue getQueue() throws JMSException {
+    checkOpen();
+    return (Queue) queue;
+  }
+
+  @Override
+  public @Nullable String getMessageSelector() throws JMSException {
+    checkOpen();
+    return selector == null ? null : selector.text();
+  }
+
+  @Override
+  public Enumeration<Message> getEnumeration() throws JMSException {
+    checkOpen();
+    Iterator<RmMessage> messages = engine.browse(engine.lookAt(queue.name()), selector);
+    return new Enumeration<>() {
+      @Override
+      public boolean hasMoreElements() {
+        return !closed && Unchecked.get(() -> Engine.call(messages::hasNext));
+      }
+
+      @Override
+      public Message nextElement() {
+        return Unchecked.get(() -> Engine.call(messages::next));
+      }
+    };
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+  }
+
+  private void checkOpen() throws JMSException {
+    if (closed) {
+      throw new IllegalStateException("The browser is closed");
+    }
+    session.checkOpen();
+  }
+}

@@ -1,0 +1,168 @@
+package io.reliablemessaging.internal.message;
+
+import jakarta.jms.MessageFormatException;
+import org.jspecify.annotations.Nullable;
+
+/** The one stored form of a message. {@code docs/messages.md} gives the layout. */
+public final class MessageCodec {
+  private static final byte VERSION = 1;
+
+  private static final byte NO_BODY = 0;
+  private static final byte TEXT = 1;
+  private static final byte BYTES = 2;
+  private static final byte MAP = 3;
+  private static final byte STREAM = 4;
+  private static final byte OBJECT = 5;
+
+  private static final byte NO_DESTINATION = 0;
+  private static final byte QUEUE = 1;
+  private static final byte TOPIC = 2;
+
+  private MessageCodec() {}
+
+  /** Encodes a message whose destinations are ours, as they are after {@link Outgoing#stamp}. */
+  static byte[] encode(RmMessage message) throws MessageFormatException {
+    return Encoder.encode(message, out -> write(message, out));
+  }
+
+  /**
+   * Returns a read-only message. It shares {@code data}, which must not change afterwards.
+   *
+   * @throws UnreadableMessageException if any part of the data, the body included, is malformed
+   */
+  public static RmMessage decode(byte[] data, DeliveryFacts facts, TrustedClasses trusted) {
+    Decoder in = new Decoder(data);
+    byte version = in.readByte();
+    if (version != VERSION) {
+      throw new UnreadableMessageException(
+          "its encoding is version " + version + ", and this release reads version " + VERSION);
+    }
+    RmMessage message = create(in.readByte(), trusted);
+    readHeaders(in, message);
+    readProperties(in, message);
+    message.adoptBody(in);
+    if (in.hasMore()) {
+      throw new UnreadableMessageException("bytes follow the body");
+    }
+    apply(facts, message);
+    message.markReceived();
+    return message;
+  }
+
+  private static void write(RmMessage message, Encoder out) {
+    out.writeByte(VERSION);
+    out.writeByte(bodyType(message));
+    out.writeByte(message.getJMSDeliveryMode());
+    out.writeByte(message.getJMSPriority());
+    out.writeLong(message.getJMSTimestamp());
+    out.writeLong(message.getJMSDeliveryTime());
+    out.writeLong(message.getJMSExpiration());
+    out.writeValue(message.getJMSMessageID());
+    out.writeValue(message.getJMSCorrelationID());
+    out.writeValue(message.getJMSType());
+    writeDestination((RmDestination) message.getJMSDestination(), out);
+    writeDestination((RmDestination) message.getJMSReplyTo(), out);
+    message
+        .properties()
+        .forEach(
+            (name, value) -> {
+              if (PropertyRules.isStored(name)) {
+                out.writeValue(name);
+                out.writeValue(value);
+              }
+            });
+    out.writeValue(null);
+    message.writeBody(out);
+  }
+
+  private static void readHeaders(Decoder in, RmMessage message) {
+    message.setJMSDeliveryMode(in.readByte());
+    message.setJMSPriority(in.readByte());
+    message.setJMSTimestamp(in.readLong());
+    message.setJMSDeliveryTime(in.readLong());
+    message.setJMSExpiration(in.readLong());
+    message.setJMSMessageID(in.readString());
+    message.setJMSCorrelationID(in.readString());
+    message.setJMSType(in.readString());
+    message.setJMSDestination(readDestination(in));
+    message.setJMSReplyTo(readDestination(in));
+  }
+
+  private static void readProperties(Decoder in, RmMessage message) {
+    for (String name = in.readString(); name != null; name = in.readString()) {
+      Object value = in.readValue();
+      if (value != null && !PropertyRules.isValue(value)) {
+        throw new UnreadableMessageException(
+            "a property holds a " + value.getClass().getSimpleName());
+      }
+      // Bytes from another system cannot pose as this provider.
+      if (PropertyRules.isStored(name)) {
+        message.properties().put(name, value);
+      }
+    }
+  }
+
+  private static void apply(DeliveryFacts facts, RmMessage message) {
+    // The store adds an expiry for a queue's time-to-live, and removes it from a dead letter.
+    if (facts.expiresAt() == 0 || message.getJMSExpiration() == 0) {
+      message.setJMSExpiration(facts.expiresAt());
+    }
+    message.setJMSRedelivered(facts.deliveryCount() > 1);
+    message.properties().put(PropertyRules.DELIVERY_COUNT, facts.deliveryCount());
+    putIfKnown(message, PropertyRules.ORIGINAL_QUEUE, facts.originalQueue());
+    putIfKnown(message, PropertyRules.DEAD_REASON, facts.deadReason());
+    putIfKnown(message, PropertyRules.LAST_ERROR, facts.lastError());
+  }
+
+  private static void putIfKnown(RmMessage message, String name, @Nullable String value) {
+    if (value != null) {
+      message.properties().put(name, value);
+    }
+  }
+
+  private static void writeDestination(@Nullable RmDestination destination, Encoder out) {
+    if (destination == null) {
+      out.writeByte(NO_DESTINATION);
+    } else {
+      out.writeByte(destination.isTopic() ? TOPIC : QUEUE);
+      out.writeValue(destination.name());
+    }
+  }
+
+  private static @Nullable RmDestination readDestination(Decoder in) {
+    byte kind = in.readByte();
+    return switch (kind) {
+      case NO_DESTINATION -> null;
+      case QUEUE, TOPIC -> RmDestination.of(in.readName(), kind == TOPIC);
+      default -> throw new UnreadableMessageException("unknown destination type " + kind);
+    };
+  }
+
+  private static byte bodyType(RmMessage message) {
+    if (message instanceof RmTextMessage) {
+      return TEXT;
+    }
+    if (message instanceof RmBytesMessage) {
+      return BYTES;
+    }
+    if (message instanceof RmMapMessage) {
+      return MAP;
+    }
+    if (message instanceof RmStreamMessage) {
+      return STREAM;
+    }
+    return message instanceof RmObjectMessage ? OBJECT : NO_BODY;
+  }
+
+  private static RmMessage create(byte bodyType, TrustedClasses trusted) {
+    return switch (bodyType) {
+      case NO_BODY -> new RmMessage();
+      case TEXT -> new RmTextMessage();
+      case BYTES -> new RmBytesMessage();
+      case MAP -> new RmMapMessage();
+      case STREAM -> new RmStreamMessage();
+      case OBJECT -> new RmObjectMessage(trusted);
+      default -> throw new UnreadableMessageException("unknown body type " + bodyType);
+    };
+  }
+}

@@ -1,0 +1,114 @@
+package io.reliablemessaging.internal.message;
+
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.JMSException;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message that is ready to store. The sender may change {@code message} once the send returns;
+ * {@code data} is what was sent.
+ *
+ * @param timeToLiveMillis counted from the send, or 0 for no limit
+ */
+@SuppressWarnings("ArrayRecordComponent") // Copying the bytes would double the cost of a send.
+public record Outgoing(
+    RmDestination destination,
+    RmMessage message,
+    byte[] data,
+    int priority,
+    long delayMillis,
+    long timeToLiveMillis,
+    @Nullable String groupId,
+    @Nullable String deduplicationId,
+    @Nullable String correlationId) {
+  private static final String ID_PREFIX = "ID:" + UUID.randomUUID() + ":";
+  private static final AtomicLong ID_SEQUENCE = new AtomicLong();
+
+  /** Ten thousand years: as good as for ever, and safe to add to any clock. */
+  private static final long MAX_MILLIS = 10_000L * 365 * 24 * 60 * 60 * 1000;
+
+  /** Sets the headers that a send assigns (section 3.4.11), and encodes the message. */
+  public static Outgoing stamp(
+      RmMessage message,
+      RmDestination destination,
+      int deliveryMode,
+      int priority,
+      long timeToLive,
+      long deliveryDelay)
+      throws JMSException {
+    checkDeliveryMode(deliveryMode);
+    checkPriority(priority);
+    checkTimeToLive(timeToLive);
+    long now = System.currentTimeMillis();
+    long delay = bounded(Math.max(deliveryDelay, BrokerScheduling.delay(message, now)));
+    long life = bounded(timeToLive);
+    if (message.getJMSReplyTo() != null) {
+      message.setJMSReplyTo(RmDestination.from(message.getJMSReplyTo()));
+    }
+    message.setJMSMessageID(ID_PREFIX + ID_SEQUENCE.incrementAndGet());
+    message.setJMSDestination(destination);
+    message.setJMSDeliveryMode(deliveryMode);
+    message.setJMSPriority(priority);
+    message.setJMSTimestamp(now);
+    message.setJMSDeliveryTime(now + delay);
+    message.setJMSExpiration(life == 0 ? 0 : now + life);
+    return of(message, destination, MessageCodec.encode(message), delay, life);
+  }
+
+  /** A message that another system stamped and encoded, with what is left of its delay and life. */
+  public static Outgoing transferred(
+      RmMessage message, RmDestination destination, byte[] data, long delay, long life)
+      throws JMSException {
+    checkPriority(message.getJMSPriority());
+    return of(message, destination, data, bounded(delay), bounded(life));
+  }
+
+  private static Outgoing of(
+      RmMessage message, RmDestination destination, byte[] data, long delay, long life)
+      throws JMSException {
+    return new Outgoing(
+        destination,
+        message,
+        data,
+        message.getJMSPriority(),
+        delay,
+        life,
+        key(message, PropertyRules.GROUP_ID),
+        key(message, PropertyRules.DEDUPLICATION_ID),
+        message.getJMSCorrelationID());
+  }
+
+  public static void checkDeliveryMode(int deliveryMode) throws JMSException {
+    if (deliveryMode != DeliveryMode.PERSISTENT && deliveryMode != DeliveryMode.NON_PERSISTENT) {
+      throw new JMSException(
+          "The delivery mode is "
+              + deliveryMode
+              + "; use DeliveryMode.PERSISTENT or NON_PERSISTENT");
+    }
+  }
+
+  public static void checkPriority(int priority) throws JMSException {
+    if (priority < 0 || priority > 9) {
+      throw new JMSException("The priority is " + priority + "; use 0 to 9");
+    }
+  }
+
+  /** What is left of a deadline that has passed is negative, and must not mean for ever. */
+  public static void checkTimeToLive(long millis) throws JMSException {
+    if (millis < 0) {
+      throw new JMSException(
+          "The time to live is " + millis + " ms; use a positive time, or 0 for no limit");
+    }
+  }
+
+  private static long bounded(long millis) {
+    return Math.max(0, Math.min(millis, MAX_MILLIS));
+  }
+
+  private static @Nullable String key(RmMessage message, String property) {
+    String value = message.getStringProperty(property);
+    return value == null || value.isEmpty() ? null : value;
+  }
+}

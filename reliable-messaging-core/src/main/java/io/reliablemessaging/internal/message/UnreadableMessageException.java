@@ -1,0 +1,10 @@
+package io.reliablemessaging.internal.message;
+
+/** Stored bytes are not a message in an encoding that this release reads. */
+public final class UnreadableMessageException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  UnreadableMessageException(String problem) {
+    super("The stored message is unreadable: " + problem);
+  }
+}

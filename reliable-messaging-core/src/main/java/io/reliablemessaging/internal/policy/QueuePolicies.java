@@ -1,0 +1,115 @@
+package io.reliablemessaging.internal.policy;
+
+import static io.reliablemessaging.internal.policy.Setting.KIND;
+
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.QueueSettings;
+import io.reliablemessaging.ReliableMessagingSettings;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Combines a node's validated settings with those stored with each queue. Thread-safe. */
+public final class QueuePolicies {
+
+  private static final QueueSettings UNSET = new QueueSettings();
+
+  private final ReliableMessagingSettings settings;
+  private final Set<String> deadLetterQueues = new LinkedHashSet<>();
+  private final Set<String> declared = new LinkedHashSet<>();
+
+  public QueuePolicies(ReliableMessagingSettings settings) {
+    this.settings = settings;
+    deadLetterQueues.add(QueueNames.DLQ);
+    Stream.concat(
+            Stream.of(settings.getDefaults()),
+            Stream.concat(
+                settings.getQueues().values().stream(), settings.getTopics().values().stream()))
+        .map(QueueSettings::getDeadLetterQueue)
+        .filter(Objects::nonNull)
+        .forEach(deadLetterQueues::add);
+    declared.addAll(deadLetterQueues);
+    declared.addAll(settings.getQueues().keySet());
+  }
+
+  /** The queues that exist from start-up, dead-letter queues first. */
+  public Set<String> declared() {
+    return Collections.unmodifiableSet(declared);
+  }
+
+  /**
+   * The settings that this node writes to the queue. Merge them into the stored ones key by key:
+   * what a node was not given it must leave alone.
+   */
+  public Map<String, String> shared(String queue) {
+    return queueLayers(queue, Map.of()).shared();
+  }
+
+  public QueuePolicy resolve(String queue, Map<String, String> stored) {
+    return queueLayers(queue, stored).policy();
+  }
+
+  /** For the messages that a non-persistent queue has in the durable store. */
+  public QueuePolicy resolveStored(String queue, Map<String, String> stored) {
+    Layers usual = queueLayers(queue, stored);
+    return new Layers(queue, usual.kind(), KindRules.STORED, usual.own(), usual.defaults(), stored)
+        .policy();
+  }
+
+  /** Whether a topic may be used before it has a subscription. */
+  public boolean allowsNewTopic(String topic) {
+    return settings.isAutoCreateQueues() || settings.getTopics().containsKey(topic);
+  }
+
+  /** As {@link #shared}, for each subscription of the topic. */
+  public Map<String, String> sharedForTopic(String topic) {
+    return topicLayers(topic, true, Map.of()).shared();
+  }
+
+  public QueuePolicy resolveSubscription(
+      String topic, boolean durable, Map<String, String> stored) {
+    return topicLayers(topic, durable, stored).policy();
+  }
+
+  public QueuePolicy temporary() {
+    return new Layers(
+            "", QueueKind.TEMPORARY, KindRules.SHORT_LIVED, UNSET, settings.getDefaults(), Map.of())
+        .policy();
+  }
+
+  boolean isNamedForDeadLetters(String queue) {
+    return deadLetterQueues.contains(queue);
+  }
+
+  Layers queueLayers(String queue, Map<String, String> stored) {
+    QueueSettings own = settings.getQueues().getOrDefault(queue, UNSET);
+    QueueSettings defaults = settings.getDefaults();
+    QueueKind kind =
+        Stream.of(
+                KIND.parse(stored.get(KIND.key())),
+                isNamedForDeadLetters(queue) ? QueueKind.DEAD_LETTER : null,
+                own.getKind(),
+                defaults.getKind())
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(QueueKind.LOCAL);
+    Boolean persistent =
+        own.getPersistent() != null ? own.getPersistent() : defaults.getPersistent();
+    return new Layers(
+        queue, kind, KindRules.of(kind, !Boolean.FALSE.equals(persistent)), own, defaults, stored);
+  }
+
+  Layers topicLayers(String topic, boolean durable, Map<String, String> stored) {
+    KindRules rules = durable ? KindRules.of(QueueKind.SUBSCRIPTION, true) : KindRules.SHORT_LIVED;
+    return new Layers(
+        topic,
+        QueueKind.SUBSCRIPTION,
+        rules,
+        settings.getTopics().getOrDefault(topic, UNSET),
+        settings.getDefaults(),
+        stored);
+  }
+}

@@ -1,0 +1,67 @@
+package io.reliablemessaging.internal.policy;
+
+import io.reliablemessaging.Deletion;
+import io.reliablemessaging.OnExpiry;
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.Retrieval;
+import io.reliablemessaging.WhenFull;
+import java.net.URI;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The effective settings of one queue. A null limit or time means that there is none.
+ *
+ * @param concurrency null leaves it to the listener container
+ * @param prefetch null means auto
+ * @param rateLimit messages a second, over all nodes
+ * @param target null unless the queue leads elsewhere and this node knows where: a transfer queue's
+ *     address and token are not stored, so a node without them can send but not forward
+ */
+public record QueuePolicy(
+    QueueKind kind,
+    boolean persistent,
+    boolean joinTransaction,
+    boolean requireExactlyOnce,
+    Deletion deletion,
+    Duration retention,
+    Retrieval retrieval,
+    @Nullable String concurrency,
+    @Nullable Integer prefetch,
+    @Nullable Duration processingTimeout,
+    @Nullable Integer maxInFlight,
+    @Nullable Double rateLimit,
+    @Nullable Long maxMessages,
+    @Nullable Long maxBytes,
+    WhenFull whenFull,
+    Duration fullTimeout,
+    @Nullable Duration timeToLive,
+    OnExpiry onExpiry,
+    @Nullable Integer maxDeliveries,
+    Retry retry,
+    String deadLetterQueue,
+    Duration deduplicationWindow,
+    boolean acceptTransfers,
+    int batchSize,
+    @Nullable Target target) {
+
+  /** Exponential back-off. */
+  public record Retry(Duration delay, double multiplier, Duration maxDelay) {
+
+    /** Returns the wait before the n-th delayed retry, counting from 1. */
+    public Duration delay(int n) {
+      double millis = delay.toMillis() * Math.pow(multiplier, n - 1.0);
+      return Duration.ofMillis((long) Math.min(millis, (double) maxDelay.toMillis()));
+    }
+  }
+
+  /** A transfer queue has a url and a token, a shared-send queue a system. */
+  public record Target(
+      @Nullable URI url, @Nullable String token, @Nullable String system, String queue) {
+
+    @Override
+    public String toString() {
+      return queue + " at " + (url != null ? url : system);
+    }
+  }
+}

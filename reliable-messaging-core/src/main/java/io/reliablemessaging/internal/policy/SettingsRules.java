@@ -1,0 +1,152 @@
+package io.reliablemessaging.internal.policy;
+
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.QueueSettings;
+import io.reliablemessaging.ReliableMessagingSettings;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.util.unit.DataSize;
+
+/** The range of each setting. {@link QueueRules} checks them against each other. */
+public final class SettingsRules {
+
+  private static final Pattern CONCURRENCY =
+      Pattern.compile("(?:([1-9]\\d{0,4})-)?([1-9]\\d{0,4})");
+  private static final Pattern PREFETCH = Pattern.compile("(?i)auto|\\d{1,6}");
+  private static final Pattern PACKAGE =
+      Pattern.compile("\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*");
+
+  /** PostgreSQL sends a row of less than 1 GB, in which each byte may be spelled as two. */
+  private static final DataSize LARGEST_MESSAGE = DataSize.ofMegabytes(500);
+
+  /** Databases and drivers take their time limits as an int of milliseconds. */
+  private static final long TIME_LIMIT_DAYS = 7;
+
+  /** A duty may rest for twenty of its intervals, counted in nanoseconds. */
+  private static final long INTERVAL_DAYS = 3650;
+
+  /** The duty that stands in for the poll has twenty times its interval. */
+  private static final long POLL_DAYS = 180;
+
+  private static final int MOST_CONNECTIONS = 10_000;
+
+  /** The time of the next claim is stored in microseconds. */
+  private static final double LEAST_RATE = 1e-9;
+
+  private SettingsRules() {}
+
+  public static void check(ReliableMessagingSettings settings) {
+    checkNode(settings);
+    Keys defaults = new Keys("rm.defaults");
+    checkValues(defaults, settings.getDefaults());
+    defaults.require(
+        "kind",
+        settings.getDefaults().getKind(),
+        kind -> kind != QueueKind.DEAD_LETTER,
+        "another kind, or nothing could be sent");
+    checkEntries("rm.queues", settings.getQueues());
+    checkEntries("rm.topics", settings.getTopics());
+    new QueueRules(settings).check();
+  }
+
+  private static void checkNode(ReliableMessagingSettings settings) {
+    Keys keys = new Keys("rm");
+    keys.systemName("system-name", settings.getSystemName());
+    for (String name : settings.getTrustedPackages()) {
+      keys.require(
+          "trusted-packages",
+          name,
+          PACKAGE.asMatchPredicate(),
+          "names such as com.example, which cover their subpackages");
+    }
+    ReliableMessagingSettings.Store store = settings.getStore();
+    keys.require(
+        "store.directory", store.getDirectory(), path -> !path.toString().isBlank(), "a directory");
+    keys.limit("store.max-bytes", store.getMaxBytes().toBytes());
+    keys.range("store.max-connections", store.getMaxConnections(), 2, MOST_CONNECTIONS);
+    keys.time("store.statement-timeout", store.getStatementTimeout(), 1, TIME_LIMIT_DAYS);
+    keys.time("store.lease", store.getLease(), 100, TIME_LIMIT_DAYS);
+    keys.time("store.poll-interval", store.getPollInterval(), 1, POLL_DAYS);
+    keys.time("sweeper.interval", settings.getSweeper().getInterval(), 1, INTERVAL_DAYS);
+    ReliableMessagingSettings.Producer producer = settings.getProducer();
+    keys.range("producer.pool-size", producer.getPoolSize(), 1, MOST_CONNECTIONS);
+    keys.require(
+        "producer.window-size",
+        producer.getWindowSize(),
+        size -> size.toBytes() > 0,
+        "more than 0");
+    keys.require(
+        "producer.max-message-size",
+        producer.getMaxMessageSize(),
+        size -> size.toBytes() > 0 && size.compareTo(LARGEST_MESSAGE) <= 0,
+        "more than 0 and at most " + LARGEST_MESSAGE.toMegabytes() + "MB");
+    settings.getTransfer().getTokens().forEach(token -> keys.token("transfer.tokens", token));
+  }
+
+  private static void checkEntries(String map, Map<String, QueueSettings> entries) {
+    entries.forEach(
+        (name, queue) -> {
+          Keys.queueName(map, name);
+          checkValues(Keys.entry(map, name), queue);
+        });
+  }
+
+  private static void checkValues(Keys keys, QueueSettings queue) {
+    keys.require(
+        "kind",
+        queue.getKind(),
+        kind -> kind != QueueKind.SUBSCRIPTION && kind != QueueKind.TEMPORARY,
+        "local, transfer, shared-receive, shared-send or dead-letter");
+    keys.time("retention", queue.getRetention(), 0);
+    keys.require(
+        "concurrency",
+        queue.getConcurrency(),
+        SettingsRules::isConcurrency,
+        "a number of threads such as 8, or a range such as 2-8");
+    keys.require(
+        "prefetch",
+        queue.getPrefetch(),
+        PREFETCH.asMatchPredicate(),
+        "auto or a number from 0 to 999999");
+    keys.range("batch-size", queue.getBatchSize(), 1, 1_000_000);
+    keys.time("processing-timeout", queue.getProcessingTimeout(), 1);
+    keys.limit("max-in-flight", queue.getMaxInFlight());
+    keys.limit("rate-limit", queue.getRateLimit());
+    keys.require(
+        "rate-limit",
+        queue.getRateLimit(),
+        rate -> rate < 0 || rate >= LEAST_RATE,
+        "at least " + LEAST_RATE);
+    keys.limit("max-messages", queue.getMaxMessages());
+    DataSize maxBytes = queue.getMaxBytes();
+    keys.limit("max-bytes", maxBytes == null ? null : maxBytes.toBytes());
+    keys.time("full-timeout", queue.getFullTimeout(), 0);
+    keys.time("time-to-live", queue.getTimeToLive(), 0);
+    keys.require(
+        "time-to-live",
+        queue.getTimeToLive(),
+        time -> time.isZero() || time.toMillis() > 0,
+        "at least 1ms, or to 0s for no expiry");
+    keys.atLeast("max-deliveries", queue.getMaxDeliveries(), 1);
+    keys.time("retry.delay", queue.getRetry().getDelay(), 0);
+    keys.require(
+        "retry.multiplier",
+        queue.getRetry().getMultiplier(),
+        factor -> factor >= 1 && Double.isFinite(factor),
+        "1 or more");
+    keys.time("retry.max-delay", queue.getRetry().getMaxDelay(), 0);
+    Keys.queueName(keys.of("dead-letter-queue"), queue.getDeadLetterQueue());
+    keys.time("deduplication-window", queue.getDeduplicationWindow(), 0);
+    keys.token("target.token", queue.getTarget().getToken());
+    keys.systemName("target.system", queue.getTarget().getSystem());
+    Keys.queueName(keys.of("target.queue"), queue.getTarget().getQueue());
+  }
+
+  private static boolean isConcurrency(String text) {
+    Matcher range = CONCURRENCY.matcher(text);
+    return range.matches()
+        && (range.group(1) == null
+            || Integer.parseInt(range.group(1)) <= Integer.parseInt(range.group(2)));
+  }
+}

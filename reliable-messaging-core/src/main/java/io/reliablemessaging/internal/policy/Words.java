@@ -1,0 +1,27 @@
+package io.reliablemessaging.internal.policy;
+
+import java.util.Arrays;
+import java.util.Locale;
+
+/** Enum constants as settings and requests spell them. Stored settings depend on the spelling. */
+public final class Words {
+
+  private Words() {}
+
+  public static String of(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** Reads {@code in-flight}, and also {@code inFlight}, which is how the counts spell it. */
+  public static <E extends Enum<E>> E parse(Class<E> type, String parameter, String word) {
+    for (E constant : type.getEnumConstants()) {
+      if (constant.name().replace("_", "").equalsIgnoreCase(word.replaceAll("[-_]", ""))) {
+        return constant;
+      }
+    }
+    throw new IllegalArgumentException(
+        "The %s '%s' is not one of %s."
+            .formatted(
+                parameter, word, Arrays.stream(type.getEnumConstants()).map(Words::of).toList()));
+  }
+}

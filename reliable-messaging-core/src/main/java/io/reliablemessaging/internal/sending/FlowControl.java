@@ -1,0 +1,248 @@
+package io.reliablemessaging.internal.sending;
+
+import io.reliablemessaging.QueueFlow;
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.WhenFull;
+import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.store.Database;
+import io.reliablemessaging.internal.store.Sql;
+import io.reliablemessaging.internal.store.StoreHealth;
+import io.reliablemessaging.internal.store.Usages;
+import jakarta.jms.JMSException;
+import jakarta.jms.ResourceAllocationException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps sends within the limits of their queue and of the store. A producer waits on its own thread
+ * and holds nothing meanwhile, so it stalls nobody else.
+ */
+public final class FlowControl {
+
+  /** The error code of a refusal that no waiting would cure. */
+  public static final String NEVER_FITS = "NEVER_FITS";
+
+  private static final Log log = LogFactory.getLog(FlowControl.class);
+  private static final long NONE = Long.MAX_VALUE;
+  private static final long MAX_PAUSE_NANOS = 50_000_000;
+
+  /** A queue whose senders outrun its consumers fills many times a second, and is logged once. */
+  private static final long CALM_NANOS = 10_000_000_000L;
+
+  /** Below this the table's size on disk is too rough a guide to what it holds. */
+  private static final long LARGE_STORE = 1L << 30;
+
+  private final Database database;
+  private final Meter meter;
+  private final long storeLimit;
+  private final Allowance store;
+  private final Admission storeOnly;
+  private final SharedTargets sharedTargets;
+  private final Map<QueueEntry, Allowance> queues =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  /** When each queue that is logged as full last had no room. */
+  private final Map<Long, Long> lastFullNanos = new ConcurrentHashMap<>();
+
+  private volatile boolean closed;
+
+  /** Measures what a queue holds. */
+  @FunctionalInterface
+  public interface Meter {
+    Usages.Usage of(Sql sql, long queueId) throws SQLException;
+  }
+
+  /** A negative limit is none. */
+  public FlowControl(Database database, Meter meter, long storeMaxBytes) {
+    this.meter = meter;
+    this.database = database;
+    this.storeLimit = storeMaxBytes < 0 ? NONE : storeMaxBytes;
+    long enough = storeLimit >= LARGE_STORE ? storeLimit / 2 : -1;
+    this.store = new Allowance(() -> database.readPatiently(sql -> Usages.ofStore(sql, enough)));
+    this.storeOnly = store::release;
+    this.sharedTargets = new SharedTargets(database);
+  }
+
+  SharedTargets sharedTargets() {
+    return sharedTargets;
+  }
+
+  /** Room that was reserved for one message. */
+  @FunctionalInterface
+  public interface Admission {
+    void release(int size);
+  }
+
+  /** Reserves room, waiting for it if the queue says so and the caller can. */
+  Admission admit(QueueEntry queue, int size, boolean mayBlock) throws JMSException {
+    String fault = StoreHealth.refusal(database);
+    if (fault != null) {
+      throw new ResourceAllocationException(fault);
+    }
+    Admission admission = tryAdmit(queue, size);
+    if (admission != null) {
+      if (!lastFullNanos.isEmpty()) {
+        reportIfCalm(queue);
+      }
+      return admission;
+    }
+    QueuePolicy policy = queue.policy();
+    if (size > largest(holder(queue))) {
+      throw new ResourceAllocationException(
+          "A message of %d bytes can never fit in queue %s. Raise its max-bytes or rm.store.max-bytes."
+              .formatted(size, queue),
+          NEVER_FITS);
+    }
+    boolean blocks = mayBlock && policy.whenFull() == WhenFull.BLOCK;
+    if (lastFullNanos.put(queue.id(), System.nanoTime()) == null) {
+      log.warn(refusal(queue) + (blocks ? " Producers wait." : " Sends fail."));
+    }
+    if (!blocks) {
+      throw new ResourceAllocationException(refusal(queue));
+    }
+    return await(queue, size, policy.fullTimeout());
+  }
+
+  private void reportIfCalm(QueueEntry queue) {
+    Long full = lastFullNanos.get(queue.id());
+    if (full != null
+        && queue.counters().blockedProducers().get() == 0
+        && System.nanoTime() - full > CALM_NANOS
+        && lastFullNanos.remove(queue.id(), full)) {
+      log.info("Queue " + queue + " takes messages again");
+    }
+  }
+
+  private Admission await(QueueEntry queue, int size, Duration timeout) throws JMSException {
+    long deadline = System.nanoTime() + timeout.toNanos();
+    queue.counters().blockedProducers().incrementAndGet();
+    try {
+      for (long pause = 500_000;
+          deadline - System.nanoTime() > 0 && !closed && !Thread.currentThread().isInterrupted();
+          pause = Math.min(2 * pause, MAX_PAUSE_NANOS)) {
+        LockSupport.parkNanos(this, Math.min(pause, deadline - System.nanoTime()));
+        Admission admission = tryAdmit(queue, size);
+        if (admission != null) {
+          return admission;
+        }
+      }
+    } finally {
+      queue.counters().blockedProducers().decrementAndGet();
+    }
+    throw new ResourceAllocationException(
+        refusal(queue) + " The send waited for up to its full-timeout of " + timeout + ".");
+  }
+
+  /** The size of the largest message that can ever fit. */
+  public long largest(QueueEntry queue) {
+    return Math.min(storeLimit, orNone(queue.policy().maxBytes()));
+  }
+
+  private @Nullable Admission tryAdmit(QueueEntry queue, int size) throws JMSException {
+    if (queue.isPaused(QueueFlow.SEND)) {
+      return null;
+    }
+    return queue.policy().kind() == QueueKind.SHARED_SEND
+        ? tryAdmit(sharedTargets.of(queue), size)
+        : tryReserve(queue, size);
+  }
+
+  /** The other system's store has a limit too, but only its own nodes know it. */
+  private static @Nullable Admission tryAdmit(SharedTargets.Target target, int size) {
+    QueuePolicy policy = target.queue().policy();
+    if (target.queue().isPaused(QueueFlow.SEND)) {
+      return null;
+    }
+    if (policy.maxMessages() == null && policy.maxBytes() == null) {
+      return released -> {};
+    }
+    Allowance allowance = target.allowance();
+    return allowance.tryReserve(size, orNone(policy.maxMessages()), orNone(policy.maxBytes()))
+        ? allowance::release
+        : null;
+  }
+
+  /** The queue that stores what is sent to this one. */
+  private QueueEntry holder(QueueEntry queue) throws JMSException {
+    return queue.policy().kind() == QueueKind.SHARED_SEND ? sharedTargets.of(queue).queue() : queue;
+  }
+
+  /** Reserves room if there is some, whether or not sending is paused. */
+  public @Nullable Admission tryReserve(QueueEntry queue, int size) {
+    QueuePolicy policy = queue.policy();
+    if (policy.maxMessages() == null && policy.maxBytes() == null) {
+      return store.tryReserve(size, NONE, storeLimit) ? storeOnly : null;
+    }
+    long id = queue.id();
+    Allowance own =
+        queues.computeIfAbsent(
+            queue, key -> new Allowance(() -> database.readPatiently(sql -> meter.of(sql, id))));
+    if (!own.tryReserve(size, orNone(policy.maxMessages()), orNone(policy.maxBytes()))) {
+      return null;
+    }
+    if (storeLimit == NONE) {
+      return own::release;
+    }
+    boolean admitted = false;
+    try {
+      admitted = store.tryReserve(size, NONE, storeLimit);
+    } finally {
+      if (!admitted) {
+        own.release(size);
+      }
+    }
+    if (!admitted) {
+      return null;
+    }
+    return released -> {
+      own.release(released);
+      store.release(released);
+    };
+  }
+
+  private String refusal(QueueEntry queue) throws JMSException {
+    if (queue.policy().kind() != QueueKind.SHARED_SEND || queue.isPaused(QueueFlow.SEND)) {
+      return refusal(queue, storeLimit);
+    }
+    SharedTargets.Target target = sharedTargets.of(queue);
+    return "Queue %s leads to system '%s'. %s"
+        .formatted(queue, target.system(), refusal(target.queue(), NONE));
+  }
+
+  private static String refusal(QueueEntry queue, long storeLimit) {
+    if (queue.isPaused(QueueFlow.SEND)) {
+      return "Sending to queue " + queue + " is paused. Resume it through the queues endpoint.";
+    }
+    QueuePolicy policy = queue.policy();
+    StringJoiner limits = new StringJoiner(", ");
+    if (policy.maxMessages() != null) {
+      limits.add("max-messages=" + policy.maxMessages());
+    }
+    if (policy.maxBytes() != null) {
+      limits.add("max-bytes=" + policy.maxBytes());
+    }
+    if (storeLimit != NONE) {
+      limits.add("rm.store.max-bytes=" + storeLimit);
+    }
+    return "Queue %s is full (%s). Consume faster, or raise the limit.".formatted(queue, limits);
+  }
+
+  private static long orNone(@Nullable Long limit) {
+    return limit == null ? NONE : limit;
+  }
+
+  /** Ends the waits of blocked producers. */
+  void close() {
+    closed = true;
+  }
+}

@@ -1,0 +1,40 @@
+package io.reliablemessaging.internal.store;
+
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+
+/** Fixed-size keys for users' text, so that no collation or length limit takes part in a match. */
+public final class Keys {
+
+  private Keys() {}
+
+  /** A 64-bit key that is never 0. It is stored, so it must never change. */
+  public static long of(String text) {
+    return nonZero(digest(text).getLong());
+  }
+
+  /** A 128-bit key, for where a collision would drop a message. */
+  public static DedupKey dedup(long queueId, String id) {
+    ByteBuffer digest = digest(queueId + ":" + id);
+    return new DedupKey(nonZero(digest.getLong()), digest.getLong());
+  }
+
+  private static long nonZero(long key) {
+    return key == 0 ? 1 : key;
+  }
+
+  private static ByteBuffer digest(String text) {
+    // Chars, not an encoding: that would give all lone surrogates one key.
+    ByteBuffer chars = ByteBuffer.allocate(2 * text.length());
+    chars.asCharBuffer().put(text);
+    try {
+      return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(chars.array()));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** A deduplication id: {@code key} is looked up and {@code check} confirms it. */
+  public record DedupKey(long key, long check) {}
+}

@@ -1,0 +1,166 @@
+package io.reliablemessaging.internal.topics;
+
+import io.reliablemessaging.internal.catalog.Catalog;
+import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.maintenance.Restoration;
+import io.reliablemessaging.internal.message.RmDestination;
+import io.reliablemessaging.internal.message.RmMessage;
+import io.reliablemessaging.internal.policy.QueueNames;
+import io.reliablemessaging.internal.selector.Selector;
+import io.reliablemessaging.internal.store.Database;
+import io.reliablemessaging.internal.store.QueueRow;
+import io.reliablemessaging.internal.store.StoreException;
+import jakarta.jms.InvalidDestinationException;
+import jakarta.jms.JMSException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the subscriptions that a publish goes to, mostly without asking the store.
+ *
+ * <p>A publish uses a list whose reading began less than {@link #FRESH_NANOS} before it did, and a
+ * new subscriber waits that long after its commit. So a publish that begins once the subscriber has
+ * returned sees it on every node, with no notification and no common clock.
+ */
+final class Routes {
+
+  /** Nodes of different releases share a store, so no release may use a list for longer. */
+  private static final long FRESH_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+
+  private static final int MAX_TOPICS = 10_000;
+
+  private record Route(QueueEntry queue, @Nullable Selector selector, @Nullable String ignored) {}
+
+  /** Publishers that arrive while the list is being read wait for that one read. */
+  private record Listing(long changes, long beganNanos, CompletableFuture<List<Route>> routes) {}
+
+  private final Database database;
+  private final Catalog catalog;
+  private final Restoration restoration;
+  private final Map<String, Listing> listings = new ConcurrentHashMap<>();
+  private final AtomicLong changes = new AtomicLong();
+
+  Routes(Database database, Catalog catalog, Restoration restoration) {
+    this.restoration = restoration;
+    this.database = database;
+    this.catalog = catalog;
+  }
+
+  static void checkName(RmDestination topic) throws InvalidDestinationException {
+    QueueNames.check(
+        topic.name().substring(topic.isTemporary() ? RmDestination.TEMPORARY_PREFIX.length() : 0));
+  }
+
+  List<QueueEntry> match(RmDestination topic, RmMessage message, @Nullable String origin)
+      throws JMSException {
+    List<Route> routes = routes(topic);
+    if (routes.isEmpty()) {
+      requireUsable(topic);
+    }
+    List<QueueEntry> targets = new ArrayList<>(routes.size());
+    for (Route route : routes) {
+      if (!route.queue.isDeleted()
+          && (origin == null || !origin.equals(route.ignored))
+          && (route.selector == null || route.selector.matches(message))) {
+        targets.add(route.queue);
+      }
+    }
+    return targets;
+  }
+
+  void requireUsable(RmDestination topic) throws JMSException {
+    Engine.call(
+        () -> {
+          catalog.requireTopic(topic);
+          return topic;
+        });
+  }
+
+  /** Returns once every later publish, on any node, sees what has been committed until now. */
+  void announce() {
+    changes.incrementAndGet();
+    if (!database.isExclusive()) {
+      // The extra millisecond covers clocks that run at slightly different rates.
+      long end = System.nanoTime() + FRESH_NANOS + TimeUnit.MILLISECONDS.toNanos(1);
+      for (long left = FRESH_NANOS; left > 0; left = end - System.nanoTime()) {
+        LockSupport.parkNanos(left);
+      }
+    }
+  }
+
+  private List<Route> routes(RmDestination topic) throws JMSException {
+    long began = System.nanoTime();
+    long seenChanges = changes.get();
+    Listing listing = listings.get(topic.name());
+    if (listing == null || !isFresh(listing, seenChanges, began)) {
+      listing = renew(topic, listing, new Listing(seenChanges, began, new CompletableFuture<>()));
+    }
+    try {
+      return listing.routes.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof StoreException failure
+          ? failure.toJmsException()
+          : new JMSException("The subscriptions cannot be read: " + e.getMessage(), null, e);
+    }
+  }
+
+  private boolean isFresh(Listing listing, long seenChanges, long nanos) {
+    return listing.changes >= seenChanges
+        && (database.isExclusive() || nanos - listing.beganNanos < FRESH_NANOS)
+        && !listing.routes.isCompletedExceptionally();
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private Listing renew(RmDestination topic, @Nullable Listing stale, Listing own)
+      throws InvalidDestinationException {
+    checkName(topic);
+    if (listings.size() > MAX_TOPICS) {
+      listings.clear();
+    }
+    Listing listing =
+        listings.compute(
+            topic.name(),
+            (name, other) ->
+                other != null && isFresh(other, own.changes, own.beganNanos) ? other : own);
+    if (listing == own) {
+      try {
+        own.routes.complete(read(topic.name(), stale));
+      } catch (Throwable e) {
+        own.routes.completeExceptionally(e);
+      }
+    }
+    return listing;
+  }
+
+  private List<Route> read(String topic, @Nullable Listing stale) throws JMSException {
+    // A subscription never changes its selector, so each is parsed once.
+    Map<Long, Route> known = new HashMap<>();
+    if (stale != null) {
+      for (Route route : stale.routes.exceptionally(e -> List.of()).getNow(List.of())) {
+        known.put(route.queue.id(), route);
+      }
+    }
+    List<Route> routes = new ArrayList<>();
+    for (QueueRow row : restoration.subscriptions(topic)) {
+      QueueRow.Subscription subscription = Objects.requireNonNull(row.subscription());
+      QueueEntry queue = catalog.remember(row);
+      Route route = known.get(row.id());
+      routes.add(
+          route != null
+              ? route
+              : new Route(queue, Selector.parse(subscription.selector()), subscription.noLocal()));
+    }
+    return routes;
+  }
+}

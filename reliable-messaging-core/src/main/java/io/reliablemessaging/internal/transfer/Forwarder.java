@@ -1,0 +1,253 @@
+package io.reliablemessaging.internal.transfer;
+
+import io.reliablemessaging.QueueFlow;
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.internal.background.Alarm;
+import io.reliablemessaging.internal.background.Threads;
+import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.delivery.Consumers;
+import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.transfer.Reply.Outcome;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** The thread that forwards one transfer queue, or stands by while another node does. */
+final class Forwarder {
+
+  private static final Log log = LogFactory.getLog(Forwarder.class);
+
+  private static final long MILLI = 1_000_000;
+  private static final long STANDBY_NANOS = 1000 * MILLI;
+  private static final long PAUSED_NANOS = 100 * MILLI;
+  private static final long FIRST_RETRY_NANOS = 5 * MILLI;
+  private static final long MAX_RETRY_NANOS = 5000 * MILLI;
+  private static final long MAX_PUSHED_BACK_NANOS = 250 * MILLI;
+
+  /** Under load, batches start this far apart so that they are large. */
+  private static final long SPACING_NANOS = 10 * MILLI;
+
+  /** For this long after an answer, messages are numbered without first asking the target. */
+  private static final long IN_TOUCH_NANOS = 1000 * MILLI;
+
+  /** A trouble is logged once it has outlasted the quick retries. */
+  private static final int QUIET_SETBACKS = 5;
+
+  private final QueueEntry queue;
+  private final Consumers node;
+  private final Link link;
+  private final Alarm alarm;
+  private final Thread thread;
+  private volatile boolean woken = true;
+  private volatile boolean stopped;
+
+  private @Nullable Outbox outbox;
+  private long inTouchUntil = System.nanoTime();
+  private long numberedNanos = inTouchUntil;
+  private int setbacks;
+
+  /** Whether the target has yet to learn that its last answer arrived. */
+  private boolean owesReceipt;
+
+  /** How many messages a request may hold. It shrinks when the far side takes fewer. */
+  private int window = Request.MAX_ENTRIES;
+
+  private long largest;
+
+  /** The id of a message that something on the way has refused by its size. */
+  private long tooLarge;
+
+  Forwarder(QueueEntry queue, Consumers node, Link link) {
+    this.queue = queue;
+    this.node = node;
+    this.link = link;
+    this.alarm = new Alarm(log, "Forwarding queue " + queue);
+    this.thread = Threads.start("transfer", this::run);
+  }
+
+  void wake() {
+    if (!woken) {
+      woken = true;
+      LockSupport.unpark(thread);
+    }
+  }
+
+  /** A request that is under way is abandoned: whoever forwards next asks what became of it. */
+  void stop() {
+    stopped = true;
+    thread.interrupt();
+  }
+
+  private void run() {
+    while (!stopped) {
+      try {
+        step();
+      } catch (InterruptedException e) {
+        return;
+      } catch (Superseded e) {
+        outbox = null;
+      } catch (IOException e) {
+        fail(e);
+      } catch (RuntimeException | OutOfMemoryError e) {
+        outbox = null;
+        fail(e);
+      }
+    }
+  }
+
+  private void step() throws IOException, InterruptedException {
+    QueuePolicy.Target target = queue.policy().target();
+    if (!mayForward() || target == null) {
+      rest(PAUSED_NANOS);
+      return;
+    }
+    if (outbox == null || outbox.owner() != node.lease().owner()) {
+      inTouchUntil = System.nanoTime();
+      outbox = Outbox.open(queue, node);
+    }
+    Outbox box = outbox;
+    if (box == null) {
+      alarm.clear();
+      rest(STANDBY_NANOS);
+    } else if (!box.unconfirmed().isEmpty()) {
+      send(box, target.queue());
+    } else if (!woken && !box.hasBacklog()) {
+      if (owesReceipt && !isInTouch()) {
+        // Lets the target forget the stream in time, should nothing more ever come.
+        owesReceipt = false;
+        link.exchange(box.request(target.queue(), List.of()));
+      } else {
+        LockSupport.parkNanos(this, STANDBY_NANOS);
+      }
+    } else if (isInTouch()) {
+      advance(box, 0, Map.of(), true);
+    } else {
+      // Messages stay pending, free to expire or be purged, while the target is away.
+      woken = false;
+      accept(box, link.exchange(box.request(target.queue(), List.of())));
+    }
+  }
+
+  private boolean mayForward() {
+    return queue.policy().kind() == QueueKind.TRANSFER
+        && !queue.isPaused(QueueFlow.TRANSFER_OUT)
+        && node.lease().isValid();
+  }
+
+  private boolean isInTouch() {
+    return inTouchUntil - System.nanoTime() > 0;
+  }
+
+  /** After a failure an empty request goes first: the last one may have arrived after all. */
+  private void send(Outbox box, String targetQueue) throws IOException, InterruptedException {
+    List<Numbered> messages =
+        box.unconfirmed().subList(0, isInTouch() ? Math.min(window, box.unconfirmed().size()) : 0);
+    long now = node.database().now();
+    List<Request.Entry> entries = new ArrayList<>(messages.size());
+    for (Numbered message : messages) {
+      boolean fits = message.data().length <= largest && message.id() != tooLarge;
+      entries.add(fits ? message.entry(now) : Request.Entry.WITHDRAWN);
+    }
+    try {
+      accept(box, link.exchange(box.request(targetQueue, entries)));
+    } catch (IOException e) {
+      boolean bySize = e instanceof Link.Rejected rejected && rejected.status == 413;
+      if (bySize && messages.size() > 1) {
+        window = messages.size() / 2;
+        return;
+      }
+      if (bySize && messages.size() == 1) {
+        tooLarge = messages.get(0).id();
+      }
+      // A proxy that limits sizes may just close the connection, so repeated failures may mean
+      // that.
+      if (setbacks > 1 && !messages.isEmpty()) {
+        window = Math.max(1, messages.size() / 2);
+      }
+      throw e;
+    }
+  }
+
+  private void accept(Outbox box, Reply reply) throws IOException {
+    long count = reply.reached() - box.confirmed();
+    if (reply.outcome() == Outcome.BEHIND
+        || reply.outcome() == Outcome.AHEAD
+        || count < 0
+        || count > box.unconfirmed().size()) {
+      startNewStream(box, count);
+      return;
+    }
+    largest = reply.largest();
+    inTouchUntil = System.nanoTime() + (reply.outcome() == Outcome.PAUSED ? 0 : IN_TOUCH_NANOS);
+    if (count > 0) {
+      owesReceipt = true;
+      setbacks = 0;
+      tooLarge = 0;
+      alarm.clear();
+      window = Math.min(Request.MAX_ENTRIES, window + window / 2 + 1);
+    }
+    if (reply.outcome() == Outcome.FULL) {
+      window = (int) Math.max(1, Math.min(window, 2 * count));
+    }
+    advance(box, (int) count, reply.refusals(), reply.outcome() == Outcome.OPEN);
+    if (reply.outcome() != Outcome.OPEN) {
+      String why = reply.outcome() == Outcome.FULL ? "is full" : "has transfer-in paused";
+      backOff(new IOException("The target queue " + why), MAX_PUSHED_BACK_NANOS);
+    }
+  }
+
+  private void advance(Outbox box, int count, Map<Long, Reply.Refusal> refusals, boolean open) {
+    boolean refills = open && count == box.unconfirmed().size();
+    if (refills) {
+      if (count > 1 && !box.hasBacklog()) {
+        rest(numberedNanos + SPACING_NANOS - System.nanoTime());
+      }
+      woken = false;
+      numberedNanos = System.nanoTime();
+    }
+    box.advance(count, refusals, refills && mayForward());
+  }
+
+  /** Only a node whose view is still current gets past the commit, and so reports. */
+  private void startNewStream(Outbox box, long difference) throws IOException {
+    long reached = box.confirmed() + difference;
+    box.startNewStream();
+    log.error(
+        difference < 0
+            ? "The target of queue %s lacks %d message(s) that it once confirmed. Was its database restored, or target.url changed? Forwarding goes on with the next message; replay those that are retained.%s"
+                .formatted(queue, -difference, Intake.unlessForgotten(reached))
+            : "The target of queue %s has had messages that this store does not know of. Was this database restored or copied? Forwarding goes on, and the target may get some messages again."
+                .formatted(queue));
+    woken = true;
+    throw new IOException("The target is at another position");
+  }
+
+  private void fail(Throwable cause) {
+    inTouchUntil = System.nanoTime();
+    backOff(cause, MAX_RETRY_NANOS);
+  }
+
+  private void backOff(Throwable cause, long maxNanos) {
+    if (setbacks >= QUIET_SETBACKS && !stopped) {
+      alarm.raise(cause);
+    }
+    long limit =
+        Math.min(maxNanos, TimeUnit.NANOSECONDS.convert(queue.policy().retry().maxDelay()));
+    rest(Math.max(FIRST_RETRY_NANOS, Math.min(limit, FIRST_RETRY_NANOS << setbacks)));
+    setbacks = Math.min(setbacks + 1, 20);
+  }
+
+  /** New messages do not cut this short. */
+  private void rest(long nanos) {
+    long end = System.nanoTime() + nanos;
+    for (long left = nanos; left > 0 && !stopped; left = end - System.nanoTime()) {
+      LockSupport.parkNanos(this, left);
+    }
+  }
+}

@@ -1,0 +1,174 @@
+package io.reliablemessaging.internal.transfer;
+
+import io.reliablemessaging.QueueFlow;
+import io.reliablemessaging.internal.catalog.Catalog;
+import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.message.DeliveryFacts;
+import io.reliablemessaging.internal.message.MessageCodec;
+import io.reliablemessaging.internal.message.Outgoing;
+import io.reliablemessaging.internal.message.RmMessage;
+import io.reliablemessaging.internal.message.RmQueue;
+import io.reliablemessaging.internal.message.TrustedClasses;
+import io.reliablemessaging.internal.message.UnreadableMessageException;
+import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.sending.FlowControl;
+import io.reliablemessaging.internal.sending.Send;
+import io.reliablemessaging.internal.sending.Sender;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.NewRow;
+import io.reliablemessaging.internal.store.ReceivedStream;
+import io.reliablemessaging.internal.transfer.Reply.Outcome;
+import io.reliablemessaging.internal.transfer.Reply.Refusal;
+import jakarta.jms.InvalidDestinationException;
+import jakarta.jms.JMSException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Stores what is new in a request, in one commit with the stream's position. Thread-safe. */
+final class Intake {
+
+  private static final Log log = LogFactory.getLog(Intake.class);
+
+  /** Bodies are checked but never deserialized here. */
+  private static final TrustedClasses NO_CLASSES = new TrustedClasses(List.of());
+
+  private static final DeliveryFacts NO_FACTS = new DeliveryFacts(1, 0, null, null, null);
+
+  private final Catalog catalog;
+  private final Sender.Route route;
+  private final long maxMessageBytes;
+
+  Intake(Catalog catalog, Sender.Route route, long maxMessageBytes) {
+    this.catalog = catalog;
+    this.route = route;
+    this.maxMessageBytes = maxMessageBytes;
+  }
+
+  Reply take(Request request) throws InvalidDestinationException {
+    QueueEntry queue = accepting(request.queue());
+    long largest = Math.min(maxMessageBytes, route.flow().largest(queue));
+    // Not a plain read: on H2, what it finds may not be synced yet.
+    ReceivedStream known =
+        route
+            .database()
+            .statement(sql -> Optional.ofNullable(ReceivedStream.find(sql, request.stream())))
+            .orElse(null);
+    long from = known == null ? 0 : known.reached();
+    Map<Long, Refusal> refusals = new HashMap<>();
+    if (request.first() > from + 1) {
+      log.error(
+          "Queue %s lacks %d transferred message(s) that this system once confirmed. Was its database restored? The sender can replay those that it has retained.%s"
+              .formatted(queue, request.first() - from - 1, unlessForgotten(from)));
+      return new Reply(Outcome.BEHIND, from, largest, refusals);
+    }
+    if (known != null && known.batch() == request.batch()) {
+      refusals.putAll(Reply.decodeRefusals(ByteBuffer.wrap(known.refusals())));
+    } else if (request.first() <= from) {
+      return new Reply(Outcome.AHEAD, from, largest, refusals);
+    }
+    if (known != null && request.first() == from + 1 && request.entries().isEmpty()) {
+      route.database().statement(sql -> known.settle(sql, route.database().now()));
+    }
+    if (queue.isPaused(QueueFlow.TRANSFER_IN)) {
+      return new Reply(Outcome.PAUSED, from, largest, refusals);
+    }
+    List<Send> sends = new ArrayList<>();
+    try {
+      long reached = admit(request, from, queue, largest, sends, refusals);
+      if (reached > from) {
+        store(
+            sends,
+            new ReceivedStream(request.stream(), reached, request.batch(), Reply.encode(refusals)),
+            from);
+      }
+      boolean all = reached >= request.first() + request.entries().size() - 1;
+      return new Reply(all ? Outcome.OPEN : Outcome.FULL, reached, largest, refusals);
+    } finally {
+      sends.forEach(Send::release);
+    }
+  }
+
+  /** A forgotten stream looks like one that a restored database never knew. */
+  static String unlessForgotten(long reached) {
+    return reached == 0
+        ? " If nothing was transferred for %d days, none is missing: the position was forgotten."
+            .formatted(ReceivedStream.KEPT_DAYS)
+        : "";
+  }
+
+  /** A request creates a queue only if this system's own settings open that name to transfers. */
+  private QueueEntry accepting(String name) throws InvalidDestinationException {
+    QueueEntry known = catalog.find(Keys.of(name));
+    QueuePolicy policy =
+        known == null ? catalog.policies().resolve(name, Map.of()) : known.policy();
+    if (!policy.acceptTransfers()) {
+      throw new InvalidDestinationException("The queue does not accept transfers");
+    }
+    return catalog.named(name);
+  }
+
+  /**
+   * Takes or refuses the entries after a position until the queue is full, and returns the last.
+   */
+  private long admit(
+      Request request,
+      long from,
+      QueueEntry queue,
+      long largest,
+      List<Send> sends,
+      Map<Long, Refusal> refusals) {
+    long reached = from;
+    for (long i = from + 1 - request.first(); i < request.entries().size(); i++) {
+      Request.Entry entry = request.entries().get((int) i);
+      int size = entry.data().length;
+      boolean fits = size > 0 && size <= largest;
+      NewRow row = fits ? row(queue, entry) : null;
+      if (row == null) {
+        refusals.put(reached + 1, fits ? Refusal.UNREADABLE : Refusal.TOO_LARGE);
+      } else {
+        FlowControl.Admission room = route.flow().tryReserve(queue, size);
+        if (room == null) {
+          break;
+        }
+        sends.add(new Send(queue, row, room));
+      }
+      reached++;
+    }
+    return reached;
+  }
+
+  /** Null if the entry is not a message. */
+  private static @Nullable NewRow row(QueueEntry queue, Request.Entry entry) {
+    try {
+      RmMessage message = MessageCodec.decode(entry.data(), NO_FACTS, NO_CLASSES);
+      long delay = message.getJMSDeliveryTime() - message.getJMSTimestamp() - entry.ageMillis();
+      var outgoing =
+          Outgoing.transferred(
+              message, new RmQueue(queue.name()), entry.data(), delay, entry.lifeMillis());
+      return Sender.row(queue, outgoing, true);
+    } catch (UnreadableMessageException | JMSException e) {
+      log.debug("A transferred message is refused", e);
+      return null;
+    }
+  }
+
+  private void store(List<Send> sends, ReceivedStream stream, long from) {
+    route
+        .commits()
+        .writeAlone(
+            sends,
+            sql -> {
+              if (!stream.advance(sql, from, route.database().now())) {
+                throw new Superseded();
+              }
+              return 0;
+            });
+  }
+}

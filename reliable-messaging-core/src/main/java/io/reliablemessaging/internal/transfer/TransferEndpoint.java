@@ -1,0 +1,128 @@
+package io.reliablemessaging.internal.transfer;
+
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Alarm;
+import io.reliablemessaging.internal.catalog.Catalog;
+import io.reliablemessaging.internal.sending.Sender;
+import io.reliablemessaging.internal.store.StoreException;
+import jakarta.jms.InvalidDestinationException;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@code POST /rm/transfer}, whatever the web server. Call {@link #screen} before reading the body,
+ * read no more than one byte past {@link #maxRequestBytes()}, and pass that to {@link #receive}.
+ */
+public final class TransferEndpoint {
+
+  public static final String PATH = "/rm/transfer";
+  static final String MEDIA_TYPE = "application/vnd.reliable-messaging.transfer";
+
+  private static final String BEARER = "Bearer ";
+  private static final Log log = LogFactory.getLog(TransferEndpoint.class);
+
+  /** What to send back. */
+  @SuppressWarnings("ArrayRecordComponent")
+  public record Answer(int status, Map<String, String> headers, byte[] body) {
+
+    static Answer error(int status, String text) {
+      Map<String, String> headers = new HashMap<>();
+      headers.put("Content-Type", "text/plain;charset=UTF-8");
+      if (status == 401) {
+        headers.put("WWW-Authenticate", "Bearer");
+      } else if (status == 405) {
+        headers.put("Allow", "POST");
+      }
+      return new Answer(status, headers, (text + "\n").getBytes(StandardCharsets.UTF_8));
+    }
+  }
+
+  private final List<byte[]> tokens;
+  private final int maxRequestBytes;
+  private final Intake intake;
+  private final Alarm alarm = new Alarm(log, "Storing transferred messages");
+
+  public TransferEndpoint(Catalog catalog, Sender.Route route, ReliableMessagingSettings settings) {
+    long maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
+    this.tokens =
+        settings.getTransfer().getTokens().stream()
+            .map(token -> token.getBytes(StandardCharsets.UTF_8))
+            .toList();
+    this.maxRequestBytes =
+        Math.toIntExact(
+            Math.max(maxMessageBytes, Request.MAX_DATA_BYTES) + Request.MAX_FRAMING_BYTES);
+    this.intake = new Intake(catalog, route, maxMessageBytes);
+  }
+
+  /** Without tokens there must be no such route. */
+  public boolean isEnabled() {
+    return !tokens.isEmpty();
+  }
+
+  public int maxRequestBytes() {
+    return maxRequestBytes;
+  }
+
+  /** The refusal that a request's headers earn it, or null. An unknown length is negative. */
+  public @Nullable Answer screen(String method, @Nullable String authorization, long length) {
+    if (!isAuthorized(authorization)) {
+      return Answer.error(401, "Present one of rm.transfer.tokens as a bearer token.");
+    }
+    if (!method.equals("POST")) {
+      return Answer.error(405, "Transfers are posted.");
+    }
+    return length > maxRequestBytes ? tooLarge() : null;
+  }
+
+  private boolean isAuthorized(@Nullable String authorization) {
+    if (authorization == null
+        || !authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
+      return false;
+    }
+    byte[] presented = authorization.substring(BEARER.length()).getBytes(StandardCharsets.UTF_8);
+    boolean known = false;
+    for (byte[] token : tokens) {
+      // The time this takes depends on the length of its first argument alone.
+      known |= MessageDigest.isEqual(presented, token);
+    }
+    return known;
+  }
+
+  public Answer tooLarge() {
+    return Answer.error(
+        413,
+        "A request may have %d bytes. Send less, or raise rm.producer.max-message-size."
+            .formatted(maxRequestBytes));
+  }
+
+  /** Stores a request that passed {@link #screen}. Blocks until it is durable. */
+  public Answer receive(byte[] body) {
+    if (body.length > maxRequestBytes) {
+      return tooLarge();
+    }
+    Request request;
+    try {
+      request = Request.decode(body);
+    } catch (IllegalArgumentException e) {
+      return Answer.error(400, "The request cannot be read: " + e.getMessage() + ".");
+    }
+    try {
+      Reply reply = intake.take(request);
+      alarm.clear();
+      return new Answer(200, Map.of("Content-Type", MEDIA_TYPE), reply.encode());
+    } catch (InvalidDestinationException e) {
+      return Answer.error(403, "The queue does not accept transfers. Set its accept-transfers.");
+    } catch (Superseded e) {
+      return Answer.error(409, "Another request has just moved this stream on. Ask again.");
+    } catch (StoreException e) {
+      alarm.raise(e);
+      return Answer.error(503, "The store is not available. Try again.");
+    }
+  }
+}

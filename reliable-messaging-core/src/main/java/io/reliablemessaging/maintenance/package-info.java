@@ -1,5 +1,0 @@
-/** Internal. Background duties: the node's lease, recovery, expiry, tidying and the sweeper. */
-@NullMarked
-package io.reliablemessaging.maintenance;
-
-import org.jspecify.annotations.NullMarked;

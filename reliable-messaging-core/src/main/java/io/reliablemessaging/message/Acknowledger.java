@@ -1,9 +1,0 @@
-package io.reliablemessaging.message;
-
-import jakarta.jms.JMSException;
-
-/** What {@code Message.acknowledge()} calls: the session that delivered the message. */
-@FunctionalInterface
-public interface Acknowledger {
-  void acknowledge() throws JMSException;
-}

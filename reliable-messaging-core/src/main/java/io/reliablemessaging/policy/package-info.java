@@ -1,5 +1,0 @@
-/** Internal. Checks settings and works out what holds for each queue. Does no I/O. */
-@NullMarked
-package io.reliablemessaging.policy;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Internal. Stores sends: group commit, asynchronous sends, joining Spring's transactions, and flow
- * control.
- */
-@NullMarked
-package io.reliablemessaging.sending;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Internal. All SQL: whole operations on the store's tables, one class for each dialect, and the
- * schema.
- */
-@NullMarked
-package io.reliablemessaging.store;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Internal. Topics and client ids across nodes. A subscription is a queue, and a publish is one
- * send to the queues of all matching subscriptions.
- */
-@NullMarked
-package io.reliablemessaging.topics;
-
-import org.jspecify.annotations.NullMarked;

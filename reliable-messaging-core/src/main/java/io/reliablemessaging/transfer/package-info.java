@@ -1,5 +1,0 @@
-/** Internal. Forwards transfer queues over HTTP, and receives what other systems forward. */
-@NullMarked
-package io.reliablemessaging.transfer;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,51 @@
+package io.reliablemessaging.internal.admin;
+
+import static io.reliablemessaging.internal.engine.TestNodes.fill;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.reliablemessaging.QueueStatus;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.TestNodes;
+import io.reliablemessaging.testing.TestStore;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** A node's first count of more messages than a caller waits for. */
+class LongQueuesTest {
+  private static final int MESSAGES = CachedCount.CALLER_ROWS + 1000;
+
+  private final TestNodes nodes = new TestNodes(TestStore.EMBEDDED);
+  private final Engine engine = nodes.start();
+
+  @AfterEach
+  void close() {
+    nodes.close();
+  }
+
+  @Test
+  void isALowerBoundWithNoTimeUntilItIsDone() throws Exception {
+    fill(engine, "q", MESSAGES, "JMSXGroupID", "never bundled");
+    var admin = new StoreAdmin(engine);
+
+    QueueStatus first = admin.describe("q").status();
+
+    assertThat(first.countedAt()).isNull();
+    assertThat(first.pending()).isEqualTo(CachedCount.CALLER_ROWS);
+    assertThat(
+            await()
+                .until(() -> admin.describe("q").status(), now -> now.countedAt() != null)
+                .pending())
+        .isEqualTo(MESSAGES);
+  }
+
+  @Test
+  void isExactAtOnceWhenBundlesMakeTheRowsFew() throws Exception {
+    fill(engine, "q", MESSAGES);
+
+    QueueStatus first = new StoreAdmin(engine).describe("q").status();
+
+    assertThat(first.countedAt()).isNotNull();
+    assertThat(first.pending()).isEqualTo(MESSAGES);
+  }
+}

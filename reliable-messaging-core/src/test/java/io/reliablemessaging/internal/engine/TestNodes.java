@@ -1,0 +1,173 @@
+package io.reliablemessaging.internal.engine;
+
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.delivery.Receiver;
+import io.reliablemessaging.internal.message.Outgoing;
+import io.reliablemessaging.internal.message.RmQueue;
+import io.reliablemessaging.internal.message.RmTextMessage;
+import io.reliablemessaging.internal.selector.Selector;
+import io.reliablemessaging.internal.sending.Sender;
+import io.reliablemessaging.internal.store.Database;
+import io.reliablemessaging.internal.store.Heads;
+import io.reliablemessaging.internal.store.Inserts;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.NewRow;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.DeliveryMode;
+import jakarta.jms.JMSException;
+import jakarta.jms.Session;
+import jakarta.jms.TextMessage;
+import java.sql.Connection;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+
+/** Nodes on one throw-away store, driven through the engine. */
+public final class TestNodes implements AutoCloseable {
+
+  /** PostgreSQL gives rows the multiples of this as ids. */
+  static final long ID_STEP = 128;
+
+  public final TestDatabase database;
+  private final List<Engine> engines = new CopyOnWriteArrayList<>();
+
+  public TestNodes(TestStore store) {
+    database = TestDatabase.create(store);
+  }
+
+  public Engine start() {
+    return start(settings -> {});
+  }
+
+  public Engine start(Consumer<ReliableMessagingSettings> customizer) {
+    return start(database.storeDataSource(), customizer);
+  }
+
+  public Engine start(DataSource dataSource, Consumer<ReliableMessagingSettings> customizer) {
+    var settings = new ReliableMessagingSettings();
+    settings.getStore().setDirectory(database.directory());
+    customizer.accept(settings);
+    Engine engine = Engine.start(settings, dataSource);
+    engines.add(engine);
+    return engine;
+  }
+
+  /** Sends to queue "q", with the property wanted = yes, and leaves the transaction open. */
+  public Connection openSend(Engine engine, String text) throws Exception {
+    Connection connection = database.dataSource().getConnection();
+    connection.setAutoCommit(false);
+    NewRow row = Sender.row(engine.queue("q"), message("q", text, 4, 0, 0, "wanted", "yes"), false);
+    Database store = engine.durable().database();
+    store.on(connection, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
+    return connection;
+  }
+
+  /** A text message; {@code properties} are names and values in turn. */
+  public static Outgoing message(
+      String queue, String text, int priority, long timeToLive, long delay, String... properties)
+      throws JMSException {
+    var message = new RmTextMessage();
+    message.setText(text);
+    for (int i = 0; i < properties.length; i += 2) {
+      message.setStringProperty(properties[i], properties[i + 1]);
+    }
+    return Outgoing.stamp(
+        message, new RmQueue(queue), DeliveryMode.PERSISTENT, priority, timeToLive, delay);
+  }
+
+  public static void send(Engine engine, Outgoing... messages) throws JMSException {
+    SessionWork work = engine.openSession(Session.SESSION_TRANSACTED, e -> {});
+    for (Outgoing message : messages) {
+      work.sends().send(List.of(engine.sendTarget(message.destination())), message);
+    }
+    work.commit();
+  }
+
+  public static void send(Engine engine, String queue, String text, String... properties)
+      throws JMSException {
+    send(engine, message(queue, text, 4, 0, 0, properties));
+  }
+
+  /** Sends the texts "0", "1" and so on. */
+  public static void fill(Engine engine, String queue, int count, String... properties)
+      throws JMSException {
+    for (int from = 0; from < count; from += 500) {
+      Outgoing[] messages = new Outgoing[Math.min(500, count - from)];
+      for (int i = 0; i < messages.length; i++) {
+        messages[i] = message(queue, Integer.toString(from + i), 4, 0, 0, properties);
+      }
+      send(engine, messages);
+    }
+  }
+
+  /** Sends the same, each in a row of its own. */
+  public static void fillSingly(Engine engine, String queue, int count) throws JMSException {
+    for (int i = 0; i < count; i++) {
+      send(engine, queue, Integer.toString(i));
+    }
+  }
+
+  public static int count(Engine engine, String queue, State state) {
+    return engine
+        .durable()
+        .database()
+        .readPatiently(sql -> Heads.count(sql, state, Keys.of(queue), Integer.MAX_VALUE));
+  }
+
+  /** A transacted consumer. */
+  public static final class Client implements AutoCloseable {
+
+    public final SessionWork work;
+    private final Receiver receiver;
+
+    public Client(Engine engine, String queue) throws JMSException {
+      this(engine, queue, null);
+    }
+
+    public Client(Engine engine, String queue, String selector) throws JMSException {
+      work = engine.openSession(Session.SESSION_TRANSACTED, e -> {});
+      receiver = engine.receiver(engine.queue(queue), Selector.parse(selector));
+      receiver.start();
+    }
+
+    public TextMessage receive() throws JMSException {
+      return Objects.requireNonNull(
+          (TextMessage) work.receive(receiver, 20_000), "no message came");
+    }
+
+    public TextMessage receive(long timeoutMillis) throws JMSException {
+      return (TextMessage) work.receive(receiver, timeoutMillis);
+    }
+
+    public TextMessage receiveNoWait() throws JMSException {
+      return receive(0);
+    }
+
+    /** Receives and commits so many messages, one after another. */
+    public List<String> drain(int count) throws JMSException {
+      List<String> texts = new ArrayList<>();
+      while (texts.size() < count) {
+        texts.add(receive().getText());
+        work.commit();
+      }
+      return texts;
+    }
+
+    @Override
+    public void close() {
+      receiver.close();
+      work.close();
+    }
+  }
+
+  @Override
+  public void close() {
+    engines.forEach(Engine::close);
+    database.close();
+  }
+}
