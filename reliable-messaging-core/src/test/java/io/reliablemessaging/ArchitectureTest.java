@@ -28,7 +28,7 @@ class ArchitectureTest {
   private static final List<List<String>> LAYERS =
       List.of(
           List.of("listener", "jms", "admin"),
-          List.of("topics"),
+          List.of("topics", "payload"),
           List.of("engine"),
           List.of("sending", "delivery", "maintenance", "transfer"),
           List.of("catalog"),
@@ -43,7 +43,7 @@ class ArchitectureTest {
   void everyPackageBelongsToALayer() {
     classes()
         .that()
-        .resideOutsideOfPackage(ROOT)
+        .resideOutsideOfPackages(ROOT, ROOT + ".listener")
         .should()
         .resideInAnyPackage(packages(LAYERS))
         .check(MAIN);
@@ -106,7 +106,7 @@ class ArchitectureTest {
   private static String[] packages(List<List<String>> layers) {
     return layers.stream()
         .flatMap(List::stream)
-        .map(name -> ROOT + (name.equals("listener") ? "." : ".internal.") + name + "..")
+        .map(name -> ROOT + ".internal." + name + "..")
         .toArray(String[]::new);
   }
 }

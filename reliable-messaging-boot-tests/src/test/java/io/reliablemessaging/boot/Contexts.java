@@ -3,6 +3,7 @@ package io.reliablemessaging.boot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.boot.internal.ConfigurationFailureAnalyzer;
 import java.nio.file.Path;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;

@@ -1,6 +1,6 @@
 package io.reliablemessaging.boot;
 
-import io.reliablemessaging.boot.listener.ListenerAutoConfiguration;
+import io.reliablemessaging.boot.internal.listener.ListenerAutoConfiguration;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.jms.autoconfigure.JmsAutoConfiguration;

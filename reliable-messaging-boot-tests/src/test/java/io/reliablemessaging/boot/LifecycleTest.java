@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.QueueSettings;
+import io.reliablemessaging.boot.internal.ReliableMessagingHints;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;

@@ -3,6 +3,8 @@ package io.reliablemessaging.listener;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import io.reliablemessaging.internal.message.PropertyRules;
 import io.reliablemessaging.internal.message.RmTextMessage;
+import io.reliablemessaging.internal.payload.JsonReading;
+import io.reliablemessaging.internal.payload.JsonSubtypes;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageFormatException;
@@ -25,9 +27,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.jms.support.JmsHeaderMapper;
 import org.springframework.jms.support.converter.MessageConversionException;
-import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.jms.support.converter.SimpleMessageConverter;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ConcurrentReferenceHashMap;
 import org.springframework.util.MimeTypeUtils;
 import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.core.JacksonException;
@@ -46,8 +48,7 @@ import tools.jackson.databind.json.JsonMapper;
  */
 public final class JsonMessageConverter extends SimpleMessageConverter {
 
-  static final String CONTENT_TYPE = JmsHeaderMapper.CONTENT_TYPE_PROPERTY;
-
+  private final Map<ResolvableType, JsonReading> readings = new ConcurrentReferenceHashMap<>();
   private final SingletonSupplier<JsonSubtypes> json;
   private final SingletonSupplier<ObjectMapper> everyField;
   private final boolean readsUnlabelled;
@@ -102,15 +103,14 @@ public final class JsonMessageConverter extends SimpleMessageConverter {
    * returned as it is, and may be of another type.
    */
   public @Nullable Object fromMessage(Message message, ResolvableType type) throws JMSException {
-    return reading(type, true).fromMessage(message);
-  }
-
-  /** The converter for a listener whose parameter has this type. */
-  MessageConverter reading(ResolvableType type, boolean unlabelledToo) {
+    Object body = fromMessage(message);
     Class<?> raw = type.toClass();
-    return raw.isAssignableFrom(String.class) || raw == byte[].class
-        ? this
-        : new JsonReading(this, json.obtain(), type, readsUnlabelled && unlabelledToo);
+    if (raw.isAssignableFrom(String.class) || raw == byte[].class) {
+      return body;
+    }
+    return readings
+        .computeIfAbsent(type, key -> new JsonReading(json.obtain(), key, readsUnlabelled))
+        .fromBody(message, body);
   }
 
   private Message toJson(Object object, Session session) throws JMSException {
@@ -127,7 +127,8 @@ public final class JsonMessageConverter extends SimpleMessageConverter {
       throw new MessageConversionException(
           "A " + object.getClass().getName() + " cannot be written as JSON", e);
     }
-    message.setStringProperty(CONTENT_TYPE, MimeTypeUtils.APPLICATION_JSON_VALUE);
+    message.setStringProperty(
+        JmsHeaderMapper.CONTENT_TYPE_PROPERTY, MimeTypeUtils.APPLICATION_JSON_VALUE);
     message.setStringProperty(PropertyRules.PAYLOAD_TYPE, simpleName(object));
     return message;
   }

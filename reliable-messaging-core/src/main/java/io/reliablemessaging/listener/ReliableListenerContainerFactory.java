@@ -1,5 +1,7 @@
 package io.reliablemessaging.listener;
 
+import io.reliablemessaging.internal.listener.ListenerSetup;
+import io.reliablemessaging.internal.listener.ReliableListenerContainer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryAware;

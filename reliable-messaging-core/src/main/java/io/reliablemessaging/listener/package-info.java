@@ -1,7 +1,4 @@
-/**
- * The public API for listeners. Gives Spring's listener containers their guarantees: exactly once
- * for a {@code @Transactional} method, at least once for any other.
- */
+/** The public API for listeners and their payloads. */
 @NullMarked
 package io.reliablemessaging.listener;
 

@@ -1,8 +1,4 @@
-/**
- * Auto-configuration: the settings, the choice of store and the beans that applications use.
- * Internal, but for {@link ReliableMessagingDataSource} and the name of {@link
- * ReliableMessagingAutoConfiguration}.
- */
+/** The names that an application on Spring Boot may use. */
 @NullMarked
 package io.reliablemessaging.boot;
 

@@ -9,6 +9,7 @@ import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
+import io.reliablemessaging.boot.internal.listener.ListenerAutoConfiguration;
 import io.reliablemessaging.internal.catalog.LocalListeners;
 import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.internal.store.State;

@@ -23,7 +23,7 @@ final class Parked {
     AppBuilder app =
         run.app()
             .listeners(Listeners.Groups.class)
-            .with("logging.level.io.reliablemessaging.listener=error")
+            .with("logging.level.io.reliablemessaging.internal.listener=error")
             .withQueue("retry.delay=1d", "retry.max-delay=1d");
     measure(
         run, app, Traffic.fanin(Senders::groups), Map.of(Senders.GROUP_ID, Listeners.Groups.STUCK));

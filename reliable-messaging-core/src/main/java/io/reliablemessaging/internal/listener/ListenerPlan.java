@@ -1,0 +1,195 @@
+package io.reliablemessaging.internal.listener;
+
+import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.listener.JsonMessageConverter;
+import jakarta.jms.Message;
+import jakarta.jms.MessageListener;
+import jakarta.jms.Session;
+import java.lang.reflect.Method;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.MethodParameter;
+import org.springframework.core.ResolvableType;
+import org.springframework.jms.config.JmsListenerEndpoint;
+import org.springframework.jms.config.MethodJmsListenerEndpoint;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.SessionAwareMessageListener;
+import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.ClassUtils;
+
+/** Works out the strongest guarantee that one listener can have, and the layers that give it. */
+final class ListenerPlan {
+
+  private final Object listener;
+  private final Object bean;
+  private final Method method;
+  private final String name;
+
+  private Target target;
+  private @Nullable MethodListener adapter;
+
+  ListenerPlan(@Nullable JmsListenerEndpoint endpoint, String id, Object listener) {
+    this.listener = listener;
+    this.target = Target.of(listener);
+    if (endpoint instanceof MethodJmsListenerEndpoint annotated
+        && annotated.getBean() != null
+        && annotated.getMethod() != null) {
+      this.bean = annotated.getBean();
+      this.method = annotated.getMethod();
+    } else {
+      this.bean = listener;
+      this.method =
+          listener instanceof SessionAwareMessageListener
+              ? ClassUtils.getMethod(
+                  SessionAwareMessageListener.class, "onMessage", Message.class, Session.class)
+              : ClassUtils.getMethod(MessageListener.class, "onMessage", Message.class);
+    }
+    Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
+    this.name =
+        ClassUtils.isLambdaClass(type)
+            ? id
+            : ClassUtils.getShortName(type) + "." + method.getName();
+  }
+
+  String name() {
+    return name;
+  }
+
+  Target target() {
+    return target;
+  }
+
+  /** Takes over from Spring's adapter. A subclass of it is somebody's own, and stays. */
+  void adaptMethod(QueuePolicy policy, @Nullable JsonMessageConverter json) {
+    if (listener.getClass() == MessagingMessageListenerAdapter.class) {
+      var original = (MessagingMessageListenerAdapter) listener;
+      adapter = new MethodListener(name, original, policy.batchSize() > 1, json);
+      target = adapter;
+    }
+    if (adapter == null) {
+      checkEndsInTime("a custom adapter calls it", AsyncResult.isReturnedBy(method));
+    }
+    AsyncResult.check(name, method);
+    if (takesBatches() && hasReply()) {
+      throw new ConfigurationException(
+          "Listener " + name + " takes batches and returns a value, but a batch has no one reply.",
+          "Make the method void and send its replies with a JmsTemplate, or set batch-size to 1.");
+    }
+  }
+
+  private boolean hasReply() {
+    ResolvableType type = ResolvableType.forMethodParameter(new MethodParameter(method, -1));
+    Class<?> value = (AsyncResult.isAwaitable(type.toClass()) ? type.getGeneric() : type).toClass();
+    return value != void.class && value != Void.class && !value.getName().equals("kotlin.Unit");
+  }
+
+  /** For a listener that is left to Spring, which waits for no work after the method. */
+  void checkEndsInTime(String why) {
+    checkEndsInTime(why, AsyncResult.isReturnedBy(method) || AsyncBypass.isAnnotated(bean, method));
+  }
+
+  private void checkEndsInTime(String why, boolean late) {
+    if (late) {
+      throw new ConfigurationException(
+          "The work of listener %s ends after it returns, and the acknowledgement cannot wait, because %s."
+              .formatted(name, why),
+          "Let the method finish its work before it returns, or give it the rmListenerContainerFactory.");
+    }
+  }
+
+  void keepOnContainerThread(@Nullable BeanFactory beans) {
+    target = AsyncBypass.around(target, name, bean, method, beans);
+  }
+
+  boolean takesBatches() {
+    return adapter != null && adapter.takesBatches();
+  }
+
+  /**
+   * Puts the acknowledgement into the listener's transaction if that can be done.
+   *
+   * @param outer the manager that the container was given
+   */
+  Guarantee joinTransaction(
+      AbstractMessageListenerContainer container,
+      Engine engine,
+      QueuePolicy policy,
+      @Nullable PlatformTransactionManager outer,
+      @Nullable BeanFactory beans) {
+    TransactionalMethod own = TransactionalMethod.find(bean, method);
+    if (own == null && outer == null) {
+      return TransactionalMethod.isAnnotated(bean, method)
+          ? Guarantee.atLeastOnce(
+              "no Spring proxy applies its @Transactional; that takes a DataSource and a transaction manager")
+          : Guarantee.NOT_TRANSACTIONAL;
+    }
+    TransactionManager manager = own == null ? outer : own.manager(beans);
+    String obstacle = obstacle(container, policy, own, outer != null && manager == outer);
+    StoreTransactions.Verdict verdict =
+        obstacle != null
+            ? new StoreTransactions.Verdict(obstacle)
+            : StoreTransactions.judge(manager, engine.dataSource());
+    BooleanSupplier acknowledges = verdict.acknowledges(name, policy.requireExactlyOnce());
+    if (own != null && manager instanceof PlatformTransactionManager && !own.proxy().isFrozen()) {
+      var advice = new AcknowledgingAdvice(target, own, adapter, acknowledges);
+      own.adviseInside(advice);
+      target = advice;
+    }
+    if (outer != null) {
+      var transaction =
+          new TransactionTemplate(outer, SpringInternals.transactionDefinition(container));
+      target =
+          new ContainerTransaction(target, transaction, own == null ? acknowledges : () -> false);
+    }
+    if (verdict.obstacle() != null) {
+      return Guarantee.atLeastOnce(verdict.obstacle());
+    }
+    target = exactlyOnce(target);
+    return AsyncResult.isAwaitable(method.getReturnType()) && !AsyncBypass.isAnnotated(bean, method)
+        ? Guarantee.atLeastOnce(
+            "its transaction does not cover what its "
+                + method.getReturnType().getSimpleName()
+                + " does on other threads")
+        : Guarantee.EXACTLY_ONCE;
+  }
+
+  /** What the listener sends outside its transaction commits by itself. */
+  private static Target exactlyOnce(Target listener) {
+    return invocation -> {
+      invocation.work.prepareForTransaction();
+      invocation.work.sends().setHoldsSends(false);
+      try {
+        listener.call(invocation);
+      } finally {
+        invocation.work.sends().setHoldsSends(true);
+      }
+    };
+  }
+
+  private @Nullable String obstacle(
+      AbstractMessageListenerContainer container,
+      QueuePolicy policy,
+      @Nullable TransactionalMethod own,
+      boolean insideContainerTransaction) {
+    if (!policy.persistent()) {
+      return "its messages are held in memory, not in the database";
+    }
+    if (!container.isSessionTransacted() && !container.isAcknowledgeAfterListener()) {
+      return "its container leaves acknowledging to it";
+    }
+    if (own == null) {
+      return null;
+    }
+    if (adapter == null && method.getReturnType() != void.class) {
+      return "a custom adapter sends its reply after the transaction";
+    }
+    return own.obstacle(insideContainerTransaction);
+  }
+}

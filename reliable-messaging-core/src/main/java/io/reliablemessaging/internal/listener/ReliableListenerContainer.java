@@ -1,0 +1,116 @@
+package io.reliablemessaging.internal.listener;
+
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import io.reliablemessaging.internal.engine.PatientConsumer;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.Session;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jms.listener.DefaultMessageListenerContainer;
+import org.springframework.jms.listener.SessionAwareMessageListener;
+
+/** Spring's container, less the shared locks it takes for each message and its wait at stop. */
+public final class ReliableListenerContainer extends DefaultMessageListenerContainer {
+
+  /** How many messages a consumer takes before it looks at the container's state again. */
+  private static final int RUN_LENGTH = 64;
+
+  /** The longest receive that stopping the connection ends at once. */
+  private static final long LONGEST_WAIT_MILLIS = 1000;
+
+  /** Waking hundreds of idle threads every second would cost more than all else on an idle node. */
+  private static final long IDLE_WAIT_MILLIS = 30_000;
+
+  private final Set<PatientConsumer> waitingIdly = ConcurrentHashMap.newKeySet();
+  private volatile boolean fullyScaled;
+
+  @Override
+  protected boolean receiveAndExecute(
+      Object invoker, @Nullable Session session, @Nullable MessageConsumer consumer)
+      throws JMSException {
+    fullyScaled = getScheduledConsumerCount() - getPausedTaskCount() >= getMaxConcurrentConsumers();
+    int limit = getMaxMessagesPerTask() < 0 ? RUN_LENGTH : 1;
+    int received = 0;
+    while (received < limit && isRunning() && super.receiveAndExecute(invoker, session, consumer)) {
+      received++;
+    }
+    return received > 0;
+  }
+
+  @Override
+  protected void scheduleNewInvokerIfAppropriate() {
+    if (!fullyScaled) {
+      super.scheduleNewInvokerIfAppropriate();
+    }
+  }
+
+  /** Spring makes a session proxy for each message, even when its observation is switched off. */
+  @Override
+  @SuppressWarnings("rawtypes")
+  protected void doInvokeListener(
+      SessionAwareMessageListener listener, Session session, Message message) throws JMSException {
+    if (listener instanceof GuardedListener guard && isExposeListenerSession() && !isObserved()) {
+      guard.onMessage(message, session);
+    } else {
+      super.doInvokeListener(listener, session, message);
+    }
+  }
+
+  @Override
+  protected void invokeErrorHandler(Throwable thrown) {
+    GuardedListener.restoringThread(super::invokeErrorHandler).handleError(thrown);
+  }
+
+  private boolean isObserved() {
+    ObservationRegistry registry = getObservationRegistry();
+    Observation current = registry == null ? null : registry.getCurrentObservation();
+    return current != null && !current.isNoop();
+  }
+
+  @Override
+  protected @Nullable Message receiveMessage(MessageConsumer consumer) throws JMSException {
+    // Drops a late interrupt of the last call. A shutdown stops the container before it interrupts.
+    Thread.interrupted();
+    if (consumer instanceof PatientConsumer patient && patient.isIdle() && mayWaitIdly()) {
+      waitingIdly.add(patient);
+      try {
+        return patient.receiveWhile(this::isRunning, IDLE_WAIT_MILLIS);
+      } finally {
+        waitingIdly.remove(patient);
+      }
+    }
+    long timeout = getReceiveTimeout();
+    long left = timeout == RECEIVE_TIMEOUT_INDEFINITE_WAIT ? Long.MAX_VALUE : timeout;
+    Message message;
+    do {
+      message = receiveFromConsumer(consumer, Math.min(left, LONGEST_WAIT_MILLIS));
+      left -= LONGEST_WAIT_MILLIS;
+    } while (message == null && left > 0 && isRunning());
+    return message;
+  }
+
+  /** Whether an empty receive would end no transaction and no thread, and a stop reaches it. */
+  private boolean mayWaitIdly() {
+    return getTransactionManager() == null
+        && getMaxMessagesPerTask() < 0
+        && getCacheLevel() >= CACHE_CONSUMER
+        && getScheduledConsumerCount() <= getConcurrentConsumers();
+  }
+
+  /** A connection that others share goes on running, so its stop would wake nobody. */
+  @Override
+  protected void stopSharedConnection() {
+    waitingIdly.forEach(PatientConsumer::wake);
+    super.stopSharedConnection();
+  }
+
+  @Override
+  protected void doShutdown() throws JMSException {
+    GuardedListener.prepareShutdown(this);
+    super.doShutdown();
+  }
+}

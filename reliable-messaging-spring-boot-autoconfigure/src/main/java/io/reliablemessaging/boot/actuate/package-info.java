@@ -1,5 +1,0 @@
-/** Internal. The queues endpoint, its dashboard, the meters and the health indicator. */
-@NullMarked
-package io.reliablemessaging.boot.actuate;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,43 @@
+package io.reliablemessaging.boot.internal.actuate;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The segments of a request after {@code /queues}. A queue's name may span several. */
+record QueuePath(List<String> segments) {
+
+  /**
+   * Stands for the name in the {@code queue} parameter. Servers and firewalls refuse or rewrite
+   * paths with characters such as {@code %} and {@code ;}, which names may hold.
+   */
+  private static final String PLACEHOLDER = "-";
+
+  boolean startsWith(String segment) {
+    return !segments.isEmpty() && segments.get(0).equals(segment);
+  }
+
+  String last() {
+    return segments.isEmpty() ? "" : segments.get(segments.size() - 1);
+  }
+
+  QueuePath parent() {
+    return new QueuePath(segments.subList(0, Math.max(0, segments.size() - 1)));
+  }
+
+  boolean endsWith(String resource) {
+    return segments.size() > 1 && last().equals(resource);
+  }
+
+  String queue(@Nullable String parameter) {
+    String name = String.join("/", segments);
+    if (parameter == null) {
+      return name;
+    }
+    // Otherwise a rule that grants one queue's path would grant every queue.
+    if (!name.equals(PLACEHOLDER)) {
+      throw new IllegalArgumentException(
+          "With the queue parameter, write '-' for the name in the path.");
+    }
+    return parameter;
+  }
+}

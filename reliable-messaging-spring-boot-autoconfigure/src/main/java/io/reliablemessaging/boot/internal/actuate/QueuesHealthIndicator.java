@@ -1,0 +1,42 @@
+package io.reliablemessaging.boot.internal.actuate;
+
+import io.reliablemessaging.Diagnosis;
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.internal.store.StoreHealth;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.dao.DataAccessException;
+
+/**
+ * DOWN when the store does not answer, or cannot keep or deliver messages. Other problems are
+ * details of an UP status, since they are no reason to keep traffic from a node.
+ */
+final class QueuesHealthIndicator implements HealthIndicator {
+
+  private final QueueAdmin admin;
+
+  QueuesHealthIndicator(QueueAdmin admin) {
+    this.admin = admin;
+  }
+
+  @Override
+  public Health health() {
+    try {
+      Diagnosis diagnosis = admin.diagnose();
+      boolean faulty =
+          diagnosis.problems().stream()
+              .map(Diagnosis.Problem::type)
+              .anyMatch(StoreHealth.FAULTS::contains);
+      return (faulty ? Health.down() : Health.up())
+          .withDetail("store", diagnosis.storeType())
+          .withDetail("nodes", diagnosis.nodes().size())
+          .withDetail("wakeUps", diagnosis.wakeUps())
+          .withDetail("problems", diagnosis.problems())
+          .build();
+    } catch (DataAccessException e) {
+      return Health.down()
+          .withDetail("error", "The store does not answer. The log has the cause.")
+          .build();
+    }
+  }
+}

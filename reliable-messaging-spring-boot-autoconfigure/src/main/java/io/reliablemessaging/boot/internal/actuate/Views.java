@@ -1,0 +1,158 @@
+package io.reliablemessaging.boot.internal.actuate;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonInclude.Include;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.reliablemessaging.Diagnosis;
+import io.reliablemessaging.ErrorGroup;
+import io.reliablemessaging.MessagePage;
+import io.reliablemessaging.QueueDetail;
+import io.reliablemessaging.QueueOverview;
+import io.reliablemessaging.QueueStatus;
+import io.reliablemessaging.QueueSweeper;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.SanitizableData;
+
+/** The endpoint's answers. Everything that {@code show-values} hides is hidden here. */
+final class Views {
+
+  private static final String HIDDEN = SanitizableData.SANITIZED_VALUE;
+
+  private Views() {}
+
+  private static @Nullable String hide(@Nullable String value) {
+    return value == null ? null : HIDDEN;
+  }
+
+  record Overview(QueueOverview.Store store, Sweeper sweeper, List<Row> queues)
+      implements OperationResponseBody {
+
+    static Overview of(QueueOverview overview, boolean showValues) {
+      QueueSweeper.Status sweeper = overview.sweeper();
+      String error = showValues ? sweeper.lastError() : hide(sweeper.lastError());
+      return new Overview(
+          overview.store(),
+          new Sweeper(sweeper.lastRun(), sweeper.lastDeleted(), sweeper.behind(), error),
+          overview.queues().stream().map(Row::of).toList());
+    }
+  }
+
+  @JsonInclude(Include.ALWAYS)
+  record Sweeper(
+      @Nullable Instant lastRun, long lastDeleted, boolean behind, @Nullable String lastError) {}
+
+  /** Writes {@code countedAt} itself, because the actuator's mapper leaves out a null. */
+  @JsonInclude(Include.ALWAYS)
+  record Row(
+      @JsonUnwrapped @JsonIgnoreProperties("countedAt") QueueStatus status,
+      @Nullable Instant countedAt) {
+
+    static Row of(QueueStatus status) {
+      return new Row(status, status.countedAt());
+    }
+  }
+
+  record Detail(
+      @JsonUnwrapped Row row,
+      Map<String, Object> settings,
+      List<QueueDetail.Listener> listeners,
+      List<QueueDetail.Holder> holders,
+      int blockedProducers)
+      implements OperationResponseBody {
+
+    static Detail of(QueueDetail detail) {
+      return new Detail(
+          Row.of(detail.status()),
+          detail.settings(),
+          detail.listeners(),
+          detail.holders(),
+          detail.blockedProducers());
+    }
+  }
+
+  @JsonInclude(Include.ALWAYS)
+  record Messages(List<Message> messages, @Nullable String next) implements OperationResponseBody {
+
+    static Messages of(MessagePage page, boolean showValues) {
+      return new Messages(
+          page.messages().stream().map(entry -> Message.of(entry, showValues)).toList(),
+          page.next());
+    }
+  }
+
+  record Message(
+      @Nullable String messageId,
+      String state,
+      String type,
+      int size,
+      int priority,
+      int deliveryCount,
+      @Nullable Instant sentAt,
+      @Nullable Instant dueAt,
+      @Nullable Instant expiresAt,
+      @Nullable String originalQueue,
+      @Nullable String deadReason,
+      @JsonUnwrapped MessagePage.Values values) {
+
+    static Message of(MessagePage.Entry entry, boolean showValues) {
+      return new Message(
+          entry.messageId(),
+          entry.state(),
+          entry.type(),
+          entry.size(),
+          entry.priority(),
+          entry.deliveryCount(),
+          entry.sentAt(),
+          entry.dueAt(),
+          entry.expiresAt(),
+          entry.originalQueue(),
+          entry.deadReason(),
+          showValues ? entry.values() : hidden(entry.values()));
+    }
+
+    private static MessagePage.Values hidden(MessagePage.Values values) {
+      Map<String, Object> properties = new LinkedHashMap<>();
+      values.properties().keySet().forEach(name -> properties.put(name, HIDDEN));
+      return new MessagePage.Values(
+          hide(values.body()),
+          false,
+          hide(values.correlationId()),
+          properties,
+          hide(values.lastError()));
+    }
+  }
+
+  record Errors(List<ErrorGroup> errors) implements OperationResponseBody {
+
+    static Errors of(List<ErrorGroup> groups, boolean showValues) {
+      if (showValues) {
+        return new Errors(groups);
+      }
+      Map<String, Long> byReason = new LinkedHashMap<>();
+      groups.forEach(group -> byReason.merge(group.reason(), group.count(), Long::sum));
+      return new Errors(
+          byReason.entrySet().stream()
+              .map(reason -> new ErrorGroup(reason.getKey(), HIDDEN, reason.getValue()))
+              .toList());
+    }
+  }
+
+  /** What the dashboard polls, and what this caller may do with it. */
+  record DashboardState(
+      @JsonUnwrapped Overview overview,
+      @JsonUnwrapped Diagnosis diagnosis,
+      List<String> actions,
+      boolean showValues)
+      implements OperationResponseBody {}
+
+  /** How many messages an action touched. */
+  record Outcome(String queue, String action, long count) implements OperationResponseBody {}
+
+  record Failure(String error) implements OperationResponseBody {}
+}

@@ -1,0 +1,133 @@
+package io.reliablemessaging.boot.internal.client;
+
+import io.reliablemessaging.internal.engine.Engines;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.jms.core.JmsMessagingTemplate;
+import org.springframework.jms.core.JmsTemplate;
+import org.springframework.jms.support.SimpleJmsHeaderMapper;
+import org.springframework.jms.support.converter.MessageConverter;
+import org.springframework.jms.support.converter.MessagingMessageConverter;
+import org.springframework.jms.support.converter.SimpleMessageConverter;
+import org.springframework.messaging.converter.GenericMessageConverter;
+import org.springframework.messaging.core.MessagePostProcessor;
+import org.springframework.messaging.handler.annotation.support.HeaderMethodArgumentResolver;
+import org.springframework.messaging.handler.annotation.support.MessageMethodArgumentResolver;
+import org.springframework.messaging.handler.annotation.support.PayloadMethodArgumentResolver;
+import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Gives each template and client bean on this provider JSON, typed receives that keep a message
+ * which does not convert, and headers that are never dropped. Spring offers no setting for the last
+ * two, so a bean of Spring's own class is replaced by a copy.
+ */
+@ImportRuntimeHints(ClientPostProcessor.Hints.class)
+public final class ClientPostProcessor implements BeanPostProcessor, BeanFactoryAware {
+
+  private static final String CONVERTER = "rmMessageConverter";
+  private static final String STOCK_CLIENT = "org.springframework.jms.core.DefaultJmsClient";
+
+  private @Nullable BeanFactory beans;
+
+  @Override
+  public void setBeanFactory(BeanFactory beans) {
+    this.beans = beans;
+  }
+
+  @Override
+  public Object postProcessBeforeInitialization(Object bean, String name) {
+    if (bean instanceof JmsTemplate template
+        && adopt(template)
+        && bean.getClass() == JmsTemplate.class) {
+      return copy(template, new KeepingTemplate());
+    }
+    if (bean instanceof JmsMessagingTemplate messaging && adopt(messaging.getJmsTemplate())) {
+      // Otherwise it would take its template's converter only later, when it is initialized.
+      messaging.afterPropertiesSet();
+      sendEveryHeader(messaging);
+      if (bean.getClass() == JmsMessagingTemplate.class) {
+        return copy(messaging, new TypedMessagingTemplate());
+      }
+    }
+    if (bean.getClass().getName().equals(STOCK_CLIENT)
+        && field(bean, "jmsTemplate") instanceof JmsTemplate template
+        && adopt(template)) {
+      return new TypedClient(
+          template,
+          (org.springframework.messaging.converter.MessageConverter)
+              field(bean, "messageConverter"),
+          (MessagePostProcessor) field(bean, "messagePostProcessor"));
+    }
+    return bean;
+  }
+
+  /** Returns whether the template is on this provider, and if so gives it JSON. */
+  private boolean adopt(@Nullable JmsTemplate template) {
+    if (template == null || Engines.behind(template.getConnectionFactory()) == null) {
+      return false;
+    }
+    if (template.getMessageConverter().getClass() == SimpleMessageConverter.class
+        && beans != null
+        && beans.containsBean(CONVERTER)) {
+      template.setMessageConverter(beans.getBean(CONVERTER, MessageConverter.class));
+    }
+    return true;
+  }
+
+  /** A header mapper that the application chose or configured stays. */
+  private static void sendEveryHeader(JmsMessagingTemplate messaging) {
+    if (messaging.getJmsMessageConverter() instanceof MessagingMessageConverter converter
+        && converter.getClass() == MessagingMessageConverter.class
+        && field(converter, "headerMapper") instanceof SimpleJmsHeaderMapper mapper
+        && mapper.getClass() == SimpleJmsHeaderMapper.class
+        && "".equals(field(mapper, "inboundPrefix"))
+        && "".equals(field(mapper, "outboundPrefix"))
+        && field(converter, "payloadConverter") instanceof MessageConverter payloads) {
+      messaging.setJmsMessageConverter(new TypedMessagingTemplate.Converter(payloads));
+    }
+  }
+
+  private static <T> T copy(T from, T to) {
+    ReflectionUtils.shallowCopyFieldState(from, to);
+    return to;
+  }
+
+  private static @Nullable Object field(Object target, String name) {
+    return new DirectFieldAccessor(target).getPropertyValue(name);
+  }
+
+  /** The classes whose fields are read here, and for a listener's arguments. */
+  static final class Hints implements RuntimeHintsRegistrar {
+
+    @Override
+    public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
+      hints
+          .reflection()
+          .registerTypeIfPresent(classLoader, STOCK_CLIENT, MemberCategory.ACCESS_DECLARED_FIELDS);
+      for (Class<?> leaf :
+          List.of(
+              JmsTemplate.class,
+              JmsMessagingTemplate.class,
+              MessagingMessageConverter.class,
+              SimpleJmsHeaderMapper.class,
+              InvocableHandlerMethod.class,
+              PayloadMethodArgumentResolver.class,
+              MessageMethodArgumentResolver.class,
+              HeaderMethodArgumentResolver.class,
+              GenericMessageConverter.class)) {
+        for (Class<?> type = leaf; type != null; type = type.getSuperclass()) {
+          hints.reflection().registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS);
+        }
+      }
+    }
+  }
+}

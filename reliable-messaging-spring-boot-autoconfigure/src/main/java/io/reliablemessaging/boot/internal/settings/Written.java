@@ -1,0 +1,108 @@
+package io.reliablemessaging.boot.internal.settings;
+
+import io.reliablemessaging.ConfigurationException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.env.PropertySourceInfo;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.EnumerablePropertySource;
+import org.springframework.core.env.PropertySource;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.util.StringUtils;
+
+/** One {@code rm} key and its value, as the user wrote them. */
+record Written(String source, String key, String value) {
+
+  /** A byte-order mark and a UTF-8 sequence, as they look when read as ISO-8859-1. */
+  private static final Pattern MARK =
+      Pattern.compile("(?is)(?:\\xEF\\xBB\\xBF|\\uFEFF)((?:rm|spring\\.datasource)\\..*)");
+
+  private static final Pattern MISREAD = Pattern.compile("[\\xC2-\\xF4][\\x80-\\xBF]");
+  private static final Pattern INDEX = Pattern.compile("[\\[._](\\d{1,9})[]_]?$");
+
+  /** Returns them in order of precedence. */
+  static List<Written> allIn(ConfigurableEnvironment environment) {
+    List<Written> all = new ArrayList<>();
+    for (PropertySource<?> source : environment.getPropertySources()) {
+      if (source instanceof EnumerablePropertySource<?> listed) {
+        addListed(listed, all);
+      } else if (!ConfigurationPropertySources.isAttachedConfigurationPropertySource(source)) {
+        Key.OF_NODE.stream()
+            .map(key -> "rm." + key.name())
+            .filter(source::containsProperty)
+            .forEach(key -> all.add(of(source, key, key)));
+      }
+    }
+    return all;
+  }
+
+  private static void addListed(EnumerablePropertySource<?> source, List<Written> all) {
+    String prefix =
+        source instanceof PropertySourceInfo info && info.getPrefix() != null
+            ? info.getPrefix() + "_"
+            : "";
+    for (String name : source.getPropertyNames()) {
+      Matcher marked = MARK.matcher(name);
+      if (marked.matches()) {
+        throw new ConfigurationException(
+            marked.group(1)
+                + " would be ignored, because its file starts with a byte-order mark ("
+                + source.getName()
+                + ").",
+            "Save the file without a byte-order mark (BOM).");
+      }
+      String key =
+          name.regionMatches(true, 0, prefix, 0, prefix.length())
+              ? name.substring(prefix.length())
+              : "";
+      if (DottedKeys.isOurs(key)
+          || (source instanceof SystemEnvironmentPropertySource
+              && Variables.isOurs(key)
+              && !ServiceLinks.isLink(name, source))) {
+        all.add(of(source, name, key));
+      }
+    }
+  }
+
+  private static Written of(PropertySource<?> source, String name, String key) {
+    String value = text(source.getProperty(name));
+    if (MISREAD.matcher(key + " " + value).find()) {
+      throw new ConfigurationException(
+          key
+              + " has UTF-8 text that was read as ISO-8859-1, as Spring Boot reads .properties files ("
+              + source.getName()
+              + ").",
+          "Write each non-ASCII character as a \\uXXXX escape, or move the setting to application.yml.");
+    }
+    return new Written(source.getName(), key, value);
+  }
+
+  /** Code, such as a test's dynamic properties, may give a whole list as one value. */
+  private static String text(@Nullable Object value) {
+    return value instanceof Collection<?> list
+        ? StringUtils.collectionToCommaDelimitedString(list)
+        : Objects.toString(value, "").strip();
+  }
+
+  boolean isVariable() {
+    return Variables.isOurs(key);
+  }
+
+  /** The position in a list, or 0 if the key has none. */
+  int index() {
+    Matcher index = INDEX.matcher(key);
+    return index.find() ? Integer.parseInt(index.group(1)) : 0;
+  }
+
+  /** Leaves out the value, which may be a token. */
+  @Override
+  public String toString() {
+    return key + " in " + source;
+  }
+}

@@ -1,5 +1,0 @@
-/** Internal. Auto-configuration of listener containers and of JSON payloads. */
-@NullMarked
-package io.reliablemessaging.boot.listener;
-
-import org.jspecify.annotations.NullMarked;

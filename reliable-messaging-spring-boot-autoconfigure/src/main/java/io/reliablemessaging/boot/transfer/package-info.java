@@ -1,5 +1,0 @@
-/** Internal. The route on which other systems transfer messages to this one. */
-@NullMarked
-package io.reliablemessaging.boot.transfer;
-
-import org.jspecify.annotations.NullMarked;
