@@ -6,8 +6,8 @@ import org.springframework.util.unit.DataSize;
 
 /**
  * The settings of one queue, of a topic's subscriptions, or the defaults of both. A null property
- * is unset. Limits are stored with the queue and outlive the setting that made them: {@link
- * #NO_LIMIT} takes one off.
+ * is unset. A stored setting, such as a limit, ends when the application that gave it starts
+ * without it; {@link #NO_LIMIT} overrides a limit that another application or the defaults give.
  */
 public final class QueueSettings {
 

@@ -1,35 +1,6 @@
 package io.reliablemessaging.internal.policy;
 
-import static io.reliablemessaging.internal.policy.Setting.ACCEPT_TRANSFERS;
-import static io.reliablemessaging.internal.policy.Setting.BATCH_SIZE;
-import static io.reliablemessaging.internal.policy.Setting.CONCURRENCY;
-import static io.reliablemessaging.internal.policy.Setting.DEAD_LETTER_QUEUE;
-import static io.reliablemessaging.internal.policy.Setting.DEDUPLICATION_WINDOW;
-import static io.reliablemessaging.internal.policy.Setting.DELETION;
-import static io.reliablemessaging.internal.policy.Setting.FULL_TIMEOUT;
-import static io.reliablemessaging.internal.policy.Setting.JOIN_TRANSACTION;
-import static io.reliablemessaging.internal.policy.Setting.KIND;
-import static io.reliablemessaging.internal.policy.Setting.MAX_BYTES;
-import static io.reliablemessaging.internal.policy.Setting.MAX_DELIVERIES;
-import static io.reliablemessaging.internal.policy.Setting.MAX_IN_FLIGHT;
-import static io.reliablemessaging.internal.policy.Setting.MAX_MESSAGES;
-import static io.reliablemessaging.internal.policy.Setting.ON_EXPIRY;
-import static io.reliablemessaging.internal.policy.Setting.PERSISTENT;
-import static io.reliablemessaging.internal.policy.Setting.PREFETCH;
-import static io.reliablemessaging.internal.policy.Setting.PROCESSING_TIMEOUT;
-import static io.reliablemessaging.internal.policy.Setting.RATE_LIMIT;
-import static io.reliablemessaging.internal.policy.Setting.REQUIRE_EXACTLY_ONCE;
-import static io.reliablemessaging.internal.policy.Setting.RETENTION;
-import static io.reliablemessaging.internal.policy.Setting.RETRIEVAL;
-import static io.reliablemessaging.internal.policy.Setting.RETRY_DELAY;
-import static io.reliablemessaging.internal.policy.Setting.RETRY_MAX_DELAY;
-import static io.reliablemessaging.internal.policy.Setting.RETRY_MULTIPLIER;
-import static io.reliablemessaging.internal.policy.Setting.TARGET_QUEUE;
-import static io.reliablemessaging.internal.policy.Setting.TARGET_SYSTEM;
-import static io.reliablemessaging.internal.policy.Setting.TARGET_TOKEN;
-import static io.reliablemessaging.internal.policy.Setting.TARGET_URL;
-import static io.reliablemessaging.internal.policy.Setting.TIME_TO_LIVE;
-import static io.reliablemessaging.internal.policy.Setting.WHEN_FULL;
+import static java.util.Objects.requireNonNullElse;
 
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.OnExpiry;
@@ -40,7 +11,6 @@ import io.reliablemessaging.WhenFull;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
@@ -60,110 +30,120 @@ record Layers(
   private static final DataSize MEMORY_LIMIT = DataSize.ofMegabytes(64);
   private static final int DELIVERY_LIMIT = 20;
 
-  @SuppressWarnings("unchecked")
-  <T> @Nullable T get(Setting<T> setting) {
-    if (rules.meaningless().contains(setting)) {
-      return null;
+  /** Each setting from the first source that has it, or null if none does. */
+  QueueSettings merged() {
+    QueueSettings merged = new QueueSettings();
+    for (Setting setting : Setting.OF_QUEUE) {
+      String key = setting.key();
+      Object value = rules.fixed().get(key);
+      if (value == null && !rules.meaningless().test(key)) {
+        value = storedOr(setting, key, own);
+      }
+      if (value == null && rules.inherits(key)) {
+        value = storedOr(setting, Setting.DEFAULTS + key, defaults);
+      }
+      setting.set(merged, value);
     }
-    T value = (T) rules.fixed().get(setting);
-    if (value == null) {
-      value = storedOr(setting, setting.key(), own);
-    }
-    return value == null && rules.inherits(setting)
-        ? storedOr(setting, setting.defaultsKey(), defaults)
-        : value;
+    return merged;
   }
 
-  private <T> T get(Setting<T> setting, T fallback) {
-    return Objects.requireNonNullElse(get(setting), fallback);
-  }
-
-  private <T> @Nullable T storedOr(Setting<T> setting, String key, QueueSettings settings) {
-    T value = setting.parse(stored.get(key));
-    return value != null ? value : setting.in(settings);
+  private @Nullable Object storedOr(Setting setting, String key, QueueSettings settings) {
+    String text = setting.isStored() ? stored.get(key) : null;
+    return text != null ? setting.parse(text) : setting.get(settings);
   }
 
   /** The stored settings that this node was given explicitly, in their stored form. */
   Map<String, String> shared() {
     Map<String, String> shared = new TreeMap<>();
-    for (Setting<?> setting : Setting.ALL) {
+    for (Setting setting : Setting.OF_QUEUE) {
       if (!setting.isStored()) {
         continue;
       }
-      Object value = setting.in(own);
-      Object inherited = setting.in(defaults);
+      String key = setting.key();
+      Object value = setting.get(own);
+      Object inherited = setting.get(defaults);
       if (value != null) {
-        shared.put(setting.key(), Setting.text(value));
-      } else if (inherited != null && !setting.equals(KIND) && rules.inherits(setting)) {
-        shared.put(setting.defaultsKey(), Setting.text(inherited));
+        shared.put(key, Setting.text(value));
+      } else if (inherited != null && !key.equals("kind") && rules.inherits(key)) {
+        shared.put(Setting.DEFAULTS + key, Setting.text(inherited));
       }
     }
     if (kind != QueueKind.LOCAL && kind != QueueKind.SUBSCRIPTION) {
-      shared.put(KIND.key(), Setting.text(kind));
+      shared.put("kind", Setting.text(kind));
     }
     return shared;
   }
 
+  /** Fills in the built-in defaults. */
   QueuePolicy policy() {
-    boolean persistent = get(PERSISTENT, true);
+    QueueSettings given = merged();
+    boolean persistent = requireNonNullElse(given.getPersistent(), true);
     Deletion deletion =
-        get(DELETION, kind == QueueKind.SHARED_SEND ? Deletion.IMMEDIATE : Deletion.DEFERRED);
-    String prefetch = get(PREFETCH, "auto");
-    Duration timeToLive = get(TIME_TO_LIVE, Duration.ZERO);
+        requireNonNullElse(
+            given.getDeletion(),
+            kind == QueueKind.SHARED_SEND ? Deletion.IMMEDIATE : Deletion.DEFERRED);
+    Duration retention = deletion == Deletion.DEFERRED ? given.getRetention() : null;
+    String prefetch = requireNonNullElse(given.getPrefetch(), "auto");
+    Duration timeToLive = given.getTimeToLive();
+    Integer maxDeliveries = given.getMaxDeliveries();
+    if (maxDeliveries == null && kind != QueueKind.DEAD_LETTER) {
+      maxDeliveries = DELIVERY_LIMIT;
+    }
     return new QueuePolicy(
         kind,
         persistent,
-        get(JOIN_TRANSACTION, true),
-        get(REQUIRE_EXACTLY_ONCE, false),
+        requireNonNullElse(given.getJoinTransaction(), true),
+        requireNonNullElse(given.getRequireExactlyOnce(), false),
         deletion,
-        deletion == Deletion.DEFERRED ? get(RETENTION, Duration.ZERO) : Duration.ZERO,
-        get(RETRIEVAL, Retrieval.PARALLEL),
-        get(CONCURRENCY),
+        requireNonNullElse(retention, Duration.ZERO),
+        requireNonNullElse(given.getRetrieval(), Retrieval.PARALLEL),
+        given.getConcurrency(),
         prefetch.equalsIgnoreCase("auto") ? null : Integer.valueOf(prefetch),
-        get(PROCESSING_TIMEOUT),
-        limit(get(MAX_IN_FLIGHT)),
-        limit(get(RATE_LIMIT)),
-        limit(get(MAX_MESSAGES)),
-        maxBytes(persistent),
-        get(WHEN_FULL, WhenFull.BLOCK),
-        get(FULL_TIMEOUT, Duration.ofSeconds(30)),
-        timeToLive.isZero() ? null : timeToLive,
-        get(ON_EXPIRY, OnExpiry.DEAD_LETTER),
-        kind == QueueKind.DEAD_LETTER ? get(MAX_DELIVERIES) : get(MAX_DELIVERIES, DELIVERY_LIMIT),
-        retry(),
-        get(DEAD_LETTER_QUEUE, QueueNames.DLQ),
-        get(DEDUPLICATION_WINDOW, Duration.ofMinutes(10)),
-        get(ACCEPT_TRANSFERS, false),
-        get(BATCH_SIZE, 1),
-        target());
+        given.getProcessingTimeout(),
+        limit(given.getMaxInFlight()),
+        limit(given.getRateLimit()),
+        limit(given.getMaxMessages()),
+        maxBytes(given.getMaxBytes(), persistent),
+        requireNonNullElse(given.getWhenFull(), WhenFull.BLOCK),
+        requireNonNullElse(given.getFullTimeout(), Duration.ofSeconds(30)),
+        Duration.ZERO.equals(timeToLive) ? null : timeToLive,
+        requireNonNullElse(given.getOnExpiry(), OnExpiry.DEAD_LETTER),
+        maxDeliveries,
+        retry(given.getRetry()),
+        requireNonNullElse(given.getDeadLetterQueue(), QueueNames.DLQ),
+        requireNonNullElse(given.getDeduplicationWindow(), Duration.ofMinutes(10)),
+        requireNonNullElse(given.getAcceptTransfers(), false),
+        requireNonNullElse(given.getBatchSize(), 1),
+        target(given.getTarget()));
   }
 
-  private @Nullable Long maxBytes(boolean persistent) {
-    DataSize size = get(MAX_BYTES);
+  private static @Nullable Long maxBytes(@Nullable DataSize size, boolean persistent) {
     if (size != null && !size.isNegative()) {
       return size.toBytes();
     }
     return persistent ? null : MEMORY_LIMIT.toBytes();
   }
 
-  /** A bound that nobody set gives way to the one that was. */
-  private QueuePolicy.Retry retry() {
-    Duration delay = get(RETRY_DELAY, Duration.ofSeconds(1));
+  /** An unset max-delay is never less than the delay. */
+  private static QueuePolicy.Retry retry(QueueSettings.Retry given) {
+    Duration delay = requireNonNullElse(given.getDelay(), Duration.ofSeconds(1));
     Duration usualMax = Duration.ofMinutes(5);
     return new QueuePolicy.Retry(
         delay,
-        get(RETRY_MULTIPLIER, 2.0),
-        get(RETRY_MAX_DELAY, delay.compareTo(usualMax) > 0 ? delay : usualMax));
+        requireNonNullElse(given.getMultiplier(), 2.0),
+        requireNonNullElse(given.getMaxDelay(), delay.compareTo(usualMax) > 0 ? delay : usualMax));
   }
 
-  private QueuePolicy.@Nullable Target target() {
-    String url = get(TARGET_URL);
-    String system = get(TARGET_SYSTEM);
-    if ((kind == QueueKind.TRANSFER ? url : system) == null) {
+  private QueuePolicy.@Nullable Target target(QueueSettings.Target given) {
+    String url = given.getUrl();
+    if ((kind == QueueKind.TRANSFER ? url : given.getSystem()) == null) {
       return null;
     }
     return new QueuePolicy.Target(
-        url == null ? null : URI.create(url), get(TARGET_TOKEN), system, get(TARGET_QUEUE, name));
+        url == null ? null : URI.create(url),
+        given.getToken(),
+        given.getSystem(),
+        requireNonNullElse(given.getQueue(), name));
   }
 
   private static <N extends Number> @Nullable N limit(@Nullable N value) {

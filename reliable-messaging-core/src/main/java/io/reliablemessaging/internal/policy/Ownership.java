@@ -11,23 +11,24 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One application's part in a queue's stored settings. Beside the value in force under its key,
- * each application that gives the key has a claim, {@code by.<application>/<key>}, with its value.
- * Releases that know no claims keep them as they are, and write values that match none.
+ * Records which application gave each of a queue's stored settings. Beside the value in force,
+ * {@code <key>=value}, each application that gives the key has an owner line, {@code
+ * by.<application>/<key>=value}. A value that matches no owner line has no owner: a release that
+ * knows no owners wrote it.
  */
 public final class Ownership {
 
   /** The name of an application that has none, or the start of one that was made up for it. */
   public static final String UNNAMED = "unnamed";
 
-  private static final String CLAIM = "by.";
+  private static final String OWNER_LINE = "by.";
 
   private final String application;
   private final String prefix;
 
   public Ownership(@Nullable String application) {
     this.application = application == null ? UNNAMED : application;
-    this.prefix = CLAIM + URLEncoder.encode(this.application, UTF_8) + "/";
+    this.prefix = OWNER_LINE + URLEncoder.encode(this.application, UTF_8) + "/";
   }
 
   /** Whether other applications may go by the same name. */
@@ -39,10 +40,10 @@ public final class Ownership {
     return stored.keySet().stream().anyMatch(key -> key.startsWith(prefix));
   }
 
-  /** Whether this application gave the key, or gives now the value that nobody has claimed. */
+  /** Whether this application gave the key, or gives now the value that has no owner. */
   public boolean owns(Map<String, String> stored, String key, String value) {
     return stored.containsKey(prefix + key)
-        || (value.equals(stored.get(key)) && !claims(stored, key).contains(value));
+        || (value.equals(stored.get(key)) && !ownedValues(stored, key).contains(value));
   }
 
   /** Puts values in force, and leaves the other keys alone. */
@@ -50,9 +51,9 @@ public final class Ownership {
     Map<String, String> result = new TreeMap<>(stored);
     own.forEach(
         (key, value) -> {
-          if (!isMadeUp(prefix)) {
-            // The application may have just been given its name.
-            result.keySet().removeIf(claim -> isMadeUp(claim) && claim.endsWith("/" + key));
+          if (!isUnnamed(prefix)) {
+            // An unnamed owner of this key may be this application, before it was given a name.
+            result.keySet().removeIf(line -> isUnnamed(line) && line.endsWith("/" + key));
           }
           result.put(key, value);
           result.put(prefix + key, value);
@@ -61,38 +62,38 @@ public final class Ownership {
   }
 
   /**
-   * Gives these values and ends the application's others. A value that nobody has claimed may be
-   * this application's too, so it ends if it loses messages.
+   * Gives these values and ends the application's others. A value that has no owner may be this
+   * application's too, so it ends if it loses messages.
    *
-   * @param unsure whether a claim under this name may be another application's
+   * @param unsure whether an owner line with this name may be another application's
    */
   public Map<String, String> restate(
       Map<String, String> stored, Map<String, String> own, boolean unsure) {
     Map<String, String> result = new TreeMap<>(stored);
     stored.forEach(
-        (claim, value) -> {
-          if (claim.startsWith(prefix)) {
-            String key = claim.substring(prefix.length());
+        (line, value) -> {
+          if (line.startsWith(prefix)) {
+            String key = line.substring(prefix.length());
             if (!own.containsKey(key) && (!unsure || losesMessages(key, value))) {
-              result.remove(claim);
-              endUnlessClaimed(result, key, value);
+              result.remove(line);
+              endUnlessOwned(result, key, value);
             }
-          } else if (losesMessages(claim, value)) {
-            endUnlessClaimed(result, claim, value);
+          } else if (losesMessages(line, value)) {
+            endUnlessOwned(result, line, value);
           }
         });
     return give(result, own);
   }
 
   /** Another application's value, if there is one, takes the place of one that ends. */
-  private static void endUnlessClaimed(Map<String, String> settings, String key, String value) {
-    List<String> claimed = claims(settings, key);
-    if (value.equals(settings.get(key)) && !claimed.contains(value)) {
-      settings.compute(key, (same, ended) -> claimed.isEmpty() ? null : claimed.get(0));
+  private static void endUnlessOwned(Map<String, String> settings, String key, String value) {
+    List<String> owned = ownedValues(settings, key);
+    if (value.equals(settings.get(key)) && !owned.contains(value)) {
+      settings.compute(key, (same, ended) -> owned.isEmpty() ? null : owned.get(0));
     }
   }
 
-  private static List<String> claims(Map<String, String> stored, String key) {
+  private static List<String> ownedValues(Map<String, String> stored, String key) {
     return stored.entrySet().stream()
         .filter(entry -> isClaim(entry.getKey()) && entry.getKey().endsWith("/" + key))
         .map(Map.Entry::getValue)
@@ -100,19 +101,20 @@ public final class Ownership {
   }
 
   public static boolean isClaim(String key) {
-    return key.startsWith(CLAIM);
+    return key.startsWith(OWNER_LINE);
   }
 
-  private static boolean isMadeUp(String claim) {
-    return claim.startsWith(CLAIM + UNNAMED + "/") || claim.startsWith(CLAIM + UNNAMED + "%3A");
+  private static boolean isUnnamed(String line) {
+    return line.startsWith(OWNER_LINE + UNNAMED + "/")
+        || line.startsWith(OWNER_LINE + UNNAMED + "%3A");
   }
 
   private static boolean losesMessages(String key, String value) {
-    return (is(Setting.TIME_TO_LIVE, key) && !value.equals(Setting.text(Duration.ZERO)))
-        || (is(Setting.ON_EXPIRY, key) && value.equals(Setting.text(OnExpiry.DISCARD)));
+    return (is("time-to-live", key) && !value.equals(Setting.text(Duration.ZERO)))
+        || (is("on-expiry", key) && value.equals(Setting.text(OnExpiry.DISCARD)));
   }
 
-  private static boolean is(Setting<?> setting, String key) {
-    return key.equals(setting.key()) || key.equals(setting.defaultsKey());
+  private static boolean is(String setting, String key) {
+    return key.equals(setting) || key.equals(Setting.DEFAULTS + setting);
   }
 }

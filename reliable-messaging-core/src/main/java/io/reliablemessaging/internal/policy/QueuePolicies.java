@@ -1,7 +1,5 @@
 package io.reliablemessaging.internal.policy;
 
-import static io.reliablemessaging.internal.policy.Setting.KIND;
-
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
@@ -40,10 +38,7 @@ public final class QueuePolicies {
     return Collections.unmodifiableSet(declared);
   }
 
-  /**
-   * The settings that this node writes to the queue. Merge them into the stored ones key by key:
-   * what a node was not given it must leave alone.
-   */
+  /** The settings that this node stores with the queue, by way of {@link Ownership}. */
   public Map<String, String> shared(String queue) {
     return queueLayers(queue, Map.of()).shared();
   }
@@ -87,9 +82,10 @@ public final class QueuePolicies {
   Layers queueLayers(String queue, Map<String, String> stored) {
     QueueSettings own = settings.getQueues().getOrDefault(queue, UNSET);
     QueueSettings defaults = settings.getDefaults();
+    String storedKind = stored.get("kind");
     QueueKind kind =
         Stream.of(
-                KIND.parse(stored.get(KIND.key())),
+                storedKind == null ? null : Words.parse(QueueKind.class, "kind", storedKind),
                 isNamedForDeadLetters(queue) ? QueueKind.DEAD_LETTER : null,
                 own.getKind(),
                 defaults.getKind())

@@ -1,10 +1,5 @@
 package io.reliablemessaging.internal.policy;
 
-import static io.reliablemessaging.internal.policy.Setting.KIND;
-import static io.reliablemessaging.internal.policy.Setting.TARGET_SYSTEM;
-import static io.reliablemessaging.internal.policy.Setting.TARGET_TOKEN;
-import static io.reliablemessaging.internal.policy.Setting.TARGET_URL;
-
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.OnExpiry;
@@ -16,7 +11,7 @@ import java.net.URISyntaxException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.regex.Pattern;
-import org.springframework.util.unit.DataSize;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses queue settings that contradict the queue's kind or each other. */
 final class QueueRules {
@@ -33,43 +28,43 @@ final class QueueRules {
   }
 
   void check() {
-    Keys defaults = new Keys("rm.defaults");
+    Checks defaults = new Checks("rm.defaults");
     checkRetry(defaults, settings.getDefaults());
     if (settings.getDefaults().getKind() != null) {
       // No queue has the empty name, so it stands for every queue that is not declared.
       checkTarget(defaults, policies.queueLayers("", Map.of()));
     }
     for (String name : settings.getQueues().keySet()) {
-      Keys keys = Keys.entry("rm.queues", name);
+      Checks checks = new Checks(Setting.keyOf("rm.queues", name));
       Layers queue = policies.queueLayers(name, Map.of());
       if (policies.isNamedForDeadLetters(name)) {
-        keys.require(
+        checks.require(
             "kind",
             queue.own().getKind(),
             kind -> kind == QueueKind.DEAD_LETTER,
             "dead-letter, since '" + name + "' is in use as a dead-letter-queue");
       }
-      checkOwnSettings(keys, queue);
+      checkOwnSettings(checks, queue);
     }
     for (String name : settings.getTopics().keySet()) {
-      Keys keys = Keys.entry("rm.topics", name);
+      Checks checks = new Checks(Setting.keyOf("rm.topics", name));
       Layers topic = policies.topicLayers(name, true, Map.of());
       if (topic.own().getKind() != null) {
-        throw doesNotApply(keys, KIND, topic);
+        throw doesNotApply(checks, "kind", topic);
       }
-      checkOwnSettings(keys, topic);
+      checkOwnSettings(checks, topic);
     }
   }
 
-  private void checkOwnSettings(Keys keys, Layers queue) {
-    for (Setting<?> setting : Setting.ALL) {
-      Object value = setting.in(queue.own());
-      if (value != null && queue.rules().meaningless().contains(setting)) {
-        throw doesNotApply(keys, setting, queue);
+  private void checkOwnSettings(Checks checks, Layers queue) {
+    for (Setting setting : Setting.OF_QUEUE) {
+      Object value = setting.get(queue.own());
+      if (value != null && queue.rules().meaningless().test(setting.key())) {
+        throw doesNotApply(checks, setting.key(), queue);
       }
-      Object only = queue.rules().fixed().get(setting);
+      Object only = queue.rules().fixed().get(setting.key());
       if (only != null) {
-        keys.require(
+        checks.require(
             setting.key(),
             value,
             only::equals,
@@ -79,61 +74,62 @@ final class QueueRules {
                 + " allows nothing else");
       }
     }
-    checkTarget(keys, queue);
-    checkRetry(keys, queue.own());
+    checkTarget(checks, queue);
+    checkRetry(checks, queue.own());
     QueuePolicy policy = queue.policy();
     if (policy.deletion() == Deletion.IMMEDIATE) {
-      keys.require(
+      checks.require(
           "retention",
           queue.own().getRetention(),
           Duration::isZero,
-          "0s, or set " + keys.of("deletion") + " to deferred: immediate deletion keeps nothing");
+          "0s, or set " + checks.of("deletion") + " to deferred: immediate deletion keeps nothing");
     }
     if (!policy.persistent()) {
-      keys.require(
+      checks.require(
           "max-bytes",
           queue.own().getMaxBytes(),
-          (DataSize size) -> !size.isNegative(),
+          size -> !size.isNegative(),
           "a size: a queue in memory must have a limit");
     }
     if (policy.kind() == QueueKind.DEAD_LETTER && policy.deadLetterQueue().equals(queue.name())) {
-      checkLastDeadLetterQueue(keys, policy);
+      checkLastDeadLetterQueue(checks, policy);
     }
   }
 
-  private static void checkLastDeadLetterQueue(Keys keys, QueuePolicy policy) {
+  private static void checkLastDeadLetterQueue(Checks checks, QueuePolicy policy) {
     String nowhere = " would move messages from this dead-letter queue into itself.";
-    String another = "name another queue in " + keys.of("dead-letter-queue") + ".";
+    String another = "name another queue in " + checks.of("dead-letter-queue") + ".";
     if (policy.maxDeliveries() != null) {
       throw new ConfigurationException(
-          keys.of("max-deliveries") + nowhere, "Remove it, or " + another);
+          checks.of("max-deliveries") + nowhere, "Remove it, or " + another);
     }
     if (policy.timeToLive() != null && policy.onExpiry() == OnExpiry.DEAD_LETTER) {
       throw new ConfigurationException(
-          keys.of("time-to-live") + nowhere,
-          "Set " + keys.of("on-expiry") + " to discard, or " + another);
+          checks.of("time-to-live") + nowhere,
+          "Set " + checks.of("on-expiry") + " to discard, or " + another);
     }
   }
 
-  private static void checkRetry(Keys keys, QueueSettings queue) {
+  private static void checkRetry(Checks checks, QueueSettings queue) {
     Duration delay = queue.getRetry().getDelay();
     if (delay != null) {
-      keys.require(
+      checks.require(
           "retry.max-delay",
           queue.getRetry().getMaxDelay(),
           max -> max.compareTo(delay) >= 0,
-          "at least " + keys.of("retry.delay"));
+          "at least " + checks.of("retry.delay"));
     }
   }
 
-  private void checkTarget(Keys keys, Layers queue) {
+  private void checkTarget(Checks checks, Layers queue) {
+    QueueSettings.Target target = queue.merged().getTarget();
     if (queue.kind() == QueueKind.TRANSFER) {
-      checkUrl(keys.of(TARGET_URL.key()), needed(keys, TARGET_URL, queue));
-      needed(keys, TARGET_TOKEN, queue);
+      checkUrl(checks.of("target.url"), needed(checks, "target.url", target.getUrl(), queue));
+      needed(checks, "target.token", target.getToken(), queue);
     } else if (queue.kind() == QueueKind.SHARED_SEND) {
-      keys.require(
-          TARGET_SYSTEM.key(),
-          needed(keys, TARGET_SYSTEM, queue),
+      checks.require(
+          "target.system",
+          needed(checks, "target.system", target.getSystem(), queue),
           system -> !system.equals(settings.getSystemName()),
           "the rm.system-name of the receiving application, which must differ from this one's");
     }
@@ -168,21 +164,20 @@ final class QueueRules {
     }
   }
 
-  private static String needed(Keys keys, Setting<String> setting, Layers queue) {
-    String value = queue.get(setting);
+  private static String needed(Checks checks, String key, @Nullable String value, Layers queue) {
     if (value == null) {
       throw new ConfigurationException(
-          keys.of(setting.key()) + " is missing, and " + queue.rules().description() + " needs it.",
-          "Set it, or choose another " + keys.of("kind") + ".");
+          checks.of(key) + " is missing, and " + queue.rules().description() + " needs it.",
+          "Set it, or choose another " + checks.of("kind") + ".");
     }
     return value;
   }
 
-  private static ConfigurationException doesNotApply(Keys keys, Setting<?> setting, Layers queue) {
+  private static ConfigurationException doesNotApply(Checks checks, String key, Layers queue) {
     return new ConfigurationException(
-        keys.of(setting.key()) + " does not apply to " + queue.rules().description() + ".",
+        checks.of(key) + " does not apply to " + queue.rules().description() + ".",
         queue.kind() == QueueKind.SUBSCRIPTION
             ? "Remove it."
-            : "Remove it, or choose another " + keys.of("kind") + ".");
+            : "Remove it, or choose another " + checks.of("kind") + ".");
   }
 }

@@ -23,22 +23,22 @@ public final class SettingsRules {
   /** Databases and drivers take their time limits as an int of milliseconds. */
   private static final long TIME_LIMIT_DAYS = 7;
 
-  /** A duty may rest for twenty of its intervals, counted in nanoseconds. */
+  /** Background work may wait twenty times its interval, which must fit a long of nanoseconds. */
   private static final long INTERVAL_DAYS = 3650;
 
-  /** The duty that stands in for the poll has twenty times its interval. */
+  /** A twentieth of {@link #INTERVAL_DAYS}: some background work runs every twenty polls. */
   private static final long POLL_DAYS = 180;
 
   private static final int MOST_CONNECTIONS = 10_000;
 
-  /** The time of the next claim is stored in microseconds. */
+  /** The wait between two claims, the inverse of the rate, must fit a long of microseconds. */
   private static final double LEAST_RATE = 1e-9;
 
   private SettingsRules() {}
 
   public static void check(ReliableMessagingSettings settings) {
     checkNode(settings);
-    Keys defaults = new Keys("rm.defaults");
+    Checks defaults = new Checks("rm.defaults");
     checkValues(defaults, settings.getDefaults());
     defaults.require(
         "kind",
@@ -51,96 +51,96 @@ public final class SettingsRules {
   }
 
   private static void checkNode(ReliableMessagingSettings settings) {
-    Keys keys = new Keys("rm");
-    keys.systemName("system-name", settings.getSystemName());
+    Checks checks = new Checks("rm");
+    checks.systemName("system-name", settings.getSystemName());
     for (String name : settings.getTrustedPackages()) {
-      keys.require(
+      checks.require(
           "trusted-packages",
           name,
           PACKAGE.asMatchPredicate(),
           "names such as com.example, which cover their subpackages");
     }
     ReliableMessagingSettings.Store store = settings.getStore();
-    keys.require(
+    checks.require(
         "store.directory", store.getDirectory(), path -> !path.toString().isBlank(), "a directory");
-    keys.limit("store.max-bytes", store.getMaxBytes().toBytes());
-    keys.range("store.max-connections", store.getMaxConnections(), 2, MOST_CONNECTIONS);
-    keys.time("store.statement-timeout", store.getStatementTimeout(), 1, TIME_LIMIT_DAYS);
-    keys.time("store.lease", store.getLease(), 100, TIME_LIMIT_DAYS);
-    keys.time("store.poll-interval", store.getPollInterval(), 1, POLL_DAYS);
-    keys.time("sweeper.interval", settings.getSweeper().getInterval(), 1, INTERVAL_DAYS);
+    checks.limit("store.max-bytes", store.getMaxBytes().toBytes());
+    checks.range("store.max-connections", store.getMaxConnections(), 2, MOST_CONNECTIONS);
+    checks.time("store.statement-timeout", store.getStatementTimeout(), 1, TIME_LIMIT_DAYS);
+    checks.time("store.lease", store.getLease(), 100, TIME_LIMIT_DAYS);
+    checks.time("store.poll-interval", store.getPollInterval(), 1, POLL_DAYS);
+    checks.time("sweeper.interval", settings.getSweeper().getInterval(), 1, INTERVAL_DAYS);
     ReliableMessagingSettings.Producer producer = settings.getProducer();
-    keys.range("producer.pool-size", producer.getPoolSize(), 1, MOST_CONNECTIONS);
-    keys.require(
+    checks.range("producer.pool-size", producer.getPoolSize(), 1, MOST_CONNECTIONS);
+    checks.require(
         "producer.window-size",
         producer.getWindowSize(),
         size -> size.toBytes() > 0,
         "more than 0");
-    keys.require(
+    checks.require(
         "producer.max-message-size",
         producer.getMaxMessageSize(),
         size -> size.toBytes() > 0 && size.compareTo(LARGEST_MESSAGE) <= 0,
         "more than 0 and at most " + LARGEST_MESSAGE.toMegabytes() + "MB");
-    settings.getTransfer().getTokens().forEach(token -> keys.token("transfer.tokens", token));
+    settings.getTransfer().getTokens().forEach(token -> checks.token("transfer.tokens", token));
   }
 
   private static void checkEntries(String map, Map<String, QueueSettings> entries) {
     entries.forEach(
         (name, queue) -> {
-          Keys.queueName(map, name);
-          checkValues(Keys.entry(map, name), queue);
+          Checks.queueName(map, name);
+          checkValues(new Checks(Setting.keyOf(map, name)), queue);
         });
   }
 
-  private static void checkValues(Keys keys, QueueSettings queue) {
-    keys.require(
+  private static void checkValues(Checks checks, QueueSettings queue) {
+    checks.require(
         "kind",
         queue.getKind(),
         kind -> kind != QueueKind.SUBSCRIPTION && kind != QueueKind.TEMPORARY,
         "local, transfer, shared-receive, shared-send or dead-letter");
-    keys.time("retention", queue.getRetention(), 0);
-    keys.require(
+    checks.time("retention", queue.getRetention(), 0);
+    checks.require(
         "concurrency",
         queue.getConcurrency(),
         SettingsRules::isConcurrency,
         "a number of threads such as 8, or a range such as 2-8");
-    keys.require(
+    checks.require(
         "prefetch",
         queue.getPrefetch(),
         PREFETCH.asMatchPredicate(),
         "auto or a number from 0 to 999999");
-    keys.range("batch-size", queue.getBatchSize(), 1, 1_000_000);
-    keys.time("processing-timeout", queue.getProcessingTimeout(), 1);
-    keys.limit("max-in-flight", queue.getMaxInFlight());
-    keys.limit("rate-limit", queue.getRateLimit());
-    keys.require(
+    checks.range("batch-size", queue.getBatchSize(), 1, 1_000_000);
+    checks.time("processing-timeout", queue.getProcessingTimeout(), 1);
+    checks.limit("max-in-flight", queue.getMaxInFlight());
+    checks.limit("rate-limit", queue.getRateLimit());
+    checks.require(
         "rate-limit",
         queue.getRateLimit(),
         rate -> rate < 0 || rate >= LEAST_RATE,
         "at least " + LEAST_RATE);
-    keys.limit("max-messages", queue.getMaxMessages());
+    checks.limit("max-messages", queue.getMaxMessages());
     DataSize maxBytes = queue.getMaxBytes();
-    keys.limit("max-bytes", maxBytes == null ? null : maxBytes.toBytes());
-    keys.time("full-timeout", queue.getFullTimeout(), 0);
-    keys.time("time-to-live", queue.getTimeToLive(), 0);
-    keys.require(
+    checks.limit("max-bytes", maxBytes == null ? null : maxBytes.toBytes());
+    checks.time("full-timeout", queue.getFullTimeout(), 0);
+    checks.time("time-to-live", queue.getTimeToLive(), 0);
+    checks.require(
         "time-to-live",
         queue.getTimeToLive(),
         time -> time.isZero() || time.toMillis() > 0,
         "at least 1ms, or to 0s for no expiry");
-    keys.atLeast("max-deliveries", queue.getMaxDeliveries(), 1);
-    keys.time("retry.delay", queue.getRetry().getDelay(), 0);
-    keys.require(
+    checks.require("max-deliveries", queue.getMaxDeliveries(), count -> count >= 1, "1 or more");
+    checks.time("retry.delay", queue.getRetry().getDelay(), 0);
+    checks.require(
         "retry.multiplier",
         queue.getRetry().getMultiplier(),
         factor -> factor >= 1 && Double.isFinite(factor),
         "1 or more");
-    keys.time("retry.max-delay", queue.getRetry().getMaxDelay(), 0);
-    Keys.queueName(keys.of("dead-letter-queue"), queue.getDeadLetterQueue());
-    keys.time("deduplication-window", queue.getDeduplicationWindow(), 0);
-    keys.token("target.token", queue.getTarget().getToken());
-    keys.systemName("target.system", queue.getTarget().getSystem());
-    Keys.queueName(keys.of("target.queue"), queue.getTarget().getQueue());
+    checks.time("retry.max-delay", queue.getRetry().getMaxDelay(), 0);
+    Checks.queueName(checks.of("dead-letter-queue"), queue.getDeadLetterQueue());
+    checks.time("deduplication-window", queue.getDeduplicationWindow(), 0);
+    checks.token("target.token", queue.getTarget().getToken());
+    checks.systemName("target.system", queue.getTarget().getSystem());
+    Checks.queueName(checks.of("target.queue"), queue.getTarget().getQueue());
   }
 
   private static boolean isConcurrency(String text) {

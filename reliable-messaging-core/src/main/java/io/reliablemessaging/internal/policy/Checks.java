@@ -9,18 +9,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Checks on single values, whose errors name the key under a common prefix. */
-record Keys(String prefix) {
+record Checks(String prefix) {
 
-  private static final Pattern PLAIN_NAME = Pattern.compile("[a-z0-9-]+");
   private static final Pattern SYSTEM_NAME = Pattern.compile("[a-z][a-z0-9_]{0,29}");
   private static final Pattern TOKEN = Pattern.compile("[!-~]+");
 
   /** Keeps sums of times, in nanoseconds too, far from overflow. */
   private static final long LONGEST_DAYS = 36_500;
-
-  static Keys entry(String map, String name) {
-    return new Keys(PLAIN_NAME.matcher(name).matches() ? map + "." + name : map + "[" + name + "]");
-  }
 
   String of(String key) {
     return prefix + "." + key;
@@ -31,10 +26,6 @@ record Keys(String prefix) {
       throw new ConfigurationException(
           of(key) + " cannot be '" + Setting.text(value) + "'.", "Set it to " + expected + ".");
     }
-  }
-
-  void atLeast(String key, @Nullable Integer value, int least) {
-    require(key, value, number -> number >= least, least + " or more");
   }
 
   void range(String key, @Nullable Integer value, int least, int most) {
