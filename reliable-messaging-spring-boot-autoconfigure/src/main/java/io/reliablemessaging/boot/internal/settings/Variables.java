@@ -1,18 +1,20 @@
 package io.reliablemessaging.boot.internal.settings;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.boot.internal.settings.Address.Section;
+import io.reliablemessaging.internal.policy.QueueNames;
+import io.reliablemessaging.internal.policy.Setting;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Parses environment variables, whose names have lost their case and punctuation. */
 final class Variables {
@@ -27,72 +29,75 @@ final class Variables {
       "Spell the name once where punctuation and case survive, and the variable finds it: "
           + "rm.queues[Orders.EU]= in a configuration file, or SPRING_APPLICATION_JSON={\"rm.queues[Orders.EU]\":\"\"} (rm.topics for a topic).";
 
-  private final Supplier<Set<String>> knownNames;
+  private final List<Written> lines;
+  private final SingletonSupplier<Set<String>> knownNames;
 
-  /** Takes the names of queues and topics as the application spells them elsewhere. */
-  Variables(Supplier<Set<String>> knownNames) {
-    this.knownNames = knownNames;
+  Variables(List<Written> lines, Environment environment, ListableBeanFactory beans) {
+    this.lines = lines;
+    this.knownNames = SingletonSupplier.of(() -> knownNames(environment, beans));
   }
 
-  static boolean isOurs(String variable) {
-    return variable.regionMatches(true, 0, "RM_", 0, 3);
+  /** The names of queues and topics as the application spells them elsewhere. */
+  private Set<String> knownNames(Environment environment, ListableBeanFactory beans) {
+    Set<String> names = ListenerNames.in(beans, environment);
+    names.add(QueueNames.DLQ);
+    for (Written line : lines) {
+      Address address = line.isVariable() ? Address.NODE : Address.of(line);
+      names.add(address.name());
+      if (address.toString().endsWith(".dead-letter-queue")) {
+        names.add(environment.resolvePlaceholders(line.value()));
+      }
+    }
+    return names;
   }
 
   /**
-   * Returns null for a variable that is nothing like a setting, or that only fills a placeholder:
+   * Finds no setting for a variable that is nothing like one, or that only fills a placeholder:
    * other programs use the prefix too.
    */
-  @Nullable Address parse(String variable, boolean fillsPlaceholder) {
+  Address parse(String variable) {
+    String subject = "The environment variable " + variable;
+    String text = variable.substring("RM_".length());
     Matcher entry = ENTRY.matcher(variable);
-    Address address = entry.matches() ? parseEntry(variable, entry) : parseNode(variable);
-    if (address != null || fillsPlaceholder) {
+    Address address =
+        entry.matches()
+            ? parseEntry(subject, entry)
+            : Address.NODE.with(
+                Spelling.find(Setting.OF_NODE, text, Spelling::letters).orElse(null));
+    Pattern placeholder = Pattern.compile("\\$\\{" + Pattern.quote(variable) + "[:}]");
+    if (address.setting() != null
+        || lines.stream().map(Written::value).anyMatch(placeholder.asPredicate())) {
       return address;
     }
     if (entry.matches()) {
-      throw Spelling.unknown(
-          "The environment variable " + variable, Optional.empty(), Key.OF_QUEUE);
+      throw Spelling.unknown(subject, Optional.empty(), Setting.OF_QUEUE, "");
     }
-    Optional<Key> meant = Spelling.nearest(Key.OF_NODE, variable.substring("RM_".length()));
+    Optional<Setting> meant = Spelling.nearest(Setting.OF_NODE, text);
     if (meant.isPresent() || GROUP.matcher(variable).matches()) {
-      throw Spelling.unknown("The environment variable " + variable, meant, Key.OF_NODE);
+      throw Spelling.unknown(subject, meant, Setting.OF_NODE, "");
     }
-    log.warn(
-        "The environment variable "
-            + variable
-            + " is not a setting of Reliable Messaging and has no effect on it");
-    return null;
-  }
-
-  private static @Nullable Address parseNode(String variable) {
-    String text = variable.substring("RM_".length());
-    String given = Spelling.letters(text);
-    String list = Spelling.letters(text.replaceFirst("_\\d{1,9}_?$", ""));
-    return Key.OF_NODE.stream()
-        .filter(key -> Spelling.letters(key.name()).equals(key.isList() ? list : given))
-        .findFirst()
-        .map(Address::ofNode)
-        .orElse(null);
+    log.warn(subject + " is not a setting of Reliable Messaging and has no effect on it");
+    return address;
   }
 
   /** The longest ending that is a setting wins; what comes before it is the name. */
-  private @Nullable Address parseEntry(String variable, Matcher entry) {
-    Section section = Section.valueOf(entry.group(1).toUpperCase(Locale.ROOT));
+  private Address parseEntry(String subject, Matcher entry) {
     List<String> words = Arrays.asList(entry.group(2).split("_", -1));
     for (int i = 1; i < words.size(); i++) {
-      String ending = Spelling.letters(String.join("", words.subList(i, words.size())));
-      for (Key key : Key.OF_QUEUE) {
-        if (Spelling.letters(key.name()).equals(ending)) {
-          return new Address(section, name(variable, words.subList(0, i)), key);
-        }
+      String ending = String.join("", words.subList(i, words.size()));
+      Optional<Setting> setting = Spelling.find(Setting.OF_QUEUE, ending, Spelling::letters);
+      if (setting.isPresent()) {
+        String map = entry.group(1).toLowerCase(Locale.ROOT);
+        return new Address(map, name(subject, words.subList(0, i)), setting.get());
       }
     }
-    return null;
+    return Address.NODE;
   }
 
-  private String name(String variable, List<String> words) {
+  private String name(String subject, List<String> words) {
     String given = Spelling.letters(String.join("", words));
     List<String> matches =
-        knownNames.get().stream()
+        knownNames.obtain().stream()
             .filter(name -> Spelling.letters(name).equals(given))
             .sorted()
             .toList();
@@ -101,13 +106,12 @@ final class Variables {
     }
     if (matches.size() > 1) {
       throw new ConfigurationException(
-          "The environment variable " + variable + " could mean any of " + matches + ".",
+          subject + " could mean any of " + matches + ".",
           "Give the setting in a configuration file or in SPRING_APPLICATION_JSON instead.");
     }
     if (words.size() > 1) {
       throw new ConfigurationException(
-          "The environment variable "
-              + variable
+          subject
               + " does not show how the name "
               + String.join("_", words)
               + " is spelt, and no other setting or listener has such a name.",
@@ -115,8 +119,7 @@ final class Variables {
     }
     String name = words.get(0).toLowerCase(Locale.ROOT);
     log.warn(
-        "The environment variable "
-            + variable
+        subject
             + " is taken to mean '"
             + name
             + "', a name that no other setting or listener has. "

@@ -1,6 +1,7 @@
 package io.reliablemessaging.boot.internal.settings;
 
 import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.internal.policy.Setting;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -24,7 +25,6 @@ record Written(String source, String key, String value) {
       Pattern.compile("(?is)(?:\\xEF\\xBB\\xBF|\\uFEFF)((?:rm|spring\\.datasource)\\..*)");
 
   private static final Pattern MISREAD = Pattern.compile("[\\xC2-\\xF4][\\x80-\\xBF]");
-  private static final Pattern INDEX = Pattern.compile("[\\[._](\\d{1,9})[]_]?$");
 
   /** Returns them in order of precedence. */
   static List<Written> allIn(ConfigurableEnvironment environment) {
@@ -33,8 +33,8 @@ record Written(String source, String key, String value) {
       if (source instanceof EnumerablePropertySource<?> listed) {
         addListed(listed, all);
       } else if (!ConfigurationPropertySources.isAttachedConfigurationPropertySource(source)) {
-        Key.OF_NODE.stream()
-            .map(key -> "rm." + key.name())
+        Setting.OF_NODE.stream()
+            .map(setting -> "rm." + setting.key())
             .filter(source::containsProperty)
             .forEach(key -> all.add(of(source, key, key)));
       }
@@ -61,9 +61,9 @@ record Written(String source, String key, String value) {
           name.regionMatches(true, 0, prefix, 0, prefix.length())
               ? name.substring(prefix.length())
               : "";
-      if (DottedKeys.isOurs(key)
+      if (StringUtils.startsWithIgnoreCase(key, "rm.")
           || (source instanceof SystemEnvironmentPropertySource
-              && Variables.isOurs(key)
+              && StringUtils.startsWithIgnoreCase(key, "RM_")
               && !ServiceLinks.isLink(name, source))) {
         all.add(of(source, name, key));
       }
@@ -91,13 +91,7 @@ record Written(String source, String key, String value) {
   }
 
   boolean isVariable() {
-    return Variables.isOurs(key);
-  }
-
-  /** The position in a list, or 0 if the key has none. */
-  int index() {
-    Matcher index = INDEX.matcher(key);
-    return index.find() ? Integer.parseInt(index.group(1)) : 0;
+    return StringUtils.startsWithIgnoreCase(key, "RM_");
   }
 
   /** Leaves out the value, which may be a token. */

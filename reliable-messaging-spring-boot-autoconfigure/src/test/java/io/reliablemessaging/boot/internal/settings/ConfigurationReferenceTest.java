@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.policy.QueuePolicies;
+import io.reliablemessaging.internal.policy.Setting;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,11 +49,11 @@ class ConfigurationReferenceTest {
   @Test
   void metadataHasEveryKeyWithItsType() {
     Stream<String> keys =
-        Key.OF_NODE.stream()
+        Setting.OF_NODE.stream()
             .map(
                 key ->
                     "rm."
-                        + key.name()
+                        + key.key()
                         + " "
                         + ClassUtils.resolvePrimitiveIfNecessary(key.type()).getName());
     assertThat(metadata)

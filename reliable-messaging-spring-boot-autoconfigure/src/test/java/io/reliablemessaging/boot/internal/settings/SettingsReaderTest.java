@@ -8,6 +8,7 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.env.PropertiesPropertySourceLoader;
 import org.springframework.boot.env.PropertySourceLoader;
 import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.jms.annotation.JmsListener;
@@ -119,6 +121,8 @@ class SettingsReaderTest {
       rm.store.lease=15                          | rm.store.lease is '15', a duration with no unit
       rm.queues.orders.retry.delay=0             | rm.queues.orders.retry.delay is '0', a duration with no unit
       rm.store.lease=1.5s                        | such as 500ms
+      rm.store.max-bytes=lots                    | rm.store.max-bytes cannot be 'lots'
+      rm.producer.async=maybe                    | true or false
       rm.store.lease=0s                          | rm.store.lease cannot be
       rm.queues.orders.retrieval=fifo            | one of parallel, serial
       rm.queues.orders.kind=temporary            | rm.queues.orders.kind cannot be 'temporary'
@@ -240,6 +244,32 @@ class SettingsReaderTest {
 
     variables.put("RM_STORE_LEAS", "5s");
     assertRefused("RM_STORE_LEAS is not a setting");
+  }
+
+  @Test
+  void anOverriddenValueIsNeverReadAndAnEmptyOneRestoresTheDefault() throws IOException {
+    properties("rm.transfer.tokens=\nrm.store.lease=\nrm.queues.a]b.prefetch=1");
+    environment
+        .getPropertySources()
+        .addLast(
+            new MapPropertySource(
+                "weaker",
+                Map.of(
+                    "rm.transfer.tokens",
+                    "${NOT_DEFINED}",
+                    "rm.store.lease",
+                    "1s",
+                    "rm.queues.a]b.prefetch",
+                    "many")));
+    assertThat(read().getTransfer().getTokens()).isEmpty();
+    assertThat(read().getStore().getLease()).hasSeconds(15);
+    assertThat(read().queue("a]b").getPrefetch()).isEqualTo("1");
+  }
+
+  @Test
+  void aDirectoryIsNotTakenForAClassPathResourceOfThatName() throws IOException {
+    properties("rm.store.directory=META-INF");
+    assertThat(read().getStore().getDirectory()).isEqualTo(Path.of("META-INF"));
   }
 
   private void yaml(String text) throws IOException {
