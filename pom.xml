@@ -25,7 +25,6 @@
     <module>reliable-messaging-boot-tests</module>
     <module>samples/quickstart</module>
     <module>samples/transfer</module>
-    <module>reliable-messaging-web-tests</module>
     <module>samples/benchmark</module>
     <module>reliable-messaging-system-tests</module>
     <module>samples/orders</module>

@@ -1,8 +1,9 @@
 package io.reliablemessaging.boot;
 
 import io.reliablemessaging.boot.internal.listener.ListenerAutoConfiguration;
-import org.springframework.boot.SpringApplication;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.jms.autoconfigure.JmsAutoConfiguration;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.core.JmsClient;
@@ -16,7 +17,9 @@ import org.springframework.jms.core.JmsClient;
 class GreetingApplication {
 
   public static void main(String[] args) {
-    SpringApplication.run(GreetingApplication.class, args)
+    new SpringApplicationBuilder(GreetingApplication.class)
+        .web(WebApplicationType.NONE)
+        .run(args)
         .getBean(JmsClient.class)
         .destination("inbox")
         .send("hello");

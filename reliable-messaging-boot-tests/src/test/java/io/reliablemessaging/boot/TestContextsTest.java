@@ -56,6 +56,7 @@ class TestContextsTest {
 
   @SpringBootTest(
       classes = Application.class,
+      webEnvironment = SpringBootTest.WebEnvironment.NONE,
       properties = {
         "rm.store.directory=" + DIRECTORY,
         "spring.jms.template.receive-timeout=10s",

@@ -3,23 +3,27 @@ package io.reliablemessaging.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
 import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
-import io.reliablemessaging.internal.catalog.Catalog;
-import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.testing.SilentTarget;
+import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -27,6 +31,9 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.jdbc.DataSourceBuilder;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
 import org.springframework.jms.annotation.JmsListener;
 import tools.jackson.databind.JsonNode;
 
@@ -56,6 +63,18 @@ class MonitoringTest {
       if (body.equals("bad")) {
         throw new IllegalStateException(body);
       }
+    }
+  }
+
+  static class OnDatabase {
+    @Bean
+    DataSource dataSource(Environment given) {
+      return DataSourceBuilder.create()
+          .type(HikariDataSource.class)
+          .url(given.getProperty("spring.datasource.url"))
+          .username(given.getProperty("spring.datasource.username"))
+          .password(given.getProperty("spring.datasource.password"))
+          .build();
     }
   }
 
@@ -157,19 +176,37 @@ class MonitoringTest {
 
   @Test
   void metersFollowAKindThatAnotherNodeGivesTheQueue() {
-    app.jms().convertAndSend("moved", "text");
-    await().untilAsserted(() -> assertThat(scrape()).contains("kind=\"local\",queue=\"moved\""));
+    try (TestDatabase database = TestDatabase.create(TestStore.H2);
+        WebApp watched =
+            new WebApp(
+                WebApplicationType.SERVLET,
+                List.of(OnDatabase.class),
+                Stream.concat(
+                        Stream.of(database.springProperties()),
+                        Stream.of(
+                            "rm.store.temporary=false",
+                            "management.endpoints.web.exposure.include=prometheus"))
+                    .toArray(String[]::new))) {
+      watched.jms().convertAndSend("moved", "text");
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(watched.get("/prometheus").text())
+                      .contains("kind=\"local\",queue=\"moved\""));
 
-    Engines.of(app.bean(ReliableMessagingConnectionFactory.class))
-        .catalog()
-        .change("moved", row -> Catalog.withSettings(row, Map.of("kind", "transfer")));
+      var settings = new ReliableMessagingSettings();
+      settings.queue("moved").setKind(QueueKind.TRANSFER);
+      settings.queue("moved").getTarget().setUrl(SilentTarget.url());
+      settings.queue("moved").getTarget().setToken(TOKEN);
+      new ReliableMessagingConnectionFactory(settings, database.dataSource()).close();
 
-    await()
-        .untilAsserted(
-            () ->
-                assertThat(scrape())
-                    .contains("rm_transfer_lag_seconds{kind=\"transfer\",queue=\"moved\"")
-                    .doesNotContain("kind=\"local\",queue=\"moved\""));
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(watched.get("/prometheus").text())
+                      .contains("rm_transfer_lag_seconds{kind=\"transfer\",queue=\"moved\"")
+                      .doesNotContain("kind=\"local\",queue=\"moved\""));
+    }
   }
 
   @Test
@@ -197,7 +234,7 @@ class MonitoringTest {
   @Test
   @Order(Integer.MAX_VALUE)
   void aStoreThatDoesNotAnswerIsDown() {
-    Engines.of(app.bean(ReliableMessagingConnectionFactory.class)).close();
+    app.bean(ReliableMessagingConnectionFactory.class).close();
 
     assertThat(app.get("/health").json().at("/components/queues/status").asString())
         .isEqualTo("DOWN");

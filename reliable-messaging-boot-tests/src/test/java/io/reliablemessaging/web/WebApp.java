@@ -14,10 +14,16 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.activemq.autoconfigure.ActiveMQAutoConfiguration;
+import org.springframework.boot.artemis.autoconfigure.ArtemisAutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.boot.flyway.autoconfigure.FlywayAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.metrics.DataSourcePoolMetricsAutoConfiguration;
+import org.springframework.boot.liquibase.autoconfigure.LiquibaseAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jms.core.JmsTemplate;
 import tools.jackson.databind.JsonNode;
@@ -36,8 +42,19 @@ final class WebApp implements AutoCloseable {
           .cookieHandler(new CookieManager())
           .build();
 
-  /** With Tomcat on the class path too, WebFlux runs on Netty only if it is left no choice. */
+  /**
+   * Leaves out the brokers and database tools that other tests put on the class path. With Tomcat
+   * there too, WebFlux runs on Netty only if it is left no choice.
+   */
   @EnableAutoConfiguration(
+      exclude = {
+        ActiveMQAutoConfiguration.class,
+        ArtemisAutoConfiguration.class,
+        DataSourceAutoConfiguration.class,
+        DataSourcePoolMetricsAutoConfiguration.class,
+        FlywayAutoConfiguration.class,
+        LiquibaseAutoConfiguration.class
+      },
       excludeName = {
         "org.springframework.boot.tomcat.autoconfigure.reactive.TomcatReactiveWebServerAutoConfiguration",
         "org.springframework.boot.tomcat.autoconfigure.actuate.web.server.TomcatReactiveManagementContextAutoConfiguration"
