@@ -32,7 +32,8 @@
 
   <properties>
     <java.version>17</java.version>
-    <excludedGroups>soak</excludedGroups>
+    <!-- JUnit tags of long tests. The profile of the same name adds each; soak adds both. -->
+    <excludedGroups>ci,soak</excludedGroups>
     <!-- Lets spring-boot:run pass over the libraries on its way to a sample. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <jqwik.version>1.9.3</jqwik.version>
@@ -201,6 +202,12 @@
       </activation>
       <properties>
         <google-java-format.version>1.30.0</google-java-format.version>
+      </properties>
+    </profile>
+    <profile>
+      <id>ci</id>
+      <properties>
+        <excludedGroups>soak</excludedGroups>
       </properties>
     </profile>
     <profile>

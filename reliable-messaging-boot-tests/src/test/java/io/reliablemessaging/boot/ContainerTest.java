@@ -3,9 +3,9 @@ package io.reliablemessaging.boot;
 import static io.reliablemessaging.boot.Contexts.failsSaying;
 import static io.reliablemessaging.boot.Contexts.starter;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.reliablemessaging.testing.ChildJvm;
+import io.reliablemessaging.testing.Prerequisite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +19,9 @@ class ContainerTest {
   @Test
   void aContainerWithNoVolumeNeedsTheEmbeddedStoreToBeChosen() throws IOException {
     Path memory = Path.of("/dev/shm");
-    assumeTrue(Files.isWritable(memory) && Files.getFileStore(memory).type().equals("tmpfs"));
+    if (!Files.isWritable(memory) || !Files.getFileStore(memory).type().equals("tmpfs")) {
+      throw Prerequisite.missing("a writable tmpfs at " + memory);
+    }
     Path home = Files.createTempDirectory(memory, "rm-test");
     try (ChildJvm child =
         ChildJvm.start(

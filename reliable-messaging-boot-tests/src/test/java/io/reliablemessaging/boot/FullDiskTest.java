@@ -6,10 +6,10 @@ import static io.reliablemessaging.boot.DamagedStoreTest.health;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.testing.MountsADisk;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSContext;
 import jakarta.jms.ResourceAllocationRuntimeException;
@@ -31,7 +31,8 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.jms.JmsException;
 
-/** The embedded store on a file system that is really full. Needs the right to mount one. */
+/** The embedded store on a file system that is really full. */
+@MountsADisk
 class FullDiskTest {
 
   @TempDir Path disk;
@@ -39,7 +40,7 @@ class FullDiskTest {
 
   private ApplicationContextRunner onDiskOf(int megabytes) throws InterruptedException {
     mounted = run("mount", "-t", "tmpfs", "-o", "size=" + megabytes + "m", "tmpfs", "" + disk);
-    assumeTrue(mounted, "this test needs the right to mount a tmpfs");
+    assertThat(mounted).as("the tmpfs is mounted").isTrue();
     return starter(disk.resolve("store"))
         .withPropertyValues("rm.queues.failing.max-deliveries=1", "rm.sweeper.interval=1h");
   }

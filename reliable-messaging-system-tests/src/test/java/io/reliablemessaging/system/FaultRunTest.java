@@ -29,7 +29,7 @@ class FaultRunTest {
   }
 
   @Test
-  @Tag("soak")
+  @Tag("ci")
   void mariaDbSoak() throws IOException {
     run(TestStore.MARIADB, 100_000, 40);
   }

@@ -54,7 +54,21 @@ public final class ChildJvm implements AutoCloseable {
       List<String> jvmOptions,
       Class<?> mainClass,
       String... arguments) {
-    List<String> command = new ArrayList<>();
+    return start(List.of(), environment, jvmOptions, mainClass, arguments);
+  }
+
+  /** Starts through a command, such as {@code unshare}, that ends by executing its arguments. */
+  static ChildJvm startUnder(List<String> wrapper, Class<?> mainClass, String... arguments) {
+    return start(wrapper, Map.of(), List.of(), mainClass, arguments);
+  }
+
+  private static ChildJvm start(
+      List<String> wrapper,
+      Map<String, String> environment,
+      List<String> jvmOptions,
+      Class<?> mainClass,
+      String... arguments) {
+    List<String> command = new ArrayList<>(wrapper);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(QUICK_START);
     // A killed JVM leaves its temporary files behind.

@@ -9,6 +9,7 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
 import io.reliablemessaging.testing.ChildJvm;
 import io.reliablemessaging.testing.LocalServer;
+import io.reliablemessaging.testing.MountsADisk;
 import io.reliablemessaging.testing.PostgresServer;
 import io.reliablemessaging.testing.Prerequisite;
 import io.reliablemessaging.testing.Scratch;
@@ -77,9 +78,8 @@ class OutagesTest {
     }
   }
 
-  /** Needs root, to mount a small file system. */
   @Test
-  @Tag("soak")
+  @MountsADisk
   void theEmbeddedStoreGoesOnAfterAFullDisk() throws Exception {
     try (var disk = new SmallDisk()) {
       ReliableMessagingSettings settings = impatient();
@@ -91,7 +91,7 @@ class OutagesTest {
   }
 
   @Test
-  @Tag("soak")
+  @MountsADisk
   void postgresGoesOnAfterAFullDisk() throws Exception {
     try (var disk = new SmallDisk();
         PostgresServer server = PostgresServer.start();
