@@ -73,17 +73,7 @@ final class Conversions {
     throw mismatch(value, "byte[]");
   }
 
-  /** Checks a value for a map or stream body, and detaches it from the caller. */
-  static @Nullable Object toBodyValue(@Nullable Object value) throws MessageFormatException {
-    if (value == null
-        || value instanceof byte[]
-        || value instanceof Character
-        || PropertyRules.isValue(value)) {
-      return detached(value);
-    }
-    throw notABodyValue(value);
-  }
-
+  /** Copies an array, so that the caller cannot change the message through it. */
   static @Nullable Object detached(@Nullable Object value) {
     return value instanceof byte[] bytes ? bytes.clone() : value;
   }

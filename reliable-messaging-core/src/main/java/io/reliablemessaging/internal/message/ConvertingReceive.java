@@ -38,7 +38,7 @@ public final class ConvertingReceive<T> {
     return current.converted != null ? current.converted : conversion.apply(message);
   }
 
-  /** For the consumer. Returns true, or throws what this thread's conversion throws. */
+  /** The consumer calls this before it acknowledges. Returns true, or throws as the conversion. */
   public static boolean accept(Message message) {
     ConvertingReceive<?> current = CURRENT.get();
     if (current != null) {
@@ -48,7 +48,7 @@ public final class ConvertingReceive<T> {
   }
 
   private void convert(Message message) {
-    // A converter may itself receive, as for a claim check.
+    // A converter may itself receive, and that message is not for this conversion.
     CURRENT.remove();
     converted = conversion.apply(message);
     CURRENT.set(this);

@@ -11,7 +11,7 @@ final class Encoder {
   private byte @Nullable [] target;
   private long position;
 
-  /** The last string that the first pass found to be Latin-1. That is the body, if it is text. */
+  /** The last Latin-1 string of the first pass, so that a text body is scanned only once. */
   private @Nullable String lastLatin1;
 
   private Encoder() {}
@@ -77,7 +77,7 @@ final class Encoder {
     }
   }
 
-  // This getBytes alone copies Latin-1 with no array in between.
+  // Only the deprecated getBytes copies Latin-1 without a temporary array.
   @SuppressWarnings({"deprecation", "ReferenceEquality"})
   private void writeString(String text) {
     if (text == lastLatin1 || isLatin1(text)) {

@@ -16,7 +16,9 @@ final class ForeignMessages {
 
   static RmMessage copy(Message foreign, TrustedClasses trusted, long sizeLimit)
       throws JMSException {
-    RmMessage copy = copyBody(foreign, trusted, sizeLimit);
+    RmMessage copy = emptyLike(foreign, trusted);
+    copy.limitSize(sizeLimit);
+    copyBody(foreign, copy);
     copyCorrelationId(foreign, copy);
     copy.setJMSReplyTo(foreign.getJMSReplyTo());
     copy.setJMSType(foreign.getJMSType());
@@ -50,63 +52,45 @@ final class ForeignMessages {
     }
   }
 
-  private static RmMessage copyBody(Message foreign, TrustedClasses trusted, long sizeLimit)
-      throws JMSException {
-    if (foreign instanceof TextMessage text) {
-      RmTextMessage copy = new RmTextMessage();
-      copy.setText(text.getText());
-      return copy;
+  private static RmMessage emptyLike(Message foreign, TrustedClasses trusted) {
+    if (foreign instanceof TextMessage) {
+      return new RmTextMessage();
+    } else if (foreign instanceof ObjectMessage) {
+      return new RmObjectMessage(trusted);
+    } else if (foreign instanceof BytesMessage) {
+      return new RmBytesMessage();
+    } else if (foreign instanceof MapMessage) {
+      return new RmMapMessage();
     }
-    if (foreign instanceof ObjectMessage object) {
-      RmObjectMessage copy = new RmObjectMessage(trusted);
-      copy.limitSize(sizeLimit);
-      copy.setObject(object.getObject());
-      return copy;
-    }
-    if (foreign instanceof BytesMessage bytes) {
-      return copyBytes(bytes, sizeLimit);
-    }
-    if (foreign instanceof MapMessage map) {
-      return copyMap(map, sizeLimit);
-    }
-    return foreign instanceof StreamMessage stream
-        ? copyStream(stream, sizeLimit)
-        : new RmMessage();
+    return foreign instanceof StreamMessage ? new RmStreamMessage() : new RmMessage();
   }
 
-  private static RmMessage copyBytes(BytesMessage foreign, long sizeLimit) throws JMSException {
-    RmBytesMessage copy = new RmBytesMessage();
-    copy.limitSize(sizeLimit);
-    byte[] chunk = new byte[4096];
-    foreign.reset();
-    for (int count = foreign.readBytes(chunk); count > 0; count = foreign.readBytes(chunk)) {
-      copy.writeBytes(chunk, 0, count);
-    }
-    foreign.reset();
-    return copy;
-  }
-
-  private static RmMessage copyMap(MapMessage foreign, long sizeLimit) throws JMSException {
-    RmMapMessage copy = new RmMapMessage();
-    copy.limitSize(sizeLimit);
-    for (Enumeration<?> names = foreign.getMapNames(); names.hasMoreElements(); ) {
-      String name = (String) names.nextElement();
-      copy.setObject(name, foreign.getObject(name));
-    }
-    return copy;
-  }
-
-  private static RmMessage copyStream(StreamMessage foreign, long sizeLimit) throws JMSException {
-    RmStreamMessage copy = new RmStreamMessage();
-    copy.limitSize(sizeLimit);
-    foreign.reset();
-    try {
-      while (true) {
-        copy.writeObject(foreign.readObject());
+  private static void copyBody(Message foreign, RmMessage copy) throws JMSException {
+    if (copy instanceof TextMessage to) {
+      to.setText(((TextMessage) foreign).getText());
+    } else if (copy instanceof ObjectMessage to) {
+      to.setObject(((ObjectMessage) foreign).getObject());
+    } else if (copy instanceof BytesMessage to && foreign instanceof BytesMessage from) {
+      byte[] chunk = new byte[4096];
+      from.reset();
+      for (int count = from.readBytes(chunk); count > 0; count = from.readBytes(chunk)) {
+        to.writeBytes(chunk, 0, count);
       }
-    } catch (MessageEOFException end) {
-      foreign.reset();
-      return copy;
+      from.reset();
+    } else if (copy instanceof MapMessage to && foreign instanceof MapMessage from) {
+      for (Enumeration<?> names = from.getMapNames(); names.hasMoreElements(); ) {
+        String name = (String) names.nextElement();
+        to.setObject(name, from.getObject(name));
+      }
+    } else if (copy instanceof StreamMessage to && foreign instanceof StreamMessage from) {
+      from.reset();
+      try {
+        while (true) {
+          to.writeObject(from.readObject());
+        }
+      } catch (MessageEOFException end) {
+        from.reset();
+      }
     }
   }
 }

@@ -95,7 +95,7 @@ public final class MessageCodec {
         throw new UnreadableMessageException(
             "a property holds a " + value.getClass().getSimpleName());
       }
-      // Bytes from another system cannot pose as this provider.
+      // A transfer brings bytes from another system, which must not forge our own properties.
       if (PropertyRules.isStored(name)) {
         message.properties().put(name, value);
       }

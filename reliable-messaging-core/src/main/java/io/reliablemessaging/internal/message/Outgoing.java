@@ -95,7 +95,7 @@ public record Outgoing(
     }
   }
 
-  /** What is left of a deadline that has passed is negative, and must not mean for ever. */
+  /** A caller who computes the time left to a past deadline must not get "never expires". */
   public static void checkTimeToLive(long millis) throws JMSException {
     if (millis < 0) {
       throw new JMSException(

@@ -20,8 +20,6 @@ public final class RmBytesMessage extends RmMessage implements BytesMessage {
   /** The body is the bytes before the position while writable, and before the limit after that. */
   private ByteBuffer buffer = ByteBuffer.allocate(0);
 
-  private boolean writing = true;
-
   @Override
   public long getBodyLength() throws JMSException {
     checkBodyReadable();
@@ -211,7 +209,6 @@ public final class RmBytesMessage extends RmMessage implements BytesMessage {
   @Override
   public void reset() {
     buffer = contents();
-    writing = false;
     markBodyReadOnly();
   }
 
@@ -219,7 +216,6 @@ public final class RmBytesMessage extends RmMessage implements BytesMessage {
   public void clearBody() {
     super.clearBody();
     buffer = ByteBuffer.allocate(0);
-    writing = true;
   }
 
   @Override
@@ -253,11 +249,10 @@ public final class RmBytesMessage extends RmMessage implements BytesMessage {
     if (bytes != null) {
       buffer = bytes;
     }
-    writing = false;
   }
 
   private ByteBuffer contents() {
-    return buffer.slice(0, writing ? buffer.position() : buffer.limit());
+    return buffer.slice(0, isBodyReadOnly() ? buffer.limit() : buffer.position());
   }
 
   private ByteBuffer readable(int count) throws JMSException {

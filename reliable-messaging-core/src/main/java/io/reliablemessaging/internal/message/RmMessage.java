@@ -37,7 +37,7 @@ public sealed class RmMessage extends MessageHeaders
     return own;
   }
 
-  /** A body over the limit can only be refused, so it is counted and not copied. */
+  /** Sets the largest size that a send takes. A larger body is only measured, to save memory. */
   public final void limitSize(long bytes) {
     sizeLimit = bytes;
   }
@@ -46,7 +46,7 @@ public sealed class RmMessage extends MessageHeaders
     return sizeLimit;
   }
 
-  /** The size of a body that was not kept, or 0. */
+  /** The size of a body that was over the limit and so was not kept, or 0. */
   final long droppedBytes() {
     return droppedBytes;
   }
@@ -69,12 +69,15 @@ public sealed class RmMessage extends MessageHeaders
             .formatted(bytes, target, sizeLimit));
   }
 
-  /** A value for a map or a stream. An array is copied, unless no send can take it. */
+  /** Checks a value for a map or a stream. An array is copied, unless it is too large to send. */
   final @Nullable Object bodyValue(@Nullable Object value) throws MessageFormatException {
-    if (value instanceof byte[] bytes && bytes.length > sizeLimit) {
-      return bytes;
+    if (value instanceof byte[] bytes) {
+      return bytes.length > sizeLimit ? bytes : bytes.clone();
     }
-    return Conversions.toBodyValue(value);
+    if (value == null || value instanceof Character || PropertyRules.isValue(value)) {
+      return value;
+    }
+    throw Conversions.notABodyValue(value);
   }
 
   public final @Nullable Acknowledger getAcknowledger() {
@@ -271,6 +274,10 @@ public sealed class RmMessage extends MessageHeaders
 
   final void markBodyReadOnly() {
     bodyReadOnly = true;
+  }
+
+  final boolean isBodyReadOnly() {
+    return bodyReadOnly;
   }
 
   final void checkBodyWritable() throws MessageNotWriteableException {

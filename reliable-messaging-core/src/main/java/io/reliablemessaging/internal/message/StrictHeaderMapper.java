@@ -110,13 +110,13 @@ public final class StrictHeaderMapper extends SimpleJmsHeaderMapper {
         message.setJMSReplyTo(destination);
       }
       case MessageHeaders.CONTENT_TYPE, CONTENT_TYPE_PROPERTY, PropertyRules.PAYLOAD_TYPE -> {
-        // The converter knows this body. A copied header describes another.
+        // A header copied from a received message describes that body, so the converter's wins.
         if (!passedOn || !message.propertyExists(fromHeaderName(name))) {
           setProperty(message, fromHeaderName(name), propertyValue(name, value));
         }
       }
       default -> {
-        // Spring puts its return type here for each reply, which should not cost an exception.
+        // Spring adds the listener's return type to each reply. Refusing it would be slow.
         if (!(value instanceof MethodParameter)) {
           setProperty(message, name, propertyValue(name, value));
         }
