@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.message;
 
 import jakarta.jms.JMSException;
+import jakarta.jms.MessageFormatRuntimeException;
 import jakarta.jms.TextMessage;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
@@ -29,6 +30,9 @@ public final class RmTextMessage extends RmMessage implements TextMessage {
 
   @Override
   public @Nullable String getText() {
+    if (droppedBytes() > 0) {
+      throw new MessageFormatRuntimeException(tooLarge(droppedBytes()).getMessage());
+    }
     Decoder in = stored;
     if (in != null) {
       text = in.fork().readString();
@@ -45,7 +49,8 @@ public final class RmTextMessage extends RmMessage implements TextMessage {
   }
 
   @Override
-  @Nullable Object body() {
+  @Nullable Object body() throws JMSException {
+    checkBodyKept();
     return getText();
   }
 
