@@ -22,9 +22,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.EnumSource.Mode;
 
 /**
- * Opens stores that version 1 of the schema and the encoding wrote. Once that version is released,
- * neither the samples nor these expectations may change. Until then {@code -DwriteSamples} writes
- * the samples anew.
+ * Opens stores that version 1 of the schema and the encoding wrote. That version is released, so
+ * neither the samples nor these expectations may change. {@code -DwriteSamples} shows how they were
+ * made, and is for making those of a new version.
  */
 class StoredSampleTest {
 
@@ -96,7 +96,7 @@ class StoredSampleTest {
   void version1OfTheSchemaIsThatOfItsSample(TestStore store) throws Exception {
     var sample = new StoredSample(store);
     assertThat(new String(sample.content(), UTF_8).startsWith(sample.schema()))
-        .as("V1.sql is unchanged; before its release, run this test with -DwriteSamples")
+        .as("V1.sql is released and must not change; put the change in a new version's script")
         .isTrue();
   }
 
