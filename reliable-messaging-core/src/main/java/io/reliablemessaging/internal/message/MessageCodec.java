@@ -66,7 +66,7 @@ public final class MessageCodec {
         .properties()
         .forEach(
             (name, value) -> {
-              if (PropertyRules.isStored(name)) {
+              if (message.sendsProperty(name)) {
                 out.writeValue(name);
                 out.writeValue(value);
               }

@@ -1,5 +1,7 @@
 package io.reliablemessaging.internal.message;
 
+import static io.reliablemessaging.internal.message.PropertyRules.DEDUPLICATION_ID;
+
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
 import java.util.UUID;
@@ -54,7 +56,8 @@ public record Outgoing(
     message.setJMSTimestamp(now);
     message.setJMSDeliveryTime(now + delay);
     message.setJMSExpiration(life == 0 ? 0 : now + life);
-    return of(message, destination, MessageCodec.encode(message), delay, life);
+    String id = message.sendsProperty(DEDUPLICATION_ID) ? key(message, DEDUPLICATION_ID) : null;
+    return of(message, destination, MessageCodec.encode(message), delay, life, id);
   }
 
   /** A message that another system stamped and encoded, with what is left of its delay and life. */
@@ -62,12 +65,17 @@ public record Outgoing(
       RmMessage message, RmDestination destination, byte[] data, long delay, long life)
       throws JMSException {
     checkPriority(message.getJMSPriority());
-    return of(message, destination, data, bounded(delay), bounded(life));
+    return of(
+        message, destination, data, bounded(delay), bounded(life), key(message, DEDUPLICATION_ID));
   }
 
   private static Outgoing of(
-      RmMessage message, RmDestination destination, byte[] data, long delay, long life)
-      throws JMSException {
+      RmMessage message,
+      RmDestination destination,
+      byte[] data,
+      long delay,
+      long life,
+      @Nullable String id) {
     return new Outgoing(
         destination,
         message,
@@ -76,7 +84,7 @@ public record Outgoing(
         delay,
         life,
         key(message, PropertyRules.GROUP_ID),
-        key(message, PropertyRules.DEDUPLICATION_ID),
+        id,
         message.getJMSCorrelationID());
   }
 

@@ -19,6 +19,7 @@ public sealed class RmMessage extends MessageHeaders
   private final Map<String, @Nullable Object> properties = new LinkedHashMap<>();
   private boolean propertiesReadOnly;
   private boolean bodyReadOnly;
+  private boolean deduplicationIdReceived;
   private long sizeLimit = Long.MAX_VALUE;
   private long droppedBytes;
   private @Nullable Acknowledger acknowledger;
@@ -205,6 +206,9 @@ public sealed class RmMessage extends MessageHeaders
     }
     PropertyRules.checkValue(name, value);
     properties.put(name, value);
+    if (name.equals(PropertyRules.DEDUPLICATION_ID)) {
+      deduplicationIdReceived = false;
+    }
   }
 
   @Override
@@ -267,7 +271,18 @@ public sealed class RmMessage extends MessageHeaders
     return properties;
   }
 
+  /** A deduplication id that came with the message belongs to the send that brought it. */
+  final boolean sendsProperty(String name) {
+    return PropertyRules.isStored(name)
+        && !(deduplicationIdReceived && name.equals(PropertyRules.DEDUPLICATION_ID));
+  }
+
+  final void markPropertiesWritable() {
+    propertiesReadOnly = false;
+  }
+
   final void markReceived() {
+    deduplicationIdReceived = true;
     propertiesReadOnly = true;
     bodyReadOnly = true;
   }

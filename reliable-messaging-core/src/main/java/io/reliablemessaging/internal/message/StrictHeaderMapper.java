@@ -148,6 +148,12 @@ public final class StrictHeaderMapper extends SimpleJmsHeaderMapper {
       if (name.equals(MessageHeaders.TIMESTAMP)) {
         return;
       }
+      if (message instanceof RmMessage own) {
+        // Copying the properties would make its old deduplication id count as set anew.
+        own.markPropertiesWritable();
+        own.setObjectProperty(name, value);
+        return;
+      }
       Map<String, Object> all = new LinkedHashMap<>();
       for (Enumeration<?> names = message.getPropertyNames(); names.hasMoreElements(); ) {
         String kept = (String) names.nextElement();
