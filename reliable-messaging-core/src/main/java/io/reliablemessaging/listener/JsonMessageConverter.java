@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,6 @@ import org.springframework.jms.support.JmsHeaderMapper;
 import org.springframework.jms.support.converter.MessageConversionException;
 import org.springframework.jms.support.converter.SimpleMessageConverter;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ConcurrentReferenceHashMap;
 import org.springframework.util.MimeTypeUtils;
 import org.springframework.util.function.SingletonSupplier;
 import tools.jackson.core.JacksonException;
@@ -48,7 +48,7 @@ import tools.jackson.databind.json.JsonMapper;
  */
 public final class JsonMessageConverter extends SimpleMessageConverter {
 
-  private final Map<ResolvableType, JsonReading> readings = new ConcurrentReferenceHashMap<>();
+  private final Map<ResolvableType, JsonReading> readings = new ConcurrentHashMap<>();
   private final SingletonSupplier<JsonSubtypes> json;
   private final SingletonSupplier<ObjectMapper> everyField;
   private final boolean readsUnlabelled;

@@ -138,7 +138,7 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     }
     observe(tolerated);
     try {
-      handler.handleError(tolerated);
+      restoringThread(handler).handleError(tolerated);
     } catch (RuntimeException e) {
       LogFactory.getLog(GuardedListener.class).warn("The error handler threw " + e);
     }

@@ -19,7 +19,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.context.ApplicationListener;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.jdbc.support.JdbcUtils;
 import org.springframework.jms.annotation.JmsListener;
@@ -123,6 +125,39 @@ class ListenerStartTest {
       app.jms.convertAndSend("news", "a");
 
       App.until(() -> app.scripts.deliveriesOf("a").size() == 1);
+    }
+  }
+
+  interface Mailer {}
+
+  interface Unused {}
+
+  static class ListeningMailer extends Subscribers implements Mailer {}
+
+  static class BehindInterfaces {
+
+    @Bean
+    Mailer mailer() {
+      return new ListeningMailer();
+    }
+
+    @Bean
+    Unused unused() {
+      return new Unused() {};
+    }
+  }
+
+  @Test
+  void aListenerStartsUnderLazyInitializationThoughItsDeclaredTypeHidesIt() {
+    try (App app = App.embedded()) {
+      app.context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor());
+      AutoConfigurationPackages.register(app.context, getClass().getPackageName());
+      app.start(BehindInterfaces.class);
+
+      app.jms.convertAndSend("news", "a");
+
+      App.until(() -> app.scripts.deliveriesOf("a").size() == 1);
+      assertThat(app.context.getBeanFactory().containsSingleton("unused")).isFalse();
     }
   }
 }

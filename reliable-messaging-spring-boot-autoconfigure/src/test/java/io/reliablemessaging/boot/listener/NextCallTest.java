@@ -6,6 +6,7 @@ import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import io.reliablemessaging.listener.ReliableListenerContainerFactory;
 import io.reliablemessaging.listener.RetryAfterException;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.CompletionListener;
@@ -68,6 +69,20 @@ class NextCallTest {
     @JmsListener(destination = "handled", containerFactory = "handled")
     void handled(TextMessage message) throws Exception {
       app.scripts.run(message);
+    }
+
+    @JmsListener(destination = "tolerant", containerFactory = "reliable")
+    @Transactional(noRollbackFor = IllegalStateException.class)
+    void tolerant(TextMessage message) throws Exception {
+      app.scripts.run(message);
+    }
+
+    @Bean
+    static ReliableListenerContainerFactory reliable(ConnectionFactory connections) {
+      var factory = new ReliableListenerContainerFactory();
+      factory.setConnectionFactory(connections);
+      factory.setErrorHandler(thrown -> litter());
+      return factory;
     }
 
     @Bean
@@ -138,6 +153,22 @@ class NextCallTest {
 
     app.awaitAcknowledged(queue);
     assertThat(states).hasSize(4).containsOnly(states.get(0));
+  }
+
+  @Test
+  void theHandlerOfAnExceptionThatCommitsLeavesNothingOnTheThread() {
+    List<List<Object>> states = new CopyOnWriteArrayList<>();
+    Scripts.Script script =
+        delivery -> {
+          states.add(threadState());
+          throw new IllegalStateException("tolerated");
+        };
+
+    app.send("tolerant", text + 1, script);
+    app.send("tolerant", text + 2, script);
+
+    app.awaitAcknowledged("tolerant");
+    assertThat(states).hasSize(2).containsOnly(states.get(0));
   }
 
   @ParameterizedTest

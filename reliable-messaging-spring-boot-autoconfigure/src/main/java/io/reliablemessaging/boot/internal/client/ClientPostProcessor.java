@@ -1,8 +1,13 @@
 package io.reliablemessaging.boot.internal.client;
 
 import io.reliablemessaging.internal.engine.Engines;
+import java.lang.reflect.Field;
 import java.util.List;
+import java.util.Set;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
@@ -11,6 +16,8 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.annotation.ImportRuntimeHints;
+import org.springframework.jms.core.JmsClient;
+import org.springframework.jms.core.JmsMessageOperations;
 import org.springframework.jms.core.JmsMessagingTemplate;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.jms.support.SimpleJmsHeaderMapper;
@@ -28,13 +35,19 @@ import org.springframework.util.ReflectionUtils;
 /**
  * Gives each template and client bean on this provider JSON, typed receives that keep a message
  * which does not convert, and headers that are never dropped. Spring offers no setting for the last
- * two, so a bean of Spring's own class is replaced by a copy.
+ * two, so an object of Spring's own class is replaced by a copy. That includes a client which a
+ * bean has made for itself and keeps in a field.
  */
 @ImportRuntimeHints(ClientPostProcessor.Hints.class)
 public final class ClientPostProcessor implements BeanPostProcessor, BeanFactoryAware {
 
+  private static final Log log = LogFactory.getLog(ClientPostProcessor.class);
+
   private static final String CONVERTER = "rmMessageConverter";
   private static final String STOCK_CLIENT = "org.springframework.jms.core.DefaultJmsClient";
+
+  private static final Set<Class<?>> CLIENT_TYPES =
+      Set.of(JmsClient.class, JmsMessagingTemplate.class, JmsMessageOperations.class);
 
   private @Nullable BeanFactory beans;
 
@@ -68,6 +81,45 @@ public final class ClientPostProcessor implements BeanPostProcessor, BeanFactory
           (MessagePostProcessor) field(bean, "messagePostProcessor"));
     }
     return bean;
+  }
+
+  /** Runs after the bean's constructor and its init methods, any of which may make a client. */
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    Object target = AopProxyUtils.getSingletonTarget(bean);
+    if (target != null) {
+      postProcessAfterInitialization(target, name);
+      return bean;
+    }
+    try {
+      ReflectionUtils.doWithFields(
+          bean.getClass(),
+          field -> replaceClient(bean, field, name),
+          field -> CLIENT_TYPES.contains(field.getType()));
+    } catch (IllegalStateException e) {
+      log.debug("The fields of the bean '" + name + "' cannot be listed", e);
+    }
+    return bean;
+  }
+
+  private void replaceClient(Object bean, Field field, String name) throws IllegalAccessException {
+    Object client = field.trySetAccessible() ? field.get(bean) : null;
+    // A proxy or a mock must not be touched.
+    if (client == null
+        || !(client.getClass() == JmsMessagingTemplate.class
+            || client.getClass().getName().equals(STOCK_CLIENT))) {
+      return;
+    }
+    Object copy = postProcessBeforeInitialization(client, name);
+    try {
+      if (copy != client) {
+        field.set(bean, copy);
+      }
+    } catch (IllegalAccessException e) {
+      log.warn(
+          "The field '%s' of the bean '%s' holds a client that cannot read JSON as a type, acknowledges a message before converting it, and skips some headers. Declare the client as a bean and inject it."
+              .formatted(field.getName(), name));
+    }
   }
 
   /** Returns whether the template is on this provider, and if so gives it JSON. */

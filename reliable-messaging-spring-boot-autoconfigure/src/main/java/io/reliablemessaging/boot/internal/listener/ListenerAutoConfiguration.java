@@ -6,26 +6,19 @@ import io.reliablemessaging.boot.internal.ConditionalOnDefaultProvider;
 import io.reliablemessaging.internal.engine.ListenerDefaults;
 import io.reliablemessaging.listener.JsonMessageConverter;
 import io.reliablemessaging.listener.ReliableListenerContainerFactory;
-import java.util.Arrays;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
-import org.springframework.boot.LazyInitializationExcludeFilter;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.jms.autoconfigure.DefaultJmsListenerContainerFactoryConfigurer;
 import org.springframework.boot.jms.autoconfigure.JmsAutoConfiguration;
 import org.springframework.boot.thread.Threading;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.env.Environment;
-import org.springframework.jms.annotation.JmsListener;
-import org.springframework.jms.annotation.JmsListeners;
-import org.springframework.jms.listener.MessageListenerContainer;
 import org.springframework.util.ErrorHandler;
-import org.springframework.util.ReflectionUtils;
 
 /** The listener container factories, and the guarantees for listeners of any other factory. */
 @AutoConfiguration(
@@ -40,20 +33,9 @@ public final class ListenerAutoConfiguration {
     return new RegistryReplacer();
   }
 
-  /** Nothing asks for a listener's bean, so under lazy initialization it would never listen. */
   @Bean
-  static LazyInitializationExcludeFilter rmEagerListeners() {
-    return (name, definition, type) ->
-        MessageListenerContainer.class.isAssignableFrom(type) || hasListenerMethod(type);
-  }
-
-  private static boolean hasListenerMethod(Class<?> type) {
-    return AnnotationUtils.isCandidateClass(type, JmsListener.class)
-        && Arrays.stream(ReflectionUtils.getUniqueDeclaredMethods(type))
-            .anyMatch(
-                method ->
-                    AnnotatedElementUtils.hasAnnotation(method, JmsListener.class)
-                        || AnnotatedElementUtils.hasAnnotation(method, JmsListeners.class));
+  static EagerListeners rmEagerListeners(ApplicationContext context) {
+    return new EagerListeners(context);
   }
 
   @Bean
