@@ -103,7 +103,7 @@ public final class ReliableMessagingAutoConfiguration {
       ReliableMessagingConnectionFactory factory,
       JmsProperties properties,
       ObjectProvider<MessageConverter> applicationConverters,
-      @Qualifier("rmMessageConverter") ObjectProvider<MessageConverter> ownConverter,
+      @Qualifier(ClientPostProcessor.CONVERTER) ObjectProvider<MessageConverter> ownConverter,
       ObjectProvider<DestinationResolver> resolvers,
       ObjectProvider<ObservationRegistry> registries) {
     JmsTemplate template = JmsTemplates.create(factory, properties);

@@ -17,12 +17,14 @@ import org.springframework.transaction.interceptor.TransactionAspectSupport;
  * propagation and isolation, and advice further out, such as a retry, works as it does on any other
  * method.
  */
-final class AcknowledgingAdvice implements MethodInterceptor, Target {
+final class AcknowledgingAdvice implements MethodInterceptor, ListenerCall {
 
-  /** Empty when the method is called by anyone but its container, itself included. */
+  /**
+   * Set only for the container's call, and not for other callers or the method's calls of itself.
+   */
   private final ThreadLocal<@Nullable Invocation> waiting = new ThreadLocal<>();
 
-  private final Target listener;
+  private final ListenerCall listener;
   private final TransactionalMethod transactional;
   private final @Nullable MethodListener adapter;
   private final BooleanSupplier acknowledges;
@@ -31,7 +33,7 @@ final class AcknowledgingAdvice implements MethodInterceptor, Target {
    * @param acknowledges whether the thread's transaction can hold the acknowledgement
    */
   AcknowledgingAdvice(
-      Target listener,
+      ListenerCall listener,
       TransactionalMethod transactional,
       @Nullable MethodListener adapter,
       BooleanSupplier acknowledges) {
@@ -47,7 +49,7 @@ final class AcknowledgingAdvice implements MethodInterceptor, Target {
     try {
       listener.call(invocation);
     } catch (Throwable thrown) {
-      // It must not roll back the container's transaction or session either.
+      // An exception that noRollbackFor let commit must not roll back the container's session.
       if (invocation.tolerated == null || !Failures.has(thrown, invocation.tolerated::equals)) {
         throw thrown;
       }
@@ -89,7 +91,7 @@ final class AcknowledgingAdvice implements MethodInterceptor, Target {
 
   private void failed(Invocation invocation, Throwable thrown) {
     Thread.interrupted();
-    // The rest of a batch may not have been looked at.
+    // A failed batch never commits, because the listener may not have reached all its messages.
     if (!transactional.commitsOn(thrown) || !invocation.more.isEmpty()) {
       TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
     } else if (!Failures.decidesTheMessage(thrown)) {

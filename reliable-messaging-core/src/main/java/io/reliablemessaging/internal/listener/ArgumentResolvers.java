@@ -1,10 +1,11 @@
 package io.reliablemessaging.internal.listener;
 
+import static io.reliablemessaging.internal.listener.SpringInternals.field;
+
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.MethodParameter;
@@ -20,7 +21,7 @@ import org.springframework.messaging.handler.invocation.HandlerMethodArgumentRes
 import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
 import org.springframework.validation.Validator;
 
-/** What the handler method factory gave a listener method. Spring has no getters for it. */
+/** The resolvers that make a listener method's arguments. Spring has no getters for them. */
 final class ArgumentResolvers {
 
   private static final ConversionService STOCK = new DefaultFormattingConversionService();
@@ -35,7 +36,7 @@ final class ArgumentResolvers {
   }
 
   /** Whether the application reads this parameter from text itself, as XML or the like. */
-  boolean readInTheirOwnWay(MethodParameter parameter, Class<?> body) {
+  boolean hasOwnConversion(MethodParameter parameter, Class<?> body) {
     HandlerMethodArgumentResolver resolver =
         resolvers.getResolvers().stream()
             .filter(one -> one.supportsParameter(parameter))
@@ -97,9 +98,5 @@ final class ArgumentResolvers {
         .findFirst()
         .map(resolver -> field(resolver, name))
         .orElse(null);
-  }
-
-  private static @Nullable Object field(Object target, String name) {
-    return new DirectFieldAccessor(target).getPropertyValue(name);
   }
 }

@@ -24,20 +24,24 @@ import org.springframework.scheduling.config.TaskManagementConfigUtils;
  * Keeps an {@code @Async} listener on its container's thread, since on another its work would end
  * after the acknowledgement. Every other caller of the method still gets Spring's advice.
  */
-final class AsyncBypass implements MethodInterceptor, Target {
+final class AsyncBypass implements MethodInterceptor, ListenerCall {
 
   private final ThreadLocal<Boolean> calledByContainer = ThreadLocal.withInitial(() -> false);
-  private final Target listener;
+  private final ListenerCall listener;
   private final MethodInterceptor async;
 
-  private AsyncBypass(Target listener, MethodInterceptor async) {
+  private AsyncBypass(ListenerCall listener, MethodInterceptor async) {
     this.listener = listener;
     this.async = async;
   }
 
-  /** Returns the target itself if the method is not asynchronous. */
-  static Target around(
-      Target listener, String name, Object bean, Method invoked, @Nullable BeanFactory beans) {
+  /** Returns {@code listener} itself if the method is not asynchronous. */
+  static ListenerCall around(
+      ListenerCall listener,
+      String name,
+      Object bean,
+      Method invoked,
+      @Nullable BeanFactory beans) {
     if (!isAnnotated(bean, invoked)) {
       return listener;
     }

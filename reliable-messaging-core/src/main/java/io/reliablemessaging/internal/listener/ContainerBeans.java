@@ -19,7 +19,7 @@ public class ContainerBeans
 
   private volatile boolean started;
 
-  ContainerBeans(BeanFactory beans) {
+  public ContainerBeans(BeanFactory beans) {
     this.beans = beans;
   }
 
@@ -38,7 +38,7 @@ public class ContainerBeans
     return bean;
   }
 
-  /** The only call for what a FactoryBean makes. */
+  /** The product of a FactoryBean gets only this callback. */
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     AbstractMessageListenerContainer container = containerOf(bean);

@@ -23,7 +23,10 @@ final class Coroutine extends AbstractCoroutineContextElement
   private final BlockingQueue<Runnable> steps = new LinkedBlockingQueue<>();
   private boolean released;
 
-  /** Stays set if a wait is interrupted: the function must not go on outside its transaction. */
+  /**
+   * Whether the function has steps left. It stays set if the wait is interrupted, so that they
+   * never run outside the transaction.
+   */
   private boolean running;
 
   /** Only the listener's thread uses this. Advice that retries makes the function end again. */

@@ -22,7 +22,7 @@ final class DeferredSetup implements SessionAwareMessageListener<Message> {
   private final Runnable setup;
   private final ReentrantLock lock = new ReentrantLock();
 
-  /** Too late to stop start-up, so each message fails with it. */
+  /** What the setup threw. It came too late to stop start-up, so each message fails with it. */
   private @Nullable ConfigurationException refusal;
 
   /**

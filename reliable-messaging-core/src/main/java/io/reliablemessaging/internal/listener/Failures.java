@@ -39,8 +39,7 @@ final class Failures {
    */
   static Failure classify(Throwable thrown, boolean stopping) {
     Throwable error = ownException(thrown);
-    Throwable cause = error;
-    for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
+    for (Throwable cause : causes(error).toList()) {
       if (cause instanceof DeadLetterException) {
         return Failure.deadLetter("rejected", cause);
       }
@@ -68,9 +67,11 @@ final class Failures {
 
   /** Whether the exception or one of its causes passes the test. */
   static boolean has(Throwable thrown, Predicate<Throwable> test) {
-    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
-        .limit(MAX_CAUSES)
-        .anyMatch(test);
+    return causes(thrown).anyMatch(test);
+  }
+
+  private static Stream<Throwable> causes(Throwable thrown) {
+    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
   }
 
   /** For a container without an error handler, which would log every trace. */

@@ -25,17 +25,18 @@ import org.springframework.util.ErrorHandler;
  */
 final class GuardedListener implements SessionAwareMessageListener<Message> {
 
+  /** How long a listener may go on after Spring has stopped waiting for it at shutdown. */
   private static final long GRACE_MILLIS = 1000;
 
   private final AbstractMessageListenerContainer container;
-  private final Target listener;
+  private final ListenerCall listener;
   private final int batchSize;
   private final boolean acceptsWhileStopping;
   private final Runnable onShutdown;
 
   private GuardedListener(
       AbstractMessageListenerContainer container,
-      Target listener,
+      ListenerCall listener,
       int batchSize,
       Runnable onShutdown) {
     this.container = container;
@@ -48,7 +49,7 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
   static void install(
       AbstractMessageListenerContainer container,
       String name,
-      Target listener,
+      ListenerCall listener,
       int batchSize,
       Runnable onShutdown) {
     ErrorHandler own = container.getErrorHandler();
@@ -58,7 +59,7 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
       container.setErrorHandler(restoringThread(own));
     }
     container.setMessageListener(new GuardedListener(container, listener, batchSize, onShutdown));
-    // The container's own refusal is a plain rollback, which would cost the message an attempt.
+    // A stopping container would roll the message back, which uses an attempt. See giveBack.
     container.setAcceptMessagesWhileStopping(true);
   }
 
@@ -73,14 +74,19 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     };
   }
 
-  /** A container that accepts messages while stopping never interrupts a stuck listener. */
+  /**
+   * Puts back the container's own {@code acceptMessagesWhileStopping}, since Spring never
+   * interrupts a stuck listener while that is true.
+   */
   static void allowInterrupts(AbstractMessageListenerContainer container) {
     if (container.getMessageListener() instanceof GuardedListener guard) {
       container.setAcceptMessagesWhileStopping(guard.acceptsWhileStopping);
     }
   }
 
-  /** A container interrupts a stuck listener after one receive time-out, if it has one. */
+  /**
+   * Spring waits one receive time-out before it interrupts a stuck listener, so this shortens it.
+   */
   static void prepareShutdown(AbstractMessageListenerContainer container) {
     allowInterrupts(container);
     if (container.getMessageListener() instanceof GuardedListener guard) {
@@ -130,7 +136,7 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     report(invocation.toReport);
   }
 
-  /** Tells of an exception that leaves the message acknowledged. */
+  /** Gives the error handler an exception that {@code noRollbackFor} let commit. */
   private void report(@Nullable Throwable tolerated) {
     ErrorHandler handler = container.getErrorHandler();
     if (tolerated == null || handler == null) {
@@ -144,7 +150,10 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     }
   }
 
-  /** Returns false if the session has acknowledged the message, which must then be processed. */
+  /**
+   * Returns the message to its queue with no attempt used. Returns false if the session has
+   * acknowledged it already, so that it must be processed.
+   */
   private boolean giveBack(SessionWork work, Session session) throws JMSException {
     if (!session.getTransacted() && session.getAcknowledgeMode() != Session.CLIENT_ACKNOWLEDGE) {
       return false;

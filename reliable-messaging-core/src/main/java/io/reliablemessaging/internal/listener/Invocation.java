@@ -30,7 +30,7 @@ final class Invocation implements TransactionSynchronization {
   /** The exception that a {@code noRollbackFor} rule let commit. */
   @Nullable Throwable tolerated;
 
-  /** That exception as the error handler is to get it. */
+  /** {@link #tolerated} in the wrappers that it got on its way out, for the error handler. */
   @Nullable Throwable toReport;
 
   private boolean watching;

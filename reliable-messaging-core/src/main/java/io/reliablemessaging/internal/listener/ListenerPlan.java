@@ -4,6 +4,7 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.listener.JsonMessageConverter;
+import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageListener;
 import jakarta.jms.Session;
@@ -19,6 +20,7 @@ import org.springframework.jms.config.MethodJmsListenerEndpoint;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
+import org.springframework.jms.support.JmsUtils;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -30,14 +32,14 @@ final class ListenerPlan {
   private final Object listener;
   private final Object bean;
   private final Method method;
-  private final String name;
+  final String name;
 
-  private Target target;
+  private ListenerCall call;
   private @Nullable MethodListener adapter;
 
   ListenerPlan(@Nullable JmsListenerEndpoint endpoint, String id, Object listener) {
     this.listener = listener;
-    this.target = Target.of(listener);
+    this.call = ListenerCall.of(listener);
     if (endpoint instanceof MethodJmsListenerEndpoint annotated
         && annotated.getBean() != null
         && annotated.getMethod() != null) {
@@ -58,20 +60,18 @@ final class ListenerPlan {
             : ClassUtils.getShortName(type) + "." + method.getName();
   }
 
-  String name() {
-    return name;
+  ListenerCall call() {
+    return call;
   }
 
-  Target target() {
-    return target;
-  }
-
-  /** Takes over from Spring's adapter. A subclass of it is somebody's own, and stays. */
+  /**
+   * Replaces Spring's adapter by a {@link MethodListener}. An application's subclass of it stays.
+   */
   void adaptMethod(QueuePolicy policy, @Nullable JsonMessageConverter json) {
     if (listener.getClass() == MessagingMessageListenerAdapter.class) {
       var original = (MessagingMessageListenerAdapter) listener;
       adapter = new MethodListener(name, original, policy.batchSize() > 1, json);
-      target = adapter;
+      call = adapter;
     }
     if (adapter == null) {
       checkEndsInTime("a custom adapter calls it", AsyncResult.isReturnedBy(method));
@@ -90,7 +90,7 @@ final class ListenerPlan {
     return value != void.class && value != Void.class && !value.getName().equals("kotlin.Unit");
   }
 
-  /** For a listener that is left to Spring, which waits for no work after the method. */
+  /** Refuses an asynchronous listener that Spring alone will call, since Spring would not wait. */
   void checkEndsInTime(String why) {
     checkEndsInTime(why, AsyncResult.isReturnedBy(method) || AsyncBypass.isAnnotated(bean, method));
   }
@@ -105,7 +105,7 @@ final class ListenerPlan {
   }
 
   void keepOnContainerThread(@Nullable BeanFactory beans) {
-    target = AsyncBypass.around(target, name, bean, method, beans);
+    call = AsyncBypass.around(call, name, bean, method, beans);
   }
 
   boolean takesBatches() {
@@ -138,20 +138,19 @@ final class ListenerPlan {
             : StoreTransactions.judge(manager, engine.dataSource());
     BooleanSupplier acknowledges = verdict.acknowledges(name, policy.requireExactlyOnce());
     if (own != null && manager instanceof PlatformTransactionManager && !own.proxy().isFrozen()) {
-      var advice = new AcknowledgingAdvice(target, own, adapter, acknowledges);
+      var advice = new AcknowledgingAdvice(call, own, adapter, acknowledges);
       own.adviseInside(advice);
-      target = advice;
+      call = advice;
     }
     if (outer != null) {
       var transaction =
           new TransactionTemplate(outer, SpringInternals.transactionDefinition(container));
-      target =
-          new ContainerTransaction(target, transaction, own == null ? acknowledges : () -> false);
+      call = inTransaction(call, transaction, own == null ? acknowledges : () -> false);
     }
     if (verdict.obstacle() != null) {
       return Guarantee.atLeastOnce(verdict.obstacle());
     }
-    target = exactlyOnce(target);
+    call = exactlyOnce(call);
     return AsyncResult.isAwaitable(method.getReturnType()) && !AsyncBypass.isAnnotated(bean, method)
         ? Guarantee.atLeastOnce(
             "its transaction does not cover what its "
@@ -160,8 +159,33 @@ final class ListenerPlan {
         : Guarantee.EXACTLY_ONCE;
   }
 
-  /** What the listener sends outside its transaction commits by itself. */
-  private static Target exactlyOnce(Target listener) {
+  /**
+   * The transaction of a container that was given a manager. Spring would begin it before the
+   * receive, and so keep a database connection for each idle consumer.
+   */
+  private static ListenerCall inTransaction(
+      ListenerCall listener, TransactionTemplate transaction, BooleanSupplier acknowledges) {
+    return invocation ->
+        transaction.executeWithoutResult(
+            status -> {
+              try {
+                listener.call(invocation);
+              } catch (JMSException e) {
+                throw JmsUtils.convertJmsAccessException(e);
+              }
+              // Pools and drivers refuse to work for an interrupted thread.
+              Thread.interrupted();
+              if (acknowledges.getAsBoolean()) {
+                invocation.acknowledgeInTransaction();
+              }
+            });
+  }
+
+  /**
+   * The session must not hold what the listener sends outside its transaction: that would wait for
+   * a session commit which comes after the acknowledgement.
+   */
+  private static ListenerCall exactlyOnce(ListenerCall listener) {
     return invocation -> {
       invocation.work.prepareForTransaction();
       invocation.work.sends().setHoldsSends(false);

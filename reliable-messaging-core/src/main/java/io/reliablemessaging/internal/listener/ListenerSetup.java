@@ -64,8 +64,8 @@ public final class ListenerSetup {
   }
 
   /**
-   * For a container that is a bean. Returns whether a listener that it gets later needs another
-   * call.
+   * For a container that is a bean. Returns true if it is on this provider, and so needs another
+   * call should it get its listener later.
    */
   boolean apply(AbstractMessageListenerContainer container, String beanName) {
     return apply(
@@ -88,12 +88,16 @@ public final class ListenerSetup {
     if (connections == null || listener instanceof GuardedListener) {
       return connections != null;
     }
-    Provider provider = Provider.behind(connections);
-    // With any provider, a transacted session is safe where no transaction manager has a say.
-    boolean mayBeOurs =
-        provider.ours()
-            || (!provider.known() && SpringInternals.transactionManager(container) == null);
-    if (!mayBeOurs) {
+    Provider provider = Provider.of(connections);
+    boolean unknown = provider.failure() != null;
+    if (unknown) {
+      log.warn(
+          "A %s gave no connection, so its listener is set up when the first message shows who the provider is: %s"
+              .formatted(Engines.unwrapped(connections).getClass().getName(), provider.failure()));
+    }
+    // A transacted session is safe with any provider, unless the container has a transaction
+    // manager.
+    if (!provider.ours() && !(unknown && SpringInternals.transactionManager(container) == null)) {
       return false;
     }
     if (!choseSessionMode && acknowledgesRegardless(container)) {
@@ -115,7 +119,7 @@ public final class ListenerSetup {
         || (container.getDestination() == null && container.getDestinationName() == null)) {
       return true;
     }
-    if (!provider.known()) {
+    if (unknown) {
       if (listener == installed) {
         Runnable again = () -> apply(container, endpoint, id, choseSessionMode, hasConcurrency);
         container.setMessageListener(new DeferredSetup(container, listener, again));
@@ -134,7 +138,7 @@ public final class ListenerSetup {
     container.setMessageListener(listener);
     log.warn(
         "Listener %s has neither exactly once nor its rm.queues settings, because %s. Give its container factory the rmConnectionFactory bean."
-            .formatted(plan.name(), why));
+            .formatted(plan.name, why));
     return false;
   }
 
@@ -143,7 +147,7 @@ public final class ListenerSetup {
       ListenerPlan plan,
       Engine engine,
       boolean hasConcurrency) {
-    Source source = Source.of(container, engine, plan.name());
+    Source source = Source.of(container, engine, plan.name);
     plan.adaptMethod(source.policy(), jsonConverter(container));
     applyThreads(container, hasConcurrency, source);
 
@@ -157,16 +161,12 @@ public final class ListenerSetup {
             : plan.joinTransaction(container, engine, source.policy(), outer, beans);
     int batchSize = plan.takesBatches() ? source.policy().batchSize() : 1;
     announce(
-        plan.name(),
-        source,
-        guarantee,
-        batchSize,
-        RoutedTransactions.proviso(guarantee, engine.dataSource()));
+        plan.name, source, guarantee, batchSize, StoreTransactions.routes(engine.dataSource()));
 
     boolean named = container.isSubscriptionDurable() || container.isSubscriptionShared();
     var entry =
         new LocalListeners.Entry(
-            plan.name(),
+            plan.name,
             source.name(),
             source.topic(),
             named ? container.getSubscriptionName() : null,
@@ -174,7 +174,7 @@ public final class ListenerSetup {
             guarantee.reason());
     engine.listeners().add(entry);
     GuardedListener.install(
-        container, plan.name(), plan.target(), batchSize, () -> engine.listeners().remove(entry));
+        container, plan.name, plan.call(), batchSize, () -> engine.listeners().remove(entry));
   }
 
   private @Nullable JsonMessageConverter jsonConverter(AbstractMessageListenerContainer container) {
@@ -196,8 +196,8 @@ public final class ListenerSetup {
   }
 
   /**
-   * Returns the manager whose transaction must surround the listener. A transacted session does all
-   * that a JMS manager would.
+   * Takes the transaction manager off the container and returns it, for {@link ListenerPlan} to
+   * apply. Null for a JMS manager on this provider, since a transacted session does the same.
    */
   private static @Nullable PlatformTransactionManager takeTransactionManager(
       AbstractMessageListenerContainer container) {
@@ -224,6 +224,7 @@ public final class ListenerSetup {
         || (!mayBeBootsDefault && SpringInternals.isSet(factory, "sessionAcknowledgeMode"));
   }
 
+  /** Whether the session acknowledges a message even if its listener fails. */
   private static boolean acknowledgesRegardless(AbstractMessageListenerContainer container) {
     return !container.isSessionTransacted()
         && container.getSessionAcknowledgeMode() != Session.CLIENT_ACKNOWLEDGE;
@@ -234,14 +235,18 @@ public final class ListenerSetup {
         "its container or container factory chose a session mode that acknowledges even if the listener fails";
     if (plan.takesBatches()) {
       throw new ConfigurationException(
-          "Listener " + plan.name() + " cannot take batches, because " + reason + ".",
+          "Listener " + plan.name + " cannot take batches, because " + reason + ".",
           "Make the factory's sessions transacted, or set batch-size to 1.");
     }
     return Guarantee.atMostOnce(reason);
   }
 
   private static void announce(
-      String name, Source source, Guarantee guarantee, int batchSize, String proviso) {
+      String name, Source source, Guarantee guarantee, int batchSize, boolean routed) {
+    String proviso =
+        routed && guarantee.isExactlyOnce()
+            ? " in the database that holds the queues; a transaction that is routed to another is refused"
+            : "";
     String line =
         "Listener %s on %s%s: %s"
             .formatted(

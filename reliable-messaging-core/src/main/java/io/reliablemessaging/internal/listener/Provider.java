@@ -9,42 +9,35 @@ import jakarta.jms.ConnectionMetaData;
 import jakarta.jms.JMSException;
 import java.io.Serializable;
 import javax.naming.Referenceable;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is behind a container's connection factory.
+ * The JMS provider behind a connection factory.
  *
- * @param known false if the factory could not be asked
  * @param engine null for another provider, and behind a wrapper that hides it
+ * @param failure why the factory gave no connection, which leaves its provider unknown
  */
-record Provider(boolean known, boolean ours, @Nullable Engine engine) {
-
-  private static final Log log = LogFactory.getLog(Provider.class);
-  private static final Provider OTHER = new Provider(true, false, null);
+public record Provider(boolean ours, @Nullable Engine engine, @Nullable Exception failure) {
 
   /** Asks a connection where the factory itself does not tell. */
-  static Provider behind(ConnectionFactory factory) {
+  public static Provider of(ConnectionFactory factory) {
     Engine engine = Engines.behind(factory);
     if (engine != null) {
-      return new Provider(true, true, engine);
+      return new Provider(true, engine, null);
     }
     ConnectionFactory inner = Engines.unwrapped(factory);
-    // What the specification asks of a provider's own factory, whose broker may be down.
+    // The specification asks both of a provider's own factory. Its broker may be down, so ask no
+    // more.
     if (inner instanceof Referenceable && inner instanceof Serializable) {
-      return OTHER;
+      return new Provider(false, null, null);
     }
     try (Connection connection = inner.createConnection()) {
       ConnectionMetaData about = connection.getMetaData();
       return about instanceof ProviderMetaData own
-          ? new Provider(true, true, own.engine())
-          : new Provider(true, ProviderMetaData.NAME.equals(about.getJMSProviderName()), null);
+          ? new Provider(true, own.engine(), null)
+          : new Provider(ProviderMetaData.NAME.equals(about.getJMSProviderName()), null, null);
     } catch (JMSException | RuntimeException e) {
-      log.warn(
-          "A %s gave no connection, so its listener is set up when the first message shows who the provider is: %s"
-              .formatted(inner.getClass().getName(), e));
-      return new Provider(false, false, null);
+      return new Provider(false, null, e);
     }
   }
 }

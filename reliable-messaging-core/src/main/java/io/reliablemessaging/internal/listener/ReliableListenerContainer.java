@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 
-/** Spring's container, less the shared locks it takes for each message and its wait at stop. */
+/** Spring's container, changed to take no shared lock for each message, and to stop at once. */
 public final class ReliableListenerContainer extends DefaultMessageListenerContainer {
 
   /** How many messages a consumer takes before it looks at the container's state again. */
   private static final int RUN_LENGTH = 64;
 
-  /** The longest receive that stopping the connection ends at once. */
+  /** A longer time-out is waited in steps of this, each followed by a check that it still runs. */
   private static final long LONGEST_WAIT_MILLIS = 1000;
 
   /** Waking hundreds of idle threads every second would cost more than all else on an idle node. */
@@ -93,7 +93,10 @@ public final class ReliableListenerContainer extends DefaultMessageListenerConta
     return message;
   }
 
-  /** Whether an empty receive would end no transaction and no thread, and a stop reaches it. */
+  /**
+   * A receive may outlast the container's time-out unless Spring needs it to return: to end a
+   * transaction, to retire a thread, or to close a consumer that it does not cache.
+   */
   private boolean mayWaitIdly() {
     return getTransactionManager() == null
         && getMaxMessagesPerTask() < 0

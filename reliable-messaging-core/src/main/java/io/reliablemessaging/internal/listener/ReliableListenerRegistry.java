@@ -1,7 +1,6 @@
 package io.reliablemessaging.internal.listener;
 
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.jms.config.JmsListenerContainerFactory;
 import org.springframework.jms.config.JmsListenerEndpoint;
 import org.springframework.jms.config.JmsListenerEndpointRegistry;
@@ -12,7 +11,6 @@ import org.springframework.jms.listener.MessageListenerContainer;
  * Spring's registry of listener containers, which also sets up those that the application's own
  * factories make. It is the one place that sees a container with its endpoint before it starts.
  */
-@ImportRuntimeHints(SpringInternals.class)
 public class ReliableListenerRegistry extends JmsListenerEndpointRegistry {
 
   private final BeanFactory beans;

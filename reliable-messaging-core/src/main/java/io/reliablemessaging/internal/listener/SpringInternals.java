@@ -1,13 +1,9 @@
 package io.reliablemessaging.internal.listener;
 
-import io.reliablemessaging.internal.engine.Engines;
 import jakarta.jms.Session;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aot.hint.MemberCategory;
-import org.springframework.aot.hint.RuntimeHints;
-import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.jms.config.AbstractJmsListenerContainerFactory;
 import org.springframework.jms.config.JmsListenerContainerFactory;
@@ -15,24 +11,27 @@ import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.SimpleMessageListenerContainer;
-import org.springframework.jms.listener.adapter.AbstractAdaptableMessageListener;
 import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
 
-/** The few settings for which Spring has a setter and no getter. Not read for each message. */
-final class SpringInternals implements RuntimeHintsRegistrar {
+/**
+ * The settings for which Spring has a setter and no getter. They are read at start-up, from private
+ * fields, so a Spring upgrade must be checked against the callers of {@link #field}.
+ */
+public final class SpringInternals {
 
   /** The classes of Spring Integration that hold a container, and the field that leads to it. */
-  private static final Map<String, String> INTEGRATION =
+  public static final Map<String, String> INTEGRATION =
       Map.of(
           "org.springframework.integration.jms.inbound.JmsMessageDrivenEndpoint",
               "listenerContainer",
           "org.springframework.integration.jms.inbound.JmsInboundGateway", "endpoint",
           "org.springframework.integration.jms.channel.SubscribableJmsChannel", "container");
+
+  private SpringInternals() {}
 
   /** The container inside one of Spring Integration's beans, which need not be a bean itself. */
   static @Nullable AbstractMessageListenerContainer integrationContainer(Object bean) {
@@ -93,40 +92,10 @@ final class SpringInternals implements RuntimeHintsRegistrar {
   }
 
   static InvocableHandlerMethod handlerMethod(MessagingMessageListenerAdapter adapter) {
-    Object method = field(adapter, "handlerMethod");
-    Assert.state(method != null, "The listener adapter has no handler method");
-    return (InvocableHandlerMethod) method;
+    return (InvocableHandlerMethod) Objects.requireNonNull(field(adapter, "handlerMethod"));
   }
 
-  /** Copies the converter, the reply destination and the like. */
-  static void copySettings(
-      MessagingMessageListenerAdapter from, MessagingMessageListenerAdapter to) {
-    ReflectionUtils.shallowCopyFieldState(from, to);
-  }
-
-  private static @Nullable Object field(Object target, String name) {
+  public static @Nullable Object field(Object target, String name) {
     return new DirectFieldAccessor(target).getPropertyValue(name);
-  }
-
-  @Override
-  public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-    for (Class<?> type :
-        new Class<?>[] {
-          AbstractJmsListenerContainerFactory.class,
-          AbstractPollingMessageListenerContainer.class,
-          SimpleMessageListenerContainer.class,
-          AbstractAdaptableMessageListener.class,
-          MessagingMessageListenerAdapter.class
-        }) {
-      hints.reflection().registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS);
-    }
-    for (String type : INTEGRATION.keySet()) {
-      hints
-          .reflection()
-          .registerTypeIfPresent(classLoader, type, MemberCategory.ACCESS_DECLARED_FIELDS);
-    }
-    hints
-        .reflection()
-        .registerTypeIfPresent(classLoader, Engines.POOL, MemberCategory.INVOKE_PUBLIC_METHODS);
   }
 }

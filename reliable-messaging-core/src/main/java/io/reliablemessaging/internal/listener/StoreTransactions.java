@@ -8,6 +8,8 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionException;
@@ -31,7 +33,8 @@ final class StoreTransactions {
 
   /**
    * @param obstacle why the transactions cannot hold an acknowledgement, or null if they can
-   * @param unconfirmed the store, if only a listener's own transactions can show that they reach it
+   * @param unconfirmed the store's DataSource, if start-up could not tell whether the manager works
+   *     on it, so that each transaction must be checked
    */
   record Verdict(@Nullable String obstacle, @Nullable DataSource unconfirmed) {
 
@@ -79,6 +82,13 @@ final class StoreTransactions {
       return new Verdict(never ? UNSYNCHRONIZED : null);
     }
     return probe(platform, store);
+  }
+
+  /** Whether the DataSource may send a transaction to a database other than the store's. */
+  static boolean routes(@Nullable DataSource store) {
+    return store instanceof DelegatingDataSource delegating
+        ? routes(delegating.getTargetDataSource())
+        : store instanceof AbstractRoutingDataSource;
   }
 
   /** Only a trial shows whether, for instance, a JPA dialect shares its connection. */

@@ -1,8 +1,6 @@
 package io.reliablemessaging.internal.listener;
 
 import java.io.InvalidClassException;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.support.converter.MessageConversionException;
 
@@ -14,24 +12,17 @@ final class UnconvertibleMessageException extends MessageConversionException {
 
   private static final long serialVersionUID = 1L;
 
-  /** Chains of causes can be circular. */
-  private static final int MAX_CAUSES = 32;
-
   UnconvertibleMessageException(String listener, String problem, @Nullable Throwable cause) {
     super(describe(listener, problem), cause);
   }
 
   /**
-   * A sound body that names an unknown constant or type may come from a newer release. It gets an
-   * ordinary exception, and so the back-off during which a newer node can take it.
+   * A well-formed body that names an unknown constant or type may come from a newer release. It
+   * gets an ordinary exception, and so the back-off during which a newer node can take it.
    */
   static MessageConversionException unlessNewerCodeMayRead(String listener, Exception failure) {
     String problem = String.valueOf(failure.getMessage());
-    boolean sound =
-        Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
-            .limit(MAX_CAUSES)
-            .anyMatch(UnconvertibleMessageException::showsOtherVersion);
-    return sound
+    return Failures.has(failure, UnconvertibleMessageException::showsOtherVersion)
         ? new MessageConversionException(describe(listener, problem), failure)
         : new UnconvertibleMessageException(listener, problem, failure);
   }

@@ -105,6 +105,7 @@ public final class JsonReading {
                 && !type.getRawClass().getName().startsWith("java.")));
   }
 
+  /** Whether a MapMessage's entries must pass through JSON to become the wanted type. */
   private boolean mustBeFitted(Map<?, ?> map) {
     if (!type.isMapLikeType()) {
       return readsUnlabelled && !springCanRead;

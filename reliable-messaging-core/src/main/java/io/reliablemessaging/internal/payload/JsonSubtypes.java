@@ -108,7 +108,10 @@ public final class JsonSubtypes extends NopAnnotationIntrospector {
         : Stream.concat(Stream.of(type), below);
   }
 
-  /** Whether the type is sealed and the application's mapper knows no way to make one. */
+  /**
+   * A bare type is sealed and abstract, and no annotation or module tells the application's mapper
+   * how to read it. Only such types get the type field.
+   */
   private boolean isBare(Class<?> type) {
     return type.isSealed()
         && Modifier.isAbstract(type.getModifiers())

@@ -65,7 +65,7 @@ public final class DefaultBeans implements ImportBeanDefinitionRegistrar {
     }
   }
 
-  /** The choice is part of the definition, since ahead-of-time processing fixes it. */
+  /** The check gets the value that rm.primary has now: ahead-of-time processing freezes it here. */
   private void registerCheck(BeanDefinitionRegistry registry) {
     String primary =
         SettingsReader.isSet(environment, "rm.primary")

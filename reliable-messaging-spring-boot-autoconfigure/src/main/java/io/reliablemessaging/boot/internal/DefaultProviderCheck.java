@@ -2,14 +2,10 @@ package io.reliablemessaging.boot.internal;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.engine.Engines;
-import io.reliablemessaging.internal.jms.ProviderMetaData;
-import jakarta.jms.Connection;
+import io.reliablemessaging.internal.listener.Provider;
 import jakarta.jms.ConnectionFactory;
-import jakarta.jms.JMSException;
-import java.io.Serializable;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
-import javax.naming.Referenceable;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.BeanFactory;
@@ -67,7 +63,7 @@ final class DefaultProviderCheck implements BeanPostProcessor, SmartInitializing
   }
 
   private void check(String name, ConnectionFactory factory) {
-    if (!seen.add(name) || isOurs(factory)) {
+    if (!seen.add(name) || Provider.of(factory).ours()) {
       return;
     }
     String other = "'%s' (%s)".formatted(name, Engines.unwrapped(factory).getClass().getName());
@@ -81,22 +77,5 @@ final class DefaultProviderCheck implements BeanPostProcessor, SmartInitializing
               + " at build time.");
     }
     others.add(other);
-  }
-
-  private static boolean isOurs(ConnectionFactory factory) {
-    if (Engines.behind(factory) != null) {
-      return true;
-    }
-    ConnectionFactory inner = Engines.unwrapped(factory);
-    // What the specification asks of a provider's own factory, whose broker may be down.
-    if (inner instanceof Referenceable && inner instanceof Serializable) {
-      return false;
-    }
-    try (Connection connection = inner.createConnection()) {
-      return ProviderMetaData.NAME.equals(connection.getMetaData().getJMSProviderName());
-    } catch (JMSException | RuntimeException e) {
-      log.debug("A factory that gives no connection is taken for another provider's", e);
-      return false;
-    }
   }
 }

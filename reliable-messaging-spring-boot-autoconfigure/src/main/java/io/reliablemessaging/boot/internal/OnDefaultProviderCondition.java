@@ -7,7 +7,8 @@ import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.ConfigurationCondition;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
-final class OnDefaultProviderCondition extends SpringBootCondition
+/** Matches when Reliable Messaging is the only JMS provider, or {@code rm.primary} is true. */
+public final class OnDefaultProviderCondition extends SpringBootCondition
     implements ConfigurationCondition {
 
   @Override

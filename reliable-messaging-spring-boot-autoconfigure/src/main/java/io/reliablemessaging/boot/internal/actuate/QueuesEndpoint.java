@@ -281,4 +281,14 @@ public final class QueuesEndpoint {
       return this == JSON;
     }
   }
+
+  /** The endpoint's settings do not allow a call. */
+  private static final class Refused extends RuntimeException {
+
+    private static final long serialVersionUID = 1L;
+
+    Refused(String message) {
+      super(message);
+    }
+  }
 }

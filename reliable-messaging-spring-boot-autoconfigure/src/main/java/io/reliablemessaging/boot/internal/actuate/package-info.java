@@ -1,4 +1,4 @@
-/** Internal. The queues endpoint, its dashboard, the meters and the health indicator. */
+/** The queues endpoint, its dashboard, the meters and the health indicator. */
 @NullMarked
 package io.reliablemessaging.boot.internal.actuate;
 

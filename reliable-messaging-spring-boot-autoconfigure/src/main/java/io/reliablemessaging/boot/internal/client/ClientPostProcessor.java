@@ -1,21 +1,16 @@
 package io.reliablemessaging.boot.internal.client;
 
+import static io.reliablemessaging.internal.listener.SpringInternals.field;
+
 import io.reliablemessaging.internal.engine.Engines;
 import java.lang.reflect.Field;
-import java.util.List;
 import java.util.Set;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.aot.hint.MemberCategory;
-import org.springframework.aot.hint.RuntimeHints;
-import org.springframework.aot.hint.RuntimeHintsRegistrar;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.jms.core.JmsClient;
 import org.springframework.jms.core.JmsMessageOperations;
 import org.springframework.jms.core.JmsMessagingTemplate;
@@ -24,12 +19,7 @@ import org.springframework.jms.support.SimpleJmsHeaderMapper;
 import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.jms.support.converter.MessagingMessageConverter;
 import org.springframework.jms.support.converter.SimpleMessageConverter;
-import org.springframework.messaging.converter.GenericMessageConverter;
 import org.springframework.messaging.core.MessagePostProcessor;
-import org.springframework.messaging.handler.annotation.support.HeaderMethodArgumentResolver;
-import org.springframework.messaging.handler.annotation.support.MessageMethodArgumentResolver;
-import org.springframework.messaging.handler.annotation.support.PayloadMethodArgumentResolver;
-import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -38,21 +28,19 @@ import org.springframework.util.ReflectionUtils;
  * two, so an object of Spring's own class is replaced by a copy. That includes a client which a
  * bean has made for itself and keeps in a field.
  */
-@ImportRuntimeHints(ClientPostProcessor.Hints.class)
-public final class ClientPostProcessor implements BeanPostProcessor, BeanFactoryAware {
+public final class ClientPostProcessor implements BeanPostProcessor {
 
   private static final Log log = LogFactory.getLog(ClientPostProcessor.class);
 
-  private static final String CONVERTER = "rmMessageConverter";
-  private static final String STOCK_CLIENT = "org.springframework.jms.core.DefaultJmsClient";
+  public static final String CONVERTER = "rmMessageConverter";
+  public static final String STOCK_CLIENT = "org.springframework.jms.core.DefaultJmsClient";
 
   private static final Set<Class<?>> CLIENT_TYPES =
       Set.of(JmsClient.class, JmsMessagingTemplate.class, JmsMessageOperations.class);
 
-  private @Nullable BeanFactory beans;
+  private final BeanFactory beans;
 
-  @Override
-  public void setBeanFactory(BeanFactory beans) {
+  public ClientPostProcessor(BeanFactory beans) {
     this.beans = beans;
   }
 
@@ -61,7 +49,7 @@ public final class ClientPostProcessor implements BeanPostProcessor, BeanFactory
     if (bean instanceof JmsTemplate template
         && adopt(template)
         && bean.getClass() == JmsTemplate.class) {
-      return copy(template, new KeepingTemplate());
+      return copy(template, new ConvertingTemplate());
     }
     if (bean instanceof JmsMessagingTemplate messaging && adopt(messaging.getJmsTemplate())) {
       // Otherwise it would take its template's converter only later, when it is initialized.
@@ -128,7 +116,6 @@ public final class ClientPostProcessor implements BeanPostProcessor, BeanFactory
       return false;
     }
     if (template.getMessageConverter().getClass() == SimpleMessageConverter.class
-        && beans != null
         && beans.containsBean(CONVERTER)) {
       template.setMessageConverter(beans.getBean(CONVERTER, MessageConverter.class));
     }
@@ -151,35 +138,5 @@ public final class ClientPostProcessor implements BeanPostProcessor, BeanFactory
   private static <T> T copy(T from, T to) {
     ReflectionUtils.shallowCopyFieldState(from, to);
     return to;
-  }
-
-  private static @Nullable Object field(Object target, String name) {
-    return new DirectFieldAccessor(target).getPropertyValue(name);
-  }
-
-  /** The classes whose fields are read here, and for a listener's arguments. */
-  static final class Hints implements RuntimeHintsRegistrar {
-
-    @Override
-    public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-      hints
-          .reflection()
-          .registerTypeIfPresent(classLoader, STOCK_CLIENT, MemberCategory.ACCESS_DECLARED_FIELDS);
-      for (Class<?> leaf :
-          List.of(
-              JmsTemplate.class,
-              JmsMessagingTemplate.class,
-              MessagingMessageConverter.class,
-              SimpleJmsHeaderMapper.class,
-              InvocableHandlerMethod.class,
-              PayloadMethodArgumentResolver.class,
-              MessageMethodArgumentResolver.class,
-              HeaderMethodArgumentResolver.class,
-              GenericMessageConverter.class)) {
-        for (Class<?> type = leaf; type != null; type = type.getSuperclass()) {
-          hints.reflection().registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS);
-        }
-      }
-    }
   }
 }

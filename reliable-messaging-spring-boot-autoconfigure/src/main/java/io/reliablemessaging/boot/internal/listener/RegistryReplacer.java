@@ -1,29 +1,20 @@
 package io.reliablemessaging.boot.internal.listener;
 
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
-import io.reliablemessaging.internal.listener.ContainerBeans;
 import io.reliablemessaging.internal.listener.ReliableListenerRegistry;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.jms.config.JmsListenerConfigUtils;
 
-/**
- * Puts our listener registry in place of the one that {@code @EnableJms} always declares, and adds
- * what sets up containers that are beans.
- */
+/** Puts our listener registry in place of the one that {@code @EnableJms} always declares. */
 final class RegistryReplacer implements BeanDefinitionRegistryPostProcessor {
 
   @Override
   public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry beans) {
-    if (!beans.containsBeanDefinition("rmContainerBeans")) {
-      var processor = new RootBeanDefinition(ContainerBeans.class);
-      processor.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
-      beans.registerBeanDefinition("rmContainerBeans", processor);
-    }
+
     String name = JmsListenerConfigUtils.JMS_LISTENER_ENDPOINT_REGISTRY_BEAN_NAME;
     // Code generated ahead of time has registered ours already, with the way to construct it.
     if (beans.containsBeanDefinition(name)

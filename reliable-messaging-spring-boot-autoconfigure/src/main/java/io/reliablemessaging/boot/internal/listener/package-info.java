@@ -1,4 +1,4 @@
-/** Internal. Auto-configuration of listener containers and of JSON payloads. */
+/** Auto-configuration of listener containers and of JSON payloads. */
 @NullMarked
 package io.reliablemessaging.boot.internal.listener;
 

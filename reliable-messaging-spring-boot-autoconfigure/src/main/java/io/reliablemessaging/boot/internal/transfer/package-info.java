@@ -1,4 +1,4 @@
-/** Internal. The route on which other systems transfer messages to this one. */
+/** The route on which other systems transfer messages to this one. */
 @NullMarked
 package io.reliablemessaging.boot.internal.transfer;
 

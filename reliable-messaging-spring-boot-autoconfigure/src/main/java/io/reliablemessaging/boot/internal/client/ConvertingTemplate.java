@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jms.core.JmsTemplate;
 
 /** A template that converts a message before acknowledging it. Not final, so it can be proxied. */
-class KeepingTemplate extends JmsTemplate {
+class ConvertingTemplate extends JmsTemplate {
 
   @Override
   public @Nullable Object receiveAndConvert() {

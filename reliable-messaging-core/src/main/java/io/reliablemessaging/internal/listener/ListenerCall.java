@@ -5,14 +5,17 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageListener;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 
-/** The application's listener, or a layer around it. */
-interface Target {
+/**
+ * Calls the application's listener, directly or through another of these. {@link ListenerPlan}
+ * stacks them, and {@link GuardedListener} calls the outermost.
+ */
+interface ListenerCall {
 
   void call(Invocation invocation) throws JMSException;
 
   /** Calls a listener of either kind that Spring's containers accept. */
   @SuppressWarnings("unchecked")
-  static Target of(Object listener) {
+  static ListenerCall of(Object listener) {
     if (listener instanceof SessionAwareMessageListener) {
       var aware = (SessionAwareMessageListener<Message>) listener;
       return invocation -> aware.onMessage(invocation.message, invocation.session);
