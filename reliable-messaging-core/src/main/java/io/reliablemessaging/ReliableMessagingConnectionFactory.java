@@ -2,6 +2,7 @@ package io.reliablemessaging;
 
 import io.reliablemessaging.internal.admin.StoreAdmin;
 import io.reliablemessaging.internal.admin.StoreTester;
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.internal.jms.Connections;
@@ -48,7 +49,7 @@ public final class ReliableMessagingConnectionFactory
    */
   public ReliableMessagingConnectionFactory(
       ReliableMessagingSettings settings, @Nullable DataSource dataSource) {
-    this.engine = Engine.start(settings, dataSource);
+    this.engine = Engine.start(settings, dataSource, Clock.system());
     this.connections = new Connections(engine);
     this.admin = new StoreAdmin(engine);
     this.tester = settings.getStore().isTemporary() ? new StoreTester(engine) : null;

@@ -31,7 +31,7 @@ class ArchitectureTest {
           List.of("topics", "payload"),
           List.of("engine"),
           List.of("sending", "delivery", "maintenance", "transfer"),
-          List.of("catalog"),
+          List.of("catalog", "transaction"),
           List.of("store", "selector", "message", "policy", "background"));
 
   private static final Pattern SQL =

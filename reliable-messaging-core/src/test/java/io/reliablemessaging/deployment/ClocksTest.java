@@ -10,8 +10,7 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.TestNodes;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Nodes;
+import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.ChildJvm;
 import io.reliablemessaging.testing.FakeTime;
@@ -44,7 +43,7 @@ class ClocksTest {
       var settings = new ReliableMessagingSettings();
       settings.getStore().setLease(LEASE);
       Engine engine =
-          Engine.start(
+          TestNodes.startEngine(
               settings, new DriverManagerDataSource(arguments[0], arguments[1], arguments[2]));
       sendTimed(engine);
       System.out.println("clock " + System.currentTimeMillis());
@@ -80,17 +79,15 @@ class ClocksTest {
       send(engine, "q", "held");
       var holder = new Client(engine, "q");
       holder.receive();
-      Database database = engine.durable().database();
-      List<Long> ids = database.read(Nodes::all).stream().map(Nodes.Node::id).toList();
+      NodeStore peers = engine.store().nodes();
+      List<Long> ids = peers.all().stream().map(NodeStore.Node::id).toList();
 
       long twoLeasesOn = System.currentTimeMillis() + 2 * LEASE.toMillis();
       await()
           .atMost(Duration.ofMinutes(1))
           .until(
-              () ->
-                  database.read(Nodes::all).stream()
-                      .allMatch(node -> node.leaseUntil() > twoLeasesOn + 1000));
-      assertThat(database.read(Nodes::all)).extracting(Nodes.Node::id).hasSize(3).containsAll(ids);
+              () -> peers.all().stream().allMatch(node -> node.leaseUntil() > twoLeasesOn + 1000));
+      assertThat(peers.all()).extracting(NodeStore.Node::id).hasSize(3).containsAll(ids);
       holder.work.commit();
       assertThat(count(engine, "delayed", State.DELAYED)).isEqualTo(3);
       assertThat(new Client(engine, "expiring").drain(3)).containsOnly("alive");
@@ -134,9 +131,9 @@ class ClocksTest {
   void theDatabasesClockMayBeBeyond2038() throws Exception {
     try (PostgresServer server = PostgresServer.start(Map.of(), FakeTime.shiftedBy("+20y"));
         TestDatabase database = server.createDatabase();
-        Engine engine = Engine.start(new ReliableMessagingSettings(), database.dataSource())) {
-      assertThat(Instant.ofEpochMilli(engine.durable().database().now()))
-          .isAfter("2039-01-01T00:00:00Z");
+        Engine engine =
+            TestNodes.startEngine(new ReliableMessagingSettings(), database.dataSource())) {
+      assertThat(Instant.ofEpochMilli(engine.now())).isAfter("2039-01-01T00:00:00Z");
       sendTimed(engine);
       send(engine, message("delayed", "soon", 4, 0, 100), message("expiring", "brief", 4, 1, 0));
       assertThat(new Client(engine, "delayed").drain(1)).containsExactly("soon");

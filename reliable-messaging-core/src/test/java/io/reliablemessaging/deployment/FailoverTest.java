@@ -48,7 +48,7 @@ class FailoverTest {
         new JdbcTemplate(onStandby.dataSource()).execute("SELECT pg_promote()");
         traffic.awaitMore(500);
         traffic.assertShippedOnce();
-        await().until(Engines.of(shop.node).durable().database().nodeConnection()::isListening);
+        await().until(Engines.of(shop.node).store().nodes()::isListening);
       }
     }
   }

@@ -42,8 +42,7 @@ class PgBouncerTest {
               .isEqualTo("read committed");
         }
         traffic.assertUndisturbed();
-        assertThat(Engines.of(shop.node).durable().database().nodeConnection().isListening())
-            .isFalse();
+        assertThat(Engines.of(shop.node).store().nodes().isListening()).isFalse();
       }
     }
   }

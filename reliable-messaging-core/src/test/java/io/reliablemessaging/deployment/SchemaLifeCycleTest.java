@@ -53,7 +53,7 @@ class SchemaLifeCycleTest {
             var settings = new ReliableMessagingSettings();
             settings.queue("q").setRetrieval(Retrieval.SERIAL);
             together.await();
-            Engine engine = Engine.start(settings, database.dataSource());
+            Engine engine = TestNodes.startEngine(settings, database.dataSource());
             send(engine, "q", "up");
             return engine;
           };
@@ -76,7 +76,7 @@ class SchemaLifeCycleTest {
 
     public static void main(String[] arguments) {
       var dataSource = new DriverManagerDataSource(arguments[0], arguments[1], arguments[2]);
-      Engine.start(
+      TestNodes.startEngine(
           new ReliableMessagingSettings(),
           new DriverManagerDataSource() {
             @Override

@@ -5,8 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.internal.engine.Engines;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Heads;
+import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.State;
 import java.time.Duration;
 import java.util.List;
@@ -69,12 +68,12 @@ final class Traffic implements AutoCloseable {
   void assertShippedOnce() {
     close();
     Shop shop = shops.get(0);
-    Database store = Engines.of(shop.node).durable().database();
+    MessageStore store = Engines.of(shop.node).store().messages();
     await()
         .atMost(PATIENCE)
         .until(
             () ->
-                store.read(sql -> Heads.between(sql, State.READY, State.CLAIMED)).isEmpty()
+                store.heads(State.READY, State.CLAIMED).isEmpty()
                     && ids(shop, "shipment").size() >= ids(shop, "purchase").size());
     assertThat(Set.copyOf(ids(shop, "purchase"))).containsAll(confirmed);
     assertThat(ids(shop, "shipment")).isNotEmpty().isEqualTo(ids(shop, "purchase"));

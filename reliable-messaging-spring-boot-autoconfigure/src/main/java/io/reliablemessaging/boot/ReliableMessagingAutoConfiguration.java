@@ -11,7 +11,7 @@ import io.reliablemessaging.boot.internal.StoreChoice;
 import io.reliablemessaging.boot.internal.client.ClientPostProcessor;
 import io.reliablemessaging.boot.internal.client.JmsTemplates;
 import io.reliablemessaging.boot.internal.settings.SettingsReader;
-import io.reliablemessaging.internal.sending.TransactionWatcher;
+import io.reliablemessaging.internal.transaction.TransactionWatcher;
 import jakarta.jms.ExceptionListener;
 import java.util.LinkedHashSet;
 import java.util.List;

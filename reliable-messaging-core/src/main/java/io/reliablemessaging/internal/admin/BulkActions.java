@@ -9,18 +9,15 @@ import static io.reliablemessaging.MessageState.PENDING;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueKind;
-import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.AdminRows;
-import io.reliablemessaging.internal.store.LockedRows;
-import io.reliablemessaging.internal.store.Row;
-import io.reliablemessaging.internal.store.RowKey;
-import io.reliablemessaging.internal.store.Sql;
+import io.reliablemessaging.internal.store.Inspection.Action;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Scan;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.StoreHealth;
-import java.sql.SQLException;
+import io.reliablemessaging.internal.store.StoredMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -31,9 +28,7 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/**
- * Changes many messages: each chunk is read without locks, then locked and changed in one commit.
- */
+/** Changes many messages: each page is read without locks, and then changed in one commit. */
 record BulkActions(Engine engine) {
 
   private static final Log log = LogFactory.getLog(BulkActions.class);
@@ -45,14 +40,8 @@ record BulkActions(Engine engine) {
       List.of(
           State.CLAIMED, State.DELAYED, State.RETRYING, State.PARKED, State.READY, State.DELIVERED);
 
-  private static final long CHUNK_BYTES = 32L << 20;
-
   /** Covers the difference between two nodes' readings of the store's clock. */
   private static final long CLOCK_MARGIN_MILLIS = 100;
-
-  private interface Change {
-    int apply(Sql sql, List<RowKey> locked) throws SQLException;
-  }
 
   long purge(QueueEntry queue, MessageFilter filter) {
     // No consumer holds what a transfer queue has in flight, and its target may be gone for good.
@@ -63,7 +52,7 @@ record BulkActions(Engine engine) {
         "Purged",
         queue,
         new Choice(engine, queue, filter, WAITING),
-        (range, rows) -> change(range, rows, LockedRows::delete));
+        (range, some) -> range.store().apply(Action.PURGE, queue, some));
   }
 
   long replay(QueueEntry queue, MessageFilter filter) {
@@ -77,11 +66,11 @@ record BulkActions(Engine engine) {
         "Replayed",
         queue,
         choice,
-        (range, rows) -> {
+        (range, messages) -> {
           // A replayed message is soon delivered again, and must not be met a second time.
-          List<Row> earlier = rows.stream().filter(row -> row.place() <= choice.now()).toList();
-          return wake(
-              queue, change(range, earlier, (sql, locked) -> AdminRows.replay(sql, locked, now())));
+          List<StoredMessage> earlier =
+              messages.stream().filter(one -> one.time() <= choice.now()).toList();
+          return wake(queue, range.store().apply(Action.REPLAY, queue, earlier));
         });
   }
 
@@ -97,18 +86,12 @@ record BulkActions(Engine engine) {
     return run("Released", queue, new Choice(engine, queue, filter, usual), this::release);
   }
 
-  private int release(Scan.Range range, List<Row> rows) {
+  private int release(Scan.Range range, List<StoredMessage> messages) {
     QueueEntry queue = range.queue();
-    if (range.state() != State.CLAIMED) {
-      boolean resumed = range.state() == State.RETRYING && queue.isSerial();
-      return wake(
-          queue,
-          change(range, rows, (sql, locked) -> LockedRows.makeReady(sql, locked, resumed, now())));
+    if (range.state() == State.CLAIMED) {
+      messages.forEach(one -> engine.lane(queue).consumers().holdings().revoke(one.id()));
     }
-    rows.forEach(row -> engine.lane(queue).consumers().holdings().revoke(row.id()));
-    return wake(
-        queue,
-        change(range, rows, (sql, locked) -> LockedRows.release(sql, locked, queue.isSerial())));
+    return wake(queue, range.store().apply(Action.RELEASE, queue, messages));
   }
 
   long redrive(QueueEntry queue, MessageFilter filter) {
@@ -118,31 +101,36 @@ record BulkActions(Engine engine) {
   }
 
   /** A dead letter whose queue has been deleted stays where it is. */
-  private int redrive(Scan.Range range, List<Row> rows) {
+  private int redrive(Scan.Range range, List<StoredMessage> messages) {
     int count = 0;
-    for (Map.Entry<Long, List<Row>> group :
-        rows.stream().collect(Collectors.groupingBy(Row::originQueueId)).entrySet()) {
+    for (Map.Entry<Long, List<StoredMessage>> group :
+        messages.stream()
+            .collect(Collectors.groupingBy(one -> one.history().originQueueId()))
+            .entrySet()) {
       QueueEntry origin = engine.catalog().find(group.getKey());
       if (origin == null || origin.isDeleted()) {
         continue;
       }
-      Change back = (sql, locked) -> AdminRows.redrive(sql, locked, origin.id(), now());
+
       // Stored even for a non-persistent queue, whose consumers may be on another node.
-      count += wake(origin.stored(), change(range, group.getValue(), back));
+      count += wake(origin.stored(), range.store().apply(Action.REDRIVE, origin, group.getValue()));
       origin.noteStored(true);
     }
     return count;
   }
 
   private long run(
-      String done, QueueEntry queue, Choice choice, ToIntBiFunction<Scan.Range, List<Row>> action) {
+      String done,
+      QueueEntry queue,
+      Choice choice,
+      ToIntBiFunction<Scan.Range, List<StoredMessage>> action) {
     var scan = new Scan(choice.ranges(ORDER), choice.readsMessages());
     long count = 0;
     boolean finished = false;
     try {
-      for (var chunk = scan.next(Scan.CHUNK); chunk != null; chunk = scan.next(Scan.CHUNK)) {
-        for (List<Row> rows : chosen(choice, chunk)) {
-          count += apply(action, chunk.range(), rows);
+      for (Scan.Page page : scan.pages(Scan.PAGE)) {
+        for (List<StoredMessage> messages : chosen(choice, page)) {
+          count += apply(action, page.range(), messages);
         }
       }
       finished = true;
@@ -156,44 +144,36 @@ record BulkActions(Engine engine) {
 
   /** On a full disk, a lot may be too large for one commit. */
   private static int apply(
-      ToIntBiFunction<Scan.Range, List<Row>> action, Scan.Range range, List<Row> rows) {
+      ToIntBiFunction<Scan.Range, List<StoredMessage>> action,
+      Scan.Range range,
+      List<StoredMessage> messages) {
     try {
-      return action.applyAsInt(range, rows);
+      return action.applyAsInt(range, messages);
     } catch (StoreException e) {
-      if (rows.size() == 1 || !StoreHealth.lackedRoom(e)) {
+      if (messages.size() == 1 || !e.isFull()) {
         throw e;
       }
-      int half = rows.size() / 2;
-      return apply(action, range, rows.subList(0, half))
-          + apply(action, range, rows.subList(half, rows.size()));
+      int half = messages.size() / 2;
+      return apply(action, range, messages.subList(0, half))
+          + apply(action, range, messages.subList(half, messages.size()));
     }
   }
 
-  /** The chunk's chosen rows, in lots that are light enough for one commit. */
-  private static List<List<Row>> chosen(Choice choice, Scan.Chunk chunk) {
-    List<List<Row>> lots = new ArrayList<>();
-    long bytes = CHUNK_BYTES;
-    for (Row row : chunk.rows()) {
-      if (row.sentAt() <= choice.now() + CLOCK_MARGIN_MILLIS && choice.takes(chunk.range(), row)) {
-        if (bytes >= CHUNK_BYTES) {
+  /** The page's chosen messages, in lots that are light enough for one commit. */
+  private static List<List<StoredMessage>> chosen(Choice choice, Scan.Page page) {
+    List<List<StoredMessage>> lots = new ArrayList<>();
+    long bytes = Tuning.COMMIT_MAX_BYTES;
+    for (StoredMessage one : page.messages()) {
+      if (one.sentAt() <= choice.now() + CLOCK_MARGIN_MILLIS && choice.takes(page.range(), one)) {
+        if (bytes >= Tuning.COMMIT_MAX_BYTES) {
           lots.add(new ArrayList<>());
           bytes = 0;
         }
-        lots.get(lots.size() - 1).add(row);
-        bytes += row.size();
+        lots.get(lots.size() - 1).add(one);
+        bytes += one.size();
       }
     }
     return lots;
-  }
-
-  private static int change(Scan.Range range, List<Row> rows, Change change) {
-    if (rows.isEmpty()) {
-      return 0;
-    }
-    return range
-        .database()
-        .transaction(
-            sql -> change.apply(sql, AdminRows.lock(sql, range.state(), range.queue().id(), rows)));
   }
 
   private int wake(QueueEntry queue, int ready) {
@@ -205,10 +185,6 @@ record BulkActions(Engine engine) {
 
   static boolean isTransfer(QueueEntry queue) {
     return queue.policy().kind() == QueueKind.TRANSFER;
-  }
-
-  private long now() {
-    return engine.durable().database().now();
   }
 
   private static void requireState(String action, MessageFilter filter, MessageState... allowed) {

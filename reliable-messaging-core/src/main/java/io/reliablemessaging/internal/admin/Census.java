@@ -5,16 +5,16 @@ import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.internal.admin.CachedCount.Budget;
 import io.reliablemessaging.internal.admin.CachedCount.Counted;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Lane;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.Counts;
-import io.reliablemessaging.internal.store.Counts.Tally;
-import io.reliablemessaging.internal.store.Counts.Undelivered;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Heads;
+import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Inspection.Tally;
+import io.reliablemessaging.internal.store.Inspection.Undelivered;
+import io.reliablemessaging.internal.store.MessageStore.Head;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.Times;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Counts the messages of queues. One statement finds the queues that are empty. */
 final class Census {
 
-  /** Counting dead letters by origin reads their rows, and not only the index. */
+  /** Counting dead letters by origin costs this many times what a plain count does. */
   private static final int ORIGIN_COST = 10;
 
   private final Engine engine;
@@ -45,7 +45,7 @@ final class Census {
 
   Census(Engine engine) {
     this.engine = engine;
-    this.recounts = new Recounts(engine.durable().database()::now);
+    this.recounts = new Recounts(engine.scheduler(), engine::now);
     this.occupied = new CachedCount<>(recounts, limit -> findOccupied(), found -> 0);
   }
 
@@ -70,16 +70,13 @@ final class Census {
   }
 
   static double secondsSince(long time, long now) {
-    return time == Heads.NONE ? 0 : Math.max(0, now - time) / 1000.0;
+    return time == Times.NEVER ? 0 : Math.max(0, now - time) / 1000.0;
   }
 
   private Occupied findOccupied() {
     var found = new Occupied(new HashSet<>(), new HashSet<>());
     for (Lane lane : engine.lanes()) {
-      // Before the rows, since messages only ever move that way.
-      found.undelivered.addAll(lane.consumers().heaps().occupied());
-      for (Heads.Head head :
-          lane.database().readPatiently(sql -> Heads.between(sql, State.READY, State.DELIVERED))) {
+      for (Head head : lane.store().heads(State.READY, State.DELIVERED)) {
         (head.state() == State.DELIVERED ? found.delivered : found.undelivered).add(head.queueId());
       }
     }
@@ -91,16 +88,13 @@ final class Census {
   }
 
   private Tallies newTallies(QueueEntry queue, long id) {
-    Database store = engine.lane(queue).database();
+    Inspection store = engine.lane(queue).store().inspection();
     return new Tallies(
-        new CachedCount<>(recounts, limit -> engine.undelivered(queue, limit), Undelivered::rows),
+        new CachedCount<>(recounts, limit -> engine.undelivered(queue, limit), Undelivered::reads),
+        new CachedCount<>(recounts, limit -> store.delivered(id, limit), Tally::reads),
         new CachedCount<>(
             recounts,
-            limit -> store.readPatiently(sql -> Counts.inState(sql, State.DELIVERED, id, limit)),
-            Tally::rows),
-        new CachedCount<>(
-            recounts,
-            limit -> store.readPatiently(sql -> Counts.byOrigin(sql, id, limit / ORIGIN_COST)),
+            limit -> store.byOrigin(id, limit / ORIGIN_COST),
             origins -> ORIGIN_COST * origins.values().stream().mapToLong(Long::longValue).sum()));
   }
 
@@ -125,7 +119,8 @@ final class Census {
       Counted<Undelivered> counted =
           count(own.undelivered, found.value().undelivered.contains(queue.id()), Undelivered.NONE);
       Undelivered waiting = counted.value();
-      // A queue that has just been emptied holds delivered rows that were not there a moment ago.
+      // A queue that has just been emptied holds delivered messages that were not there a moment
+      // ago.
       boolean mayHoldDelivered =
           found.value().delivered.contains(queue.id())
               || (waiting.all() == 0 && found.value().undelivered.contains(queue.id()));
@@ -153,8 +148,8 @@ final class Census {
           : Instant.ofEpochMilli(counts.stream().mapToLong(Counted::at).min().orElseThrow());
     }
 
-    private <T> Counted<T> count(CachedCount<T> count, boolean hasRows, T none) {
-      return hasRows ? count.get(budget) : count.set(new Counted<>(none, found.at(), false));
+    private <T> Counted<T> count(CachedCount<T> count, boolean occupied, T none) {
+      return occupied ? count.get(budget) : count.set(new Counted<>(none, found.at(), false));
     }
   }
 }

@@ -3,14 +3,13 @@ package io.reliablemessaging.internal.admin;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueKind;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.RmMessage;
-import io.reliablemessaging.internal.message.UnreadableMessageException;
 import io.reliablemessaging.internal.selector.Selector;
-import io.reliablemessaging.internal.store.ReadyRows;
-import io.reliablemessaging.internal.store.Row;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Scan;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.StoredMessage;
 import jakarta.jms.InvalidSelectorException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,7 +18,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The messages that a filter means for one queue: where to look, and which rows to take. */
+/** The messages that a filter means for one queue: where to look, and which to take. */
 final class Choice {
 
   private static final Pattern NUMBERS =
@@ -47,7 +46,7 @@ final class Choice {
     boolean deadLetters = state == MessageState.DEAD_LETTER;
     this.states = state == null || deadLetters ? usual : Set.of(state);
     this.fromQueue = deadLetters && queue.policy().kind() != QueueKind.DEAD_LETTER;
-    this.now = engine.durable().database().now();
+    this.now = engine.now();
   }
 
   private static @Nullable Selector parse(@Nullable String text) {
@@ -59,8 +58,8 @@ final class Choice {
   }
 
   /** What dead letters that failed alike have in common. */
-  static String errorOf(Row row) {
-    String error = row.lastError();
+  static String errorOf(StoredMessage stored) {
+    String error = stored.history().lastError();
     String line = error == null ? "" : error.lines().findFirst().orElse("");
     String general = NUMBERS.matcher(line).replaceAll("#");
     int characters = Math.min(general.codePointCount(0, general.length()), LONGEST_ERROR);
@@ -85,19 +84,21 @@ final class Choice {
                 .filter(other -> other.policy().kind() == QueueKind.DEAD_LETTER)
                 .sorted(Comparator.comparing(QueueEntry::name))
                 .toList();
+    List<State> wanted =
+        order.stream()
+            .filter(
+                state ->
+                    states.contains(shown(state, true)) || states.contains(shown(state, false)))
+            .toList();
     List<Scan.Range> ranges = new ArrayList<>();
-    for (QueueEntry holder : holders.stream().flatMap(one -> one.parts().stream()).toList()) {
-      for (State state : order) {
-        if (states.contains(shown(state, true)) || states.contains(shown(state, false))) {
-          ranges.add(new Scan.Range(holder, engine.lane(holder).rowsOf(holder), state));
-        }
-      }
+    for (QueueEntry holder : holders) {
+      ranges.addAll(engine.ranges(holder, wanted));
     }
     return ranges;
   }
 
-  MessageState stateOf(Scan.Range range, Row row) {
-    return shown(range.state(), row.place() <= now);
+  MessageState stateOf(StoredMessage stored) {
+    return shown(stored.state(), stored.time() <= now);
   }
 
   private static MessageState shown(State state, boolean due) {
@@ -109,32 +110,19 @@ final class Choice {
     };
   }
 
-  boolean takes(Scan.Range range, Row row) {
-    if (!states.contains(stateOf(range, row))
-        || (fromQueue && row.originQueueId() != queue.id())
-        || (filter.error() != null && !errorOf(row).equals(filter.error()))) {
+  boolean takes(Scan.Range range, StoredMessage stored) {
+    if (!states.contains(stateOf(stored))
+        || (fromQueue && stored.history().originQueueId() != queue.id())
+        || (filter.error() != null && !errorOf(stored).equals(filter.error()))) {
       return false;
     }
     if (!readsMessages()) {
       return true;
     }
-    RmMessage message = read(range, row);
+    RmMessage message = engine.messages().read(range, stored);
     String id = filter.messageId();
     return message != null
         && (id == null || id.equals(message.getJMSMessageID()))
         && (selector == null || selector.matches(message));
-  }
-
-  /** Null when the message has moved on, was not retained, or cannot be decoded. */
-  @Nullable RmMessage read(Scan.Range range, Row row) {
-    byte[] data = row.data();
-    if (data == null && row.size() > Scan.INLINE_BYTES) {
-      data = range.database().lookUp(sql -> ReadyRows.data(sql, row));
-    }
-    try {
-      return data == null ? null : engine.messages().read(row, data);
-    } catch (UnreadableMessageException e) {
-      return null;
-    }
   }
 }

@@ -4,8 +4,8 @@ import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.internal.admin.NodeReport.Activity;
 import io.reliablemessaging.internal.catalog.LocalListeners;
-import io.reliablemessaging.internal.catalog.QueueEntry;
-import io.reliablemessaging.internal.store.QueueRow;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.topics.SubscriptionRequest;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -58,7 +58,7 @@ record Cluster(List<Member> members) {
   }
 
   private static boolean consumes(LocalListeners.Entry listener, QueueEntry queue) {
-    QueueRow.Subscription subscription = queue.row().subscription();
+    QueueDefinition.Subscription subscription = queue.definition().subscription();
     if (subscription == null) {
       return !listener.topic() && listener.destination().equals(queue.name());
     }

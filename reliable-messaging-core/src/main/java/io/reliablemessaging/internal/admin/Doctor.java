@@ -6,14 +6,12 @@ import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.internal.admin.NodeReport.Activity;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.NodeConnection;
-import io.reliablemessaging.internal.store.PostgresSnapshots;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.Fault;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.StoreHealth;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Finds what needs an operator's attention. */
 final class Doctor {
@@ -32,31 +31,36 @@ final class Doctor {
   static final String POLLING = "polling";
 
   private final Engine engine;
-  private final Database database;
+  private final DurableStore store;
   private final Census census;
-  private final Duration patience;
+  private final Duration tolerance;
 
   /** When each holder of a snapshot was first seen, for those whose age the server hides. */
   private volatile Map<String, Long> snapshotsSeen = Map.of();
 
-  /** {@code patience} is how long a snapshot may be held and a transfer may make no progress. */
-  Doctor(Engine engine, Census census, Duration patience) {
+  /** {@code tolerance} is how long a snapshot may be held and a transfer may make no progress. */
+  Doctor(Engine engine, Census census, Duration tolerance) {
     this.engine = engine;
-    this.database = engine.durable().database();
+    this.store = engine.store();
     this.census = census;
-    this.patience = patience;
+    this.tolerance = tolerance;
   }
 
   /** A store with faults may fail any look at it, and then they are all that can be told. */
   Diagnosis diagnose(List<QueueEntry> queues, Supplier<Cluster> cluster) {
-    List<Problem> faults = StoreHealth.faults(database);
+    List<Problem> faults = new ArrayList<>(Stream.ofNullable(store.fault()).toList());
+    for (String queue : engine.durable().consumers().failingQueues()) {
+      faults.add(
+          Fault.CLAIMS_FAILING.problem(
+              queue, "Messages cannot be taken from the store. The log has the cause."));
+    }
     try {
       return diagnose(queues, cluster.get(), faults);
     } catch (StoreException e) {
       if (faults.isEmpty()) {
         throw e;
       }
-      return new Diagnosis(database.type(), faults, wakeUps(), List.of(), Map.of());
+      return new Diagnosis(store.type(), faults, wakeUps(), List.of(), Map.of());
     }
   }
 
@@ -69,16 +73,14 @@ final class Doctor {
               null,
               "The sweeper is behind, so delivered messages pile up. The log has the cause."));
     }
-    if (PostgresSnapshots.appliesTo(database)) {
-      findOldSnapshot(problems);
-      if (wakeUps().equals(POLLING)) {
-        problems.add(
-            new Problem(
-                POLLING,
-                null,
-                "Notifications do not reach this node, as behind a transaction pooler. It finds"
-                    + " other nodes' messages by polling, up to rm.store.poll-interval later."));
-      }
+    findOldSnapshot(problems);
+    if (store.nodes().hasWakeUps() && !store.nodes().isListening()) {
+      problems.add(
+          new Problem(
+              POLLING,
+              null,
+              "Notifications do not reach this node, as behind a transaction pooler. It finds"
+                  + " other nodes' messages by polling, up to rm.store.poll-interval later."));
     }
     Map<String, Diagnosis.Traffic> traffic = new TreeMap<>();
     for (QueueEntry queue : queues) {
@@ -99,7 +101,7 @@ final class Doctor {
       }
     }
     findStandstills(queues, cluster, problems);
-    return new Diagnosis(database.type(), problems, wakeUps(), nodes(cluster), traffic);
+    return new Diagnosis(store.type(), problems, wakeUps(), nodes(cluster), traffic);
   }
 
   private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Problem> problems) {
@@ -110,7 +112,7 @@ final class Doctor {
           problems.add(
               new Problem(NO_CONSUMER, queue.name(), "Messages wait, and no node has a consumer."));
         }
-      } else if (queue.lagSeconds() * 1000 > patience.toMillis()) {
+      } else if (queue.lagSeconds() * 1000 > tolerance.toMillis()) {
         problems.add(
             new Problem(
                 "transfer-stalled",
@@ -132,16 +134,16 @@ final class Doctor {
   }
 
   private void findOldSnapshot(List<Problem> problems) {
-    long now = database.now();
+    long now = engine.now();
     Map<String, Long> seen = new HashMap<>();
     String oldest = null;
-    long oldestSince = now - patience.toMillis();
-    for (PostgresSnapshots.Holder holder : database.read(PostgresSnapshots::holders)) {
-      String key = holder.name() + " " + holder.horizon();
-      long since = Math.min(snapshotsSeen.getOrDefault(key, now), now - holder.millis());
+    long oldestSince = now - tolerance.toMillis();
+    for (DurableStore.Snapshot snapshot : store.snapshots()) {
+      String key = snapshot.holder() + " " + snapshot.horizon();
+      long since = Math.min(snapshotsSeen.getOrDefault(key, now), now - snapshot.millis());
       seen.put(key, since);
       if (since < oldestSince) {
-        oldest = holder.name();
+        oldest = snapshot.holder();
         oldestSince = since;
       }
     }
@@ -157,11 +159,10 @@ final class Doctor {
   }
 
   private String wakeUps() {
-    NodeConnection connection = database.nodeConnection();
-    if (connection == null) {
+    if (store.messages().isExclusive()) {
       return "in-process";
     }
-    return connection.isListening() ? "notifications" : POLLING;
+    return store.nodes().isListening() ? "notifications" : POLLING;
   }
 
   private List<Diagnosis.Node> nodes(Cluster cluster) {

@@ -5,12 +5,14 @@ import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessagePage;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueAdmin;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.Row;
+import io.reliablemessaging.internal.store.DeadReason;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Scan;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.StoredMessage;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,7 +32,7 @@ record Listings(Engine engine) {
   private static final List<State> ORDER =
       List.of(
           State.CLAIMED, State.READY, State.PARKED, State.RETRYING, State.DELAYED, State.DELIVERED);
-  private static final int ROWS_PER_PAGE = 50_000;
+  private static final int READS_PER_PAGE = 50_000;
   private static final int MOST_GROUPS = 500;
 
   MessagePage messages(QueueEntry queue, MessageFilter filter, @Nullable String after, int limit) {
@@ -45,38 +47,38 @@ record Listings(Engine engine) {
     }
     List<MessagePage.Entry> entries = new ArrayList<>();
     int read = 0;
-    for (var chunk = scan.next(limit + 1); chunk != null; chunk = scan.next(Scan.CHUNK)) {
-      for (Row row : chunk.rows()) {
-        if (entries.size() == limit || read >= ROWS_PER_PAGE) {
-          return new MessagePage(entries, scan.positionOf(row));
+    for (var page = scan.next(limit + 1); page != null; page = scan.next(Scan.PAGE)) {
+      for (StoredMessage stored : page.messages()) {
+        if (entries.size() == limit || read >= READS_PER_PAGE) {
+          return new MessagePage(entries, scan.positionOf(stored));
         }
-        read += choice.readsMessages() ? 1 + row.size() / 4096 : 1;
-        if (choice.takes(chunk.range(), row)) {
-          entries.add(entry(choice, chunk.range(), row));
+        read += choice.readsMessages() ? 1 + stored.size() / 4096 : 1;
+        if (choice.takes(page.range(), stored)) {
+          entries.add(entry(choice, page.range(), stored));
         }
       }
     }
     return new MessagePage(entries, null);
   }
 
-  private MessagePage.Entry entry(Choice choice, Scan.Range range, Row row) {
-    RmMessage message = choice.read(range, row);
-    MessageState state = choice.stateOf(range, row);
-    QueueEntry origin = engine.catalog().known(row.originQueueId());
+  private MessagePage.Entry entry(Choice choice, Scan.Range range, StoredMessage stored) {
+    RmMessage message = engine.messages().read(range, stored);
+    MessageState state = choice.stateOf(stored);
+    QueueEntry origin = engine.catalog().known(stored.history().originQueueId());
     boolean delivered = state == MessageState.DELETE_PENDING;
     return new MessagePage.Entry(
         message == null ? null : message.getJMSMessageID(),
         Words.of(state),
         message != null ? Previews.type(message) : delivered ? "not-retained" : "unreadable",
-        row.size(),
-        row.priority(),
-        row.deliveries() + (delivered || state == MessageState.IN_FLIGHT ? 1 : 0),
-        Instant.ofEpochMilli(row.sentAt()),
-        state == MessageState.DELAYED ? Instant.ofEpochMilli(row.place()) : null,
-        row.expiresAt() == 0 ? null : Instant.ofEpochMilli(row.expiresAt()),
+        stored.size(),
+        stored.priority(),
+        stored.history().deliveries() + (delivered || state == MessageState.IN_FLIGHT ? 1 : 0),
+        Instant.ofEpochMilli(stored.sentAt()),
+        state == MessageState.DELAYED ? Instant.ofEpochMilli(stored.time()) : null,
+        stored.expiresAt() == 0 ? null : Instant.ofEpochMilli(stored.expiresAt()),
         origin == null ? null : origin.name(),
-        row.deadReason(),
-        Previews.values(message, row.lastError()));
+        reason(stored),
+        Previews.values(message, stored.history().lastError()));
   }
 
   List<ErrorGroup> errors(QueueEntry queue) {
@@ -85,10 +87,10 @@ record Listings(Engine engine) {
     var scan = new Scan(choice.ranges(ORDER), false);
     record Key(String reason, String error) {}
     Map<Key, Long> counts = new HashMap<>();
-    for (var chunk = scan.next(Scan.CHUNK); chunk != null; chunk = scan.next(Scan.CHUNK)) {
-      for (Row row : chunk.rows()) {
-        if (choice.takes(chunk.range(), row)) {
-          var key = new Key(Objects.requireNonNullElse(row.deadReason(), ""), Choice.errorOf(row));
+    for (Scan.Page page : scan.pages(Scan.PAGE)) {
+      for (StoredMessage stored : page.messages()) {
+        if (choice.takes(page.range(), stored)) {
+          var key = new Key(Objects.requireNonNullElse(reason(stored), ""), Choice.errorOf(stored));
           boolean fits = counts.size() < MOST_GROUPS || counts.containsKey(key);
           counts.merge(fits ? key : new Key(key.reason, "(other errors)"), 1L, Long::sum);
         }
@@ -98,5 +100,10 @@ record Listings(Engine engine) {
         .map(group -> new ErrorGroup(group.getKey().reason, group.getKey().error, group.getValue()))
         .sorted(Comparator.comparing(ErrorGroup::count).reversed().thenComparing(ErrorGroup::error))
         .toList();
+  }
+
+  private static @Nullable String reason(StoredMessage stored) {
+    DeadReason reason = stored.history().deadReason();
+    return reason == null ? null : reason.word();
   }
 }

@@ -1,9 +1,13 @@
 package io.reliablemessaging.internal.admin;
 
 import io.reliablemessaging.internal.background.Alarm;
-import io.reliablemessaging.internal.background.Threads;
-import java.util.concurrent.ExecutorService;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Workers;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import org.apache.commons.logging.LogFactory;
 
@@ -12,41 +16,51 @@ final class Recounts {
 
   private static final long LONGEST_REST_NANOS = TimeUnit.MINUTES.toNanos(2);
 
-  private final ExecutorService thread = Threads.scheduler("count", 1);
+  private final Queue<Runnable> waiting = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger unfinished = new AtomicInteger();
   private final Alarm alarm = new Alarm(LogFactory.getLog(Recounts.class), "Counting messages");
-  private final LongSupplier clock;
+  private final Workers thread;
+  final Clock clock;
+  private final LongSupplier storeTime;
 
-  Recounts(LongSupplier clock) {
-    this.clock = clock;
+  Recounts(Scheduler scheduler, LongSupplier storeTime) {
+    this.thread = scheduler.workers("count", 1);
+    this.clock = scheduler.clock();
+    this.storeTime = storeTime;
   }
 
   long now() {
-    return clock.getAsLong();
+    return storeTime.getAsLong();
   }
 
   void submit(Runnable count) {
-    thread.execute(() -> run(count));
+    waiting.add(count);
+    if (unfinished.getAndIncrement() == 0) {
+      thread.execute(this::runNext);
+    }
   }
 
-  private void run(Runnable count) {
-    long start = System.nanoTime();
+  private void runNext() {
+    long start = clock.nanos();
     try {
-      count.run();
+      waiting.remove().run();
       alarm.clear();
     } catch (RuntimeException e) {
-      if (!thread.isShutdown()) {
+      if (!thread.isStopped()) {
         alarm.raise(e);
       }
-    }
-    try {
-      long rest = CachedCount.REST * (System.nanoTime() - start);
-      TimeUnit.NANOSECONDS.sleep(Math.min(rest, LONGEST_REST_NANOS));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    } finally {
+      thread.after(
+          Math.min(CachedCount.REST * (clock.nanos() - start), LONGEST_REST_NANOS),
+          () -> {
+            if (unfinished.decrementAndGet() > 0) {
+              runNext();
+            }
+          });
     }
   }
 
   void stop() {
-    thread.shutdownNow();
+    thread.stop();
   }
 }

@@ -1,12 +1,13 @@
 package io.reliablemessaging.internal.admin;
 
 import io.reliablemessaging.internal.admin.NodeReport.Activity;
-import io.reliablemessaging.internal.catalog.QueueCounters;
-import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.engine.Engine;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Reports;
+import io.reliablemessaging.internal.store.NodeStore;
+import io.reliablemessaging.internal.store.QueueCounters;
+import io.reliablemessaging.internal.store.QueueEntry;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +20,8 @@ final class Reporter {
   private static final int WINDOW = 4;
 
   private final Engine engine;
-  private final Database database;
+  private final NodeStore nodes;
+  private final Clock clock;
 
   // Only the sampling thread uses these.
   private final Deque<Sample> samples = new ArrayDeque<>();
@@ -36,8 +38,9 @@ final class Reporter {
 
   Reporter(Engine engine) {
     this.engine = engine;
-    this.database = engine.durable().database();
-    samples.add(new Sample(System.nanoTime(), Map.of()));
+    this.nodes = engine.store().nodes();
+    this.clock = engine.clock();
+    samples.add(new Sample(clock.nanos(), Map.of()));
   }
 
   NodeReport current() {
@@ -55,34 +58,29 @@ final class Reporter {
 
   /** Asks the store, every time. */
   Cluster cluster() {
-    long self = engine.lease().owner();
-    List<Reports.Reported> nodes = database.read(sql -> Reports.ofLivingNodes(sql, database.now()));
-    return new Cluster(
-        nodes.stream()
-            .map(
-                node ->
-                    new Cluster.Member(
-                        node.id(),
-                        node.host(),
-                        node.startedAt(),
-                        node.id() == self ? current() : decode(node)))
-            .toList());
-  }
-
-  private static NodeReport decode(Reports.Reported node) {
-    byte[] report = node.report();
-    return report == null ? NodeReport.EMPTY : NodeReport.decode(report);
+    List<Cluster.Member> members = new ArrayList<>();
+    nodes
+        .reports()
+        .forEach(
+            (node, bytes) -> {
+              NodeReport report =
+                  node.id() == engine.lease().owner()
+                      ? current()
+                      : bytes.length == 0 ? NodeReport.EMPTY : NodeReport.decode(bytes);
+              members.add(new Cluster.Member(node.id(), node.host(), node.startedAt(), report));
+            });
+    return new Cluster(members);
   }
 
   void sampleAndStore() {
     sample();
-    if (database.isExclusive()) {
+    if (engine.store().messages().isExclusive()) {
       return;
     }
     NodeReport report = current();
     long owner = engine.lease().owner();
     if (!report.tellsNoMoreThan(owner == storedAs ? stored : NodeReport.EMPTY)) {
-      database.statement(sql -> Reports.write(sql, owner, report.encode()));
+      nodes.report(owner, report.encode());
       stored = report;
       storedAs = owner;
     }
@@ -90,7 +88,7 @@ final class Reporter {
 
   private void sample() {
     Sample oldest = samples.size() < WINDOW ? samples.getFirst() : samples.removeFirst();
-    var sample = new Sample(System.nanoTime(), new HashMap<>());
+    var sample = new Sample(clock.nanos(), new HashMap<>());
     double seconds = Math.max(1, (sample.nanos - oldest.nanos) / 1e9);
     Map<Long, Activity> measured = new HashMap<>();
     for (QueueEntry queue : engine.catalog().known()) {

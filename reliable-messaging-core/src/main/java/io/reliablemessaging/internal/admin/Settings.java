@@ -2,7 +2,7 @@ package io.reliablemessaging.internal.admin;
 
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.QueueRow;
+import io.reliablemessaging.internal.store.QueueDefinition;
 import java.net.URI;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -19,7 +19,8 @@ final class Settings {
 
   private Settings() {}
 
-  static Map<String, Object> of(QueuePolicy policy, QueueRow.@Nullable Subscription subscription) {
+  static Map<String, Object> of(
+      QueuePolicy policy, QueueDefinition.@Nullable Subscription subscription) {
     Settings settings =
         new Settings()
             .with("kind", policy.kind())

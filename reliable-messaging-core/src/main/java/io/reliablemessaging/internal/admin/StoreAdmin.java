@@ -12,23 +12,19 @@ import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.internal.background.Alarm;
-import io.reliablemessaging.internal.background.Duty;
-import io.reliablemessaging.internal.background.Threads;
+import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Catalog;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.Counts;
-import io.reliablemessaging.internal.store.Database;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.Places;
-import io.reliablemessaging.internal.store.QueueRow;
-import io.reliablemessaging.internal.store.SentStream;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.Upkeep;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.apache.commons.logging.Log;
@@ -43,7 +39,7 @@ public final class StoreAdmin implements QueueAdmin {
 
   private final Engine engine;
   private final Catalog catalog;
-  private final Database database;
+
   private final Reporter reporter;
   private final Census census;
   private final Doctor doctor;
@@ -55,30 +51,25 @@ public final class StoreAdmin implements QueueAdmin {
     this(engine, Duration.ofMinutes(1));
   }
 
-  /** {@code patience} is how long a trouble that is often brief may last before it is a problem. */
-  StoreAdmin(Engine engine, Duration patience) {
+  /**
+   * {@code tolerance} is how long a trouble that is often brief may last before it is a problem.
+   */
+  StoreAdmin(Engine engine, Duration tolerance) {
     this.engine = engine;
     this.catalog = engine.catalog();
-    this.database = engine.durable().database();
+
     this.reporter = new Reporter(engine);
     this.census = new Census(engine);
-    this.doctor = new Doctor(engine, census, patience);
+    this.doctor = new Doctor(engine, census, tolerance);
     this.listings = new Listings(engine);
     this.bulk = new BulkActions(engine);
 
     // Two threads, so that a slow count does not hold up the reports.
-    ScheduledExecutorService duties = Threads.scheduler("admin", 2);
-    engine.beforeClose(duties::shutdown);
+    Workers duties = engine.scheduler().workers("admin", 2);
+    engine.beforeClose(duties::stop);
     engine.beforeClose(census::stop);
-    Duty.start(duties, "Reporting on this node", Duration.ofSeconds(1), reporter::sampleAndStore);
-    if (database.isExclusive()) {
-      // The store checks its files and its disk before each transaction, and may else have none.
-      Duty.start(
-          duties,
-          "Checking the store",
-          Duration.ofSeconds(1),
-          () -> database.transaction(sql -> 0));
-    }
+    duties.repeat("Reporting on this node", Duration.ofSeconds(1), reporter::sampleAndStore);
+
     var problems = new ProblemLog(log);
     Runnable look =
         () -> {
@@ -88,15 +79,14 @@ public final class StoreAdmin implements QueueAdmin {
           problems.update(doctor.diagnose(queues(), cluster, List.of()).problems());
         };
     // Counting a large backlog would compete with the application's start-up.
-    Threads.later(
-        duties,
-        patience.toNanos() / 12,
-        () -> Duty.start(duties, "Looking for problems", patience.dividedBy(2), look));
+    duties.after(
+        tolerance.toNanos() / 12,
+        () -> duties.repeat("Looking for problems", tolerance.dividedBy(2), look));
   }
 
   /** Temporary queues and non-durable subscriptions come and go with their connections. */
   public static boolean isListed(QueueEntry queue) {
-    QueueRow.Subscription subscription = queue.row().subscription();
+    QueueDefinition.Subscription subscription = queue.definition().subscription();
     return !queue.isDeleted()
         && queue.policy().kind() != QueueKind.TEMPORARY
         && (subscription == null || subscription.durable());
@@ -109,7 +99,7 @@ public final class StoreAdmin implements QueueAdmin {
           catalog.refresh();
           Cluster cluster = reporter.cluster();
           return new QueueOverview(
-              new QueueOverview.Store(database.type(), cluster.members().size()),
+              new QueueOverview.Store(engine.store().type(), cluster.members().size()),
               cluster.sweeper(),
               census.of(queues(), cluster));
         });
@@ -123,7 +113,7 @@ public final class StoreAdmin implements QueueAdmin {
           Cluster cluster = reporter.cluster();
           return new QueueDetail(
               census.of(List.of(queue), cluster).get(0),
-              Settings.of(queue.policy(), queue.row().subscription()),
+              Settings.of(queue.policy(), queue.definition().subscription()),
               cluster.listeners(queue),
               holders(queue, cluster),
               cluster.activity(queue).blockedProducers());
@@ -131,8 +121,8 @@ public final class StoreAdmin implements QueueAdmin {
   }
 
   private List<QueueDetail.Holder> holders(QueueEntry queue, Cluster cluster) {
-    Database store = engine.lane(queue).rowsOf(queue);
-    return store.readPatiently(sql -> Counts.claims(sql, queue.id())).stream()
+    MessageStore store = engine.lane(queue).store();
+    return store.inspection().holders(queue.id()).stream()
         .map(
             claims -> {
               long node = holder(queue, claims.node());
@@ -145,13 +135,11 @@ public final class StoreAdmin implements QueueAdmin {
         .toList();
   }
 
-  private long holder(QueueEntry queue, long place) {
-    if (place == Places.NUMBERED) {
-      SentStream stream =
-          engine.durable().database().lookUp(sql -> SentStream.find(sql, queue.id()));
-      return stream == null ? place : stream.node();
+  private long holder(QueueEntry queue, long owner) {
+    if (owner == Upkeep.TRANSFER_OWNER) {
+      return engine.store().transfers().forwarder(queue.id());
     }
-    return queue.policy().persistent() ? place : engine.lease().owner();
+    return queue.policy().persistent() ? owner : engine.lease().owner();
   }
 
   @Override

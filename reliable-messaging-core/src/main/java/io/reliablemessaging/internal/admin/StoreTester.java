@@ -5,13 +5,13 @@ import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueTester;
 import io.reliablemessaging.UnknownQueueException;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.DeliveryFacts;
 import io.reliablemessaging.internal.message.MessageCodec;
 import io.reliablemessaging.internal.sending.Send;
-import io.reliablemessaging.internal.store.Counts;
-import io.reliablemessaging.internal.store.QueueRow;
+import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
 import jakarta.jms.Message;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ public final class StoreTester implements QueueTester {
 
   private synchronized void record(Send send) {
     sendCount++;
-    sentBytes += send.row().data().length;
+    sentBytes += send.message().data().length;
     if (!isOverfull()) {
       sends.add(send);
     }
@@ -58,7 +58,7 @@ public final class StoreTester implements QueueTester {
 
   @Override
   public void awaitIdle(Duration timeout, String... names) {
-    long end = System.nanoTime() + timeout.toNanos();
+    long end = engine.clock().nanos() + timeout.toNanos();
     while (true) {
       long before = sendCount();
       List<String> busy = busy(names);
@@ -66,7 +66,7 @@ public final class StoreTester implements QueueTester {
       if (busy.isEmpty() && busy(names).isEmpty() && sendCount() == before) {
         return;
       }
-      if (System.nanoTime() - end > 0 || Thread.currentThread().isInterrupted()) {
+      if (engine.clock().nanos() - end > 0 || Thread.currentThread().isInterrupted()) {
         throw new AssertionError("Not idle after %d ms: %s".formatted(timeout.toMillis(), busy));
       }
       LockSupport.parkNanos(POLL_NANOS);
@@ -81,7 +81,7 @@ public final class StoreTester implements QueueTester {
             : Stream.of(names).flatMap(name -> named(name).stream());
     List<String> busy = new ArrayList<>();
     for (QueueEntry queue : queues.toList()) {
-      Counts.Undelivered left = engine.undelivered(queue, Integer.MAX_VALUE);
+      Inspection.Undelivered left = engine.undelivered(queue, Integer.MAX_VALUE);
       if (left.pending() + left.inFlight() > 0) {
         busy.add(
             "%s has %d pending, %d in flight and %d consumer(s)"
@@ -99,7 +99,7 @@ public final class StoreTester implements QueueTester {
     return recorded().stream()
         .filter(send -> isNamed(send.queue(), destination))
         // The copies of a publication share one array.
-        .map(send -> send.row().data())
+        .map(send -> send.message().data())
         .distinct()
         .<Message>map(data -> MessageCodec.decode(data, facts, engine.trustedClasses()))
         .toList();
@@ -149,7 +149,7 @@ public final class StoreTester implements QueueTester {
   }
 
   private static boolean isNamed(QueueEntry queue, String name) {
-    QueueRow.Subscription subscription = queue.row().subscription();
+    QueueDefinition.Subscription subscription = queue.definition().subscription();
     return queue.name().equals(name) || (subscription != null && subscription.topic().equals(name));
   }
 }

@@ -7,11 +7,6 @@ import java.time.Duration;
  */
 public final class Pacing {
 
-  /** Work rests this many times as long as it took. */
-  private static final int REST = 20;
-
-  private static final Duration LONGEST_STRETCH = Duration.ofMinutes(5);
-
   private final long intervalNanos;
   private final long usualLimitNanos;
   private final long limitNanos;
@@ -30,8 +25,8 @@ public final class Pacing {
   }
 
   /** The limit keeps one stall, of the process or the store, from suspending the work for long. */
-  static Pacing limited(Duration interval) {
-    return new Pacing(interval, interval.multipliedBy(REST), Duration.ZERO);
+  public static Pacing limited(Duration interval) {
+    return new Pacing(interval, interval.multipliedBy(Tuning.DUTY_REST), Duration.ZERO);
   }
 
   /**
@@ -39,13 +34,13 @@ public final class Pacing {
    * being vacuumed. While it stays costly, each rest may be twice the last.
    */
   public static Pacing stretching(Duration interval) {
-    return new Pacing(interval, interval.multipliedBy(REST), LONGEST_STRETCH);
+    return new Pacing(interval, interval.multipliedBy(Tuning.DUTY_REST), Tuning.LONGEST_REST);
   }
 
   /** Notes what the work has just cost. One thread at a time calls this. */
   public void took(long nanos) {
     long limit = Math.min(Math.max(usualLimitNanos, 2 * restNanos), limitNanos);
-    restNanos = Math.max(intervalNanos, Math.min(REST * nanos, limit));
+    restNanos = Math.max(intervalNanos, Math.min(Tuning.DUTY_REST * nanos, limit));
   }
 
   public long restNanos() {

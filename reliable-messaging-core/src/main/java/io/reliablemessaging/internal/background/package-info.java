@@ -1,7 +1,4 @@
-/**
- * Internal. What the provider's background duties share: their threads, their pace and their log
- * lines.
- */
+/** A node's time: its clock, its one scheduler, and the numbers that tune them. */
 @NullMarked
 package io.reliablemessaging.internal.background;
 

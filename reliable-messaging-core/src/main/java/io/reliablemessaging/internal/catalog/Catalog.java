@@ -7,10 +7,11 @@ import io.reliablemessaging.internal.policy.Ownership;
 import io.reliablemessaging.internal.policy.QueueNames;
 import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.policy.QueuePolicy;
-import io.reliablemessaging.internal.store.Database;
+import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.QueueRow;
-import io.reliablemessaging.internal.store.Queues;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.QueueStore;
 import jakarta.jms.InvalidDestinationException;
 import java.util.Collection;
 import java.util.Collections;
@@ -26,13 +27,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The queues of a store. Methods that may read or write the store must not be called from inside
- * its {@link io.reliablemessaging.internal.store.Work}.
+ * one of its operations.
  */
 public final class Catalog {
 
   private static final Log log = LogFactory.getLog(Catalog.class);
 
-  private final Database database;
+  private final DurableStore store;
+  private final QueueStore queues;
   private final Lease lease;
   private final QueuePolicies policies;
   private final Ownership ownership;
@@ -45,17 +47,18 @@ public final class Catalog {
   private final Set<String> declared = ConcurrentHashMap.newKeySet();
 
   /** Reads the store's queues, and writes those that the settings declare. */
-  public Catalog(Database database, Lease lease, ReliableMessagingSettings settings) {
-    this.database = database;
+  public Catalog(DurableStore store, Lease lease, ReliableMessagingSettings settings) {
+    this.store = store;
+    this.queues = store.queues();
     this.lease = lease;
     this.policies = new QueuePolicies(settings);
     this.autoCreate = settings.isAutoCreateQueues();
     this.ownership = new Ownership(settings.getApplicationName());
     refresh();
     if (byId.isEmpty()) {
-      new FormerSystem(database, ownership).requireNone(settings);
+      FormerSystem.requireNone(store, ownership, settings);
     } else {
-      new Restatement(this, database, lease, ownership).run();
+      new Restatement(this, store, lease, ownership).run();
     }
     policies.declared().forEach(this::declare);
   }
@@ -66,9 +69,9 @@ public final class Catalog {
 
   /** Reads what other nodes have changed. */
   public void refresh() {
-    for (QueueRow row : database.read(sql -> Queues.changedSince(sql, revision.get()))) {
-      remember(row);
-      revision.accumulateAndGet(row.revision(), Math::max);
+    for (QueueDefinition definition : queues.changedSince(revision.get())) {
+      remember(definition);
+      revision.accumulateAndGet(definition.revision(), Math::max);
     }
   }
 
@@ -82,22 +85,28 @@ public final class Catalog {
     return byId.get(id);
   }
 
-  /** Any queue that has a row, deleted or not. */
+  /** Whether this node knows the queue, and not as deleted. Never reads the store. */
+  public boolean exists(long id) {
+    QueueEntry queue = byId.get(id);
+    return queue != null && !queue.isDeleted();
+  }
+
+  /** Any queue that the store has, deleted or not. */
   public @Nullable QueueEntry find(long id) {
     QueueEntry entry = byId.get(id);
     return entry != null ? entry : load(id);
   }
 
   private @Nullable QueueEntry load(long id) {
-    QueueRow row = database.lookUp(sql -> Queues.find(sql, id));
-    return row == null ? null : remember(row);
+    QueueDefinition definition = queues.find(id);
+    return definition == null ? null : remember(definition);
   }
 
   /** The queue that an application names, created on first use where that is allowed. */
   public QueueEntry named(String name) throws InvalidDestinationException {
     QueueEntry entry = byName.get(name);
-    if (entry != null && !entry.isDeleted() && entry.row().subscription() == null) {
-      return entry.row().revision() == 0 || declared.contains(name) ? entry : declare(name);
+    if (entry != null && !entry.isDeleted() && entry.definition().subscription() == null) {
+      return entry.definition().revision() == 0 || declared.contains(name) ? entry : declare(name);
     }
     if (name.startsWith(RmDestination.TEMPORARY_PREFIX)) {
       entry = load(Keys.of(name));
@@ -129,7 +138,7 @@ public final class Catalog {
           "There is no queue '%s'. Declare it under rm.queues, or set rm.auto-create-queues=true."
               .formatted(name));
     }
-    QueueRow absent = QueueRow.of(name, 0, null);
+    QueueDefinition absent = QueueDefinition.of(name, 0, null);
     return new QueueEntry(absent, policy(absent));
   }
 
@@ -137,7 +146,7 @@ public final class Catalog {
   public void requireTopic(RmDestination topic) throws InvalidDestinationException {
     if (!topic.isTemporary()
         && !policies.allowsNewTopic(topic.name())
-        && database.read(sql -> Queues.subscriptions(sql, topic.name())).isEmpty()) {
+        && queues.subscriptions(topic.name()).isEmpty()) {
       throw new InvalidDestinationException(
           "There is no topic '%s'. Declare it under rm.topics, or set rm.auto-create-queues=true."
               .formatted(topic.name()));
@@ -149,53 +158,63 @@ public final class Catalog {
     QueueEntry entry = byName.get(name);
     if (entry == null
         || entry.isDeleted()
-        || !ownership.give(entry.row().settings(), own).equals(entry.row().settings())) {
+        || !ownership
+            .give(entry.definition().settings(), own)
+            .equals(entry.definition().settings())) {
       entry =
           change(
               name,
-              row -> given(row == null ? QueueRow.of(name, 0, null) : row.withDeletedAt(0), own));
+              definition ->
+                  given(
+                      definition == null
+                          ? QueueDefinition.of(name, 0, null)
+                          : definition.withDeletedAt(0),
+                      own));
     }
     declared.add(name);
     return entry;
   }
 
   /** Adds this application's settings to a queue's, and leaves alone those it was not given. */
-  public QueueRow given(QueueRow row, Map<String, String> own) {
-    return withSettings(row, ownership.give(row.settings(), own));
+  public QueueDefinition given(QueueDefinition definition, Map<String, String> own) {
+    return withSettings(definition, ownership.give(definition.settings(), own));
   }
 
   /** Logs each value that changes. */
-  static QueueRow withSettings(QueueRow row, Map<String, String> settings) {
+  static QueueDefinition withSettings(QueueDefinition definition, Map<String, String> settings) {
     Set<String> keys = new TreeSet<>(settings.keySet());
-    keys.addAll(row.settings().keySet());
+    keys.addAll(definition.settings().keySet());
     for (String key : keys) {
-      String before = row.settings().getOrDefault(key, "its default");
+      String before = definition.settings().getOrDefault(key, "its default");
       String after = settings.getOrDefault(key, "its default");
-      if (row.revision() != 0 && !Ownership.isClaim(key) && !before.equals(after)) {
-        log.info("Queue '%s': %s changes from %s to %s".formatted(row.name(), key, before, after));
+      if (definition.revision() != 0 && !Ownership.isClaim(key) && !before.equals(after)) {
+        log.info(
+            "Queue '%s': %s changes from %s to %s"
+                .formatted(definition.name(), key, before, after));
       }
     }
-    return row.withSettings(settings);
+    return definition.withSettings(settings);
   }
 
-  /** Computes a queue's new row from its stored one, or from null, while no other node can. */
+  /**
+   * Computes a queue's new definition from its stored one, or from null, while no other node can.
+   */
   @FunctionalInterface
   public interface Change {
-    QueueRow apply(@Nullable QueueRow stored);
+    QueueDefinition apply(@Nullable QueueDefinition stored);
   }
 
   public QueueEntry change(String name, Change change) {
     return remember(
-        database.transaction(
-            sql -> {
-              long next = Queues.nextRevision(sql);
-              QueueRow stored = Queues.find(sql, Keys.of(name));
+        queues.edit(
+            edit -> {
+              QueueDefinition stored = edit.find(Keys.of(name));
               if (stored != null && !stored.name().equals(name)) {
                 throw new IllegalArgumentException(
                     "The names '%s' and '%s' have the same key. Rename one of the queues."
                         .formatted(name, stored.name()));
               }
-              return Queues.replace(sql, change.apply(stored), next);
+              return edit.save(change.apply(stored));
             }));
   }
 
@@ -204,8 +223,9 @@ public final class Catalog {
     change(
         queue.name(),
         stored -> {
-          QueueRow row = stored == null ? queue.row() : stored;
-          return row.withPaused(paused ? row.paused() | bit : row.paused() & ~bit);
+          QueueDefinition definition = stored == null ? queue.definition() : stored;
+          return definition.withPaused(
+              paused ? definition.paused() | bit : definition.paused() & ~bit);
         });
   }
 
@@ -215,80 +235,85 @@ public final class Catalog {
    */
   public void delete(QueueEntry queue) {
     if (queue.name().startsWith(RmDestination.TEMPORARY_PREFIX)) {
-      if (sharesTemporaries() || queue.row().revision() != 0) {
-        database.statement(sql -> Queues.remove(sql, queue.id()));
+      if (sharesTemporaries() || queue.definition().revision() != 0) {
+        queues.remove(queue.id());
       }
-      queue.update(queue.row().withDeletedAt(database.now()), queue.policy());
+      queue.update(queue.definition().withDeletedAt(store.messages().now()), queue.policy());
       forget(queue);
     } else {
       change(
           queue.name(),
           stored ->
-              (stored == null ? queue.row() : stored).withPaused(0).withDeletedAt(database.now()));
+              (stored == null ? queue.definition() : stored)
+                  .withPaused(0)
+                  .withDeletedAt(store.messages().now()));
     }
   }
 
-  /** Drops what this node knows of a queue whose row is gone. */
+  /** Drops what this node knows of a queue that the store no longer has. */
   public void forget(QueueEntry queue) {
     byName.remove(queue.name(), queue);
     byId.remove(queue.id(), queue);
   }
 
   public QueueEntry createTemporary() {
-    QueueRow row =
-        QueueRow.of(RmDestination.TEMPORARY_PREFIX + UUID.randomUUID(), lease.owner(), null);
-    return remember(sharesTemporaries() ? database.statement(sql -> Queues.insert(sql, row)) : row);
+    QueueDefinition definition =
+        QueueDefinition.of(RmDestination.TEMPORARY_PREFIX + UUID.randomUUID(), lease.owner(), null);
+    if (sharesTemporaries()) {
+      queues.addTemporary(definition);
+    }
+    return remember(definition);
   }
 
-  /** A temporary queue's row is for other nodes to find, and the embedded store has none. */
+  /** A temporary queue is stored for other nodes to find, and the embedded store has none. */
   private boolean sharesTemporaries() {
-    return !database.isExclusive();
+    return !store.messages().isExclusive();
   }
 
   /** Takes this node's temporary queues into its new incarnation. */
   public void adoptTemporaries() {
     for (QueueEntry queue : byId.values()) {
-      if (queue.row().revision() == 0 && queue.row().ownerNode() != lease.owner()) {
-        QueueRow row = QueueRow.of(queue.name(), lease.owner(), null);
-        remember(database.transaction(sql -> Queues.replace(sql, row, 0)));
+      if (queue.definition().revision() == 0 && queue.definition().ownerNode() != lease.owner()) {
+        QueueDefinition definition = QueueDefinition.of(queue.name(), lease.owner(), null);
+        remember(queues.edit(edit -> edit.save(definition)));
       }
     }
   }
 
-  /** Takes in a row that was just read or written, unless a newer one is known. */
-  public QueueEntry remember(QueueRow row) {
-    if (row.revision() == 0 && row.ownerNode() != lease.owner() && !byId.containsKey(row.id())) {
+  /** Takes in a definition that was just read or written, unless a newer one is known. */
+  public QueueEntry remember(QueueDefinition definition) {
+    if (definition.revision() == 0
+        && definition.ownerNode() != lease.owner()
+        && !byId.containsKey(definition.id())) {
       // Another node's temporary queue can vanish unannounced, so it is not kept.
-      return new QueueEntry(row, policy(row));
+      return new QueueEntry(definition, policy(definition));
     }
     return byId.compute(
-        row.id(),
+        definition.id(),
         (id, known) -> {
-          QueueEntry entry = known == null ? new QueueEntry(row, policy(row)) : known;
-          if (known != null && (row.revision() == 0 || row.revision() > known.row().revision())) {
-            known.update(row, policy(row));
+          QueueEntry entry = known == null ? new QueueEntry(definition, policy(definition)) : known;
+          if (known != null
+              && (definition.revision() == 0
+                  || definition.revision() > known.definition().revision())) {
+            known.update(definition, policy(definition));
           }
           if (!entry.policy().persistent()) {
-            entry.updateStored(policies.resolveStored(row.name(), entry.row().settings()));
+            entry.updateStored(
+                policies.resolveStored(definition.name(), entry.definition().settings()));
           }
-          byName.put(row.name(), entry);
+          byName.put(definition.name(), entry);
           return entry;
         });
   }
 
-  /** The queue as its messages in one store are to be treated. */
-  public QueueEntry heldIn(Database store, QueueEntry queue) {
-    return store.equals(database) ? queue.stored() : queue;
-  }
-
-  QueuePolicy policy(QueueRow row) {
-    QueueRow.Subscription subscription = row.subscription();
+  QueuePolicy policy(QueueDefinition definition) {
+    QueueDefinition.Subscription subscription = definition.subscription();
     if (subscription != null) {
       return policies.resolveSubscription(
-          subscription.topic(), subscription.durable(), row.settings());
+          subscription.topic(), subscription.durable(), definition.settings());
     }
-    return row.name().startsWith(RmDestination.TEMPORARY_PREFIX)
+    return definition.name().startsWith(RmDestination.TEMPORARY_PREFIX)
         ? policies.temporary()
-        : policies.resolve(row.name(), row.settings());
+        : policies.resolve(definition.name(), definition.settings());
   }
 }

@@ -4,19 +4,17 @@ import io.reliablemessaging.internal.message.DeliveryFacts;
 import io.reliablemessaging.internal.message.MessageCodec;
 import io.reliablemessaging.internal.message.TrustedClasses;
 import io.reliablemessaging.internal.message.UnreadableMessageException;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Expiries;
-import io.reliablemessaging.internal.store.ReadyRows;
-import io.reliablemessaging.internal.store.Row;
+import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Scan;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.StoredMessage;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /** The expiries that a queue's time-to-live gave to messages whose sender set none. */
 final class GivenExpiries {
 
-  private static final int PAGE = 500;
-  private static final int INLINE_BYTES = 16 << 10;
   private static final TrustedClasses NO_CLASSES = new TrustedClasses(List.of());
 
   /** A decoded message shows the store's expiry only if it has none of its own. */
@@ -25,30 +23,17 @@ final class GivenExpiries {
   private GivenExpiries() {}
 
   /** Takes them off the waiting messages. */
-  static void remove(Database database, QueueEntry queue) {
-    for (State state : List.of(State.DELAYED, State.RETRYING, State.PARKED, State.READY)) {
-      List<Row> page = page(database, queue, state, null);
-      for (; !page.isEmpty(); page = page(database, queue, state, page.get(page.size() - 1))) {
-        List<Row> given = page.stream().filter(row -> hasGivenExpiry(database, row)).toList();
-        if (!given.isEmpty()) {
-          database.transactionPatiently(sql -> Expiries.remove(sql, state, queue.id(), given));
-        }
-      }
+  static void remove(Inspection store, QueueEntry queue) {
+    var states = Stream.of(State.DELAYED, State.RETRYING, State.PARKED, State.READY);
+    var scan = new Scan(states.map(state -> new Scan.Range(queue, store, state)).toList(), true);
+    for (Scan.Page page : scan.pages(Scan.PAGE)) {
+      var given = page.messages().stream().filter(one -> hasGivenExpiry(store, one)).toList();
+      store.apply(Inspection.Action.REMOVE_EXPIRY, queue, given);
     }
   }
 
-  private static List<Row> page(
-      Database database, QueueEntry queue, State state, @Nullable Row after) {
-    return database.readPatiently(
-        sql -> ReadyRows.peekAfter(sql, state, queue.id(), after, PAGE, INLINE_BYTES));
-  }
-
-  private static boolean hasGivenExpiry(Database database, Row row) {
-    if (row.expiresAt() == 0) {
-      return false;
-    }
-    byte[] data =
-        row.data() != null ? row.data() : database.lookUp(sql -> ReadyRows.data(sql, row));
+  private static boolean hasGivenExpiry(Inspection store, StoredMessage message) {
+    byte[] data = message.expiresAt() == 0 ? null : store.data(message);
     try {
       return data != null
           && MessageCodec.decode(data, MARKED, NO_CLASSES).getJMSExpiration() == MARKED.expiresAt();

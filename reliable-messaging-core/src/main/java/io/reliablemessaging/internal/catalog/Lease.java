@@ -1,12 +1,20 @@
 package io.reliablemessaging.internal.catalog;
 
+import io.reliablemessaging.internal.background.Clock;
+
 /** This node's right to hold messages, by its own monotonic clock. */
 public final class Lease {
 
   private record Term(long owner, long endsNanos, boolean endless) {}
 
-  private volatile Term term = new Term(0, System.nanoTime(), false);
+  private final Clock clock;
+  private volatile Term term;
   private volatile boolean peers;
+
+  public Lease(Clock clock) {
+    this.clock = clock;
+    this.term = new Term(0, clock.nanos(), false);
+  }
 
   /** The id under which this node claims. It changes when the node has been judged dead. */
   public long owner() {
@@ -14,7 +22,7 @@ public final class Lease {
   }
 
   public boolean isValid() {
-    return term.endless || isValidAt(System.nanoTime());
+    return term.endless || isValidAt(clock.nanos());
   }
 
   /** Saves reading the clock where a stale answer only costs a hint. */

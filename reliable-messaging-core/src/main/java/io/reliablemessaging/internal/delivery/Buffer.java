@@ -1,5 +1,7 @@
 package io.reliablemessaging.internal.delivery;
 
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.Claim;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -9,13 +11,16 @@ import org.jspecify.annotations.Nullable;
 /** Claimed messages that no consumer has yet, in the order of handing out. Not thread-safe. */
 final class Buffer {
 
-  static final long MAX_BYTES = 16L << 20;
-
   private static final Comparator<Delivery> BY_PRIORITY =
-      Comparator.comparingInt(delivery -> -delivery.row.priority());
+      Comparator.comparingInt(delivery -> -delivery.claim.message().priority());
 
   private final ArrayDeque<Delivery> deliveries = new ArrayDeque<>();
   private long bytes;
+
+  // The companions that a receiver has begun to take for one batch.
+  private List<? extends Claim> kept = List.of();
+  private @Nullable Receiver keptFor;
+  private long keptUntilNanos;
 
   int size() {
     return deliveries.size();
@@ -30,14 +35,38 @@ final class Buffer {
   }
 
   /** Whether the next message belongs to a batch that another receiver is filling. */
+  @SuppressWarnings("ReferenceEquality")
   boolean isKeptFrom(Receiver receiver, long now) {
     Delivery head = deliveries.peek();
-    return head != null && head.bundle != null && head.bundle.isKeptFrom(receiver, now);
+    return receiver.batchSize > 1
+        && keptFor != receiver
+        && now - keptUntilNanos < 0
+        && head != null
+        && !kept.isEmpty()
+        && head.claim.companions() == kept;
   }
 
-  Delivery remove() {
+  /**
+   * How many companions begin with the next message, if one of the receiver's batches holds them.
+   */
+  int runAhead(Receiver receiver) {
+    Claim head = deliveries.element().claim;
+    List<? extends Claim> companions = head.companions();
+    return !companions.isEmpty()
+            && companions.get(0) == head
+            && companions.size() <= receiver.batchSize
+        ? companions.size()
+        : 0;
+  }
+
+  Delivery remove(Receiver receiver, long now) {
+    if (runAhead(receiver) > 0) {
+      kept = deliveries.element().claim.companions();
+      keptFor = receiver;
+      keptUntilNanos = now + Tuning.COMPANIONS_KEPT_NANOS;
+    }
     Delivery first = deliveries.remove();
-    bytes -= first.data.length;
+    bytes -= first.claim.data().length;
     return first;
   }
 
@@ -45,9 +74,9 @@ final class Buffer {
     boolean outranks = false;
     for (Delivery delivery : claimed) {
       Delivery last = deliveries.peekLast();
-      outranks |= last != null && delivery.row.priority() > last.row.priority();
+      outranks |= last != null && BY_PRIORITY.compare(delivery, last) < 0;
       deliveries.add(delivery);
-      bytes += delivery.data.length;
+      bytes += delivery.claim.data().length;
     }
     if (outranks) {
       List<Delivery> sorted = deliveries.stream().sorted(BY_PRIORITY).toList();
@@ -59,16 +88,16 @@ final class Buffer {
   void addFirst(List<Delivery> returned) {
     for (int i = returned.size() - 1; i >= 0; i--) {
       deliveries.addFirst(returned.get(i));
-      bytes += returned.get(i).data.length;
+      bytes += returned.get(i).claim.data().length;
     }
   }
 
-  /** Removes all but the first {@code kept}. */
-  List<Delivery> trim(int kept) {
+  /** Removes all but the first {@code count}. */
+  List<Delivery> trim(int count) {
     List<Delivery> removed = new ArrayList<>();
-    while (deliveries.size() > kept) {
+    while (deliveries.size() > count) {
       Delivery last = deliveries.removeLast();
-      bytes -= last.data.length;
+      bytes -= last.claim.data().length;
       removed.add(last);
     }
     return removed;

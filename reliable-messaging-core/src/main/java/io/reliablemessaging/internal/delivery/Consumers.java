@@ -2,82 +2,81 @@ package io.reliablemessaging.internal.delivery;
 
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.internal.background.Duty;
+import io.reliablemessaging.internal.background.Alarm;
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Pacing;
-import io.reliablemessaging.internal.background.Threads;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Lease;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.sending.Arrivals;
 import io.reliablemessaging.internal.sending.GroupCommit;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Heads;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.NodeStore;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The consuming side of a node on one store: its feeds, and what they share. */
 public final class Consumers implements Arrivals {
 
-  private static final Duration TICK = Duration.ofMillis(50);
-  private static final int SAFETY_NET_POLLS = 600;
-
-  private final Database database;
+  private final MessageStore store;
+  private final NodeStore nodes;
   private final Lease lease;
-  private final StoredMessages messages;
-  private final DeadLetters deadLetters;
-  private final long patienceNanos;
+  private final StoredMessages decoder;
+  private final Clock clock;
+  private final long timeoutNanos;
   private final Pacing polling;
-  private final long safetyNetNanos;
   private final GroupCommit commits;
   private final Holdings holdings = new Holdings(this::wakeAll);
-  private final Heaps heaps = new Heaps(this, Runtime.getRuntime().maxMemory() / 4);
-  private final Returns returns = new Returns(this);
-  private final PeerWakeUps peers = new PeerWakeUps(this, null);
+  private final Alarm returning =
+      new Alarm(LogFactory.getLog(Settler.class), "Returning messages to their queue");
+  private final PeerWakeUps peers;
   private final Map<String, PeerWakeUps> otherSystems = new ConcurrentHashMap<>();
-  private final BehindAcknowledgements behind;
-  private final LongAdder missed = new LongAdder();
-  private final ScheduledExecutorService claims = Threads.scheduler("claim", 3);
-  private final ScheduledExecutorService clock = Threads.scheduler("poll", 2);
+  private final BackgroundAcknowledgements background;
+  private final Workers claiming;
+  private final Workers watching;
 
   /** By queue id, then by selector text, which is empty for none. Inner maps never change. */
   private final Map<Long, Map<String, Feed>> feeds = new ConcurrentHashMap<>();
 
   private final Map<Long, Runnable> watchers = new ConcurrentHashMap<>();
-
   private volatile boolean closed;
 
   public Consumers(
-      Database database,
+      MessageStore store,
+      NodeStore nodes,
       Lease lease,
-      StoredMessages messages,
-      DeadLetters deadLetters,
-      ReliableMessagingSettings settings) {
-    this.database = database;
+      StoredMessages decoder,
+      ReliableMessagingSettings settings,
+      Scheduler scheduler) {
+    this.store = store;
+    this.nodes = nodes;
     this.lease = lease;
-    this.messages = messages;
-    this.deadLetters = deadLetters;
-    this.patienceNanos = settings.getStore().getStatementTimeout().toNanos();
-    Duration pollInterval = settings.getStore().getPollInterval();
-    this.polling = Pacing.stretching(pollInterval);
-    this.safetyNetNanos = SAFETY_NET_POLLS * Math.min(pollInterval.toNanos(), 100_000_000);
-    this.commits = new GroupCommit(database, lease, this, settings);
-    this.behind = new BehindAcknowledgements(commits::writeBehind);
-    Duty.start(clock, "Tending prefetch buffers", TICK, this::tick);
-    Duty.start(clock, "Polling the store", polling, this::poll);
-    Duty.start(clock, "Standing in for the poll", polling.usualLimit(), this::standInForPoll);
+    this.decoder = decoder;
+    this.clock = scheduler.clock();
+    this.claiming = scheduler.workers("claim", 3);
+    this.watching = scheduler.workers("poll", 2);
+    this.timeoutNanos = settings.getStore().getStatementTimeout().toNanos();
+    this.polling = Pacing.stretching(settings.getStore().getPollInterval());
+    this.peers = new PeerWakeUps(this, nodes, null);
+    this.commits = new GroupCommit(store, lease, this, settings, clock);
+    this.background = new BackgroundAcknowledgements(commits::writeInBackground, clock);
+    watching.repeat("Tending prefetch buffers", Tuning.TICK, this::tick);
+    watching.repeat("Polling the store", polling, this::poll);
+    watching.repeat("Standing in for the poll", polling.usualLimit(), this::standInForPoll);
   }
 
   public Receiver receiver(QueueEntry queue, @Nullable Selector selector) {
@@ -88,7 +87,7 @@ public final class Consumers implements Arrivals {
 
   /** Lets the next message of each group go, whether or not this node consumes the queue. */
   public void groupsFinished(QueueEntry queue, Collection<Long> groups) {
-    withFeed(queue, null, feed -> feed.unblocked(groups));
+    withFeed(queue, null, feed -> feed.refill().unblocked(groups));
   }
 
   /** The action runs where the feed cannot be retired. */
@@ -100,7 +99,11 @@ public final class Consumers implements Arrivals {
           Map<String, Feed> own = known == null ? Map.of() : known;
           Feed feed = own.get(key);
           if (feed == null || feed.queue() != queue) {
-            feed = new Feed(this, queue, selector);
+            feed =
+                new Feed(
+                    this,
+                    queue,
+                    store.claimer(queue, selector == null ? null : decoder.matcher(selector)));
             own = new HashMap<>(own);
             own.put(key, feed);
           }
@@ -109,23 +112,40 @@ public final class Consumers implements Arrivals {
         });
   }
 
+  private Map<String, Feed> feedsOf(long queueId) {
+    return feeds.getOrDefault(queueId, Map.of());
+  }
+
+  private List<Feed> allFeeds() {
+    return feeds.values().stream().flatMap(own -> own.values().stream()).toList();
+  }
+
   /** Returns what this node has prefetched from a queue, so that the store shows it as waiting. */
   public void giveBack(QueueEntry queue) {
-    feeds.getOrDefault(queue.id(), Map.of()).values().forEach(feed -> feed.refill().giveBackAll());
+    feedsOf(queue.id()).values().forEach(feed -> feed.refill().giveBackAll());
+  }
+
+  /** The names of the queues whose claims keep failing though the store answers. */
+  public List<String> failingQueues() {
+    return allFeeds().stream()
+        .filter(feed -> feed.refill().keepsFailing())
+        .map(feed -> feed.queue().name())
+        .distinct()
+        .toList();
   }
 
   @Override
   public @Nullable Offer offer(QueueEntry queue, int count, long bytes) {
-    Feed feed = feeds.getOrDefault(queue.id(), Map.of()).get("");
+    Feed feed = feedsOf(queue.id()).get("");
     return feed == null ? null : feed.refill().offer(count, bytes);
   }
 
+  /** A selector picks single messages from among their neighbours. */
   @Override
-  public boolean takesBundles(QueueEntry queue) {
-    Map<String, Feed> own = feeds.getOrDefault(queue.id(), Map.of());
+  public boolean settlesTogether(QueueEntry queue) {
+    Map<String, Feed> own = feedsOf(queue.id());
     Feed plain = own.get("");
-    // A selector splits the bundles that hold a match.
-    return plain == null ? own.isEmpty() : own.size() == 1 && plain.takesBundles();
+    return plain == null ? own.isEmpty() : own.size() == 1 && plain.settlesTogether();
   }
 
   @Override
@@ -135,7 +155,7 @@ public final class Consumers implements Arrivals {
         && target != null
         && target.system() != null) {
       otherSystems
-          .computeIfAbsent(target.system(), system -> new PeerWakeUps(this, system))
+          .computeIfAbsent(target.system(), system -> new PeerWakeUps(this, nodes, system))
           .wake(Keys.of(target.queue()));
       return;
     }
@@ -147,8 +167,8 @@ public final class Consumers implements Arrivals {
 
   /** A hint for this node alone, that messages are ready (0) or due at a time. */
   public void wake(long queueId, long dueAt) {
-    for (Feed feed : feeds.getOrDefault(queueId, Map.of()).values()) {
-      feed.wake(dueAt);
+    for (Feed feed : feedsOf(queueId).values()) {
+      feed.refill().wake(dueAt);
     }
     Runnable watcher = watchers.get(queueId);
     if (watcher != null) {
@@ -167,37 +187,33 @@ public final class Consumers implements Arrivals {
 
   /** Correctness rests on this alone: every other wake-up may get lost. */
   private void poll() {
-    heaps.poll();
     if (!feeds.isEmpty() || !watchers.isEmpty()) {
-      for (Heads.Head head :
-          database.readPatiently(sql -> Heads.between(sql, State.READY, State.RETRYING))) {
-        wake(head.queueId(), head.state() == State.READY ? 0 : head.place());
+      for (MessageStore.Head head : store.heads(State.READY, State.RETRYING)) {
+        wake(head.queueId(), head.state() == State.READY ? 0 : head.time());
       }
     }
   }
 
-  /** While polls are rare, each consumer looks for itself: its claim starts from a lower bound. */
+  /** While polls are costly and so rare, each consumer looks for itself, which stays cheap. */
   private void standInForPoll() {
     if (polling.isStretched()) {
       wakeAll();
-      feeds.keySet().forEach(queueId -> wake(queueId, database.now()));
+      feeds.keySet().forEach(queueId -> wake(queueId, store.now()));
       watchers.values().forEach(Runnable::run);
     }
   }
 
   private void tick() {
-    long now = System.nanoTime();
-    feeds.forEach(
-        (queueId, own) -> {
-          for (Feed feed : own.values()) {
-            if (!feed.tick(now)) {
-              retireUnused(queueId, now);
-            }
-          }
-        });
-    for (Delivery overdue : holdings.takeOverdue()) {
+    long now = clock.nanos();
+    for (Feed feed : allFeeds()) {
+      if (!feed.tick(now)) {
+        retireUnused(feed.queue().id(), now);
+      }
+    }
+    for (Delivery overdue : holdings.takeOverdue(now)) {
       var cause = new TimeoutException("The listener outlasted the queue's processing-timeout");
-      later(0, () -> returns.fail(List.of(overdue), Failure.counted(cause), false));
+      claiming.execute(
+          () -> Settler.fail(overdue.feed, List.of(overdue), Failure.counted(cause), false));
     }
   }
 
@@ -215,18 +231,17 @@ public final class Consumers implements Arrivals {
   /** Stops handing out, and returns or acknowledges every message that this node holds. */
   public void close() throws InterruptedException {
     stop();
-    feeds.values().forEach(own -> own.values().forEach(feed -> feed.refill().giveBackAllNow()));
-    behind.close();
-    Delivery.fail(heaps.claimed(), Failure.uncounted(null));
-    Delivery.fail(holdings.all(), Failure.uncounted(null));
+    allFeeds().forEach(feed -> feed.refill().giveBackAllNow());
+    background.close();
+    Settler.fail(holdings.all(), Failure.uncounted(null));
   }
 
   /** Ends all takes and background work, without any I/O. */
   public void stop() {
     closed = true;
-    clock.shutdown();
-    claims.shutdown();
-    behind.stop();
+    watching.stop();
+    claiming.stop();
+    background.stop();
     tick();
   }
 
@@ -234,57 +249,44 @@ public final class Consumers implements Arrivals {
     return commits;
   }
 
-  public Heaps heaps() {
-    return heaps;
-  }
-
   public Holdings holdings() {
     return holdings;
   }
 
-  /** How often a look below the claims' lower bounds found a message. */
-  public LongAdder missed() {
-    return missed;
-  }
-
-  public Database database() {
-    return database;
+  public MessageStore store() {
+    return store;
   }
 
   public Lease lease() {
     return lease;
   }
 
-  public DeadLetters deadLetters() {
-    return deadLetters;
+  public Clock clock() {
+    return clock;
   }
 
-  StoredMessages messages() {
-    return messages;
+  StoredMessages decoder() {
+    return decoder;
   }
 
-  Returns returns() {
-    return returns;
+  Alarm returning() {
+    return returning;
   }
 
-  BehindAcknowledgements behind() {
-    return behind;
+  BackgroundAcknowledgements background() {
+    return background;
   }
 
-  /** The least time between looks below the lower bounds; a minute at most. */
-  long safetyNetNanos() {
-    return safetyNetNanos;
+  Workers claiming() {
+    return claiming;
   }
 
-  long patienceNanos() {
-    return patienceNanos;
+  /** How long a receive with no time-out sits out a failing store. */
+  long timeoutNanos() {
+    return timeoutNanos;
   }
 
   boolean isClosed() {
     return closed;
-  }
-
-  void later(long nanos, Runnable task) {
-    Threads.later(claims, nanos, task);
   }
 }

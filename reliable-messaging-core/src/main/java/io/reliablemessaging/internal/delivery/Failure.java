@@ -1,12 +1,16 @@
 package io.reliablemessaging.internal.delivery;
 
+import io.reliablemessaging.internal.store.DeadReason;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Why a message that was handed out was not acknowledged, and so what becomes of it. */
 public record Failure(
-    Kind kind, @Nullable Throwable cause, @Nullable Duration delay, @Nullable String deadReason) {
+    Kind kind,
+    @Nullable Throwable cause,
+    @Nullable Duration delay,
+    @Nullable DeadReason deadReason) {
 
   private static final int MAX_ERROR_LENGTH = 2000;
 
@@ -36,7 +40,7 @@ public record Failure(
     return new Failure(Kind.COUNTED, cause, delay, null);
   }
 
-  public static Failure deadLetter(String reason, @Nullable Throwable cause) {
+  public static Failure deadLetter(DeadReason reason, @Nullable Throwable cause) {
     return new Failure(Kind.COUNTED, cause, null, reason);
   }
 

@@ -1,11 +1,13 @@
 package io.reliablemessaging.internal.delivery;
 
 import io.reliablemessaging.QueueFlow;
-import io.reliablemessaging.internal.catalog.QueueEntry;
-import io.reliablemessaging.internal.selector.Selector;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.Claimer;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.StoredMessage;
 import jakarta.jms.JMSException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -21,19 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Feed {
 
-  /** A prefetched message that waits longer than this may be of more use to another node. */
-  private static final long STALE_NANOS = 150_000_000;
-
-  /** How much longer than asked a take waits for a claim that it is owed. */
-  private static final long OWED_NANOS = 10_000_000_000L;
-
-  /** How long a batch that is not full waits for a claim of messages that are already there. */
-  private static final long BATCH_CLAIM_NANOS = 500_000_000;
-
-  /** After this many lone acknowledgements in a row, bundles are split before they are claimed. */
-  private static final int LONE_RUN = 32;
-
-  private final Consumers node;
+  private final Consumers consumers;
+  private final Clock clock;
   private final QueueEntry queue;
   private final Refill refill;
 
@@ -41,25 +32,28 @@ final class Feed {
   private final Condition available = lock.newCondition();
   private final Condition restarted = lock.newCondition();
   private final Buffer buffer = new Buffer();
-  private final Pace pace = new Pace();
+  private final Pace pace;
   private int receivers;
   private int started;
   private int waiting;
   private int wantedForBatches;
-  private int owed;
+  private int awaitingAnswer;
   private int reserved;
   private boolean waking;
-  private long unusedSince = System.nanoTime();
+  private long unusedSince;
   private final AtomicInteger loneAcknowledgements = new AtomicInteger();
 
-  Feed(Consumers node, QueueEntry queue, @Nullable Selector selector) {
-    this.node = node;
+  Feed(Consumers consumers, QueueEntry queue, Claimer claimer) {
+    this.clock = consumers.clock();
+    this.unusedSince = clock.nanos();
+    this.pace = new Pace(unusedSince);
+    this.consumers = consumers;
     this.queue = queue;
-    this.refill = new Refill(this, lock, selector);
+    this.refill = new Refill(this, lock, claimer);
   }
 
-  Consumers node() {
-    return node;
+  Consumers consumers() {
+    return consumers;
   }
 
   QueueEntry queue() {
@@ -94,7 +88,7 @@ final class Feed {
       if (close) {
         receivers--;
         queue.counters().consumers().decrementAndGet();
-        unusedSince = System.nanoTime();
+        unusedSince = clock.nanos();
       }
       if (receiver.hasAsked) {
         available.signalAll();
@@ -111,15 +105,15 @@ final class Feed {
 
   @Nullable Delivery take(Receiver receiver, long timeoutMillis)
       throws InterruptedException, JMSException {
-    long start = System.nanoTime();
+    long start = clock.nanos();
     long timeout =
         timeoutMillis < 0
             ? Long.MAX_VALUE / 2
             : Math.min(TimeUnit.MILLISECONDS.toNanos(timeoutMillis), Long.MAX_VALUE / 2);
-    long owedClaim = 0;
+    long demandedClaim = 0;
     lock.lock();
     try {
-      for (long now = start; !receiver.closed && !node.isClosed(); now = System.nanoTime()) {
+      for (long now = start; !receiver.closed && !consumers.isClosed(); now = clock.nanos()) {
         long left = timeout - (now - start);
         if (!receiver.started) {
           if (left <= 0 || restarted.awaitNanos(left) <= 0) {
@@ -133,18 +127,20 @@ final class Feed {
         if (delivery != null) {
           return delivery;
         }
-        if (owedClaim == 0 && (first || timeoutMillis == 0)) {
-          owedClaim = refill.demandClaim();
+        if (demandedClaim == 0 && (first || timeoutMillis == 0)) {
+          demandedClaim = refill.demandClaim();
         }
-        boolean isOwed = !refill.hasAnswered(owedClaim) && isDispatching();
-        refill.throwIfFailing(owedClaim, timeoutMillis < 0);
-        left += isOwed ? OWED_NANOS : 0;
+        boolean awaitsAnswer = !refill.hasAnswered(demandedClaim) && isDispatching();
+        refill.throwIfFailing(demandedClaim, timeoutMillis < 0);
+        left += awaitsAnswer ? Tuning.FIRST_ANSWER_NANOS : 0;
         if (left <= 0) {
           return null;
         }
-        // Nothing signals that a claim is no longer owed, or that a store has failed for too long.
-        long wait = timeoutMillis < 0 || isOwed ? Math.min(left, 1_000_000_000) : left;
-        await(buffer.isKeptFrom(receiver, now) ? Math.min(wait, 1_000_000) : wait, isOwed, now);
+        // Nothing signals that a claim is no longer awaited, or that a store has failed for too
+        // long.
+        long wait = timeoutMillis < 0 || awaitsAnswer ? Math.min(left, 1_000_000_000) : left;
+        await(
+            buffer.isKeptFrom(receiver, now) ? Math.min(wait, 1_000_000) : wait, awaitsAnswer, now);
       }
       return null;
     } finally {
@@ -154,28 +150,28 @@ final class Feed {
     }
   }
 
-  private void await(long nanos, boolean isOwed, long now) throws InterruptedException {
+  private void await(long nanos, boolean awaitsAnswer, long now) throws InterruptedException {
     waiting++;
-    owed += isOwed ? 1 : 0;
+    awaitingAnswer += awaitsAnswer ? 1 : 0;
     try {
       refill.scheduleIfWanted(now);
       available.await(nanos, TimeUnit.NANOSECONDS);
     } finally {
       waking = false;
       waiting--;
-      owed -= isOwed ? 1 : 0;
+      awaitingAnswer -= awaitsAnswer ? 1 : 0;
     }
   }
 
   List<Delivery> takeFresh(Receiver receiver, int max) {
     List<Delivery> taken = new ArrayList<>();
-    long deadline = System.nanoTime() + BATCH_CLAIM_NANOS;
+    long deadline = clock.nanos() + Tuning.BATCH_CLAIM_NANOS;
     long claim = 0;
     lock.lock();
     try {
       receiver.batchSize = max + 1;
       while (taken.size() < max && receiver.started && isDispatching()) {
-        long now = System.nanoTime();
+        long now = clock.nanos();
         Delivery head = buffer.peek();
         if (head == null) {
           claim = claim == 0 && refill.mayFindMore() ? refill.demandClaim() : claim;
@@ -183,10 +179,9 @@ final class Feed {
             break;
           }
           awaitMore(max - taken.size() - 1, deadline - now, now);
-        } else if (head.isRedelivered()
+        } else if (head.history().deliveries() > 0
             || buffer.isKeptFrom(receiver, now)
-            || (head.bundle != null
-                && head.bundle.needsNextBatch(head, receiver, max - taken.size()))) {
+            || buffer.runAhead(receiver) > max - taken.size()) {
           break;
         } else {
           Optional.ofNullable(next(receiver, now)).ifPresent(taken::add);
@@ -212,14 +207,14 @@ final class Feed {
 
   private @Nullable Delivery next(Receiver receiver, long now) {
     while (buffer.size() > 0 && isDispatching() && !buffer.isKeptFrom(receiver, now)) {
-      Delivery delivery = buffer.remove();
+      Delivery delivery = buffer.remove(receiver, now);
       if (delivery.isSettling()) {
         // An operator has released it, so another consumer may have it by now.
         continue;
       }
-      long expiresAt = delivery.row.expiresAt();
-      if (delivery.owner() != node.lease().owner()
-          || (expiresAt != 0 && expiresAt <= node.database().now())) {
+      StoredMessage message = delivery.claim.message();
+      if (delivery.claim.owner() != consumers.lease().owner()
+          || (message.expiresAt() != 0 && message.isExpired(consumers.store().now()))) {
         refill.reject(delivery);
         continue;
       }
@@ -228,10 +223,8 @@ final class Feed {
         pace.took(now);
       }
       receiver.hasTaken = true;
-      if (delivery.bundle != null) {
-        delivery.bundle.handedOut(delivery, receiver, now);
-      }
-      node.holdings().handedOut(delivery);
+
+      consumers.holdings().handedOut(delivery, clock);
       refill.scheduleIfWanted(now);
       return delivery;
     }
@@ -247,23 +240,25 @@ final class Feed {
   }
 
   private boolean isDispatching() {
-    return isWanted() && node.lease().isValid();
+    return isWanted() && consumers.lease().isValid();
   }
 
   /**
    * For planning claims. Handing out reads the clock anew, since {@code now} may precede a wait.
    */
   private boolean wasDispatching(long now) {
-    return isWanted() && node.lease().isValidAt(now);
+    return isWanted() && consumers.lease().isValidAt(now);
   }
 
   private boolean isWanted() {
-    return started > 0 && !queue.isPaused(QueueFlow.RECEIVE) && !node.isClosed();
+    return started > 0 && !queue.isPaused(QueueFlow.RECEIVE) && !consumers.isClosed();
   }
 
   /** How many more messages the consumers can use. The caller holds the lock. */
   int room(long now) {
-    return wasDispatching(now) && buffer.bytes() < Buffer.MAX_BYTES && !node.behind().isBackedUp()
+    return wasDispatching(now)
+            && buffer.bytes() < Tuning.PREFETCH_MAX_BYTES
+            && !consumers.background().isBackedUp()
         ? waiting + wantedForBatches + prefetch(now) - buffer.size() - reserved
         : 0;
   }
@@ -271,25 +266,28 @@ final class Feed {
   /** Whether the buffer is low enough to be worth a claim. The caller holds the lock. */
   boolean isLow(long now) {
     return buffer.size() <= prefetch(now) / 2 + waiting
-        && buffer.bytes() <= Buffer.MAX_BYTES / 2
+        && buffer.bytes() <= Tuning.PREFETCH_MAX_BYTES / 2
         && room(now) > 0;
   }
 
-  /** Notes whether a consumer writes an acknowledgement alone, which a bundle would hold up. */
+  /**
+   * Notes whether a consumer writes an acknowledgement alone, which costs more if it has
+   * companions.
+   */
   void acknowledging(boolean alone) {
-    if (alone && takesBundles()) {
+    if (alone && settlesTogether()) {
       loneAcknowledgements.incrementAndGet();
     } else if (!alone && loneAcknowledgements.get() > 0) {
       loneAcknowledgements.set(0);
     }
   }
 
-  boolean takesBundles() {
-    return loneAcknowledgements.get() < LONE_RUN;
+  boolean settlesTogether() {
+    return loneAcknowledgements.get() < Tuning.LONE_RUN;
   }
 
   long freeBytes() {
-    return Buffer.MAX_BYTES - buffer.bytes();
+    return Tuning.PREFETCH_MAX_BYTES - buffer.bytes();
   }
 
   int recentTakes(long now) {
@@ -300,7 +298,7 @@ final class Feed {
     return pace.prefetch(queue.policy().prefetch(), now);
   }
 
-  /** Keeps room for messages that are about to be born claimed. The caller holds the lock. */
+  /** Keeps room for messages that are about to be handed over. The caller holds the lock. */
   void reserve(int count) {
     reserved += count;
   }
@@ -308,7 +306,7 @@ final class Feed {
   /** Adds claimed messages. The caller holds the lock. */
   void fill(List<Delivery> claimed, boolean answered) {
     buffer.addAll(claimed);
-    if (answered && owed > 0) {
+    if (answered && awaitingAnswer > 0) {
       available.signalAll();
     }
     wakeOne();
@@ -335,21 +333,13 @@ final class Feed {
     if (head == null || !wasDispatching(now)) {
       return 0;
     }
-    return now - head.claimedNanos > STALE_NANOS ? waiting + prefetch(now) : Integer.MAX_VALUE;
+    return now - head.claimedNanos > Tuning.PREFETCH_STALE_NANOS
+        ? waiting + prefetch(now)
+        : Integer.MAX_VALUE;
   }
 
   Buffer buffer() {
     return buffer;
-  }
-
-  /** Says that messages are ready (0), or will be due at a time. */
-  void wake(long dueAt) {
-    refill.wake(dueAt);
-  }
-
-  /** Says that a message has finished for which others, perhaps of these groups, were waiting. */
-  void unblocked(Collection<Long> groups) {
-    refill.unblocked(groups);
   }
 
   /** Notices what changes without an event. Returns false once the feed is of no more use. */
@@ -357,12 +347,12 @@ final class Feed {
     lock.lock();
     try {
       refill.scheduleIfWanted(now);
-      if (node.isClosed()) {
+      if (consumers.isClosed()) {
         available.signalAll();
         restarted.signalAll();
       }
       wakeOne();
-      long keep = queue.isDeleted() ? 0 : 60_000_000_000L;
+      long keep = queue.isDeleted() ? 0 : Tuning.FEED_KEPT_NANOS;
       return receivers > 0 || buffer.size() > 0 || refill.isBusy() || now - unusedSince < keep;
     } finally {
       lock.unlock();

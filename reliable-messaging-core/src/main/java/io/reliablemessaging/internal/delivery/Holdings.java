@@ -1,7 +1,7 @@
 package io.reliablemessaging.internal.delivery;
 
-import io.reliablemessaging.internal.store.Bundles;
-import io.reliablemessaging.internal.store.RowKey;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.store.Claim;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,24 +9,25 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
-/** Every row that this node has claimed in one store and not yet let go of. */
+/** Every message that this node has claimed in one store and not yet let go of. */
 public final class Holdings {
 
   private final Map<Long, Delivery> held = new ConcurrentHashMap<>();
   private final Map<Delivery, Long> deadlines = new ConcurrentHashMap<>();
-  private final Semaphore suspect = new Semaphore(1);
   private final Runnable suspectFinished;
+
+  /** A node holds one crash suspect at a time, so that a crash points at one message. */
+  final Semaphore suspectPermit = new Semaphore(1);
 
   Holdings(Runnable suspectFinished) {
     this.suspectFinished = suspectFinished;
   }
 
-  /** Whether it holds the row's message, or any of a bundle's. */
-  public boolean holds(RowKey row) {
-    return Bundles.ids(row).anyMatch(held::containsKey);
+  public boolean holds(long id) {
+    return held.containsKey(id);
   }
 
-  /** Takes a message from its consumer, whose acknowledgement then fails. The row stays claimed. */
+  /** Takes a message from its consumer, whose acknowledgement then fails. It stays claimed. */
   public void revoke(long id) {
     Delivery delivery = held.get(id);
     if (delivery != null && delivery.beginSettling()) {
@@ -38,64 +39,48 @@ public final class Holdings {
     return List.copyOf(held.values());
   }
 
-  void add(Delivery delivery) {
-    held.put(delivery.id(), delivery);
+  List<Delivery> add(Feed feed, List<Claim> claims, long now) {
+    List<Delivery> deliveries = new ArrayList<>(claims.size());
+    claims.forEach(claim -> deliveries.add(new Delivery(feed, claim, now)));
+    deliveries.forEach(delivery -> held.put(delivery.id(), delivery));
+    return deliveries;
   }
 
-  /** The claim lasts, under a new delivery. */
-  void replace(Delivery old, Delivery next) {
+  /** The claim lasts, under a new delivery, which this returns. */
+  Delivery replace(Delivery old, Delivery next) {
     deadlines.remove(old);
-    add(next);
+    held.put(next.id(), next);
+    return next;
   }
 
-  void handedOut(Delivery delivery) {
+  void handedOut(Delivery delivery, Clock clock) {
     Duration timeout = delivery.queue().policy().processingTimeout();
     if (timeout != null) {
-      deadlines.put(delivery, System.nanoTime() + timeout.toNanos());
+      deadlines.put(delivery, clock.nanos() + timeout.toNanos());
     }
   }
 
   /** Takes the messages that have outlasted their processing time-out from their consumers. */
-  List<Delivery> takeOverdue() {
-    long now = System.nanoTime();
-    List<Delivery> overdue = new ArrayList<>();
-    deadlines.forEach(
-        (delivery, deadline) -> {
-          if (now - deadline > 0 && delivery.beginSettling()) {
-            overdue.add(delivery);
-          }
-        });
-    return overdue;
-  }
-
-  /** A node holds one crash suspect at a time, so that a crash points at one message. */
-  boolean tryHoldSuspect() {
-    return suspect.tryAcquire();
-  }
-
-  boolean holdsSuspect() {
-    return suspect.availablePermits() == 0;
-  }
-
-  void releaseSuspect() {
-    suspect.release();
+  List<Delivery> takeOverdue(long now) {
+    return deadlines.entrySet().stream()
+        .filter(deadline -> now - deadline.getValue() > 0 && deadline.getKey().beginSettling())
+        .map(Map.Entry::getKey)
+        .toList();
   }
 
   /** Lets go of a message. If the store still shows it claimed, recovery returns it. */
   void finish(Delivery delivery) {
-    if (delivery.hasRow()) {
-      held.remove(delivery.id(), delivery);
-    }
+    held.remove(delivery.id(), delivery);
     if (!deadlines.isEmpty()) {
       deadlines.remove(delivery);
     }
-    if (Admission.isSuspect(delivery.row)) {
-      releaseSuspect();
+    if (delivery.history().isSuspect()) {
+      suspectPermit.release();
       suspectFinished.run();
     }
     if (delivery.holdsUpOthers()) {
-      delivery.feed.unblocked(
-          delivery.row.groupKey() == 0 ? List.of() : List.of(delivery.row.groupKey()));
+      long group = delivery.claim.message().groupKey();
+      delivery.feed.refill().unblocked(group == 0 ? List.of() : List.of(group));
     }
   }
 }

@@ -1,20 +1,20 @@
 package io.reliablemessaging.internal.delivery;
 
+import io.reliablemessaging.internal.background.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** How many messages a node's consumers of one feed took lately. Guarded by the feed's lock. */
 final class Pace {
 
-  private static final long WINDOW_NANOS = 50_000_000;
-  private static final int MAX_AUTO = 10_000;
-
-  /** A fixed prefetch lapses when no consumer has come back for this long. */
-  private static final long IDLE_NANOS = 1_000_000_000;
-
-  private long windowStart = System.nanoTime();
-  private long lastTake = windowStart - IDLE_NANOS;
+  private long windowStart;
+  private long lastTake;
   private int previous;
   private int current;
+
+  Pace(long now) {
+    windowStart = now;
+    lastTake = now - Tuning.PREFETCH_IDLE_NANOS;
+  }
 
   void took(long now) {
     roll(now);
@@ -22,7 +22,7 @@ final class Pace {
     lastTake = now;
   }
 
-  /** Takes in the last 50 to 100 ms. */
+  /** The takes of this window and the last. */
   int recent(long now) {
     roll(now);
     return previous + current;
@@ -31,17 +31,17 @@ final class Pace {
   /** How many messages to hold beyond those that consumers are waiting for. */
   int prefetch(@Nullable Integer fixed, long now) {
     if (fixed != null) {
-      return now - lastTake < IDLE_NANOS ? fixed : 0;
+      return now - lastTake < Tuning.PREFETCH_IDLE_NANOS ? fixed : 0;
     }
-    return Math.max(0, Math.min(recent(now) - 1, MAX_AUTO));
+    return Math.max(0, Math.min(recent(now) - 1, Tuning.PREFETCH_MAX));
   }
 
   private void roll(long now) {
     long age = now - windowStart;
-    if (age >= WINDOW_NANOS) {
-      previous = age < 2 * WINDOW_NANOS ? current : 0;
+    if (age >= Tuning.PACE_WINDOW_NANOS) {
+      previous = age < 2 * Tuning.PACE_WINDOW_NANOS ? current : 0;
       current = 0;
-      windowStart = now - age % WINDOW_NANOS;
+      windowStart = now - age % Tuning.PACE_WINDOW_NANOS;
     }
   }
 }

@@ -1,8 +1,7 @@
 package io.reliablemessaging.internal.delivery;
 
-import io.reliablemessaging.internal.store.NodeConnection;
-import io.reliablemessaging.internal.store.Nodes;
-import io.reliablemessaging.internal.store.OtherSystem;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.StoreException;
 import java.util.List;
 import java.util.Set;
@@ -16,47 +15,47 @@ import org.jspecify.annotations.Nullable;
 final class PeerWakeUps {
 
   private static final Log log = LogFactory.getLog(PeerWakeUps.class);
-  private static final long SPACING_NANOS = 4_000_000;
 
   /** PostgreSQL's payload holds 8,000 bytes. Queues beyond this are left to the poll. */
   private static final int MAX_QUEUES = 300;
 
-  private final Consumers node;
+  private final Consumers consumers;
+  private final NodeStore nodes;
   private final @Nullable String system;
   private final Set<Long> queues = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean scheduled = new AtomicBoolean();
-  private volatile long lastNanos = System.nanoTime();
+  private volatile long lastNanos;
 
   /** Wakes the nodes of another system in the database or, with null, this node's peers. */
-  PeerWakeUps(Consumers node, @Nullable String system) {
-    this.node = node;
+  PeerWakeUps(Consumers consumers, NodeStore nodes, @Nullable String system) {
+    this.consumers = consumers;
+    this.nodes = nodes;
     this.system = system;
+    this.lastNanos = consumers.clock().nanos();
   }
 
   void wake(long queueId) {
-    NodeConnection connection = node.database().nodeConnection();
-    if (connection != null
-        && (system != null || node.lease().hasPeers())
-        && connection.isListening()) {
+    if ((system != null || consumers.lease().hasPeers()) && nodes.isListening()) {
       queues.add(queueId);
       if (scheduled.compareAndSet(false, true)) {
-        node.later(lastNanos + SPACING_NANOS - System.nanoTime(), this::send);
+        consumers
+            .claiming()
+            .after(
+                lastNanos + Tuning.WAKE_UP_SPACING_NANOS - consumers.clock().nanos(), this::send);
       }
     }
   }
 
   private void send() {
-    lastNanos = System.nanoTime();
+    lastNanos = consumers.clock().nanos();
     scheduled.set(false);
     List<Long> ids = List.copyOf(queues);
     ids.forEach(queues::remove);
-    var wakeUp = new WakeUp(node.lease().owner(), ids.subList(0, Math.min(ids.size(), MAX_QUEUES)));
     try {
-      node.database()
-          .statement(
-              sql ->
-                  Nodes.wakeUp(
-                      system == null ? sql : OtherSystem.tables(sql, system), wakeUp.payload()));
+      nodes.wakeUp(
+          system,
+          new NodeStore.WakeUp(
+              consumers.lease().owner(), ids.subList(0, Math.min(ids.size(), MAX_QUEUES))));
     } catch (StoreException e) {
       log.debug("Other nodes will find the messages by polling", e);
     }

@@ -1,6 +1,6 @@
 package io.reliablemessaging.internal.delivery;
 
-import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.store.QueueEntry;
 import jakarta.jms.JMSException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

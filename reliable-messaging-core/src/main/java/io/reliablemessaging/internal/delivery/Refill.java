@@ -1,22 +1,24 @@
 package io.reliablemessaging.internal.delivery;
 
 import io.reliablemessaging.internal.background.Alarm;
-import io.reliablemessaging.internal.selector.Selector;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.sending.Arrivals;
 import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.store.Bounds;
-import io.reliablemessaging.internal.store.Heads;
-import io.reliablemessaging.internal.store.Row;
-import io.reliablemessaging.internal.store.StoreHealth;
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.Claimer;
+import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.Times;
 import jakarta.jms.JMSException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.commons.logging.Log;
@@ -24,65 +26,65 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one feed's buffer at the right level: claims, gives back, and takes messages that are born
- * claimed. Its fields are guarded by the feed's lock, which is never held during I/O.
+ * Keeps one feed's buffer at the right level: claims, gives back, and takes the messages that a
+ * commit hands over. Its fields are guarded by the feed's lock, which is never held during I/O.
  *
- * <p>Claims and give-backs hold {@code order} alone, and commits that may insert claimed rows share
- * it. Otherwise a message could reach the buffer ahead of an older one that is on its way.
+ * <p>Claims and give-backs hold {@code order} alone, and commits that may hand over share it.
+ * Otherwise a message could reach the buffer ahead of an older one that is on its way.
  */
 final class Refill {
 
   private static final Log log = LogFactory.getLog(Refill.class);
-  private static final int MAX_CLAIM = 2000;
-  private static final long RETRY_NANOS = 250_000_000;
-
-  /** Under steady traffic, claims that find little are spaced out so that each finds more. */
-  private static final long SPACING_NANOS = 4_000_000;
-
-  private static final int STEADY_TAKES = 60;
 
   private final Feed feed;
+  private final Consumers consumers;
+  private final Clock clock;
   private final ReentrantLock lock;
   private final Claimer claimer;
-  private final @Nullable HeapClaimer heapClaimer;
   private final ReentrantReadWriteLock order = new ReentrantReadWriteLock(true);
   private final Alarm alarm;
 
   private Set<Long> finishedGroups = new HashSet<>();
   private final List<Delivery> rejected = new ArrayList<>();
+
+  // What the hints since the last claim have said.
   private boolean maybeReady = true;
   private long dueAt;
+
   private boolean scheduled;
-  private long notBefore = System.nanoTime();
+  private long notBefore;
+
+  /** Claims are numbered, so that a receive can tell when one that began after it has ended. */
   private long claimsBegun;
+
   private long lastAnswer;
-  private @Nullable RuntimeException failure;
-  private long failingSince;
+  private volatile @Nullable RuntimeException failure;
+  private volatile long failingSince;
+  private volatile long failedLast;
+
+  /** Whether the last claim left nothing ready. */
   private volatile boolean caughtUp;
 
-  Refill(Feed feed, ReentrantLock lock, @Nullable Selector selector) {
+  Refill(Feed feed, ReentrantLock lock, Claimer claimer) {
     this.feed = feed;
+    this.consumers = feed.consumers();
+    this.clock = consumers.clock();
     this.lock = lock;
-    this.claimer = new Claimer(feed, selector);
-    this.heapClaimer =
-        feed.queue().policy().persistent()
-            ? null
-            : new HeapClaimer(
-                feed, feed.node().heaps().of(feed.queue()), claimer, selector != null);
+    this.claimer = claimer;
     this.alarm = new Alarm(log, "Claiming from queue " + feed.queue());
+    this.notBefore = clock.nanos();
   }
 
+  /** Says that messages are ready (0), or will be due at a time. */
   void wake(long due) {
     locked(
         () -> {
-          if (due == 0) {
-            maybeReady = true;
-          } else {
-            dueAt = Math.min(dueAt, due);
-          }
+          maybeReady |= due == 0;
+          dueAt = due == 0 ? dueAt : Math.min(dueAt, due);
         });
   }
 
+  /** Says that a message has finished for which others, perhaps of these groups, were waiting. */
   void unblocked(Collection<Long> groups) {
     locked(
         () -> {
@@ -95,7 +97,9 @@ final class Refill {
     lock.lock();
     try {
       change.run();
-      scheduleIfWanted(System.nanoTime());
+      if (!scheduled) {
+        scheduleIfWanted(clock.nanos());
+      }
     } finally {
       lock.unlock();
     }
@@ -118,18 +122,28 @@ final class Refill {
   }
 
   /** "Nothing there" would be a lie, and a take with no time-out must not outwait a dead store. */
-  void throwIfFailing(long owedClaim, boolean endless) throws JMSException {
-    if (failure != null
-        && ((owedClaim != 0 && hasAnswered(owedClaim))
-            || (endless && System.nanoTime() - failingSince > feed.node().patienceNanos()))) {
-      throw Sender.failure(failure);
+  void throwIfFailing(long demandedClaim, boolean endless) throws JMSException {
+    RuntimeException cause = failure;
+    if (cause != null
+        && ((demandedClaim != 0 && hasAnswered(demandedClaim))
+            || (endless && clock.nanos() - failingSince > consumers.timeoutNanos()))) {
+      throw Sender.failure(cause);
     }
+  }
+
+  /** A store that does not answer shows by itself, and must not seem ill once it is back. */
+  boolean keepsFailing() {
+    RuntimeException cause = failure;
+    return cause != null
+        && !(cause instanceof StoreException e && e.isUnavailable())
+        && failedLast - failingSince >= Tuning.FAULT_LASTING_NANOS
+        && clock.nanos() - failedLast < Tuning.FAULT_MEMORY_NANOS;
   }
 
   /** Takes a buffered message that must not be handed out. */
   void reject(Delivery delivery) {
     rejected.add(delivery);
-    scheduleIfWanted(System.nanoTime());
+    scheduleIfWanted(clock.nanos());
   }
 
   boolean isBusy() {
@@ -138,33 +152,29 @@ final class Refill {
 
   void scheduleIfWanted(long now) {
     if (!scheduled
-        && (wantsClaim(now)
+        && (((maybeReady || isDue()) && feed.isLow(now))
             || !finishedGroups.isEmpty()
             || !rejected.isEmpty()
             || feed.buffer().size() > feed.worthKeeping(now))) {
       scheduled = true;
-      feed.node().later(notBefore - now, this::run);
+      consumers.claiming().after(notBefore - now, this::run);
     }
   }
 
-  private boolean wantsClaim(long now) {
-    return (maybeReady || isDue()) && feed.isLow(now);
-  }
-
   private boolean isDue() {
-    return dueAt != Heads.NONE && dueAt <= feed.node().database().now();
+    return dueAt != Times.NEVER && dueAt <= consumers.store().now();
   }
 
   private void run() {
     try {
-      order.writeLock().lock();
-      try {
-        giveBack(false);
-        claim();
-      } finally {
-        order.writeLock().unlock();
+      inOrder(
+          () -> {
+            giveBack(false);
+            claim();
+          });
+      if (claimer.tend()) {
+        wake(0);
       }
-      claimer.tendCursor();
     } catch (RuntimeException | Error e) {
       report(e);
     } finally {
@@ -172,121 +182,134 @@ final class Refill {
     }
   }
 
+  private void inOrder(Runnable work) {
+    order.writeLock().lock();
+    try {
+      work.run();
+    } finally {
+      order.writeLock().unlock();
+    }
+  }
+
   /** Returns all prefetched messages, waiting a little for a store that is slow to take them. */
   void giveBackAll() {
-    var done = new CountDownLatch(1);
-    feed.node()
-        .later(
-            0,
-            () -> {
-              giveBackAllNow();
-              done.countDown();
-            });
+    var done = CompletableFuture.runAsync(this::giveBackAllNow, consumers.claiming());
     try {
-      if (!feed.node().isClosed() && !done.await(2, TimeUnit.SECONDS)) {
-        log.debug("The store is slow to take prefetched messages back");
-      }
+      done.get(consumers.isClosed() ? 0 : Tuning.TIMEOUT_GRACE.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (ExecutionException | TimeoutException e) {
+      log.debug("The store is slow to take prefetched messages back");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
   void giveBackAllNow() {
-    order.writeLock().lock();
-    try {
-      giveBack(true);
-    } finally {
-      order.writeLock().unlock();
-    }
+    inOrder(() -> giveBack(true));
   }
 
   private void giveBack(boolean all) {
     List<Delivery> surplus;
     lock.lock();
     try {
-      surplus = feed.buffer().trim(all ? 0 : feed.worthKeeping(System.nanoTime()));
+      surplus = feed.buffer().trim(all ? 0 : feed.worthKeeping(clock.nanos()));
       surplus.addAll(rejected);
       rejected.clear();
     } finally {
       lock.unlock();
     }
     surplus.removeIf(delivery -> !delivery.beginSettling());
-    feed.node().returns().giveBack(surplus);
+    Settler.giveBack(feed, surplus);
   }
 
   private void claim() {
     Claimer.Request request;
     long number;
-    long start = System.nanoTime();
+    long start = clock.nanos();
     lock.lock();
     try {
-      int limit = maybeReady || isDue() ? Math.max(0, Math.min(feed.room(start), MAX_CLAIM)) : 0;
+      int limit =
+          maybeReady || isDue() ? Math.max(0, Math.min(feed.room(start), Tuning.CLAIM_MAX)) : 0;
       if (limit == 0 && finishedGroups.isEmpty()) {
         return;
       }
-      request = new Claimer.Request(limit, feed.freeBytes(), limit > 0 && isDue(), finishedGroups);
+      request =
+          new Claimer.Request(
+              consumers.lease().owner(),
+              limit,
+              feed.freeBytes(),
+              limit > 0 && isDue(),
+              finishedGroups,
+              feed.settlesTogether(),
+              consumers.holdings().suspectPermit);
       finishedGroups = new HashSet<>();
       // Hints that arrive from here on outlive this claim.
       maybeReady &= limit == 0;
-      dueAt = request.due() ? Heads.NONE : dueAt;
+      dueAt = request.due() ? Times.NEVER : dueAt;
       number = limit == 0 ? 0 : ++claimsBegun;
     } finally {
       lock.unlock();
     }
     try {
-      Claimer.Result result =
-          heapClaimer == null ? claimer.claim(request) : heapClaimer.claim(request);
+      Claimer.Result result = claimer.claim(request);
+      List<Delivery> deliveries = consumers.holdings().add(feed, result.claims(), clock.nanos());
+      if (result.madeReady()) {
+        consumers.stored(feed.queue(), 0);
+      }
       alarm.clear();
-      StoreHealth.of(feed.node().database()).claimed(feed.queue().id());
-      locked(() -> succeeded(request, result, number, start));
+      locked(() -> succeeded(result, deliveries, number, start));
     } catch (RuntimeException | Error e) {
       report(e);
-      StoreHealth.of(feed.node().database()).claimFailed(feed.queue().id(), feed.queue().name(), e);
       locked(() -> failed(request, e, number));
     }
   }
 
-  private void report(Throwable failure) {
-    if (!feed.node().isClosed()) {
-      alarm.raise(failure);
+  private void report(Throwable cause) {
+    if (!consumers.isClosed()) {
+      alarm.raise(cause);
     }
   }
 
-  private void succeeded(Claimer.Request request, Claimer.Result result, long number, long start) {
-    long now = System.nanoTime();
+  private void succeeded(
+      Claimer.Result result, List<Delivery> deliveries, long number, long start) {
+    long now = clock.nanos();
     failure = null;
     dueAt = Math.min(dueAt, result.nextDueAt());
     finishedGroups.addAll(result.finishedGroups());
     maybeReady |= result.more() || result.pauseNanos() > 0;
     notBefore = now + result.pauseNanos();
-    if (request.limit() > 0) {
+    if (number != 0) {
       caughtUp = !result.more();
-      // A claim in memory costs too little to be worth a wait.
-      if (caughtUp
-          && heapClaimer == null
-          && feed.recentTakes(now) >= STEADY_TAKES
-          && claimer.gainsBySpacing(result)) {
-        notBefore = Math.max(notBefore, start + SPACING_NANOS);
+      if (caughtUp && gainsBySpacing(deliveries, now)) {
+        notBefore = Math.max(notBefore, start + Tuning.CLAIM_SPACING_NANOS);
       }
     }
     lastAnswer = result.more() ? lastAnswer : Math.max(lastAnswer, number);
-    feed.fill(result.deliveries(), !result.more());
+    feed.fill(deliveries, !result.more());
+  }
+
+  /** Spacing batches independent messages. It would only slow those that go one after another. */
+  private boolean gainsBySpacing(List<Delivery> deliveries, long now) {
+    return consumers.store().isDurable()
+        && feed.recentTakes(now) >= Tuning.STEADY_TAKES
+        && !deliveries.isEmpty()
+        && deliveries.stream().noneMatch(Delivery::holdsUpOthers);
   }
 
   private void failed(Claimer.Request request, Throwable cause, long number) {
-    long now = System.nanoTime();
+    long now = clock.nanos();
     failingSince = failure == null ? now : failingSince;
+    failedLast = now;
     failure = cause instanceof RuntimeException e ? e : new IllegalStateException(cause);
     finishedGroups.addAll(request.finishedGroups());
     dueAt = request.due() ? 0 : dueAt;
     maybeReady = true;
     caughtUp = false;
-    notBefore = now + RETRY_NANOS;
+    notBefore = now + Tuning.STORE_RETRY_NANOS;
     lastAnswer = Math.max(lastAnswer, number);
     feed.fill(List.of(), true);
   }
 
-  /** Keeps room for rows that are about to be inserted, if nothing older seems to be waiting. */
+  /** Keeps room for messages that are about to be stored, if nothing older seems to be waiting. */
   Arrivals.@Nullable Offer offer(int count, long bytes) {
     if (!caughtUp || feed.queue().limitsClaims() || !shareOrder()) {
       return null;
@@ -295,9 +318,9 @@ final class Refill {
     lock.lock();
     try {
       long fitting = Math.max(1, feed.freeBytes() * count / Math.max(1, bytes));
-      int room = (int) Math.min(Math.min(count, fitting), feed.room(System.nanoTime()));
+      int room = (int) Math.min(Math.min(count, fitting), feed.room(clock.nanos()));
       if (room > 0) {
-        offer = new Room(room, claimer.bounds());
+        offer = new Room(room);
         feed.reserve(room);
       }
       return offer;
@@ -312,7 +335,7 @@ final class Refill {
   /** Waits out a claim, since one that has caught up is short. Giving up only costs a claim. */
   private boolean shareOrder() {
     try {
-      return order.readLock().tryLock(5, TimeUnit.MILLISECONDS);
+      return order.readLock().tryLock(Tuning.HAND_OVER_WAIT_NANOS, TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return false;
@@ -322,11 +345,12 @@ final class Refill {
   private final class Room implements Arrivals.Offer {
 
     private final int room;
-    private final Bounds bounds;
 
-    Room(int room, Bounds bounds) {
+    /** None if they could not be taken in; recovery then returns them. */
+    private List<Delivery> deliveries = List.of();
+
+    Room(int room) {
       this.room = room;
-      this.bounds = bounds;
     }
 
     @Override
@@ -335,43 +359,29 @@ final class Refill {
     }
 
     @Override
-    public Bounds bounds() {
-      return bounds;
+    public Claimer claimer() {
+      return claimer;
     }
 
     @Override
-    public void finish(List<Row> claimed, long owner) {
+    public void finish(List<Claim> claims) {
       try {
-        long now = System.nanoTime();
-        List<Delivery> deliveries = hold(claimed, owner, now);
-        locked(
-            () -> {
-              feed.reserve(-room);
-              feed.fill(deliveries, false);
-              // Messages that were not let through show that a claim is due, and soon.
-              notBefore = deliveries.size() < room && failure == null ? now : notBefore;
-              // A claim also moves the bounds, which the check for older rows reads from.
-              maybeReady |= bounds.hasLateTransactions() && claimer.isCursorDue(now);
-            });
+        deliveries = consumers.holdings().add(feed, claims, clock.nanos());
       } finally {
-        order.readLock().unlock();
+        try {
+          locked(this::fill);
+        } finally {
+          order.readLock().unlock();
+        }
       }
     }
 
-    /** Rows that stay claimed without being held are returned by recovery. */
-    private List<Delivery> hold(List<Row> claimed, long owner, long now) {
-      try {
-        List<Delivery> deliveries = new ArrayList<>(claimed.size());
-        for (Row row : claimed) {
-          deliveries.addAll(
-              ClaimedBundle.open(feed, row, row, Objects.requireNonNull(row.data()), owner, now));
-        }
-        deliveries.forEach(feed.node().holdings()::add);
-        return deliveries;
-      } catch (RuntimeException | Error e) {
-        locked(() -> feed.reserve(-room));
-        throw e;
-      }
+    private void fill() {
+      feed.reserve(-room);
+      feed.fill(deliveries, false);
+      // Messages that were not handed over show that a claim is due, and soon.
+      notBefore = deliveries.size() < room && failure == null ? clock.nanos() : notBefore;
+      maybeReady |= claimer.wantsClaim();
     }
   }
 }

@@ -36,19 +36,20 @@ public final class TwoStoreReceiver extends Receiver {
 
   @Override
   public @Nullable Delivery take(long timeoutMillis) throws JMSException {
-    long start = System.nanoTime();
+    long start = durable.clock().nanos();
     long left = timeoutMillis < 0 ? Long.MAX_VALUE : timeoutMillis;
     while (true) {
       Delivery delivery = takeStored();
       if (delivery == null) {
         delivery = memory.take(Math.min(left, SLICE_MILLIS));
       }
-      if (delivery != null || left <= SLICE_MILLIS || ended || feed.node().isClosed()) {
+      if (delivery != null || left <= SLICE_MILLIS || ended || feed.consumers().isClosed()) {
         return delivery;
       }
       if (timeoutMillis > 0) {
         left =
-            Math.max(1, timeoutMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
+            Math.max(
+                1, timeoutMillis - TimeUnit.NANOSECONDS.toMillis(durable.clock().nanos() - start));
       }
     }
   }

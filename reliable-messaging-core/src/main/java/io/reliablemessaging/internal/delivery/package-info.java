@@ -1,6 +1,4 @@
-/**
- * Internal. Hands messages to consumers: claims, prefetch buffers, acknowledgements and redelivery.
- */
+/** The one way out for a message: it is claimed, handed out and settled. */
 @NullMarked
 package io.reliablemessaging.internal.delivery;
 

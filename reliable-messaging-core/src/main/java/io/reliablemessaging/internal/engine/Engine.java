@@ -5,18 +5,18 @@ import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.ReliableMessagingSettings.Store;
-import io.reliablemessaging.internal.background.Duty;
-import io.reliablemessaging.internal.background.Threads;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Catalog;
 import io.reliablemessaging.internal.catalog.Lease;
 import io.reliablemessaging.internal.catalog.LocalListeners;
-import io.reliablemessaging.internal.catalog.QueueEntry;
-import io.reliablemessaging.internal.delivery.DeadLetters;
 import io.reliablemessaging.internal.delivery.Receiver;
 import io.reliablemessaging.internal.delivery.StoredMessages;
 import io.reliablemessaging.internal.delivery.TwoStoreReceiver;
 import io.reliablemessaging.internal.maintenance.Heartbeat;
-import io.reliablemessaging.internal.maintenance.Leftovers;
+import io.reliablemessaging.internal.maintenance.QueueTidying;
 import io.reliablemessaging.internal.maintenance.Restoration;
 import io.reliablemessaging.internal.maintenance.Sweeper;
 import io.reliablemessaging.internal.message.RmDestination;
@@ -25,11 +25,19 @@ import io.reliablemessaging.internal.message.TrustedClasses;
 import io.reliablemessaging.internal.policy.SettingsRules;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.store.Counts.Undelivered;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Databases;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Scan;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.jdbc.Servers;
+import io.reliablemessaging.internal.store.memory.MemoryTable;
+import io.reliablemessaging.internal.store.rows.RowStore;
+import io.reliablemessaging.internal.store.sqlite.EmbeddedStore;
+import io.reliablemessaging.internal.transaction.Transactions;
 import io.reliablemessaging.internal.transfer.Forwarders;
 import io.reliablemessaging.internal.transfer.TransferEndpoint;
 import jakarta.jms.InvalidDestinationException;
@@ -44,59 +52,68 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
-import org.springframework.util.CompositeIterator;
 
 /** One node: its stores, its queues and its background work. Thread-safe. */
 public final class Engine implements AutoCloseable {
 
   private static final Log log = LogFactory.getLog(Engine.class);
 
-  /** A store that does not answer holds up shutdown for no longer than this. */
-  private static final long LEAVE_MILLIS = 8000;
-
   private final ReliableMessagingSettings settings;
-  private final @Nullable DataSource dataSource;
-  private final Lease lease = new Lease();
+  private final Scheduler scheduler;
+  private final DurableStore store;
+  private final Lease lease;
+  private final Heartbeat heartbeat;
   private final LocalListeners listeners = new LocalListeners();
   private final Catalog catalog;
   private final StoredMessages messages;
   private final Lane durable;
   private final @Nullable Lane memory;
   private final Sender sender;
+  private final Transactions transactions;
   private final Sweeper sweeper;
   private final Restoration restoration;
   private final Forwarders forwarders;
   private final TransferEndpoint transferEndpoint;
   private final Deque<Runnable> beforeClose = new ConcurrentLinkedDeque<>();
+
+  /** Ends everything without I/O, the last one added first. */
+  private final Deque<Runnable> stops;
+
   private final AtomicBoolean closed = new AtomicBoolean();
 
   /** Opens the store: the DataSource's database or, with none, the embedded one. */
-  public static Engine start(ReliableMessagingSettings settings, @Nullable DataSource dataSource) {
-    SettingsRules.check(settings);
-    // Transaction managers bind their connection under the proxy's target.
-    if (dataSource instanceof TransactionAwareDataSourceProxy proxy) {
-      dataSource = proxy.getTargetDataSource();
-    }
-    Store store = settings.getStore();
-    if (dataSource != null && store.getType() == Store.Type.AUTO && !store.isTemporary()) {
-      Databases.requireEmptyEmbeddedStore(settings);
-    }
-    Database database =
-        dataSource == null ? Databases.embedded(settings) : Databases.on(dataSource, settings);
-    Deque<Runnable> undo = new ArrayDeque<>(List.of(database::close));
+  public static Engine start(
+      ReliableMessagingSettings settings, @Nullable DataSource dataSource, Clock clock) {
+    var scheduler = new Scheduler(clock);
+    Deque<Runnable> stops = new ArrayDeque<>(List.of(scheduler::close));
+    DurableStore store = null;
     try {
-      return new Engine(settings, dataSource, database, undo);
+      SettingsRules.check(settings);
+      // Transaction managers bind their connection under the proxy's target.
+      DataSource own =
+          dataSource instanceof TransactionAwareDataSourceProxy proxy
+              ? proxy.getTargetDataSource()
+              : dataSource;
+      Store wanted = settings.getStore();
+      if (own != null && wanted.getType() == Store.Type.AUTO && !wanted.isTemporary()) {
+        EmbeddedStore.requireEmpty(settings, clock);
+      }
+      store =
+          own == null
+              ? EmbeddedStore.open(settings, clock)
+              : Servers.open(own, settings, scheduler);
+      stops.add(store::close);
+      return new Engine(settings, own, store, scheduler, stops);
     } catch (RuntimeException e) {
-      undo.forEach(Runnable::run);
-      if (e instanceof StoreException) {
+      stops.forEach(Runnable::run);
+      if (e instanceof StoreException && store != null) {
         throw new ConfigurationException(
-            "The store " + database.location() + " cannot be used. " + e.getMessage(),
+            "The store " + store.location() + " cannot be used. " + e.getMessage(),
             "Check that it is writable, and that this user may read and change its tables.",
             e);
       }
@@ -107,80 +124,79 @@ public final class Engine implements AutoCloseable {
   private Engine(
       ReliableMessagingSettings settings,
       @Nullable DataSource dataSource,
-      Database database,
-      Deque<Runnable> undo) {
+      DurableStore store,
+      Scheduler scheduler,
+      Deque<Runnable> stops) {
     this.settings = settings;
-    this.dataSource = dataSource;
-    Duration leaseTime = settings.getStore().getLease();
-    var heartbeat = new Heartbeat(database, lease, leaseTime);
-    undo.push(heartbeat::stop);
-    catalog = new Catalog(database, lease, settings);
+    this.store = store;
+    this.scheduler = scheduler;
+    this.stops = stops;
+    lease = new Lease(clock());
+    heartbeat = new Heartbeat(store, lease, settings.getStore().getLease(), clock());
+    stops.push(heartbeat::stop);
+    catalog = new Catalog(store, lease, settings);
     messages = new StoredMessages(catalog, new TrustedClasses(settings.getTrustedPackages()));
-    var deadLetters = new DeadLetters(database, lease);
-    long maxBytes = settings.getStore().getMaxBytes().toBytes();
-    durable = new Lane(database, lease, heartbeat, messages, deadLetters, maxBytes, settings);
-    undo.clear();
-    undo.push(durable::close);
-    durable.start(catalog, leaseTime);
+    durable = startLane(store.messages(), lease, settings.getStore().getMaxBytes().toBytes());
+    heartbeat.deliverTo(queueId -> durable.consumers().wake(queueId, 0), durable::recoverSoon);
     memory =
-        anyQueue(settings, queue -> Boolean.FALSE.equals(queue.getPersistent()))
-            ? memoryLane(deadLetters)
-            : null;
+        anyQueue(queue -> Boolean.FALSE.equals(queue.getPersistent())) ? startMemoryLane() : null;
     sender =
-        new Sender(
-            durable.route(),
-            memory == null
-                ? null
-                : new Sender.Memory(memory.consumers().heaps()::write, memory.route().flow()),
-            dataSource,
-            settings);
-    sweeper = new Sweeper(database, catalog, settings);
-    Duty.start(
-        durable.duties(), "Tidying queues", leaseTime.dividedBy(5), durable.tidying()::tidyQueues);
-    restoration = new Restoration(database, catalog, heartbeat);
-    var leftovers = new Leftovers(database, catalog);
-    Duty.start(durable.duties(), "Removing gates", leaseTime.dividedBy(2), leftovers::removeGates);
-    Duty.start(
-        durable.duties(), "Forgetting streams", Duration.ofHours(1), leftovers::forgetStreams);
-    if (!database.isExclusive()) {
-      Duty.start(durable.duties(), "Checking the tables", Duration.ofMillis(250), restoration::run);
-      Duty.start(
-          durable.duties(),
-          "Reading the queues' settings",
-          Duration.ofMillis(250),
-          catalog::refresh);
-    }
-    transferEndpoint = new TransferEndpoint(catalog, durable.route(), settings);
-    forwarders = new Forwarders(catalog, durable.consumers());
-    if (anyQueue(settings, queue -> queue.getTarget().getUrl() != null)) {
-      Duty.start(
-          durable.duties(),
-          "Starting forwarders",
-          Duration.ofMillis(250),
-          forwarders::startMissing);
-    }
+        new Sender(durable.route(), memory == null ? null : memory.route(), settings, scheduler);
+    transactions = new Transactions(store, dataSource, sender);
+    sweeper = new Sweeper(store.messages(), catalog, settings, scheduler);
+    restoration = new Restoration(store, catalog, heartbeat);
+    transferEndpoint = new TransferEndpoint(catalog, store.transfers(), durable.route(), settings);
+    forwarders = new Forwarders(catalog, store.transfers(), durable.consumers());
+    startDuties(durable.duties());
+    String temporary = settings.getStore().isTemporary() ? "temporary " : "";
     log.info(
         "Reliable Messaging keeps its queues in the %s%s store %s"
-            .formatted(
-                settings.getStore().isTemporary() ? "temporary " : "",
-                database.type(),
-                database.location()));
+            .formatted(temporary, store.type(), store.location()));
   }
 
-  private static boolean anyQueue(
-      ReliableMessagingSettings settings, Predicate<QueueSettings> test) {
-    return Stream.concat(Stream.of(settings.getDefaults()), settings.getQueues().values().stream())
-        .anyMatch(test);
+  private boolean anyQueue(Predicate<QueueSettings> test) {
+    return test.test(settings.getDefaults())
+        || settings.getQueues().values().stream().anyMatch(test);
   }
 
-  private Lane memoryLane(DeadLetters deadLetters) {
-    Database database = Databases.inMemory(settings);
-    var ownLease = new Lease();
-    Duration leaseTime = settings.getStore().getLease();
-    var heartbeat = new Heartbeat(database, ownLease, leaseTime);
-    var lane = new Lane(database, ownLease, heartbeat, messages, deadLetters, -1, settings);
-    lane.start(catalog, leaseTime);
+  private Duration beat() {
+    return settings.getStore().getLease().dividedBy(Tuning.BEATS_PER_LEASE);
+  }
+
+  private Lane startLane(MessageStore own, Lease ownLease, long maxBytes) {
+    var lane = new Lane(own, store, ownLease, messages, maxBytes, settings, scheduler);
+    stops.push(lane.consumers()::stop);
+    lane.start(beat());
     return lane;
+  }
+
+  /** Its lease never ends, so that it goes on while the database is away. */
+  private Lane startMemoryLane() {
+    var table = new MemoryTable(clock(), Runtime.getRuntime().maxMemory() / 4);
+    stops.push(table::close);
+    var endless = new Lease(clock());
+    endless.grantForEver(1);
+    return startLane(
+        new RowStore(table, store.messages(), clock(), settings.getStore().getPollInterval()),
+        endless,
+        -1);
+  }
+
+  private void startDuties(Workers duties) {
+    duties.repeat("Tidying queues", beat(), new QueueTidying(store, catalog)::run);
+    duties.repeat("Forgetting streams", Duration.ofHours(1), store.transfers()::forgetConfirmed);
+    if (store.messages().isExclusive()) {
+      duties.repeat("Checking the store", Duration.ofSeconds(1), store::check);
+      // No heartbeat reads the time here, and the monotonic clock stands still while a host sleeps.
+      duties.repeat("Reading the time", Tuning.TIDY_INTERVAL, store.nodes()::readTime);
+    } else {
+      duties.repeat("Checking the store", Tuning.CATALOG_INTERVAL, store::check);
+      duties.repeat("Restoring emptied tables", Tuning.CATALOG_INTERVAL, restoration::run);
+      duties.repeat("Reading the queues' settings", Tuning.CATALOG_INTERVAL, catalog::refresh);
+    }
+    if (anyQueue(queue -> queue.getTarget().getUrl() != null)) {
+      duties.repeat("Starting forwarders", Tuning.CATALOG_INTERVAL, forwarders::startMissing);
+    }
   }
 
   /** A queue to consume. */
@@ -253,29 +269,25 @@ public final class Engine implements AutoCloseable {
 
   /** The iterator throws {@link StoreException} when the store fails. */
   public Iterator<RmMessage> browse(QueueEntry queue, @Nullable Selector selector) {
-
-    var all = new CompositeIterator<RmMessage>();
-    for (QueueEntry part : queue.parts()) {
-      lane(part).consumers().giveBack(part);
-      all.add(new Browser(lane(part).rowsOf(part), messages, part.id(), selector));
-    }
-    return all;
+    queue.parts().forEach(part -> lane(part).consumers().giveBack(part));
+    return new Browser(this, new Scan(ranges(queue, Browser.STATES), true), selector);
   }
 
-  /** Counts a queue's messages in each store, reading no more than {@code limit} rows of each. */
-  public Undelivered undelivered(QueueEntry queue, int limit) {
+  /** Where a queue's messages in these states are, in each store that may hold some. */
+  public List<Scan.Range> ranges(QueueEntry queue, List<State> states) {
     return queue.parts().stream()
-        .map(part -> lane(part).undelivered(part.id(), limit))
-        .reduce(
-            (a, b) ->
-                new Undelivered(
-                    a.pending() + b.pending(),
-                    a.delayed() + b.delayed(),
-                    a.inFlight() + b.inFlight(),
-                    Math.min(a.pendingSince(), b.pendingSince()),
-                    Math.min(a.inFlightSince(), b.inFlightSince()),
-                    a.rows() + b.rows()))
-        .orElseThrow();
+        .flatMap(
+            part ->
+                states.stream()
+                    .map(state -> new Scan.Range(part, lane(part).store().inspection(), state)))
+        .toList();
+  }
+
+  /** Counts a queue's messages, with no more than {@code limit} reads in each store. */
+  public Inspection.Undelivered undelivered(QueueEntry queue, int limit) {
+    return queue.parts().stream()
+        .map(part -> lane(part).store().inspection().undelivered(part.id(), limit))
+        .reduce(Inspection.Undelivered.NONE, Inspection.Undelivered::plus);
   }
 
   /** Costs no I/O and no thread. */
@@ -288,7 +300,7 @@ public final class Engine implements AutoCloseable {
     return queue.policy().persistent() ? durable : Objects.requireNonNull(memory);
   }
 
-  /** The lane of persistent queues, whose store also holds the catalog. */
+  /** The lane of persistent queues. */
   public Lane durable() {
     return durable;
   }
@@ -297,12 +309,29 @@ public final class Engine implements AutoCloseable {
     return memory == null ? List.of(durable) : List.of(durable, memory);
   }
 
+  public DurableStore store() {
+    return store;
+  }
+
+  /** The durable store's time. */
+  public long now() {
+    return store.messages().now();
+  }
+
+  public Scheduler scheduler() {
+    return scheduler;
+  }
+
+  public Clock clock() {
+    return scheduler.clock();
+  }
+
   public ReliableMessagingSettings settings() {
     return settings;
   }
 
   public @Nullable DataSource dataSource() {
-    return dataSource;
+    return transactions.dataSource();
   }
 
   public Catalog catalog() {
@@ -327,6 +356,10 @@ public final class Engine implements AutoCloseable {
 
   public Sender sender() {
     return sender;
+  }
+
+  Transactions transactions() {
+    return transactions;
   }
 
   public TransferEndpoint transferEndpoint() {
@@ -357,29 +390,32 @@ public final class Engine implements AutoCloseable {
     sweeper.stop();
     forwarders.stop();
     sender.close();
-    Thread leaving = Threads.start("shutdown", this::leave);
+    Thread leaving = Scheduler.start("shutdown", this::leave);
     try {
-      leaving.join(LEAVE_MILLIS);
+      leaving.join(Tuning.LEAVE_MILLIS);
     } catch (InterruptedException e) {
       interrupted = true;
     }
     if (leaving.isAlive()) {
       log.warn("The store does not answer. Held messages return once rm.store.lease has passed.");
     }
-    lanes().forEach(Lane::close);
+    stops.forEach(Runnable::run);
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
   }
 
+  /** The lease lasts until every message is settled. */
   private void leave() {
     try {
       beforeClose.forEach(Runnable::run);
-      restoration.restoreIfEmptied();
+      restoration.run();
       if (memory != null) {
         memory.leave();
       }
       durable.leave();
+      heartbeat.resign();
+      store.dropIfTemporary();
     } catch (InterruptedException | RuntimeException e) {
       log.warn("The node could not leave its store in order: " + e);
     }

@@ -1,12 +1,13 @@
 package io.reliablemessaging.internal.engine;
 
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.sending.SpringTransaction;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.transaction.SpringTransaction;
+import io.reliablemessaging.internal.transaction.Transactions;
 import jakarta.jms.JMSException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +22,7 @@ public final class SessionSends {
 
   private final ReliableMessagingSettings settings;
   private final Sender sender;
+  private final Transactions transactions;
   private final Unsettled unsettled;
   private final boolean transacted;
   private final Consumer<JMSException> asyncFailures;
@@ -33,6 +35,7 @@ public final class SessionSends {
       Consumer<JMSException> asyncFailures) {
     this.settings = engine.settings();
     this.sender = engine.sender();
+    this.transactions = engine.transactions();
     this.unsettled = unsettled;
     this.transacted = transacted;
     this.asyncFailures = asyncFailures;
@@ -68,23 +71,21 @@ public final class SessionSends {
       List<QueueEntry> targets, Outgoing message, boolean async) throws JMSException {
     try {
       boolean mayJoin = targets.isEmpty() || targets.get(0).policy().joinTransaction();
-      SpringTransaction transaction = sender.currentTransaction();
+      SpringTransaction transaction = transactions.current();
       List<Send> sends = sender.admit(targets, message, transaction == null || !mayJoin);
       if (sends.isEmpty()) {
         return null;
       }
       if (transaction != null && mayJoin) {
         unsettled.join(transaction);
-        sender.join(transaction, sends);
+        transaction.send(sends);
         if (message.message().getJMSReplyTo() instanceof RmDestination replyTo) {
           transaction.awaitReplyOn(replyTo);
         }
-      } else if (holdsSends && transacted && !SpringTransaction.surroundsThread()) {
+      } else if (holdsSends && transacted && !Transactions.surroundThread()) {
         // Not in an after-commit callback, which Spring may run after its last Session.commit().
         hold(sends);
-      } else if (!targets.get(0).policy().persistent()) {
-        sender.storeInMemory(sends);
-      } else if (async && transaction == null) {
+      } else if (async && transaction == null && targets.get(0).policy().persistent()) {
         return sender.storeLater(sends);
       } else {
         sender.store(sends, List.of());

@@ -1,18 +1,20 @@
 package io.reliablemessaging.internal.engine;
 
-import io.reliablemessaging.internal.catalog.QueueEntry;
-import io.reliablemessaging.internal.delivery.DeadLetters;
 import io.reliablemessaging.internal.delivery.Delivery;
 import io.reliablemessaging.internal.delivery.Failure;
 import io.reliablemessaging.internal.delivery.Receiver;
+import io.reliablemessaging.internal.delivery.Settler;
 import io.reliablemessaging.internal.message.Acknowledger;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.message.UnreadableMessageException;
-import io.reliablemessaging.internal.sending.Acknowledgement;
-import io.reliablemessaging.internal.sending.ClaimLostException;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.sending.SpringTransaction;
+import io.reliablemessaging.internal.store.ClaimLostException;
+import io.reliablemessaging.internal.store.DeadReason;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.transaction.Receipt;
+import io.reliablemessaging.internal.transaction.SpringTransaction;
+import io.reliablemessaging.internal.transaction.Transactions;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
@@ -44,7 +46,10 @@ public final class SessionWork implements Acknowledger {
   private @Nullable Receiver lastReceiver;
   private @Nullable QueueEntry lastQueue;
   private volatile @Nullable Failure failure;
-  private boolean behind;
+
+  /** Whether acknowledgements that carry no send are left to the background. */
+  private boolean lazy;
+
   private volatile boolean inContainer;
 
   /** The messages received last have gone back, or are with a transaction that rolled back. */
@@ -56,7 +61,7 @@ public final class SessionWork implements Acknowledger {
     this.mode = mode;
     this.sends =
         new SessionSends(engine, unsettled, mode == Session.SESSION_TRANSACTED, asyncFailures);
-    this.behind = mode == Session.DUPS_OK_ACKNOWLEDGE;
+    this.lazy = mode == Session.DUPS_OK_ACKNOWLEDGE;
   }
 
   /** The session that received a message, or null if it is not one of this provider's. */
@@ -78,7 +83,7 @@ public final class SessionWork implements Acknowledger {
   /** A message that is not {@code wanted} goes back unseen, and is returned unacknowledged. */
   public @Nullable RmMessage receive(
       Receiver receiver, long timeoutMillis, Predicate<RmMessage> wanted) throws JMSException {
-    SpringTransaction transaction = sender.currentTransaction();
+    SpringTransaction transaction = engine.transactions().current();
     if (transaction != null && timeoutMillis != 0 && transaction.awaitsReplyOn(receiver.queue())) {
       throw new jakarta.jms.IllegalStateException(
           "No reply can come, because the request is part of this thread's uncommitted transaction."
@@ -108,14 +113,14 @@ public final class SessionWork implements Acknowledger {
     try {
       return wanted.test(message);
     } catch (RuntimeException | Error e) {
-      Delivery.fail(List.of(delivery), Failure.counted(e));
+      Settler.fail(List.of(delivery), Failure.counted(e));
       throw e;
     }
   }
 
   private boolean received(Delivery delivery, @Nullable SpringTransaction transaction) {
     if (transaction != null && mode != Session.CLIENT_ACKNOWLEDGE) {
-      handOver(transaction, List.of(delivery));
+      shareOutcome(transaction, List.of(delivery));
       return true;
     }
     if (mode == Session.SESSION_TRANSACTED || mode == Session.CLIENT_ACKNOWLEDGE) {
@@ -149,7 +154,7 @@ public final class SessionWork implements Acknowledger {
       List<Delivery> deliveries = unsettled.takeDeliveries();
       Failure recorded = takeFailure();
       if (thrown != null || recorded != null) {
-        Delivery.fail(deliveries, recorded != null ? recorded : Failure.counted(thrown));
+        Settler.fail(deliveries, recorded != null ? recorded : Failure.counted(thrown));
       } else {
         deliveries.removeIf(delivery -> !delivery.beginSettling());
         acknowledgeAutomatically(deliveries);
@@ -163,11 +168,11 @@ public final class SessionWork implements Acknowledger {
       message.setAcknowledger(this);
       return message;
     } catch (UnreadableMessageException e) {
-      Delivery.fail(List.of(delivery), Failure.deadLetter(DeadLetters.UNREADABLE, e));
+      Settler.fail(List.of(delivery), Failure.deadLetter(DeadReason.UNREADABLE, e));
       return null;
     } catch (RuntimeException | Error e) {
       // No session has the message yet, so nothing else would ever return it.
-      Delivery.fail(List.of(delivery), Failure.counted(e));
+      Settler.fail(List.of(delivery), Failure.counted(e));
       throw e;
     }
   }
@@ -183,17 +188,17 @@ public final class SessionWork implements Acknowledger {
   }
 
   private boolean acknowledgeAutomatically(List<Delivery> deliveries) {
-    if (behind) {
-      deliveries.forEach(Delivery::acknowledgeBehind);
+    if (lazy) {
+      Settler.acknowledgeInBackground(deliveries);
       return true;
     }
-    return Settling.acknowledgeSeen(engine, deliveries);
+    return Settler.acknowledgeSeen(sender, deliveries);
   }
 
-  private void handOver(SpringTransaction transaction, List<Delivery> deliveries) {
-    Settling.prepare(deliveries);
+  private void shareOutcome(SpringTransaction transaction, List<Delivery> deliveries) {
+    Settler.prepare(deliveries);
     unsettled.join(transaction);
-    transaction.add(new Receipt(transaction, engine, deliveries, this::failureOnReturn));
+    Receipt.join(transaction, deliveries, back -> Settler.fail(back, failureOnReturn()));
   }
 
   /** {@code Message.acknowledge()}, which only a CLIENT_ACKNOWLEDGE session heeds. */
@@ -201,9 +206,9 @@ public final class SessionWork implements Acknowledger {
   public void acknowledge() throws JMSException {
     unsettled.checkOpen();
     if (mode == Session.CLIENT_ACKNOWLEDGE && hasUnacknowledged()) {
-      SpringTransaction transaction = sender.currentTransaction();
+      SpringTransaction transaction = engine.transactions().current();
       if (transaction != null) {
-        handOver(transaction, unsettled.takeDeliveries());
+        shareOutcome(transaction, unsettled.takeDeliveries());
       } else {
         commit();
       }
@@ -212,7 +217,7 @@ public final class SessionWork implements Acknowledger {
 
   /** With nothing to commit this does no I/O. */
   public void commit() throws JMSException {
-    if (inContainer && SpringTransaction.surroundsThread()) {
+    if (inContainer && Transactions.surroundThread()) {
       // The listener's transaction may still roll back; the container commits again after it.
       return;
     }
@@ -224,41 +229,30 @@ public final class SessionWork implements Acknowledger {
     if (unsettled.isClosed() && !(held.isEmpty() && deliveries.isEmpty() && isSettled())) {
       // The closing thread may have taken the sends, the messages or both.
       held.forEach(Send::release);
-      Delivery.fail(deliveries, Failure.uncounted(null));
+      Settler.fail(deliveries, Failure.uncounted(null));
       throw new TransactionRolledBackException("The session was closed before it could commit");
     }
     try {
-      Settling.begin(deliveries);
+      Settler.begin(deliveries);
     } catch (ClaimLostException e) {
       held.forEach(Send::release);
       commitFailed(deliveries, e);
       return;
     }
-    if (behind && held.isEmpty()) {
-      deliveries.forEach(Delivery::acknowledgeBehind);
+    if (lazy && held.isEmpty()) {
+      Settler.acknowledgeInBackground(deliveries);
       return;
     }
     try {
-      sender.store(held, rows(deliveries, held));
+      Settler.acknowledge(sender, deliveries, held);
     } catch (RuntimeException | Error e) {
       deliveries.forEach(Delivery::cancelSettling);
       commitFailed(deliveries, e);
-      return;
-    }
-    deliveries.forEach(Delivery::acknowledged);
-  }
-
-  private static List<? extends Acknowledgement> rows(List<Delivery> deliveries, List<Send> held) {
-    try {
-      return Delivery.rows(deliveries);
-    } catch (RuntimeException | Error e) {
-      held.forEach(Send::release);
-      throw e;
     }
   }
 
   private void commitFailed(List<Delivery> deliveries, Throwable cause) throws JMSException {
-    Delivery.fail(deliveries, Failure.uncounted(cause));
+    Settler.fail(deliveries, Failure.uncounted(cause));
     if (!inContainer || !(cause instanceof ClaimLostException)) {
       throw Sender.failure(cause);
     }
@@ -292,7 +286,7 @@ public final class SessionWork implements Acknowledger {
     unsettled.takeSends().forEach(Send::release);
     List<Delivery> deliveries = unsettled.takeDeliveries();
     if (!deliveries.isEmpty()) {
-      Delivery.fail(deliveries, failureOnReturn());
+      Settler.fail(deliveries, failureOnReturn());
     }
   }
 
@@ -302,7 +296,7 @@ public final class SessionWork implements Acknowledger {
    */
   public void runInContainer() {
     if (!inContainer) {
-      behind = true;
+      lazy = true;
       inContainer = true;
     }
   }
@@ -314,7 +308,7 @@ public final class SessionWork implements Acknowledger {
 
   /** Must precede the transaction in which {@link #acknowledgeInTransaction} is called. */
   public void prepareForTransaction() {
-    Settling.prepare(unsettled.deliveries());
+    Settler.prepare(unsettled.deliveries());
   }
 
   /**
@@ -324,15 +318,22 @@ public final class SessionWork implements Acknowledger {
    * @throws ClaimLostException if one is no longer held; the transaction cannot commit then
    */
   public void acknowledgeInTransaction() {
-    SpringTransaction transaction = sender.currentTransaction();
-    if (transaction == null || transaction.connection() == null) {
+    SpringTransaction transaction = engine.transactions().current();
+    if (transaction == null || !transaction.writesToStore()) {
       throw new IllegalStateException("The thread has no writing transaction on the store");
     }
-    var acknowledgement = new ListenerAcknowledgement(unsettled);
-    if (!acknowledgement.isEmpty()) {
-      acknowledgement.write(transaction, engine.durable().database().now());
+    List<Delivery> deliveries = unsettled.takeDeliveries();
+    if (!deliveries.isEmpty()) {
+      Receipt.join(transaction, deliveries, this::takeBack).acknowledgeNow();
     } else if (returned || unsettled.isClosed()) {
       throw new ClaimLostException(Objects.requireNonNull(lastQueue));
+    }
+  }
+
+  /** The listener may be retried before the session is rolled back. */
+  private void takeBack(List<Delivery> deliveries) {
+    if (!unsettled.restore(deliveries)) {
+      Settler.fail(deliveries, Failure.uncounted(null));
     }
   }
 

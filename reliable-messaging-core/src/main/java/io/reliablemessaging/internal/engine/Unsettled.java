@@ -2,7 +2,7 @@ package io.reliablemessaging.internal.engine;
 
 import io.reliablemessaging.internal.delivery.Delivery;
 import io.reliablemessaging.internal.sending.Send;
-import io.reliablemessaging.internal.sending.SpringTransaction;
+import io.reliablemessaging.internal.transaction.SpringTransaction;
 import jakarta.jms.JMSException;
 import java.util.ArrayList;
 import java.util.List;

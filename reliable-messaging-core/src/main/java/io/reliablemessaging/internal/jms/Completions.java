@@ -1,7 +1,7 @@
 package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.internal.background.FailureLog;
-import io.reliablemessaging.internal.engine.ThreadState;
+import io.reliablemessaging.internal.transaction.ThreadState;
 import jakarta.jms.CompletionListener;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.Message;

@@ -3,7 +3,7 @@ package io.reliablemessaging.internal.jms;
 import io.reliablemessaging.internal.background.FailureLog;
 import io.reliablemessaging.internal.delivery.Delivery;
 import io.reliablemessaging.internal.delivery.Receiver;
-import io.reliablemessaging.internal.engine.ThreadState;
+import io.reliablemessaging.internal.transaction.ThreadState;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageListener;

@@ -1,6 +1,6 @@
 package io.reliablemessaging.internal.jms;
 
-import io.reliablemessaging.internal.topics.Hold;
+import io.reliablemessaging.internal.topics.Presence;
 import jakarta.jms.ConnectionMetaData;
 import jakarta.jms.ExceptionListener;
 import jakarta.jms.IllegalStateException;
@@ -33,7 +33,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
   private @Nullable TemporaryDestinations temporaries;
   private boolean used;
   private volatile @Nullable String clientId;
-  private volatile @Nullable Hold clientIdHold;
+  private volatile @Nullable Presence clientIdHold;
   private volatile @Nullable String origin;
   private volatile @Nullable ExceptionListener exceptionListener;
   private volatile boolean tracked;
@@ -110,7 +110,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
         throw new IllegalStateException(
             "A client id can be set only once, before the connection is used");
       }
-      Hold hold = node.topics().holdClientId(id, this::fail);
+      Presence hold = node.topics().takeClientId(id, this::fail);
       clientIdHold = hold;
       origin = hold.origin();
       clientId = id;
@@ -202,7 +202,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
     if (temporaries != null) {
       temporaries.deleteAll(closing);
     }
-    Hold hold = clientIdHold;
+    Presence hold = clientIdHold;
     if (hold != null) {
       hold.release();
     }

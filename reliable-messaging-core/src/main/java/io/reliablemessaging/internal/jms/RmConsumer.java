@@ -1,13 +1,14 @@
 package io.reliablemessaging.internal.jms;
 
-import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.delivery.Receiver;
-import io.reliablemessaging.internal.engine.PatientConsumer;
+import io.reliablemessaging.internal.engine.WakeableConsumer;
 import io.reliablemessaging.internal.message.ConvertingReceive;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.selector.Selector;
-import io.reliablemessaging.internal.topics.Hold;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.topics.Presence;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
@@ -25,7 +26,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A consumer of a queue, or of the queue behind a subscription. */
-final class RmConsumer implements QueueReceiver, TopicSubscriber, PatientConsumer {
+final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsumer {
 
   static final long NO_WAIT = 0;
   private static final long FOR_EVER = -1;
@@ -45,7 +46,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, PatientConsume
       QueueEntry queue,
       @Nullable Selector selector,
       boolean noLocal,
-      @Nullable Hold subscription) {}
+      @Nullable Presence subscription) {}
 
   private interface Take {
     @Nullable RmMessage from(Receiver receiver, long waitMillis) throws JMSException;
@@ -159,7 +160,8 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, PatientConsume
     if (listener != null) {
       throw new IllegalStateException("A consumer with a MessageListener cannot also receive");
     }
-    long began = System.nanoTime();
+    Clock clock = session.connection().node().engine().clock();
+    long began = clock.nanos();
     busy.lock();
     try {
       long left = waitMillis;
@@ -171,7 +173,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, PatientConsume
           return message;
         }
         if (waitMillis != FOR_EVER) {
-          left = waitMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
+          left = waitMillis - TimeUnit.NANOSECONDS.toMillis(clock.nanos() - began);
           if (left <= NEARLY_OVER_MILLIS) {
             return null;
           }

@@ -1,9 +1,9 @@
 package io.reliablemessaging.internal.jms;
 
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
+import io.reliablemessaging.internal.store.QueueEntry;
 import jakarta.jms.CompletionListener;
 import jakarta.jms.Destination;
 import jakarta.jms.IllegalStateException;

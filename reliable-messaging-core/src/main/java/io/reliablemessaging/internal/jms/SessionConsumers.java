@@ -1,10 +1,10 @@
 package io.reliablemessaging.internal.jms;
 
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.jms.RmConsumer.Source;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.selector.Selector;
-import io.reliablemessaging.internal.topics.Hold;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.topics.Presence;
 import io.reliablemessaging.internal.topics.SubscriptionRequest;
 import io.reliablemessaging.internal.topics.SubscriptionType;
 import jakarta.jms.IllegalStateException;
@@ -64,7 +64,7 @@ final class SessionConsumers {
     return register(
         topic,
         () -> {
-          Hold subscription = connection.node().topics().subscribe(request, connection::fail);
+          Presence subscription = connection.node().topics().subscribe(request, connection::fail);
           return new Source(topic, subscription.queue(), parsed, noLocal, subscription);
         });
   }
@@ -98,7 +98,7 @@ final class SessionConsumers {
   void remove(RmConsumer consumer) {
     open.remove(consumer);
     releaseTemporary(consumer.source().destination());
-    Hold subscription = consumer.source().subscription();
+    Presence subscription = consumer.source().subscription();
     if (subscription != null) {
       subscription.release();
     }

@@ -1,10 +1,10 @@
 package io.reliablemessaging.internal.listener;
 
 import io.reliablemessaging.internal.background.FailureLog;
-import io.reliablemessaging.internal.delivery.DeadLetters;
 import io.reliablemessaging.internal.delivery.Failure;
-import io.reliablemessaging.internal.sending.ClaimLostException;
 import io.reliablemessaging.internal.sending.FlowControl;
+import io.reliablemessaging.internal.store.ClaimLostException;
+import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.listener.DeadLetterException;
 import io.reliablemessaging.listener.RetryAfterException;
 import jakarta.jms.ResourceAllocationException;
@@ -41,7 +41,7 @@ final class Failures {
     Throwable error = ownException(thrown);
     for (Throwable cause : causes(error).toList()) {
       if (cause instanceof DeadLetterException) {
-        return Failure.deadLetter("rejected", cause);
+        return Failure.deadLetter(DeadReason.REJECTED, cause);
       }
       if (cause instanceof RetryAfterException retry) {
         Duration delay = retry.getDelay();
@@ -49,7 +49,7 @@ final class Failures {
             delay.compareTo(LONGEST_DELAY) < 0 ? delay : LONGEST_DELAY, cause);
       }
       if (cause instanceof UnconvertibleMessageException) {
-        return Failure.deadLetter(DeadLetters.UNREADABLE, cause);
+        return Failure.deadLetter(DeadReason.UNREADABLE, cause);
       }
       if (isNoFaultOfTheMessage(cause)) {
         return Failure.uncounted(error);

@@ -4,7 +4,7 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.reliablemessaging.internal.delivery.Failure;
 import io.reliablemessaging.internal.engine.SessionWork;
-import io.reliablemessaging.internal.engine.ThreadState;
+import io.reliablemessaging.internal.transaction.ThreadState;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Session;

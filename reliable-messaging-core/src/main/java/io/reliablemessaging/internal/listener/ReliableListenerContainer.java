@@ -2,7 +2,7 @@ package io.reliablemessaging.internal.listener;
 
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
-import io.reliablemessaging.internal.engine.PatientConsumer;
+import io.reliablemessaging.internal.engine.WakeableConsumer;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
@@ -25,7 +25,7 @@ public final class ReliableListenerContainer extends DefaultMessageListenerConta
   /** Waking hundreds of idle threads every second would cost more than all else on an idle node. */
   private static final long IDLE_WAIT_MILLIS = 30_000;
 
-  private final Set<PatientConsumer> waitingIdly = ConcurrentHashMap.newKeySet();
+  private final Set<WakeableConsumer> waitingIdly = ConcurrentHashMap.newKeySet();
   private volatile boolean fullyScaled;
 
   @Override
@@ -75,7 +75,7 @@ public final class ReliableListenerContainer extends DefaultMessageListenerConta
   protected @Nullable Message receiveMessage(MessageConsumer consumer) throws JMSException {
     // Drops a late interrupt of the last call. A shutdown stops the container before it interrupts.
     Thread.interrupted();
-    if (consumer instanceof PatientConsumer patient && patient.isIdle() && mayWaitIdly()) {
+    if (consumer instanceof WakeableConsumer patient && patient.isIdle() && mayWaitIdly()) {
       waitingIdly.add(patient);
       try {
         return patient.receiveWhile(this::isRunning, IDLE_WAIT_MILLIS);
@@ -107,7 +107,7 @@ public final class ReliableListenerContainer extends DefaultMessageListenerConta
   /** A connection that others share goes on running, so its stop would wake nobody. */
   @Override
   protected void stopSharedConnection() {
-    waitingIdly.forEach(PatientConsumer::wake);
+    waitingIdly.forEach(WakeableConsumer::wake);
     super.stopSharedConnection();
   }
 

@@ -1,19 +1,17 @@
 package io.reliablemessaging.internal.maintenance;
 
 import io.reliablemessaging.internal.background.Alarm;
-import io.reliablemessaging.internal.background.Threads;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.catalog.Lease;
-import io.reliablemessaging.internal.delivery.WakeUp;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.NodeConnection;
-import io.reliablemessaging.internal.store.Nodes;
-import io.reliablemessaging.internal.store.Nodes.Node;
-import io.reliablemessaging.internal.store.SchemaRow;
-import io.reliablemessaging.internal.store.Sql;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.NodeStore;
+import io.reliablemessaging.internal.store.NodeStore.Node;
+import io.reliablemessaging.internal.store.NodeStore.WakeUp;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.security.SecureRandom;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -25,10 +23,12 @@ import org.apache.commons.logging.LogFactory;
 public final class Heartbeat {
 
   private static final Log log = LogFactory.getLog(Heartbeat.class);
-  private static final int BEATS_PER_LEASE = 5;
+
   private static final long MAX_WAIT_NANOS = 250_000_000;
 
-  private final Database database;
+  private final NodeStore nodes;
+  private final NodeStore reserved;
+  private final Clock clock;
   private final Lease lease;
   private final long leaseNanos;
   private final String host = hostName();
@@ -41,20 +41,24 @@ public final class Heartbeat {
   private long judgeFrom;
 
   /** Registers the node. */
-  public Heartbeat(Database database, Lease lease, Duration leaseTime) {
-    this.database = database;
+  public Heartbeat(DurableStore store, Lease lease, Duration leaseTime, Clock clock) {
+    this.nodes = store.nodes();
+    this.reserved = nodes.reserved();
+    this.clock = clock;
     this.lease = lease;
     this.leaseNanos = leaseTime.toNanos();
-    NodeConnection connection = database.nodeConnection();
-    if (connection == null) {
-      database.transaction(this::takeOver);
+    if (store.messages().isExclusive()) {
+      // The store is locked to this process, so every earlier node is dead.
+      nodes.living().forEach(id -> nodes.remove(id, Long.MAX_VALUE));
+      lease.grantForEver(newId());
+      nodes.register(new Node(lease.owner(), host, store.messages().now(), Long.MAX_VALUE - 1));
       return;
     }
-    lastBeat = System.nanoTime();
+    lastBeat = clock.nanos();
     // The store may have just come back, so the others get time for a heartbeat.
-    judgeFrom = lastBeat + 2 * leaseNanos / BEATS_PER_LEASE;
-    connection.run(this::beat);
-    Threads.start("heartbeat", () -> run(connection));
+    judgeFrom = lastBeat + 2 * leaseNanos / Tuning.BEATS_PER_LEASE;
+    beat();
+    Scheduler.start("heartbeat", this::run);
   }
 
   /** Both actions run on the heartbeat's thread, and must not block. */
@@ -68,27 +72,17 @@ public final class Heartbeat {
     urgent = true;
   }
 
-  /** The store is locked to this process, so every earlier node is dead. */
-  private int takeOver(Sql sql) throws SQLException {
-    for (Node node : Nodes.all(sql)) {
-      Nodes.remove(sql, node.id(), Long.MAX_VALUE);
-    }
-    long id = newId();
-    lease.grantForEver(id);
-    return Nodes.register(sql, new Node(id, host, database.now(), Long.MAX_VALUE - 1));
-  }
-
-  private void run(NodeConnection connection) {
+  private void run() {
     while (!closed) {
       try {
-        long untilBeat = lastBeat + leaseNanos / BEATS_PER_LEASE - System.nanoTime();
+        long untilBeat = lastBeat + leaseNanos / Tuning.BEATS_PER_LEASE - clock.nanos();
         if (untilBeat <= 0 || urgent || alarm.isRaised()) {
           urgent = false;
-          connection.run(this::beat);
+          beat();
           alarm.clear();
         } else {
           long millis = 1 + Math.min(untilBeat, MAX_WAIT_NANOS) / 1_000_000;
-          connection.awaitWakeUps(millis).forEach(this::deliver);
+          reserved.awaitWakeUps(millis).forEach(this::deliver);
         }
       } catch (RuntimeException | OutOfMemoryError e) {
         if (!closed) {
@@ -99,59 +93,64 @@ public final class Heartbeat {
     }
   }
 
-  private void deliver(String payload) {
-    WakeUp wakeUp = WakeUp.parse(payload);
-    if (wakeUp != null && wakeUp.node() != lease.owner()) {
+  private void deliver(WakeUp wakeUp) {
+    if (wakeUp.node() != lease.owner()) {
       lease.setPeers(true);
       wakeUp.queueIds().forEach(wakeQueue::accept);
     }
   }
 
-  private int beat(Sql sql) throws SQLException {
+  private void beat() {
     // Taken first, so that this node's view of its lease ends before anyone else's.
-    long asked = System.nanoTime();
-    long now = Nodes.now(sql, database.clock());
+    long asked = clock.nanos();
+    long now = reserved.readTime();
     long until = now + leaseNanos / 1_000_000;
     long id = lease.owner();
-    if ((id == 0 || !renew(sql, id, now, until)) && !closed) {
+    if ((id == 0 || !renew(id, now, until)) && !closed) {
       if (id != 0) {
         log.warn(
             "This node was silent for longer than rm.store.lease. Others take the messages it held.");
       }
       id = newId();
-      Nodes.register(sql, new Node(id, host, now, until));
-      Nodes.wakeUp(sql, new WakeUp(id, List.of()).payload());
+      reserved.register(new Node(id, host, now, until));
+      reserved.wakeUp(null, new WakeUp(id, List.of()));
     }
     lease.grant(id, asked + leaseNanos);
-    if (System.nanoTime() - lastBeat > 2 * leaseNanos / BEATS_PER_LEASE) {
+    if (clock.nanos() - lastBeat > 2 * leaseNanos / Tuning.BEATS_PER_LEASE) {
       // What kept this node from the store may have kept the others too.
-      judgeFrom = System.nanoTime() + leaseNanos;
+      judgeFrom = clock.nanos() + leaseNanos;
     }
     lastBeat = asked;
-    List<Node> nodes = Nodes.all(sql);
-    lease.setPeers(nodes.size() > 1);
-    for (Node node : nodes) {
-      if (node.leaseUntil() < now && asked - judgeFrom >= 0 && Nodes.remove(sql, node.id(), now)) {
+    List<Node> all = reserved.all();
+    lease.setPeers(all.size() > 1);
+    for (Node node : all) {
+      if (node.leaseUntil() < now && asked - judgeFrom >= 0 && reserved.remove(node.id(), now)) {
         log.warn("The node on " + node.host() + " has gone silent. Its messages are recovered.");
         recover.run();
       }
     }
-    return nodes.size();
   }
 
-  /** A row that went with all others, while the lease ran, is no judgement on this node. */
-  private boolean renew(Sql sql, long id, long now, long until) throws SQLException {
-    return Nodes.renew(sql, id, until)
-        || (!closed
-            && lease.isValid()
-            && SchemaRow.wasEmptiedSince(sql, now - leaseNanos / 1_000_000)
-            && Nodes.register(sql, new Node(id, host, now, until)) == 1);
+  /**
+   * A registration that went with everything else, while the lease ran, is no judgement on this
+   * node.
+   */
+  private boolean renew(long id, long now, long until) {
+    if (reserved.renew(id, until)) {
+      return true;
+    }
+    boolean emptied =
+        !closed && lease.isValid() && reserved.wasEmptiedSince(now - leaseNanos / 1_000_000);
+    if (emptied) {
+      reserved.register(new Node(id, host, now, until));
+    }
+    return emptied;
   }
 
   /** Ends the lease, so that others need not wait for it to lapse. */
   public void resign() {
     stop();
-    database.statement(sql -> Nodes.remove(sql, lease.owner(), Long.MAX_VALUE));
+    nodes.remove(lease.owner(), Long.MAX_VALUE);
   }
 
   public void stop() {

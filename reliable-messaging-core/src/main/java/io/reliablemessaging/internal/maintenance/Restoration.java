@@ -1,128 +1,94 @@
 package io.reliablemessaging.internal.maintenance;
 
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.catalog.Catalog;
-import io.reliablemessaging.internal.catalog.QueueEntry;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Gates;
-import io.reliablemessaging.internal.store.QueueRow;
-import io.reliablemessaging.internal.store.Queues;
-import io.reliablemessaging.internal.store.SchemaRow;
-import io.reliablemessaging.internal.store.Sql;
-import io.reliablemessaging.internal.store.Subscriptions;
-import java.sql.SQLException;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.QueueStore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Writes back what a running node relies on after a test's cleaner has emptied every table: its
- * lease, the queues with their settings and gates, and the subscriptions that it has joined.
+ * lease, the queues with their settings, and the subscriptions that it has joined.
  */
 public final class Restoration {
 
-  /** A cleaner may empty the tables one by one, in any order, so restoring is repeated. */
-  private static final long REPEAT_NANOS = 3_000_000_000L;
+  private record Joined(long nameKey, boolean shared, String topic) {}
 
-  /** The catalog's revision only rises by this much at once when its row was restored. */
-  private static final long LEAP = 100_000;
-
-  private record Link(long nameKey, boolean shared, String topic) {}
-
-  private final Database database;
+  private final DurableStore store;
   private final Catalog catalog;
   private final Heartbeat heartbeat;
-  private final Map<Long, Link> links = new ConcurrentHashMap<>();
-  private final ReentrantLock lock = new ReentrantLock();
-  private long revision;
-  private long repeatUntil = System.nanoTime();
+  private final Map<Long, Joined> subscriptions = new ConcurrentHashMap<>();
+  private volatile long checkedAt;
 
-  public Restoration(Database database, Catalog catalog, Heartbeat heartbeat) {
-    this.database = database;
+  public Restoration(DurableStore store, Catalog catalog, Heartbeat heartbeat) {
+    this.store = store;
     this.catalog = catalog;
     this.heartbeat = heartbeat;
-    this.revision = database.read(SchemaRow::revision);
+    this.checkedAt = store.messages().now();
   }
 
   /** Notes a subscription that this node has joined. */
   public void joined(long queueId, long nameKey, boolean shared, String topic) {
-    if (!database.isExclusive()) {
-      links.put(queueId, new Link(nameKey, shared, topic));
+    if (!store.messages().isExclusive()) {
+      subscriptions.put(queueId, new Joined(nameKey, shared, topic));
     }
   }
 
   /** Reads a topic's subscriptions. A publish cannot wait for the next run: it would be lost. */
-  public List<QueueRow> subscriptions(String topic) {
-    List<QueueRow> rows = database.read(sql -> Queues.subscriptions(sql, topic));
+  public List<QueueDefinition> subscriptions(String topic) {
+    List<QueueDefinition> stored = store.queues().subscriptions(topic);
     long joined =
-        links.entrySet().stream()
-            .filter(link -> link.getValue().topic.equals(topic) && isLive(link.getKey()))
+        subscriptions.entrySet().stream()
+            .filter(one -> one.getValue().topic.equals(topic) && catalog.exists(one.getKey()))
             .count();
-    if (rows.stream().filter(row -> links.containsKey(row.id())).count() >= joined) {
-      return rows;
+    if (stored.stream().filter(queue -> subscriptions.containsKey(queue.id())).count() >= joined) {
+      return stored;
     }
-    restoreIfEmptied();
-    return database.read(sql -> Queues.subscriptions(sql, topic));
+    run();
+    return store.queues().subscriptions(topic);
   }
 
+  /**
+   * A cleaner may empty the tables one by one, in any order, so restoring is repeated for a while.
+   */
   public void run() {
-    restoreIfEmptied();
-    database.keepIdsAhead();
-  }
-
-  private boolean isLive(long queueId) {
-    QueueEntry queue = catalog.known(queueId);
-    return queue != null && !queue.isDeleted();
-  }
-
-  public void restoreIfEmptied() {
-    if (database.isExclusive()) {
-      return;
+    long now = store.messages().now();
+    subscriptions.keySet().removeIf(id -> catalog.known(id) != null && !catalog.exists(id));
+    if (!store.messages().isExclusive()
+        && store.nodes().wasEmptiedSince(checkedAt - Tuning.EMPTIED_MILLIS)) {
+      heartbeat.beatSoon();
+      store.queues().edit(this::restore).forEach(catalog::remember);
+      store.beginEpoch();
     }
-    long stored = database.read(SchemaRow::revision);
-    lock.lock();
-    try {
-      if (stored == SchemaRow.MISSING || stored - revision > LEAP) {
-        repeatUntil = System.nanoTime() + REPEAT_NANOS;
-      }
-      revision = stored;
-      links.keySet().removeIf(id -> catalog.known(id) != null && !isLive(id));
-      if (repeatUntil - System.nanoTime() > 0) {
-        heartbeat.beatSoon();
-        database.transaction(this::restore).forEach(catalog::remember);
-        database.forgetIds();
-      }
-    } finally {
-      lock.unlock();
-    }
+    checkedAt = now;
   }
 
-  private List<QueueRow> restore(Sql sql) throws SQLException {
-    long next = Queues.nextRevision(sql);
-    List<QueueRow> written = new ArrayList<>();
+  private List<QueueDefinition> restore(QueueStore.Edit edit) {
+    List<QueueDefinition> written = new ArrayList<>();
     for (QueueEntry queue : catalog.known()) {
-      QueueRow row = queue.row();
-      Link link = links.get(row.id());
-      if (queue.isDeleted() || (row.subscription() != null && link == null)) {
+      Joined joined = subscriptions.get(queue.id());
+      QueueDefinition stored = edit.find(queue.id());
+      if (queue.isDeleted()
+          || (stored != null && stored.isDeleted())
+          || (queue.definition().subscription() != null && joined == null)) {
         continue;
       }
-      QueueRow stored = Queues.find(sql, row.id());
-      if (stored != null && stored.deletedAt() != 0) {
-        continue;
-      }
-      if (link != null) {
-        Subscriptions.Named named = Subscriptions.find(sql, link.nameKey);
-        if (named != null && named.queue().id() != row.id()) {
+      if (joined != null) {
+        QueueStore.Named named = edit.findSubscription(joined.nameKey);
+        if (named != null && named.queue().id() != queue.id()) {
           // Somebody has made a new subscription of this name since.
           continue;
         }
-        Subscriptions.link(sql, link.nameKey, row.id(), link.shared);
+        edit.name(joined.nameKey, queue.id(), joined.shared);
       }
       if (stored == null) {
-        written.add(Queues.replace(sql, row, row.revision() == 0 ? 0 : next));
+        written.add(edit.save(queue.definition()));
       }
-      Gates.create(sql, row.id());
     }
     return written;
   }

@@ -3,26 +3,21 @@ package io.reliablemessaging.internal.maintenance;
 import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Alarm;
-import io.reliablemessaging.internal.background.Duty;
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Pacing;
-import io.reliablemessaging.internal.background.Threads;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Catalog;
-import io.reliablemessaging.internal.catalog.QueueCounters;
-import io.reliablemessaging.internal.catalog.QueueEntry;
-import io.reliablemessaging.internal.store.Bundles;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Heads;
-import io.reliablemessaging.internal.store.LockedRows;
-import io.reliablemessaging.internal.store.LockedRows.Locked;
-import io.reliablemessaging.internal.store.Sql;
-import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.MessageStore.Head;
+import io.reliablemessaging.internal.store.QueueCounters;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.StoreHealth;
-import java.sql.SQLException;
+import io.reliablemessaging.internal.store.Upkeep.Swept;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -39,32 +34,15 @@ import org.jspecify.annotations.Nullable;
 public final class Sweeper implements QueueSweeper {
 
   private static final Log log = LogFactory.getLog(Sweeper.class);
-  private static final int MAX_CHUNK = 10_000;
-  private static final long MAX_CHUNK_BYTES = 32L << 20;
-  private static final int MIN_CHUNK = 500;
-  private static final long CHUNK_NANOS = 10_000_000;
 
-  /** On the embedded store, every send waits for the chunk that is under way. */
-  private static final long EXCLUSIVE_CHUNK_NANOS = 1_000_000;
-
-  /** A run starts early when this node alone has acknowledged this many since the last. */
-  private static final long EARLY_MESSAGES = 100_000;
-
-  private static final long EARLY_BYTES = 128L << 20;
-
-  /** A long run removes at least this many messages for each that the node acknowledges. */
-  private static final double LEAST_GAIN = 1.2;
-
-  /** Beyond this many, traffic has more use for the time. */
-  private static final double AMPLE_GAIN = 2;
-
-  private final Database database;
+  private final MessageStore store;
+  private final Clock clock;
   private final Catalog catalog;
   private final long intervalNanos;
   private final long safeNanos;
   private final Alarm alarm = new Alarm(log, "Sweeping delete-pending messages");
   private final ReentrantLock running = new ReentrantLock(true);
-  private final ScheduledExecutorService thread = Threads.scheduler("sweeper", 1);
+  private final Workers thread;
   private volatile Status status = new Status(null, 0, false, null);
 
   // Guarded by running.
@@ -74,16 +52,22 @@ public final class Sweeper implements QueueSweeper {
   private long acknowledgedAtLastRun;
   private long bytesAtLastRun;
 
-  public Sweeper(Database database, Catalog catalog, ReliableMessagingSettings settings) {
-    this.database = database;
+  public Sweeper(
+      MessageStore store,
+      Catalog catalog,
+      ReliableMessagingSettings settings,
+      Scheduler scheduler) {
+    this.store = store;
+    this.clock = scheduler.clock();
+    this.thread = scheduler.workers("sweeper", 1);
     this.catalog = catalog;
     Duration interval = settings.getSweeper().getInterval();
     this.intervalNanos = interval.toNanos();
     this.safeNanos = settings.getStore().getStatementTimeout().toNanos() / 4;
-    this.nextRunNanos = System.nanoTime() + intervalNanos;
-    this.starts = new SweepStarts(database);
+    this.nextRunNanos = clock.nanos() + intervalNanos;
+    this.starts = new SweepStarts(store, clock);
     Duration check = Duration.ofNanos(Math.min(intervalNanos / 4, 250_000_000));
-    Duty.start(thread, "Sweeping", Pacing.fixed(check), this::runIfDue);
+    thread.repeat("Sweeping", Pacing.fixed(check), this::runIfDue);
   }
 
   @Override
@@ -104,12 +88,12 @@ public final class Sweeper implements QueueSweeper {
   private void runIfDue() {
     running.lock();
     try {
-      long now = System.nanoTime();
+      long now = clock.nanos();
       long messages = acknowledged();
       long bytes = sum(QueueCounters::acknowledgedBytes);
       if (now - nextRunNanos >= 0
-          || messages - acknowledgedAtLastRun >= EARLY_MESSAGES
-          || bytes - bytesAtLastRun >= EARLY_BYTES) {
+          || messages - acknowledgedAtLastRun >= Tuning.SWEEP_EARLY_MESSAGES
+          || bytes - bytesAtLastRun >= Tuning.SWEEP_EARLY_BYTES) {
         nextRunNanos = now + intervalNanos;
         acknowledgedAtLastRun = messages;
         bytesAtLastRun = bytes;
@@ -131,11 +115,11 @@ public final class Sweeper implements QueueSweeper {
         .sum();
   }
 
-  private long run(@Nullable QueueEntry only, Supplier<List<Heads.Head>> heads) {
+  private long run(@Nullable QueueEntry only, Supplier<List<Head>> heads) {
     running.lock();
     var run = new Run();
     try {
-      for (Heads.Head head : heads.get()) {
+      for (Head head : heads.get()) {
         if (only == null || only.id() == head.queueId()) {
           sweep(head, run);
         }
@@ -143,7 +127,7 @@ public final class Sweeper implements QueueSweeper {
       alarm.clear();
       report(run, null);
     } catch (StoreException e) {
-      if (!thread.isShutdown()) {
+      if (!thread.isStopped()) {
         alarm.raise(e);
       }
       report(run, e.getMessage());
@@ -153,78 +137,58 @@ public final class Sweeper implements QueueSweeper {
     return run.deleted;
   }
 
-  private void sweep(Heads.Head head, Run run) {
+  private void sweep(Head head, Run run) {
     QueueEntry queue = catalog.find(head.queueId());
     long retention = queue == null || queue.isDeleted() ? 0 : queue.policy().retention().toMillis();
-    long until = database.now() - retention;
-    long from = head.place();
-    while (from <= until && !thread.isShutdown()) {
+    long until = store.now() - retention;
+    long from = head.time();
+    while (from <= until && !thread.isStopped()) {
       int asked = chunk;
-      long fromPlace = from;
-      Chunk done;
+      Swept done;
       try {
-        done =
-            database.transaction(sql -> deleteChunk(sql, head.queueId(), fromPlace, until, asked));
+        done = store.upkeep().sweep(head.queueId(), from, until, asked);
       } catch (StoreException e) {
         chunk = Math.max(1, asked / 4);
-        if (!(e.isTimeout() || StoreHealth.lackedRoom(e)) || asked == 1) {
+        if (!(e.isTimeout() || e.isFull()) || asked == 1) {
           throw e;
         }
         continue;
       }
-      long took = System.nanoTime() - done.startNanos;
-      List<Locked> deleted = done.rows;
-      if (deleted.isEmpty()) {
+      if (done.chunk() == 0) {
         return;
       }
-      run.deleted += Bundles.count(deleted);
-      from = deleted.get(deleted.size() - 1).place();
+      run.deleted += done.messages();
+      from = done.reached();
       starts.reached(head.queueId(), from);
-      long fitting = Math.max(1, fitting(done, took - done.workNanos, run));
-      if (deleted.size() < asked && !isHeavy(deleted)) {
+      long fitting = Math.max(1, fitting(done, run));
+      if (done.chunk() < asked && !done.heavy()) {
         // A short chunk can show that chunks are too long, but not that they may grow.
-        chunk = fitting < deleted.size() ? (int) fitting : asked;
+        chunk = fitting < done.chunk() ? (int) fitting : asked;
         return;
       }
-      chunk = (int) Math.min(fitting, Math.min(2L * asked, MAX_CHUNK));
+      chunk = (int) Math.min(fitting, Math.min(2L * asked, Tuning.SWEEP_MAX_CHUNK));
       if (run.isLate()) {
         report(run, null);
       }
       // Traffic gets most of the store's time, unless the sweeper cannot keep up that way.
-      LockSupport.parkNanos(run.restAfter(took));
+      LockSupport.parkNanos(run.restAfter(done.workNanos() + done.commitNanos()));
     }
   }
 
   /** The commit is left out of a chunk's time: on a slow disk, smaller chunks would not help. */
-  private long fitting(Chunk last, long commitNanos, Run run) {
-    long rows = last.rows.size();
+  private long fitting(Swept last, Run run) {
+    long size = last.chunk();
     // With one writer, a short chunk for each large commit of the others cannot keep up.
     long aim =
-        database.isExclusive() && !run.gainsTooLittle()
-            ? Math.min(Math.max(EXCLUSIVE_CHUNK_NANOS, commitNanos / 2), CHUNK_NANOS)
-            : CHUNK_NANOS;
-    // Smaller chunks would not help on a slow network.
-    long least = database.isExclusive() ? 1 : MIN_CHUNK * rows / Bundles.count(last.rows);
+        store.isExclusive() && !run.gainsTooLittle()
+            ? Math.min(
+                Math.max(Tuning.SWEEP_EXCLUSIVE_CHUNK_NANOS, last.commitNanos() / 2),
+                Tuning.SWEEP_CHUNK_NANOS)
+            : Tuning.SWEEP_CHUNK_NANOS;
+
+    long least = store.isExclusive() ? 1 : Tuning.SWEEP_MIN_CHUNK * size / last.messages();
     return Math.min(
-        Math.max(rows * aim / last.workNanos, least), rows * safeNanos / last.workNanos);
-  }
-
-  private record Chunk(List<Locked> rows, long startNanos, long workNanos) {}
-
-  private static Chunk deleteChunk(Sql sql, long queueId, long from, long until, int limit)
-      throws SQLException {
-    long start = System.nanoTime();
-    List<Locked> rows = LockedRows.lock(sql, State.DELIVERED, queueId, from, until, limit);
-    int count = 0;
-    for (long bytes = 0; count < rows.size() && bytes < MAX_CHUNK_BYTES; count++) {
-      bytes += rows.get(count).size();
-    }
-    LockedRows.delete(sql, rows.subList(0, count));
-    return new Chunk(rows.subList(0, count), start, Math.max(1, System.nanoTime() - start));
-  }
-
-  private static boolean isHeavy(List<Locked> rows) {
-    return rows.stream().mapToLong(Locked::size).sum() >= MAX_CHUNK_BYTES;
+        Math.max(size * aim / last.workNanos(), least), size * safeNanos / last.workNanos());
   }
 
   private void report(Run run, @Nullable String error) {
@@ -232,27 +196,27 @@ public final class Sweeper implements QueueSweeper {
     if (error == null && behind != status.behind()) {
       log.info(behind ? "The sweeper is behind" : "The sweeper has caught up");
     }
-    status = new Status(Instant.ofEpochMilli(database.now()), run.deleted, behind, error);
+    status = new Status(Instant.ofEpochMilli(store.now()), run.deleted, behind, error);
   }
 
   public void stop() {
-    thread.shutdown();
+    thread.stop();
   }
 
   private final class Run {
 
-    final long start = System.nanoTime();
+    final long start = clock.nanos();
     final long acknowledgedBefore = acknowledged();
     long deleted;
 
     boolean isLate() {
-      return System.nanoTime() - start > lateNanos();
+      return clock.nanos() - start > lateNanos();
     }
 
     /** If each node removes more than it acknowledges, the backlog shrinks, however large it is. */
     boolean gainsTooLittle() {
-      return System.nanoTime() - start > lateNanos() / 2
-          && deleted < LEAST_GAIN * (acknowledged() - acknowledgedBefore);
+      return clock.nanos() - start > lateNanos() / 2
+          && deleted < Tuning.SWEEP_LEAST_GAIN * (acknowledged() - acknowledgedBefore);
     }
 
     long restAfter(long chunkNanos) {
@@ -260,7 +224,8 @@ public final class Sweeper implements QueueSweeper {
         return chunkNanos / 2;
       }
       long acknowledged = acknowledged() - acknowledgedBefore;
-      return (acknowledged > 0 && deleted > AMPLE_GAIN * acknowledged ? 6 : 3) * chunkNanos;
+      return (acknowledged > 0 && deleted > Tuning.SWEEP_AMPLE_GAIN * acknowledged ? 6 : 3)
+          * chunkNanos;
     }
 
     private long lateNanos() {

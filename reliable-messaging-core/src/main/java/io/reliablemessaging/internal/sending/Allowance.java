@@ -1,7 +1,9 @@
 package io.reliablemessaging.internal.sending;
 
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.MessageStore.Usage;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.Usages.Usage;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -12,14 +14,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Allowance {
 
-  /** Up to this many messages are counted anew for every refusal, so that none is stale. */
-  private static final long FEW = 5000;
-
   private final Supplier<Usage> count;
+  private final Clock clock;
   private final ReentrantLock counting = new ReentrantLock();
 
   // Guarded by counting.
-  private long countAgainNanos = System.nanoTime();
+  private long countAgainNanos;
   private long counted;
   private @Nullable StoreException failure;
   private long failedNanos;
@@ -34,7 +34,9 @@ final class Allowance {
   private long releasedMessages;
   private long releasedBytes;
 
-  Allowance(Supplier<Usage> count) {
+  Allowance(Supplier<Usage> count, Clock clock) {
+    this.clock = clock;
+    this.countAgainNanos = clock.nanos();
     this.count = count;
   }
 
@@ -43,7 +45,7 @@ final class Allowance {
     if (take(size, limitMessages, limitBytes)) {
       return true;
     }
-    long arrived = System.nanoTime();
+    long arrived = clock.nanos();
     counting.lock();
     try {
       if (take(size, limitMessages, limitBytes)) {
@@ -53,14 +55,14 @@ final class Allowance {
       if (failure != null && failedNanos - arrived > 0) {
         throw failure;
       }
-      long start = System.nanoTime();
+      long start = clock.nanos();
       if (start - countAgainNanos < 0) {
         return false;
       }
       boolean reserved = recountAndTake(size, limitMessages, limitBytes);
-      long cost = System.nanoTime() - start;
-      boolean rest = !reserved && counted > FEW;
-      countAgainNanos = rest ? start + Math.min(10 * cost, 1_000_000_000) : start;
+      long cost = clock.nanos() - start;
+      boolean rest = !reserved && counted > Tuning.FULL_FEW_MESSAGES;
+      countAgainNanos = rest ? start + Math.min(10 * cost, Tuning.FULL_RECOUNT_NANOS) : start;
       return reserved;
     } finally {
       counting.unlock();
@@ -79,7 +81,7 @@ final class Allowance {
       usage = count.get();
     } catch (StoreException e) {
       failure = e;
-      failedNanos = System.nanoTime();
+      failedNanos = clock.nanos();
       throw e;
     }
     synchronized (this) {

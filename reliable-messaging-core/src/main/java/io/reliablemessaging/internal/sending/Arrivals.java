@@ -1,8 +1,8 @@
 package io.reliablemessaging.internal.sending;
 
-import io.reliablemessaging.internal.catalog.QueueEntry;
-import io.reliablemessaging.internal.store.Bounds;
-import io.reliablemessaging.internal.store.Row;
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.Claimer;
+import io.reliablemessaging.internal.store.QueueEntry;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,13 +10,13 @@ import org.jspecify.annotations.Nullable;
 public interface Arrivals {
 
   /**
-   * Asks whether local consumers want messages that are about to be inserted. The thread that gets
-   * an offer must finish it.
+   * Asks whether local consumers have room for messages that are about to be stored. The thread
+   * that gets an offer must finish it.
    */
   @Nullable Offer offer(QueueEntry queue, int count, long bytes);
 
-  /** Whether local consumers, if there are any, would settle the messages of a bundle together. */
-  boolean takesBundles(QueueEntry queue);
+  /** Whether local consumers, if there are any, would settle neighbouring messages in one go. */
+  boolean settlesTogether(QueueEntry queue);
 
   /**
    * Says that messages were committed for whoever claims them.
@@ -30,9 +30,9 @@ public interface Arrivals {
 
     int room();
 
-    Bounds bounds();
+    Claimer claimer();
 
-    /** Hands over the rows that were born claimed; none if the commit failed. */
-    void finish(List<Row> claimed, long owner);
+    /** Hands over the messages that were stored already claimed; none if the commit failed. */
+    void finish(List<Claim> claims);
   }
 }

@@ -1,14 +1,16 @@
 package io.reliablemessaging.internal.sending;
 
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.internal.background.Threads;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.JMSException;
 import jakarta.jms.ResourceAllocationException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
@@ -35,7 +37,8 @@ final class AsyncSends {
   private final long window;
   private final long timeoutNanos;
   private final long retryNanos;
-  private final ScheduledExecutorService thread = Threads.scheduler("async", 1);
+  private final Workers thread;
+  private final Clock clock;
 
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition progress = lock.newCondition();
@@ -46,7 +49,9 @@ final class AsyncSends {
   private volatile long accepted;
   private volatile long finished;
 
-  AsyncSends(Consumer<List<Send>> store, ReliableMessagingSettings settings) {
+  AsyncSends(Consumer<List<Send>> store, ReliableMessagingSettings settings, Scheduler scheduler) {
+    this.thread = scheduler.workers("async", 1);
+    this.clock = scheduler.clock();
     this.store = store;
     this.window = settings.getProducer().getWindowSize().toBytes();
     this.retryNanos = settings.getStore().getStatementTimeout().toNanos();
@@ -97,10 +102,10 @@ final class AsyncSends {
 
   private boolean await(BooleanSupplier condition) {
     boolean interrupted = false;
-    long deadline = System.nanoTime() + timeoutNanos;
-    while (!condition.getAsBoolean() && deadline - System.nanoTime() > 0) {
+    long deadline = clock.nanos() + timeoutNanos;
+    while (!condition.getAsBoolean() && deadline - clock.nanos() > 0) {
       try {
-        progress.await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+        progress.await(deadline - clock.nanos(), TimeUnit.NANOSECONDS);
       } catch (InterruptedException e) {
         interrupted = true;
       }
@@ -138,7 +143,7 @@ final class AsyncSends {
     List<Send> sends = new ArrayList<>(batch.size());
     batch.forEach(pending -> sends.addAll(pending.sends));
     try {
-      storePatiently(sends);
+      storeThroughOutage(sends);
     } catch (RuntimeException | Error e) {
       if (batch.size() > 1 && e instanceof StoreException s && !s.isUnavailable()) {
         // Halving finds a bad message, or a size that the store takes, and keeps the order.
@@ -157,17 +162,17 @@ final class AsyncSends {
   }
 
   /** No caller is there to try again, so an outage that surely wrote nothing is sat out. */
-  private void storePatiently(List<Send> sends) {
-    long deadline = System.nanoTime() + retryNanos;
+  private void storeThroughOutage(List<Send> sends) {
+    long deadline = clock.nanos() + retryNanos;
     while (true) {
       try {
         store.accept(sends);
         return;
       } catch (StoreException e) {
-        if (!e.isUnavailable() || e.isOutcomeUnknown() || System.nanoTime() - deadline > 0) {
+        if (!e.isUnavailable() || e.isOutcomeUnknown() || clock.nanos() - deadline > 0) {
           throw e;
         }
-        LockSupport.parkNanos(100_000_000);
+        LockSupport.parkNanos(Tuning.STORE_RETRY_NANOS);
       }
     }
   }
@@ -183,6 +188,5 @@ final class AsyncSends {
     if (!flush()) {
       log.error((accepted - finished) + " asynchronous send(s) were not stored before shutdown");
     }
-    thread.shutdown();
   }
 }

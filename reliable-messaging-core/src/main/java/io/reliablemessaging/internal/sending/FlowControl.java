@@ -3,15 +3,14 @@ package io.reliablemessaging.internal.sending;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.WhenFull;
-import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.policy.QueuePolicy;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Sql;
-import io.reliablemessaging.internal.store.StoreHealth;
-import io.reliablemessaging.internal.store.Usages;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.QueueStore;
 import jakarta.jms.JMSException;
 import jakarta.jms.ResourceAllocationException;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
@@ -34,19 +33,12 @@ public final class FlowControl {
 
   private static final Log log = LogFactory.getLog(FlowControl.class);
   private static final long NONE = Long.MAX_VALUE;
-  private static final long MAX_PAUSE_NANOS = 50_000_000;
 
-  /** A queue whose senders outrun its consumers fills many times a second, and is logged once. */
-  private static final long CALM_NANOS = 10_000_000_000L;
-
-  /** Below this the table's size on disk is too rough a guide to what it holds. */
-  private static final long LARGE_STORE = 1L << 30;
-
-  private final Database database;
-  private final Meter meter;
+  private final MessageStore messages;
+  private final Clock clock;
   private final long storeLimit;
   private final Allowance store;
-  private final Admission storeOnly;
+  private final Reservation storeOnly;
   private final SharedTargets sharedTargets;
   private final Map<QueueEntry, Allowance> queues =
       Collections.synchronizedMap(new WeakHashMap<>());
@@ -56,21 +48,15 @@ public final class FlowControl {
 
   private volatile boolean closed;
 
-  /** Measures what a queue holds. */
-  @FunctionalInterface
-  public interface Meter {
-    Usages.Usage of(Sql sql, long queueId) throws SQLException;
-  }
-
   /** A negative limit is none. */
-  public FlowControl(Database database, Meter meter, long storeMaxBytes) {
-    this.meter = meter;
-    this.database = database;
+  public FlowControl(MessageStore messages, QueueStore catalog, long storeMaxBytes, Clock clock) {
+    this.messages = messages;
+    this.clock = clock;
     this.storeLimit = storeMaxBytes < 0 ? NONE : storeMaxBytes;
-    long enough = storeLimit >= LARGE_STORE ? storeLimit / 2 : -1;
-    this.store = new Allowance(() -> database.readPatiently(sql -> Usages.ofStore(sql, enough)));
+    long enough = storeLimit >= Tuning.LARGE_STORE_BYTES ? storeLimit / 2 : -1;
+    this.store = new Allowance(() -> new MessageStore.Usage(0, messages.bytes(enough)), clock);
     this.storeOnly = store::release;
-    this.sharedTargets = new SharedTargets(database);
+    this.sharedTargets = new SharedTargets(messages, catalog, clock);
   }
 
   SharedTargets sharedTargets() {
@@ -79,22 +65,22 @@ public final class FlowControl {
 
   /** Room that was reserved for one message. */
   @FunctionalInterface
-  public interface Admission {
+  public interface Reservation {
     void release(int size);
   }
 
   /** Reserves room, waiting for it if the queue says so and the caller can. */
-  Admission admit(QueueEntry queue, int size, boolean mayBlock) throws JMSException {
-    String fault = StoreHealth.refusal(database);
+  Reservation admit(QueueEntry queue, int size, boolean mayBlock) throws JMSException {
+    String fault = messages.refusal();
     if (fault != null) {
       throw new ResourceAllocationException(fault);
     }
-    Admission admission = tryAdmit(queue, size);
-    if (admission != null) {
+    Reservation reservation = tryAdmit(queue, size);
+    if (reservation != null) {
       if (!lastFullNanos.isEmpty()) {
         reportIfCalm(queue);
       }
-      return admission;
+      return reservation;
     }
     QueuePolicy policy = queue.policy();
     if (size > largest(holder(queue))) {
@@ -104,7 +90,7 @@ public final class FlowControl {
           NEVER_FITS);
     }
     boolean blocks = mayBlock && policy.whenFull() == WhenFull.BLOCK;
-    if (lastFullNanos.put(queue.id(), System.nanoTime()) == null) {
+    if (lastFullNanos.put(queue.id(), clock.nanos()) == null) {
       log.warn(refusal(queue) + (blocks ? " Producers wait." : " Sends fail."));
     }
     if (!blocks) {
@@ -117,23 +103,23 @@ public final class FlowControl {
     Long full = lastFullNanos.get(queue.id());
     if (full != null
         && queue.counters().blockedProducers().get() == 0
-        && System.nanoTime() - full > CALM_NANOS
+        && clock.nanos() - full > Tuning.FULL_CALM_NANOS
         && lastFullNanos.remove(queue.id(), full)) {
       log.info("Queue " + queue + " takes messages again");
     }
   }
 
-  private Admission await(QueueEntry queue, int size, Duration timeout) throws JMSException {
-    long deadline = System.nanoTime() + timeout.toNanos();
+  private Reservation await(QueueEntry queue, int size, Duration timeout) throws JMSException {
+    long deadline = clock.nanos() + timeout.toNanos();
     queue.counters().blockedProducers().incrementAndGet();
     try {
-      for (long pause = 500_000;
-          deadline - System.nanoTime() > 0 && !closed && !Thread.currentThread().isInterrupted();
-          pause = Math.min(2 * pause, MAX_PAUSE_NANOS)) {
-        LockSupport.parkNanos(this, Math.min(pause, deadline - System.nanoTime()));
-        Admission admission = tryAdmit(queue, size);
-        if (admission != null) {
-          return admission;
+      for (long pause = Tuning.FIRST_PAUSE_NANOS;
+          deadline - clock.nanos() > 0 && !closed && !Thread.currentThread().isInterrupted();
+          pause = Math.min(2 * pause, Tuning.FULL_MAX_PAUSE_NANOS)) {
+        LockSupport.parkNanos(this, Math.min(pause, deadline - clock.nanos()));
+        Reservation reservation = tryAdmit(queue, size);
+        if (reservation != null) {
+          return reservation;
         }
       }
     } finally {
@@ -148,7 +134,7 @@ public final class FlowControl {
     return Math.min(storeLimit, orNone(queue.policy().maxBytes()));
   }
 
-  private @Nullable Admission tryAdmit(QueueEntry queue, int size) throws JMSException {
+  private @Nullable Reservation tryAdmit(QueueEntry queue, int size) throws JMSException {
     if (queue.isPaused(QueueFlow.SEND)) {
       return null;
     }
@@ -158,7 +144,7 @@ public final class FlowControl {
   }
 
   /** The other system's store has a limit too, but only its own nodes know it. */
-  private static @Nullable Admission tryAdmit(SharedTargets.Target target, int size) {
+  private static @Nullable Reservation tryAdmit(SharedTargets.Target target, int size) {
     QueuePolicy policy = target.queue().policy();
     if (target.queue().isPaused(QueueFlow.SEND)) {
       return null;
@@ -178,15 +164,14 @@ public final class FlowControl {
   }
 
   /** Reserves room if there is some, whether or not sending is paused. */
-  public @Nullable Admission tryReserve(QueueEntry queue, int size) {
+  public @Nullable Reservation tryReserve(QueueEntry queue, int size) {
     QueuePolicy policy = queue.policy();
     if (policy.maxMessages() == null && policy.maxBytes() == null) {
       return store.tryReserve(size, NONE, storeLimit) ? storeOnly : null;
     }
     long id = queue.id();
     Allowance own =
-        queues.computeIfAbsent(
-            queue, key -> new Allowance(() -> database.readPatiently(sql -> meter.of(sql, id))));
+        queues.computeIfAbsent(queue, key -> new Allowance(() -> messages.usage(null, id), clock));
     if (!own.tryReserve(size, orNone(policy.maxMessages()), orNone(policy.maxBytes()))) {
       return null;
     }

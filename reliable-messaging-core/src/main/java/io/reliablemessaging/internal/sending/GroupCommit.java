@@ -1,15 +1,20 @@
 package io.reliablemessaging.internal.sending;
 
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.catalog.Lease;
-import io.reliablemessaging.internal.store.Database;
+import io.reliablemessaging.internal.store.Batch;
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.ClaimLostException;
+import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.Work;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,14 +27,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class GroupCommit {
 
-  private static final long MAX_GROUP_BYTES = 4L << 20;
-
-  /** This much work is worth a commit of its own beside a running one. */
-  private static final long LARGE_BYTES = 64L << 10;
-
-  private static final long MAX_GATHER_NANOS = 1_000_000;
-
-  private final Database database;
+  private final MessageStore store;
+  private final Clock clock;
   private final GroupWriter writer;
 
   private final int poolSize;
@@ -45,15 +44,21 @@ public final class GroupCommit {
   private int writing;
   private long lastStartNanos;
   private int expectedCallers;
-  private long gatherUntilNanos = System.nanoTime();
+  private long gatherUntilNanos;
   private long commitNanos = 200_000;
   private volatile boolean syncsSlowly;
 
   public GroupCommit(
-      Database database, Lease lease, Arrivals arrivals, ReliableMessagingSettings settings) {
-    this.database = database;
-    this.writer = new GroupWriter(database, lease, arrivals);
-    this.poolSize = database.isExclusive() ? 1 : settings.getProducer().getPoolSize();
+      MessageStore store,
+      Lease lease,
+      Arrivals arrivals,
+      ReliableMessagingSettings settings,
+      Clock clock) {
+    this.store = store;
+    this.clock = clock;
+    this.gatherUntilNanos = clock.nanos();
+    this.writer = new GroupWriter(store, lease, arrivals);
+    this.poolSize = store.isExclusive() ? 1 : settings.getProducer().getPoolSize();
     this.timeoutNanos = settings.getStore().getStatementTimeout().plusSeconds(5).toNanos();
   }
 
@@ -62,26 +67,32 @@ public final class GroupCommit {
    *
    * @throws ClaimLostException if one of the messages is no longer held; nothing is written then
    */
-  public void write(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
-    submit(new Write(sends, acknowledgements, false));
-    returnedNanos.set(System.nanoTime());
+  public void write(List<Send> sends, List<Claim> acknowledged) {
+    var write = new Write(sends, acknowledged, false);
+    if (store.isDurable()) {
+      submit(write);
+      returnedNanos.set(clock.nanos());
+    } else {
+      writer.commit(List.of(write), store::commit);
+    }
   }
 
   /**
    * Writes acknowledgements that nobody waits for, and ignores lost claims. A server takes them
    * beside the senders' commits. A store with one writer or a slow disk takes them with the next.
    */
-  public void writeBehind(List<? extends Acknowledgement> acknowledgements) {
-    if (database.isExclusive() || syncsSlowly) {
-      submit(new Write(List.of(), acknowledgements, true));
+  public void writeInBackground(List<Claim> acknowledged) {
+    var write = new Write(List.of(), acknowledged, true);
+    if (store.isDurable() && (store.isExclusive() || syncsSlowly)) {
+      submit(write);
     } else {
-      database.statement(sql -> Acknowledgement.write(sql, acknowledgements, database.now()));
+      store.settle(List.of(write.settlement()));
     }
   }
 
-  /** Commits sends together with other work, which runs first. What it throws stops both. */
-  public void writeAlone(List<Send> sends, Work<Integer> first) {
-    writer.commit(List.of(new Write(sends, List.of(), false)), first);
+  /** Stores sends with a commit that the caller makes, and that may hold more. */
+  public void writeAlone(List<Send> sends, Function<Batch, List<Batch.Appended>> commit) {
+    writer.commit(List.of(new Write(sends, List.of(), false)), commit);
   }
 
   Arrivals arrivals() {
@@ -89,6 +100,9 @@ public final class GroupCommit {
   }
 
   private void submit(Write write) {
+    // By each caller, so that a failure here is not the group's.
+    store.prepare(write.acknowledged);
+    write.queuedNanos = clock.nanos();
     // A write cannot be abandoned half way, and an interrupt must not fail its neighbours.
     boolean interrupted = Thread.interrupted();
     try {
@@ -103,8 +117,8 @@ public final class GroupCommit {
             add(write);
           }
           if (!write.taken) {
-            long now = System.nanoTime();
-            wait = turnIn(write, now);
+            long now = clock.nanos();
+            wait = waitOf(write, now);
             if (wait <= 0) {
               group = takeGroup(now);
             }
@@ -134,7 +148,7 @@ public final class GroupCommit {
   }
 
   /** How long until this caller should write, unless somebody else does first. */
-  private long turnIn(Write write, long now) {
+  private long waitOf(Write write, long now) {
     long left = write.queuedNanos + timeoutNanos - now;
     if (left <= 0) {
       remove(write);
@@ -145,25 +159,26 @@ public final class GroupCommit {
     if (writing >= poolSize) {
       return left;
     }
-    long turn;
-    if (write.behind) {
-      turn = write.queuedNanos + 2 * commitNanos - now;
-    } else if (pendingBytes >= LARGE_BYTES && (poolSize > 1 || pendingBytes >= MAX_GROUP_BYTES)) {
+    long wait;
+    if (write.background) {
+      wait = write.queuedNanos + 2 * commitNanos - now;
+    } else if (pendingBytes >= Tuning.GROUP_LARGE_BYTES
+        && (poolSize > 1 || pendingBytes >= Tuning.GROUP_MAX_BYTES)) {
       return 0;
     } else {
-      turn = pendingCallers >= expectedCallers ? 0 : gatherUntilNanos - now;
+      wait = pendingCallers >= expectedCallers ? 0 : gatherUntilNanos - now;
     }
     if (writing > 0) {
       // Two small commits cost more than one, so a second writer only passes one that is stuck.
-      turn = Math.max(turn, lastStartNanos + 4 * commitNanos + 2_000_000 - now);
+      wait = Math.max(wait, lastStartNanos + 4 * commitNanos + Tuning.GROUP_STUCK_NANOS - now);
     }
     // One timer is enough: whoever writes takes the others along.
-    return turn <= 0 || write.behind || write == firstCaller() ? turn : left;
+    return wait <= 0 || write.background || write == firstCaller() ? wait : left;
   }
 
   private @Nullable Write firstCaller() {
     for (Write write : pending) {
-      if (!write.behind) {
+      if (!write.background) {
         return write;
       }
     }
@@ -171,20 +186,20 @@ public final class GroupCommit {
   }
 
   private long gatherNanos() {
-    return Math.min(commitNanos, MAX_GATHER_NANOS);
+    return Math.min(commitNanos, Tuning.GROUP_GATHER_NANOS);
   }
 
   private void add(Write write) {
     Long returned = returnedNanos.get();
     write.straightBack = returned != null && write.queuedNanos - returned < gatherNanos();
     pending.add(write);
-    pendingCallers += write.behind ? 0 : 1;
+    pendingCallers += write.background ? 0 : 1;
     pendingBytes += write.bytes;
   }
 
   private void remove(Write write) {
     pending.remove(write);
-    pendingCallers -= write.behind ? 0 : 1;
+    pendingCallers -= write.background ? 0 : 1;
     pendingBytes -= write.bytes;
   }
 
@@ -192,7 +207,7 @@ public final class GroupCommit {
     List<Write> group = new ArrayList<>(pending.size());
     long bytes = 0;
     for (Write next = pending.peek();
-        next != null && (group.isEmpty() || bytes + next.bytes <= MAX_GROUP_BYTES);
+        next != null && (group.isEmpty() || bytes + next.bytes <= Tuning.GROUP_MAX_BYTES);
         next = pending.peek()) {
       remove(next);
       next.taken = true;
@@ -206,7 +221,7 @@ public final class GroupCommit {
   }
 
   private void lead(List<Write> group) {
-    long start = System.nanoTime();
+    long start = clock.nanos();
     try {
       writer.write(group);
     } catch (Error e) {
@@ -218,11 +233,11 @@ public final class GroupCommit {
       int returning = 0;
       long bytes = 0;
       for (Write write : group) {
-        served += write.behind ? 0 : 1;
+        served += write.background ? 0 : 1;
         returning += write.straightBack ? 1 : 0;
         bytes += write.bytes;
       }
-      long now = System.nanoTime();
+      long now = clock.nanos();
       lock.lock();
       try {
         writing--;
@@ -230,7 +245,8 @@ public final class GroupCommit {
         if (served > 0) {
           // Only a small commit's time is that of its sync.
           syncsSlowly =
-              bytes < LARGE_BYTES && Math.min(commitNanos, now - start) > MAX_GATHER_NANOS;
+              bytes < Tuning.GROUP_LARGE_BYTES
+                  && Math.min(commitNanos, now - start) > Tuning.GROUP_GATHER_NANOS;
         }
         expectedCallers = returning + pendingCallers;
         gatherUntilNanos = now + gatherNanos();

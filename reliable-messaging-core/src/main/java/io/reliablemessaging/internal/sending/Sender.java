@@ -2,12 +2,13 @@ package io.reliablemessaging.internal.sending;
 
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.message.Outgoing;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Inserts;
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.ClaimLostException;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.NewRow;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageFormatException;
@@ -17,42 +18,33 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.JmsException;
 
-/** The ways to store a send: at once, later, or as part of a Spring transaction. */
+/** Admits sends, and stores them now or later, each in the store of its queue. */
 public final class Sender implements AutoCloseable {
 
   /** The way into one store. */
-  public record Route(Database database, GroupCommit commits, FlowControl flow) {}
-
-  /** The way into non-persistent queues. */
-  public record Memory(
-      BiConsumer<List<Send>, List<? extends Acknowledgement>> writer, FlowControl flow) {}
+  public record Route(GroupCommit commits, FlowControl flow) {}
 
   private final Route durable;
-  private final @Nullable Memory memory;
-  private final @Nullable DataSource dataSource;
+  private final @Nullable Route memory;
   private final long maxMessageBytes;
   private final AsyncSends async;
-
   private volatile Consumer<Send> observer = send -> {};
 
   /** {@code memory} is there when some queue is not persistent. */
   public Sender(
       Route durable,
-      @Nullable Memory memory,
-      @Nullable DataSource dataSource,
-      ReliableMessagingSettings settings) {
+      @Nullable Route memory,
+      ReliableMessagingSettings settings,
+      Scheduler scheduler) {
     this.durable = durable;
     this.memory = memory;
-    this.dataSource = dataSource;
     this.maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
-    this.async = new AsyncSends(sends -> write(sends, List.of()), settings);
+    this.async = new AsyncSends(sends -> write(durable, sends, List.of()), settings, scheduler);
   }
 
   /** The observer sees each send once it has committed, and must not block. */
@@ -60,16 +52,8 @@ public final class Sender implements AutoCloseable {
     observer = newObserver;
   }
 
-  @Nullable DataSource dataSource() {
-    return dataSource;
-  }
-
-  Database database() {
-    return durable.database;
-  }
-
-  public @Nullable SpringTransaction currentTransaction() {
-    return SpringTransaction.current(this);
+  private Route route(QueueEntry queue) {
+    return queue.policy().persistent() ? durable : Objects.requireNonNull(memory);
   }
 
   /** Checks a message against the limits, and makes one send of it for each queue. */
@@ -84,11 +68,15 @@ public final class Sender implements AutoCloseable {
     List<Send> sends = new ArrayList<>(queues.size());
     try {
       for (QueueEntry queue : queues) {
-        NewRow row =
+        SharedTargets.Target target =
             queue.policy().kind() == QueueKind.SHARED_SEND
-                ? sharedRow(queue, message)
-                : row(queue, message, false);
-        sends.add(new Send(queue, row, flow(queue).admit(queue, size, mayBlock)));
+                ? durable.flow.sharedTargets().of(queue)
+                : null;
+        sends.add(
+            new Send(
+                queue,
+                newMessage(queue, target, message, false),
+                route(queue).flow.admit(queue, size, mayBlock)));
       }
     } catch (JMSException | RuntimeException | Error e) {
       sends.forEach(Send::release);
@@ -97,26 +85,23 @@ public final class Sender implements AutoCloseable {
     return sends;
   }
 
-  private NewRow sharedRow(QueueEntry queue, Outgoing message) throws JMSException {
-    SharedTargets.Target target = durable.flow.sharedTargets().of(queue);
-    Duration ownLife = queue.policy().timeToLive();
-    Duration life = ownLife != null ? ownLife : target.queue().policy().timeToLive();
-    return row(target.system(), target.queue(), life, message, false);
+  /** What is stored of a message that came by transfer. */
+  public static NewMessage transferred(QueueEntry queue, Outgoing message) {
+    return newMessage(queue, null, message, true);
   }
 
-  public static NewRow row(QueueEntry queue, Outgoing message, boolean transferred) {
-    return row(null, queue, queue.policy().timeToLive(), message, transferred);
-  }
-
-  private static NewRow row(
-      @Nullable String system,
+  private static NewMessage newMessage(
       QueueEntry queue,
-      @Nullable Duration queueLife,
+      SharedTargets.@Nullable Target target,
       Outgoing message,
       boolean transferred) {
+    QueueEntry holder = target == null ? queue : target.queue();
+    Duration ownLife = queue.policy().timeToLive();
+    Duration queueLife = ownLife != null ? ownLife : holder.policy().timeToLive();
     long life = message.timeToLiveMillis();
-    return new NewRow(
-        queue.id(),
+    return new NewMessage(
+        target == null ? null : target.system(),
+        holder.id(),
         message.priority(),
         message.delayMillis(),
         life == 0 && queueLife != null
@@ -125,83 +110,65 @@ public final class Sender implements AutoCloseable {
         message.groupId() == null ? 0 : Keys.of(message.groupId()),
         message.deduplicationId() == null
             ? null
-            : Keys.dedup(queue.id(), message.deduplicationId()),
+            : Keys.dedup(holder.id(), message.deduplicationId()),
         message.correlationId() == null ? 0 : Keys.of(message.correlationId()),
         transferred,
-        message.data(),
-        system,
-        1);
+        message.data());
   }
 
   /** Commits sends and acknowledgements together, after any asynchronous sends so far. */
-  public void store(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
+  public void store(List<Send> sends, List<Claim> acknowledged) {
+    List<Send> lasting = in(durable, sends, Send::queue);
     try {
-      storeInOrder(sends, acknowledgements);
+      if (!lasting.isEmpty()) {
+        flushAsync();
+      }
+      // The durable store goes first: it is the one that can fail.
+      write(durable, lasting, in(durable, acknowledged, Claim::queue));
+      try {
+        if (memory != null) {
+          write(memory, in(memory, sends, Send::queue), in(memory, acknowledged, Claim::queue));
+        }
+      } catch (RuntimeException | Error e) {
+        if (lasting.isEmpty()) {
+          throw e;
+        }
+        throw StoreException.of(e, true);
+      }
     } finally {
       sends.forEach(Send::release);
     }
   }
 
-  void storeInOrder(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
-    if (!sends.isEmpty() && sends.stream().anyMatch(send -> send.queue().policy().persistent())) {
-      flushAsync();
+  private <T> List<T> in(Route route, List<T> all, Function<T, QueueEntry> queue) {
+    if (memory == null || all.isEmpty()) {
+      return all;
     }
-    write(sends, acknowledgements);
+    List<T> chosen = new ArrayList<>(all);
+    chosen.removeIf(one -> queue.apply(one).policy().persistent() != route.equals(durable));
+    return chosen;
   }
 
-  /** The future fails with a JMSException. Its callbacks run on the writing thread. */
+  private void write(Route route, List<Send> sends, List<Claim> acknowledged) {
+    if (!sends.isEmpty() || !acknowledged.isEmpty()) {
+      route.commits.write(sends, acknowledged);
+      sends.forEach(observer);
+    }
+  }
+
+  /** For persistent queues. The future fails with a JMSException, on the writing thread. */
   public CompletableFuture<Void> storeLater(List<Send> sends) throws JMSException {
     return async.submit(sends);
   }
 
-  /** Stores sends to a non-persistent queue, which a database in trouble does not hold up. */
-  public void storeInMemory(List<Send> sends) {
-    try {
-      writeToMemory(sends, List.of());
-    } finally {
-      sends.forEach(Send::release);
-    }
-  }
-
-  /** Writes sends on the transaction's connection or, where that cannot be, after its commit. */
-  public void join(SpringTransaction transaction, List<Send> sends) {
-    // A publication's queues are all persistent, so one answer holds for all.
-    boolean joins = sends.get(0).queue().policy().persistent() && transaction.connection() != null;
-    long now = durable.database.now();
-    if (joins) {
-      try {
-        flushAsync();
-        List<NewRow> rows = sends.stream().map(Send::row).toList();
-        transaction.run(sql -> Inserts.insertUnclaimed(sql, rows, now));
-      } catch (RuntimeException | Error e) {
-        sends.forEach(Send::release);
-        throw e;
-      }
-    }
-    transaction.add(
-        new SpringTransaction.Part() {
-          @Override
-          public List<Send> held() {
-            return joins ? List.of() : sends;
-          }
-
-          @Override
-          public void committed() {
-            for (Send send : sends) {
-              send.release();
-              if (joins) {
-                send.queue().counters().sent().increment();
-                observer.accept(send);
-                durable.commits.arrivals().stored(send.queue(), send.row().dueAt(now));
-              }
-            }
-          }
-
-          @Override
-          public void rolledBack() {
-            sends.forEach(Send::release);
-          }
-        });
+  /**
+   * Says that the application's transaction has stored a send, which it appended at {@code now}.
+   */
+  public void storedByApplication(Send send, long now) {
+    send.release();
+    send.queue().counters().sent().increment();
+    observer.accept(send);
+    durable.commits.arrivals().stored(send.queue(), send.message().dueAt(now));
   }
 
   /** Waits until the asynchronous sends so far are stored. */
@@ -209,53 +176,6 @@ public final class Sender implements AutoCloseable {
     if (!async.flush()) {
       throw StoreException.unavailable("earlier asynchronous sends are still not stored");
     }
-  }
-
-  private void write(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
-    if (memory == null) {
-      writeDurably(sends, acknowledgements);
-      return;
-    }
-    // The durable store goes first: it is the one that can fail.
-    List<Send> durableSends = having(true, sends, Send::queue);
-    writeDurably(durableSends, having(true, acknowledgements, Acknowledgement::queue));
-    try {
-      writeToMemory(
-          having(false, sends, Send::queue),
-          having(false, acknowledgements, Acknowledgement::queue));
-    } catch (RuntimeException | Error e) {
-      if (durableSends.isEmpty()) {
-        throw e;
-      }
-      throw StoreException.of(e, true);
-    }
-  }
-
-  private static <T> List<T> having(
-      boolean persistent, List<? extends T> all, Function<T, QueueEntry> queue) {
-    List<T> chosen = new ArrayList<>();
-    for (T one : all) {
-      if (queue.apply(one).policy().persistent() == persistent) {
-        chosen.add(one);
-      }
-    }
-    return chosen;
-  }
-
-  private void writeDurably(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
-    if (!sends.isEmpty() || !acknowledgements.isEmpty()) {
-      durable.commits.write(sends, acknowledgements);
-      sends.forEach(observer);
-    }
-  }
-
-  private void writeToMemory(List<Send> sends, List<? extends Acknowledgement> acknowledgements) {
-    Objects.requireNonNull(memory).writer.accept(sends, acknowledgements);
-    sends.forEach(observer);
-  }
-
-  private FlowControl flow(QueueEntry queue) {
-    return queue.policy().persistent() ? durable.flow : Objects.requireNonNull(memory).flow;
   }
 
   /** A failure to store, for a caller of the Jakarta Messaging API. */
@@ -282,7 +202,6 @@ public final class Sender implements AutoCloseable {
     if (memory != null) {
       memory.flow.close();
     }
-
     async.close();
   }
 }

@@ -2,25 +2,22 @@ package io.reliablemessaging.internal.sending;
 
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.policy.QueuePolicy;
-import io.reliablemessaging.internal.store.Database;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.OtherSystem;
-import io.reliablemessaging.internal.store.QueueRow;
-import io.reliablemessaging.internal.store.Queues;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.QueueStore;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.Usages;
 import jakarta.jms.InvalidDestinationException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** What this node knows of the other systems' queues that its shared-send queues lead to. */
 final class SharedTargets {
-
-  /** A pause or a change of limits takes this long to reach a sender, as it does between nodes. */
-  private static final long FRESH_NANOS = 250_000_000;
 
   /** Only what the other system has stored counts, never this node's own defaults. */
   private static final QueuePolicies STORED_ONLY =
@@ -29,11 +26,15 @@ final class SharedTargets {
   /** A shared-receive queue as it was when it was last read. */
   record Target(String system, QueueEntry queue, Allowance allowance, long readNanos) {}
 
-  private final Database database;
+  private final MessageStore messages;
+  private final QueueStore queues;
+  private final Clock clock;
   private final Map<QueuePolicy.Target, Target> known = new ConcurrentHashMap<>();
 
-  SharedTargets(Database database) {
-    this.database = database;
+  SharedTargets(MessageStore messages, QueueStore queues, Clock clock) {
+    this.messages = messages;
+    this.queues = queues;
+    this.clock = clock;
   }
 
   /** Reads on the provider's own connection, so that a refusal leaves a transaction usable. */
@@ -43,43 +44,36 @@ final class SharedTargets {
       throw refusal(queue, "it has no target.system.");
     }
     Target target = known.get(address);
-    if (target == null || System.nanoTime() - target.readNanos > FRESH_NANOS) {
+    if (target == null || clock.nanos() - target.readNanos > Tuning.CATALOG_INTERVAL.toNanos()) {
       String system = address.system();
       QueueEntry found = read(queue, system, address.queue());
       long id = found.id();
-      var fresh =
-          new Allowance(
-              () ->
-                  database.readPatiently(
-                      sql -> Usages.ofQueue(OtherSystem.tables(sql, system), id)));
+      var fresh = new Allowance(() -> messages.usage(system, id), clock);
       target =
           known.compute(
               address,
               (key, last) ->
-                  new Target(
-                      system, found, last == null ? fresh : last.allowance, System.nanoTime()));
+                  new Target(system, found, last == null ? fresh : last.allowance, clock.nanos()));
     }
     return target;
   }
 
   private QueueEntry read(QueueEntry queue, String system, String name)
       throws InvalidDestinationException {
-    if (database.isExclusive()) {
+    if (messages.isExclusive()) {
       throw refusal(
           queue,
           "the embedded store is not shared. Give both systems one database, or use a transfer queue.");
     }
-    QueueRow row;
+    QueueDefinition stored;
     try {
-      if (!database.read(sql -> OtherSystem.isCompatible(OtherSystem.tables(sql, system)))) {
+      if (!queues.isCompatible(system)) {
         throw refusal(
             queue,
             "the schema of system '%s' is not compatible with this release. Upgrade the older of the two applications."
                 .formatted(system));
       }
-      row =
-          database.lookUp(
-              sql -> Queues.findExisting(OtherSystem.tables(sql, system), Keys.of(name)));
+      stored = queues.findIn(system, Keys.of(name));
     } catch (StoreException e) {
       if (e.isUnavailable() || e.isTimeout()) {
         throw e;
@@ -90,7 +84,9 @@ final class SharedTargets {
               .formatted(system, e.getMessage()));
     }
     QueueEntry found =
-        row == null ? null : new QueueEntry(row, STORED_ONLY.resolve(name, row.settings()));
+        stored == null
+            ? null
+            : new QueueEntry(stored, STORED_ONLY.resolve(name, stored.settings()));
     if (found == null || found.policy().kind() != QueueKind.SHARED_RECEIVE) {
       throw refusal(
           queue,

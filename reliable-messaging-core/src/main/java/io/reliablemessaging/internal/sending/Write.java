@@ -1,5 +1,8 @@
 package io.reliablemessaging.internal.sending;
 
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.Outcome;
+import io.reliablemessaging.internal.store.Settlement;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -7,19 +10,19 @@ import org.jspecify.annotations.Nullable;
 final class Write {
 
   final List<Send> sends;
-  final List<? extends Acknowledgement> acknowledgements;
+  final List<Claim> acknowledged;
 
-  /** Nobody is held up by this write, and a message that it no longer holds does not fail it. */
-  final boolean behind;
+  /** Nobody waits for this write, and a message that it no longer holds does not fail it. */
+  final boolean background;
 
   final Thread caller = Thread.currentThread();
-  final long queuedNanos = System.nanoTime();
   final long bytes;
 
-  /** Guarded by the group commit's lock. */
+  // Guarded by the group commit's lock.
+  long queuedNanos;
   boolean taken;
 
-  /** Whether the caller came right after its last write. Set before the write can be taken. */
+  /** Whether the caller came right after its last write. */
   boolean straightBack;
 
   /** Published by {@link #done}. */
@@ -30,14 +33,18 @@ final class Write {
 
   volatile boolean done;
 
-  Write(List<Send> sends, List<? extends Acknowledgement> acknowledgements, boolean behind) {
+  Write(List<Send> sends, List<Claim> acknowledged, boolean background) {
     this.sends = sends;
-    this.acknowledgements = acknowledgements;
-    this.behind = behind;
+    this.acknowledged = acknowledged;
+    this.background = background;
     long sum = 0;
     for (Send send : sends) {
       sum += send.size();
     }
     this.bytes = sum;
+  }
+
+  Settlement settlement() {
+    return new Settlement(acknowledged, Outcome.ACKNOWLEDGE, !background);
   }
 }

@@ -1,7 +1,4 @@
-/**
- * Internal. Stores sends: group commit, asynchronous sends, joining Spring's transactions, and flow
- * control.
- */
+/** The one way in for a send: it is admitted, and then shares a commit of the provider's own. */
 @NullMarked
 package io.reliablemessaging.internal.sending;
 

@@ -2,32 +2,29 @@ package io.reliablemessaging.internal.store;
 
 import java.util.List;
 
-/**
- * Where a message is in its life. The ordinal is stored. One index orders all messages by state,
- * queue, place and id, and the state says what the place means.
- */
+/** Where a message is in its life. The ordinal is stored. */
 public enum State {
-  /** Free to claim. The place is a {@link Places rank}. */
+  /** Free to claim. */
   READY,
-  /** Sent with a delay. The place is the time it is due. */
+  /** Sent with a delay. */
   DELAYED,
-  /** Waiting for a redelivery. The place is the time it is due. */
+  /** Waiting for a redelivery. */
   RETRYING,
-  /** Behind another message of its group. The place is the group's key. */
+  /** Waiting for an earlier message of its group. */
   PARKED,
-  /** Held by a node. The place is the node's id. */
+  /** Held by a node. */
   CLAIMED,
-  /** Acknowledged and delete-pending. The place is the time of the acknowledgement. */
+  /** Acknowledged and delete-pending. */
   DELIVERED;
 
   private static final List<State> BY_CODE = List.of(values());
 
-  static State of(int code) {
+  public static State of(int code) {
     return BY_CODE.get(code);
   }
 
   @SuppressWarnings("EnumOrdinal")
-  int code() {
+  public int code() {
     return ordinal();
   }
 }

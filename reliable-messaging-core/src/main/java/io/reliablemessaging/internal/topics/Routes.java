@@ -1,15 +1,15 @@
 package io.reliablemessaging.internal.topics;
 
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.catalog.Catalog;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.maintenance.Restoration;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.policy.QueueNames;
 import io.reliablemessaging.internal.selector.Selector;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.QueueRow;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
@@ -45,16 +45,18 @@ final class Routes {
   /** Publishers that arrive while the list is being read wait for that one read. */
   private record Listing(long changes, long beganNanos, CompletableFuture<List<Route>> routes) {}
 
-  private final Database database;
+  private final boolean exclusive;
+  private final Clock clock;
   private final Catalog catalog;
   private final Restoration restoration;
   private final Map<String, Listing> listings = new ConcurrentHashMap<>();
   private final AtomicLong changes = new AtomicLong();
 
-  Routes(Database database, Catalog catalog, Restoration restoration) {
-    this.restoration = restoration;
-    this.database = database;
-    this.catalog = catalog;
+  Routes(Engine engine) {
+    this.exclusive = engine.store().messages().isExclusive();
+    this.clock = engine.clock();
+    this.catalog = engine.catalog();
+    this.restoration = engine.restoration();
   }
 
   static void checkName(RmDestination topic) throws InvalidDestinationException {
@@ -90,17 +92,17 @@ final class Routes {
   /** Returns once every later publish, on any node, sees what has been committed until now. */
   void announce() {
     changes.incrementAndGet();
-    if (!database.isExclusive()) {
+    if (!exclusive) {
       // The extra millisecond covers clocks that run at slightly different rates.
-      long end = System.nanoTime() + FRESH_NANOS + TimeUnit.MILLISECONDS.toNanos(1);
-      for (long left = FRESH_NANOS; left > 0; left = end - System.nanoTime()) {
+      long end = clock.nanos() + FRESH_NANOS + TimeUnit.MILLISECONDS.toNanos(1);
+      for (long left = FRESH_NANOS; left > 0; left = end - clock.nanos()) {
         LockSupport.parkNanos(left);
       }
     }
   }
 
   private List<Route> routes(RmDestination topic) throws JMSException {
-    long began = System.nanoTime();
+    long began = clock.nanos();
     long seenChanges = changes.get();
     Listing listing = listings.get(topic.name());
     if (listing == null || !isFresh(listing, seenChanges, began)) {
@@ -117,7 +119,7 @@ final class Routes {
 
   private boolean isFresh(Listing listing, long seenChanges, long nanos) {
     return listing.changes >= seenChanges
-        && (database.isExclusive() || nanos - listing.beganNanos < FRESH_NANOS)
+        && (exclusive || nanos - listing.beganNanos < FRESH_NANOS)
         && !listing.routes.isCompletedExceptionally();
   }
 
@@ -152,10 +154,10 @@ final class Routes {
       }
     }
     List<Route> routes = new ArrayList<>();
-    for (QueueRow row : restoration.subscriptions(topic)) {
-      QueueRow.Subscription subscription = Objects.requireNonNull(row.subscription());
-      QueueEntry queue = catalog.remember(row);
-      Route route = known.get(row.id());
+    for (QueueDefinition stored : restoration.subscriptions(topic)) {
+      QueueDefinition.Subscription subscription = Objects.requireNonNull(stored.subscription());
+      QueueEntry queue = catalog.remember(stored);
+      Route route = known.get(stored.id());
       routes.add(
           route != null
               ? route

@@ -3,7 +3,7 @@ package io.reliablemessaging.internal.topics;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.QueueRow;
+import io.reliablemessaging.internal.store.QueueDefinition;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
@@ -63,8 +63,8 @@ public record SubscriptionRequest(
     return nameKey(type.isDurable(), clientId, name == null ? UUID.randomUUID().toString() : name);
   }
 
-  QueueRow.Subscription definition() {
-    return new QueueRow.Subscription(
+  QueueDefinition.Subscription definition() {
+    return new QueueDefinition.Subscription(
         topic.name(), selector == null ? null : selector.text(), ignoredOrigin, type.isDurable());
   }
 

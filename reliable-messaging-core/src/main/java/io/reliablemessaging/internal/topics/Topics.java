@@ -1,11 +1,11 @@
 package io.reliablemessaging.internal.topics;
 
 import io.reliablemessaging.internal.catalog.Catalog;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.QueueEntry;
 import jakarta.jms.InvalidClientIDException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
@@ -24,7 +24,7 @@ public final class Topics {
 
   private final Catalog catalog;
   private final Routes routes;
-  private final Holds holds;
+  private final Presences presences;
 
   /** Subscriptions that every publisher is known to see, so that joining one costs no wait. */
   private final Set<QueueEntry> announced =
@@ -32,9 +32,9 @@ public final class Topics {
 
   public Topics(Engine engine) {
     this.catalog = engine.catalog();
-    this.routes = new Routes(engine.durable().database(), catalog, engine.restoration());
-    this.holds = new Holds(engine);
-    holds.start();
+    this.routes = new Routes(engine);
+    this.presences = new Presences(engine);
+    presences.start();
   }
 
   /** The queues of the subscriptions that take this message. */
@@ -44,39 +44,39 @@ public final class Topics {
   }
 
   /** Every publish that begins after this returns, on any node, reaches the subscription. */
-  public Hold subscribe(SubscriptionRequest request, Consumer<JMSException> onLoss)
+  public Presence subscribe(SubscriptionRequest request, Consumer<JMSException> onLoss)
       throws JMSException {
     request.check();
     routes.requireUsable(request.topic());
-    Hold hold =
-        holds.acquire(
-            turn -> turn.subscribe(request),
-            row -> new Hold(holds, row.id(), catalog.remember(row), onLoss));
-    if (!announced.contains(hold.queue())) {
+    Presence presence =
+        presences.acquire(
+            rules -> rules.subscribe(request),
+            queue -> new Presence(presences, queue.id(), catalog.remember(queue), onLoss));
+    if (!announced.contains(presence.queue())) {
       routes.announce();
-      announced.add(hold.queue());
+      announced.add(presence.queue());
     }
-    return hold;
+    return presence;
   }
 
   public void unsubscribe(@Nullable String clientId, @Nullable String name) throws JMSException {
     if (name == null) {
       throw new InvalidDestinationException("The subscription name is null");
     }
-    holds.change(turn -> turn.unsubscribe(clientId, name));
+    presences.change(rules -> rules.unsubscribe(clientId, name));
   }
 
-  public Hold holdClientId(@Nullable String clientId, Consumer<JMSException> onLoss)
+  public Presence takeClientId(@Nullable String clientId, Consumer<JMSException> onLoss)
       throws JMSException {
     if (clientId == null || clientId.isEmpty()) {
       throw new InvalidClientIDException("A client id must not be empty");
     }
     // No queue's name has a question mark, so this is no queue's key.
     long key = Keys.of("client?" + clientId);
-    return holds.acquireClientId(key, clientId, onLoss);
+    return presences.acquireClientId(key, clientId, onLoss);
   }
 
   public void close() {
-    holds.close();
+    presences.close();
   }
 }

@@ -3,13 +3,19 @@ package io.reliablemessaging.internal.transfer;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.internal.background.Alarm;
-import io.reliablemessaging.internal.background.Threads;
-import io.reliablemessaging.internal.catalog.QueueEntry;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.delivery.Consumers;
 import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.StoredMessage;
+import io.reliablemessaging.internal.store.TransferStore;
+import io.reliablemessaging.internal.store.TransferStore.Outbox;
+import io.reliablemessaging.internal.store.TransferStore.Superseded;
 import io.reliablemessaging.internal.transfer.Reply.Outcome;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -40,16 +46,18 @@ final class Forwarder {
   private static final int QUIET_SETBACKS = 5;
 
   private final QueueEntry queue;
-  private final Consumers node;
-  private final Link link;
+  private final TransferStore store;
+  private final Consumers consumers;
+  private final Clock clock;
+  private final TargetClient client;
   private final Alarm alarm;
   private final Thread thread;
   private volatile boolean woken = true;
   private volatile boolean stopped;
 
   private @Nullable Outbox outbox;
-  private long inTouchUntil = System.nanoTime();
-  private long numberedNanos = inTouchUntil;
+  private long inTouchUntil;
+  private long numberedNanos;
   private int setbacks;
 
   /** Whether the target has yet to learn that its last answer arrived. */
@@ -63,12 +71,16 @@ final class Forwarder {
   /** The id of a message that something on the way has refused by its size. */
   private long tooLarge;
 
-  Forwarder(QueueEntry queue, Consumers node, Link link) {
+  Forwarder(QueueEntry queue, TransferStore store, Consumers consumers, TargetClient client) {
+    this.store = store;
+    this.clock = consumers.clock();
+    this.inTouchUntil = clock.nanos();
+    this.numberedNanos = inTouchUntil;
     this.queue = queue;
-    this.node = node;
-    this.link = link;
+    this.consumers = consumers;
+    this.client = client;
     this.alarm = new Alarm(log, "Forwarding queue " + queue);
-    this.thread = Threads.start("transfer", this::run);
+    this.thread = Scheduler.start("transfer", this::run);
   }
 
   void wake() {
@@ -107,21 +119,22 @@ final class Forwarder {
       rest(PAUSED_NANOS);
       return;
     }
-    if (outbox == null || outbox.owner() != node.lease().owner()) {
-      inTouchUntil = System.nanoTime();
-      outbox = Outbox.open(queue, node);
+    if (outbox == null || outbox.owner() != consumers.lease().owner()) {
+      inTouchUntil = clock.nanos();
+      outbox =
+          store.open(queue, consumers.lease().owner(), Request.MAX_ENTRIES, Request.MAX_DATA_BYTES);
     }
     Outbox box = outbox;
     if (box == null) {
       alarm.clear();
       rest(STANDBY_NANOS);
-    } else if (!box.unconfirmed().isEmpty()) {
+    } else if (!box.sent().unconfirmed().isEmpty()) {
       send(box, target.queue());
     } else if (!woken && !box.hasBacklog()) {
       if (owesReceipt && !isInTouch()) {
         // Lets the target forget the stream in time, should nothing more ever come.
         owesReceipt = false;
-        link.exchange(box.request(target.queue(), List.of()));
+        client.exchange(request(box.sent(), target.queue(), List.of()));
       } else {
         LockSupport.parkNanos(this, STANDBY_NANOS);
       }
@@ -130,34 +143,41 @@ final class Forwarder {
     } else {
       // Messages stay pending, free to expire or be purged, while the target is away.
       woken = false;
-      accept(box, link.exchange(box.request(target.queue(), List.of())));
+      accept(box, client.exchange(request(box.sent(), target.queue(), List.of())));
     }
   }
 
   private boolean mayForward() {
     return queue.policy().kind() == QueueKind.TRANSFER
         && !queue.isPaused(QueueFlow.TRANSFER_OUT)
-        && node.lease().isValid();
+        && consumers.lease().isValid();
   }
 
   private boolean isInTouch() {
-    return inTouchUntil - System.nanoTime() > 0;
+    return inTouchUntil - clock.nanos() > 0;
   }
 
   /** After a failure an empty request goes first: the last one may have arrived after all. */
   private void send(Outbox box, String targetQueue) throws IOException, InterruptedException {
-    List<Numbered> messages =
-        box.unconfirmed().subList(0, isInTouch() ? Math.min(window, box.unconfirmed().size()) : 0);
-    long now = node.database().now();
+    List<? extends StoredMessage> messages =
+        box.sent()
+            .unconfirmed()
+            .subList(0, isInTouch() ? Math.min(window, box.sent().unconfirmed().size()) : 0);
+    long now = consumers.store().now();
     List<Request.Entry> entries = new ArrayList<>(messages.size());
-    for (Numbered message : messages) {
-      boolean fits = message.data().length <= largest && message.id() != tooLarge;
-      entries.add(fits ? message.entry(now) : Request.Entry.WITHDRAWN);
+    for (StoredMessage message : messages) {
+      byte[] data = message.data();
+      // One that has expired meanwhile still goes, since it may have arrived, and expires there.
+      long life = message.expiresAt() == 0 ? 0 : Math.max(1, message.expiresAt() - now);
+      entries.add(
+          data != null && data.length <= largest && message.id() != tooLarge
+              ? new Request.Entry(Math.max(0, now - message.sentAt()), life, data)
+              : Request.Entry.WITHDRAWN);
     }
     try {
-      accept(box, link.exchange(box.request(targetQueue, entries)));
+      accept(box, client.exchange(request(box.sent(), targetQueue, entries)));
     } catch (IOException e) {
-      boolean bySize = e instanceof Link.Rejected rejected && rejected.status == 413;
+      boolean bySize = e instanceof TargetClient.Rejected rejected && rejected.status == 413;
       if (bySize && messages.size() > 1) {
         window = messages.size() / 2;
         return;
@@ -174,17 +194,22 @@ final class Forwarder {
     }
   }
 
+  private static Request request(
+      TransferStore.Sent sent, String queue, List<Request.Entry> entries) {
+    return new Request(queue, sent.stream(), sent.batch(), sent.confirmed() + 1, entries);
+  }
+
   private void accept(Outbox box, Reply reply) throws IOException {
-    long count = reply.reached() - box.confirmed();
+    long count = reply.reached() - box.sent().confirmed();
     if (reply.outcome() == Outcome.BEHIND
         || reply.outcome() == Outcome.AHEAD
         || count < 0
-        || count > box.unconfirmed().size()) {
+        || count > box.sent().unconfirmed().size()) {
       startNewStream(box, count);
       return;
     }
     largest = reply.largest();
-    inTouchUntil = System.nanoTime() + (reply.outcome() == Outcome.PAUSED ? 0 : IN_TOUCH_NANOS);
+    inTouchUntil = clock.nanos() + (reply.outcome() == Outcome.PAUSED ? 0 : IN_TOUCH_NANOS);
     if (count > 0) {
       owesReceipt = true;
       setbacks = 0;
@@ -203,20 +228,22 @@ final class Forwarder {
   }
 
   private void advance(Outbox box, int count, Map<Long, Reply.Refusal> refusals, boolean open) {
-    boolean refills = open && count == box.unconfirmed().size();
+    boolean refills = open && count == box.sent().unconfirmed().size();
     if (refills) {
       if (count > 1 && !box.hasBacklog()) {
-        rest(numberedNanos + SPACING_NANOS - System.nanoTime());
+        rest(numberedNanos + SPACING_NANOS - clock.nanos());
       }
       woken = false;
-      numberedNanos = System.nanoTime();
+      numberedNanos = clock.nanos();
     }
-    box.advance(count, refusals, refills && mayForward());
+    Map<Long, String> errors = new HashMap<>();
+    refusals.forEach((position, refusal) -> errors.put(position, refusal.explanation));
+    box.advance(count, errors, refills && mayForward());
   }
 
   /** Only a node whose view is still current gets past the commit, and so reports. */
   private void startNewStream(Outbox box, long difference) throws IOException {
-    long reached = box.confirmed() + difference;
+    long reached = box.sent().confirmed() + difference;
     box.startNewStream();
     log.error(
         difference < 0
@@ -229,7 +256,7 @@ final class Forwarder {
   }
 
   private void fail(Throwable cause) {
-    inTouchUntil = System.nanoTime();
+    inTouchUntil = clock.nanos();
     backOff(cause, MAX_RETRY_NANOS);
   }
 
@@ -245,8 +272,8 @@ final class Forwarder {
 
   /** New messages do not cut this short. */
   private void rest(long nanos) {
-    long end = System.nanoTime() + nanos;
-    for (long left = nanos; left > 0 && !stopped; left = end - System.nanoTime()) {
+    long end = clock.nanos() + nanos;
+    for (long left = nanos; left > 0 && !stopped; left = end - clock.nanos()) {
       LockSupport.parkNanos(this, left);
     }
   }

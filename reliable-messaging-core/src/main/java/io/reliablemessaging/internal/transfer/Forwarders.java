@@ -1,9 +1,10 @@
 package io.reliablemessaging.internal.transfer;
 
 import io.reliablemessaging.internal.catalog.Catalog;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.delivery.Consumers;
 import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.TransferStore;
 import java.net.http.HttpClient;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,14 +14,16 @@ import org.jspecify.annotations.Nullable;
 public final class Forwarders {
 
   private final Catalog catalog;
-  private final Consumers node;
+  private final TransferStore store;
+  private final Consumers consumers;
   private final Map<QueueEntry, Forwarder> running = new HashMap<>();
   private @Nullable HttpClient client;
   private boolean stopped;
 
-  public Forwarders(Catalog catalog, Consumers node) {
+  public Forwarders(Catalog catalog, TransferStore store, Consumers consumers) {
+    this.store = store;
     this.catalog = catalog;
-    this.node = node;
+    this.consumers = consumers;
   }
 
   /** Starts those of the queues known so far. Never reads the store. */
@@ -35,11 +38,13 @@ public final class Forwarders {
         continue;
       }
       if (client == null) {
-        client = Link.newClient();
+        client = TargetClient.newClient();
       }
-      var forwarder = new Forwarder(queue, node, new Link(client, target.url(), target.token()));
+      var forwarder =
+          new Forwarder(
+              queue, store, consumers, new TargetClient(client, target.url(), target.token()));
       running.put(queue, forwarder);
-      node.watch(queue, forwarder::wake);
+      consumers.watch(queue, forwarder::wake);
     }
   }
 

@@ -2,7 +2,6 @@ package io.reliablemessaging.internal.transfer;
 
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.internal.catalog.Catalog;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.message.DeliveryFacts;
 import io.reliablemessaging.internal.message.MessageCodec;
 import io.reliablemessaging.internal.message.Outgoing;
@@ -15,8 +14,10 @@ import io.reliablemessaging.internal.sending.FlowControl;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.NewRow;
-import io.reliablemessaging.internal.store.ReceivedStream;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.TransferStore;
+import io.reliablemessaging.internal.store.TransferStore.Received;
 import io.reliablemessaging.internal.transfer.Reply.Outcome;
 import io.reliablemessaging.internal.transfer.Reply.Refusal;
 import jakarta.jms.InvalidDestinationException;
@@ -26,7 +27,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -42,10 +42,12 @@ final class Intake {
   private static final DeliveryFacts NO_FACTS = new DeliveryFacts(1, 0, null, null, null);
 
   private final Catalog catalog;
+  private final TransferStore store;
   private final Sender.Route route;
   private final long maxMessageBytes;
 
-  Intake(Catalog catalog, Sender.Route route, long maxMessageBytes) {
+  Intake(Catalog catalog, TransferStore store, Sender.Route route, long maxMessageBytes) {
+    this.store = store;
     this.catalog = catalog;
     this.route = route;
     this.maxMessageBytes = maxMessageBytes;
@@ -54,12 +56,7 @@ final class Intake {
   Reply take(Request request) throws InvalidDestinationException {
     QueueEntry queue = accepting(request.queue());
     long largest = Math.min(maxMessageBytes, route.flow().largest(queue));
-    // Not a plain read: on H2, what it finds may not be synced yet.
-    ReceivedStream known =
-        route
-            .database()
-            .statement(sql -> Optional.ofNullable(ReceivedStream.find(sql, request.stream())))
-            .orElse(null);
+    Received known = store.received(request.stream());
     long from = known == null ? 0 : known.reached();
     Map<Long, Refusal> refusals = new HashMap<>();
     if (request.first() > from + 1) {
@@ -74,7 +71,7 @@ final class Intake {
       return new Reply(Outcome.AHEAD, from, largest, refusals);
     }
     if (known != null && request.first() == from + 1 && request.entries().isEmpty()) {
-      route.database().statement(sql -> known.settle(sql, route.database().now()));
+      store.confirm(known);
     }
     if (queue.isPaused(QueueFlow.TRANSFER_IN)) {
       return new Reply(Outcome.PAUSED, from, largest, refusals);
@@ -83,10 +80,8 @@ final class Intake {
     try {
       long reached = admit(request, from, queue, largest, sends, refusals);
       if (reached > from) {
-        store(
-            sends,
-            new ReceivedStream(request.stream(), reached, request.batch(), Reply.encode(refusals)),
-            from);
+        var next = new Received(request.stream(), reached, request.batch(), Reply.encode(refusals));
+        route.commits().writeAlone(sends, batch -> store.receive(batch, next, from));
       }
       boolean all = reached >= request.first() + request.entries().size() - 1;
       return new Reply(all ? Outcome.OPEN : Outcome.FULL, reached, largest, refusals);
@@ -99,7 +94,7 @@ final class Intake {
   static String unlessForgotten(long reached) {
     return reached == 0
         ? " If nothing was transferred for %d days, none is missing: the position was forgotten."
-            .formatted(ReceivedStream.KEPT_DAYS)
+            .formatted(TransferStore.KEPT_DAYS)
         : "";
   }
 
@@ -129,15 +124,15 @@ final class Intake {
       Request.Entry entry = request.entries().get((int) i);
       int size = entry.data().length;
       boolean fits = size > 0 && size <= largest;
-      NewRow row = fits ? row(queue, entry) : null;
-      if (row == null) {
+      NewMessage sent = fits ? read(queue, entry) : null;
+      if (sent == null) {
         refusals.put(reached + 1, fits ? Refusal.UNREADABLE : Refusal.TOO_LARGE);
       } else {
-        FlowControl.Admission room = route.flow().tryReserve(queue, size);
+        FlowControl.Reservation room = route.flow().tryReserve(queue, size);
         if (room == null) {
           break;
         }
-        sends.add(new Send(queue, row, room));
+        sends.add(new Send(queue, sent, room));
       }
       reached++;
     }
@@ -145,30 +140,17 @@ final class Intake {
   }
 
   /** Null if the entry is not a message. */
-  private static @Nullable NewRow row(QueueEntry queue, Request.Entry entry) {
+  private static @Nullable NewMessage read(QueueEntry queue, Request.Entry entry) {
     try {
       RmMessage message = MessageCodec.decode(entry.data(), NO_FACTS, NO_CLASSES);
       long delay = message.getJMSDeliveryTime() - message.getJMSTimestamp() - entry.ageMillis();
       var outgoing =
           Outgoing.transferred(
               message, new RmQueue(queue.name()), entry.data(), delay, entry.lifeMillis());
-      return Sender.row(queue, outgoing, true);
+      return Sender.transferred(queue, outgoing);
     } catch (UnreadableMessageException | JMSException e) {
       log.debug("A transferred message is refused", e);
       return null;
     }
-  }
-
-  private void store(List<Send> sends, ReceivedStream stream, long from) {
-    route
-        .commits()
-        .writeAlone(
-            sends,
-            sql -> {
-              if (!stream.advance(sql, from, route.database().now())) {
-                throw new Superseded();
-              }
-              return 0;
-            });
   }
 }

@@ -5,6 +5,8 @@ import io.reliablemessaging.internal.background.Alarm;
 import io.reliablemessaging.internal.catalog.Catalog;
 import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.TransferStore;
+import io.reliablemessaging.internal.store.TransferStore.Superseded;
 import jakarta.jms.InvalidDestinationException;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
@@ -48,7 +50,11 @@ public final class TransferEndpoint {
   private final Intake intake;
   private final Alarm alarm = new Alarm(log, "Storing transferred messages");
 
-  public TransferEndpoint(Catalog catalog, Sender.Route route, ReliableMessagingSettings settings) {
+  public TransferEndpoint(
+      Catalog catalog,
+      TransferStore store,
+      Sender.Route route,
+      ReliableMessagingSettings settings) {
     long maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
     this.tokens =
         settings.getTransfer().getTokens().stream()
@@ -57,7 +63,7 @@ public final class TransferEndpoint {
     this.maxRequestBytes =
         Math.toIntExact(
             Math.max(maxMessageBytes, Request.MAX_DATA_BYTES) + Request.MAX_FRAMING_BYTES);
-    this.intake = new Intake(catalog, route, maxMessageBytes);
+    this.intake = new Intake(catalog, store, route, maxMessageBytes);
   }
 
   /** Without tokens there must be no such route. */

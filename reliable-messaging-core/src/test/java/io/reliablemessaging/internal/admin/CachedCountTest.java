@@ -5,14 +5,18 @@ import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.internal.admin.CachedCount.Budget;
 import io.reliablemessaging.internal.admin.CachedCount.Counted;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Scheduler;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class CachedCountTest {
 
-  private final Recounts recounts = new Recounts(new AtomicLong()::incrementAndGet);
+  @AutoClose private final Scheduler scheduler = new Scheduler(Clock.system());
+  private final Recounts recounts = new Recounts(scheduler, new AtomicLong()::incrementAndGet);
   private final Thread caller = Thread.currentThread();
   private final AtomicInteger backlog = new AtomicInteger();
   private final AtomicLong readByCaller = new AtomicLong();
@@ -46,10 +50,10 @@ class CachedCountTest {
     backlog.set(5_000_000);
 
     assertThat(count.get(new Budget()))
-        .isEqualTo(new Counted<>(CachedCount.CALLER_ROWS, empty.at(), false));
+        .isEqualTo(new Counted<>(CachedCount.CALLER_READS, empty.at(), false));
     await().pollInSameThread().until(() -> count.get(new Budget()).value() == 5_000_000);
 
-    assertThat(readByCaller).hasValue(CachedCount.CALLER_ROWS);
+    assertThat(readByCaller).hasValue(CachedCount.CALLER_READS);
   }
 
   @Test
@@ -58,10 +62,10 @@ class CachedCountTest {
 
     assertThat(count.get(new Budget()))
         .extracting(Counted::value, Counted::cutShort)
-        .containsExactly(CachedCount.CALLER_ROWS, true);
+        .containsExactly(CachedCount.CALLER_READS, true);
     await().pollInSameThread().until(() -> !count.get(new Budget()).cutShort());
     assertThat(count.get(new Budget()).value()).isEqualTo(5_000_000);
-    assertThat(readByCaller).hasValue(CachedCount.CALLER_ROWS);
+    assertThat(readByCaller).hasValue(CachedCount.CALLER_READS);
   }
 
   @Test

@@ -22,6 +22,7 @@ import io.reliablemessaging.internal.delivery.Failure;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.TestNodes;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
+import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSException;
 import jakarta.jms.TextMessage;
@@ -261,7 +262,7 @@ class QueueAdminTest {
   @Test
   @Tag("soak")
   void aBacklogTooLargeForACallerIsCountedInTheBackground() throws JMSException {
-    int size = CachedCount.CALLER_ROWS + 10_000;
+    int size = CachedCount.CALLER_READS + 10_000;
     fill(engine, "backlog", 1);
     status("backlog");
     fill(engine, "backlog", size - 1);
@@ -278,7 +279,8 @@ class QueueAdminTest {
   /** Makes the next message a dead letter, and returns its id. */
   private static String fail(Client client, String error) throws JMSException {
     String id = client.receive().getJMSMessageID();
-    client.work.failWith(Failure.deadLetter("max-deliveries", new IllegalStateException(error)));
+    client.work.failWith(
+        Failure.deadLetter(DeadReason.MAX_DELIVERIES, new IllegalStateException(error)));
     client.work.rollback();
     await().until(() -> !admin.messages("DLQ", byMessageId(id), null, 1).messages().isEmpty());
     return id;

@@ -16,8 +16,9 @@ import io.reliablemessaging.internal.engine.TestNodes.Client;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.LockedRows;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSException;
 import jakarta.jms.TextMessage;
@@ -240,12 +241,10 @@ class BundlesTest {
   }
 
   private static int rows(String queue, State state) {
-    return engine
-        .durable()
-        .database()
-        .transaction(
-            sql ->
-                LockedRows.lock(sql, state, Keys.of(queue), Long.MIN_VALUE, Long.MAX_VALUE, 1000))
+    return RowProbe.table(engine)
+        .use(
+            Table.Mode.TRANSACTION,
+            rows -> rows.lockRange(state, Keys.of(queue), Long.MIN_VALUE, Long.MAX_VALUE, 1000))
         .size();
   }
 }

@@ -6,19 +6,19 @@ import static io.reliablemessaging.internal.engine.TestNodes.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.reliablemessaging.internal.catalog.QueueEntry;
-import io.reliablemessaging.internal.sending.Acknowledgement;
-import io.reliablemessaging.internal.store.Bounds;
-import io.reliablemessaging.internal.store.ClaimedRows.Remains;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Groups;
-import io.reliablemessaging.internal.store.Inserts;
-import io.reliablemessaging.internal.store.NewRow;
-import io.reliablemessaging.internal.store.ReadyRows;
-import io.reliablemessaging.internal.store.RowKey;
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.Claimer;
+import io.reliablemessaging.internal.store.Outcome;
+import io.reliablemessaging.internal.store.Settlement;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.Work;
+import io.reliablemessaging.internal.store.rows.Gates;
+import io.reliablemessaging.internal.store.rows.NewRow;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowKey;
+import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Rows;
+import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.testing.PgBouncer;
 import io.reliablemessaging.testing.TcpProxy;
 import io.reliablemessaging.testing.TestDatabase;
@@ -30,8 +30,12 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -40,25 +44,11 @@ import org.springframework.jdbc.core.JdbcTemplate;
 /** Limits, errors and settings of drivers, pools and servers that the store must allow for. */
 class DriversTest {
 
-  private record Held(QueueEntry queue, long id, String locator, long owner, Remains remains)
-      implements Acknowledgement {
-
-    Held(QueueEntry queue, RowKey key, Engine engine) {
-      this(queue, key.id(), key.locator(), engine.lease().owner(), Remains.ROW);
-    }
-  }
-
-  private static List<Held> claimAll(Engine engine) throws JMSException {
-    QueueEntry queue = engine.queue("q");
-    Database store = engine.durable().database();
-    long owner = engine.lease().owner();
-    return store.transaction(
-        sql -> {
-          var rows = ReadyRows.lock(sql, queue.id(), Bounds.NONE, 10, 0, false);
-          return ReadyRows.claim(sql, rows, owner, store.now()).stream()
-              .map(key -> new Held(queue, key, engine))
-              .toList();
-        });
+  private static List<Claim> claimAll(Engine engine) throws JMSException {
+    var request =
+        new Claimer.Request(
+            engine.lease().owner(), 10, 1 << 20, false, Set.of(), false, new Semaphore(1));
+    return engine.store().messages().claimer(engine.queue("q"), null).claim(request).claims();
   }
 
   /** The driver's timer runs out while the statement or its answer is on the way. */
@@ -73,15 +63,15 @@ class DriversTest {
       try (Engine engine =
           nodes.start(
               pool, settings -> settings.getStore().setStatementTimeout(Duration.ofSeconds(1)))) {
-        Database store = engine.durable().database();
-        var row = new NewRow(engine.queue("q").id(), 4, 0, 0, 0, null, 0, false, new byte[1]);
-        Work<Integer> delayedInsert =
-            sql -> {
+        var row =
+            NewRow.of(TestNodes.newMessage(engine, TestNodes.message("q", "text", 4, 0, 0)), false);
+        Function<Rows, RowKey[]> delayedInsert =
+            rows -> {
               proxy.freeze();
               CompletableFuture.delayedExecutor(1500, TimeUnit.MILLISECONDS).execute(proxy::thaw);
-              return Inserts.insertUnclaimed(sql, List.of(row), store.now());
+              return rows.insert(List.of(row), Map.of(), 0, engine.now());
             };
-        assertThatThrownBy(() -> store.statement(delayedInsert))
+        assertThatThrownBy(() -> RowProbe.table(engine).use(Table.Mode.STATEMENT, delayedInsert))
             .hasCauseInstanceOf(SQLTimeoutException.class)
             .isInstanceOfSatisfying(
                 StoreException.class, e -> assertThat(e.isOutcomeUnknown()).isTrue());
@@ -100,11 +90,11 @@ class DriversTest {
       statement.execute("SET innodb_snapshot_isolation = ON");
       application.setAutoCommit(false);
       statement.execute("SELECT count(*) FROM rm_queue");
-      List<Held> held = claimAll(engine);
-      Database store = engine.durable().database();
-      int written = store.on(application, sql -> Acknowledgement.write(sql, held, store.now()));
+      var settlement = new Settlement(claimAll(engine), Outcome.ACKNOWLEDGE, false);
+      boolean written = engine.store().join(application).settle(settlement);
       application.commit();
-      assertThat(written).isOne();
+      assertThat(written).isTrue();
+      assertThat(count(engine, "q", State.DELIVERED)).isOne();
     }
   }
 
@@ -113,16 +103,25 @@ class DriversTest {
     try (var nodes = new TestNodes(TestStore.H2)) {
       Engine engine = nodes.start();
       fill(engine, "q", 2);
-      List<Held> held = new ArrayList<>(claimAll(engine));
-      QueueEntry queue = engine.queue("q");
+      List<RowKey> held = new ArrayList<>();
+      claimAll(engine).forEach(claim -> held.add(((Row) claim.message()).key()));
+      long queue = engine.queue("q").id();
+      long owner = engine.lease().owner();
       List<Long> absent = LongStream.range(1000, 67_000).boxed().toList();
       held.addAll(
           1,
-          absent.stream().map(id -> new Held(queue, new RowKey.Bare(id, null), engine)).toList());
-      Database store = engine.durable().database();
-      int written = store.transaction(sql -> Acknowledgement.write(sql, held, store.now()));
-      int promoted = store.transaction(sql -> Groups.promote(sql, queue.id(), absent));
-      assertThat(List.of(written, promoted)).containsExactly(2, 0);
+          absent.stream()
+              .map(id -> new RowKey(id, null, State.CLAIMED, queue, owner, 0, 1))
+              .toList());
+      Table table = RowProbe.table(engine);
+      int written =
+          table.use(
+              Table.Mode.TRANSACTION,
+              rows -> rows.acknowledge(held, Rows.Remains.ROW, engine.now()));
+      List<Gates.Group> groups =
+          table.use(Table.Mode.READ, rows -> rows.gates().groups(queue, absent));
+      assertThat(written).isEqualTo(2);
+      assertThat(groups).hasSameSizeAs(absent).noneMatch(Gates.Group::held);
     }
   }
 

@@ -12,6 +12,7 @@ import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.WhenFull;
 import io.reliablemessaging.internal.delivery.Failure;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
+import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.MessageFormatException;
@@ -146,7 +147,7 @@ class FlowControlTest {
     assertThat(new Client(engine, "other").drain(1)).containsExactly("passes");
     var client = new Client(engine, "q");
     client.receive();
-    client.work.failWith(Failure.deadLetter("rejected", null));
+    client.work.failWith(Failure.deadLetter(DeadReason.REJECTED, null));
     client.work.rollback();
 
     blocked.get();

@@ -8,20 +8,20 @@ import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
-import io.reliablemessaging.internal.store.Cursor;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Inserts;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.NewRow;
-import io.reliablemessaging.internal.store.Places;
-import io.reliablemessaging.internal.store.ReadyRows;
-import io.reliablemessaging.internal.store.Row;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.rows.NewRow;
+import io.reliablemessaging.internal.store.rows.Places;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSException;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -121,11 +121,14 @@ class LateCommitsTest {
   private static void assertNotPassed(Engine engine, Callable<Boolean> isHeldUp, AutoCloseable hold)
       throws Exception {
     Callable<List<Row>> passAll = passing(engine);
-    Database database = engine.durable().database();
     List<NewRow> rows = List.of(row(engine, "other"), row(engine, "q"));
     var late =
         CompletableFuture.runAsync(
-            () -> database.transaction(sql -> Inserts.insertUnclaimed(sql, rows, database.now())));
+            () ->
+                RowProbe.table(engine)
+                    .use(
+                        Table.Mode.TRANSACTION,
+                        table -> table.insert(rows, Map.of(), 0, engine.now())));
     try (hold) {
       await().until(isHeldUp);
       fill(engine, "q", 5);
@@ -136,21 +139,12 @@ class LateCommitsTest {
   }
 
   private static NewRow row(Engine engine, String queue) throws JMSException {
-    return new NewRow(engine.queue(queue).id(), 4, 0, 0, 0, null, 0, false, new byte[1]);
+    return NewRow.of(
+        new NewMessage(null, engine.queue(queue).id(), 4, 0, 0, 0, null, 0, false, new byte[1]),
+        false);
   }
 
-  /** Reads what a cursor on queue "q" has not passed, and lets it pass all that it may. */
   private static Callable<List<Row>> passing(Engine engine) throws JMSException {
-    Database database = engine.durable().database();
-    long queue = engine.queue("q").id();
-    var cursor = new Cursor(database, queue);
-    return () -> {
-      cursor.settle();
-      List<Row> rows = database.read(sql -> ReadyRows.peek(sql, queue, cursor.bounds(), 100, 0));
-      rows.forEach(row -> cursor.saw(row.place(), row.id()));
-      rows.forEach(cursor::pass);
-      cursor.publish();
-      return rows;
-    };
+    return new RowProbe.Reader(engine, engine.queue("q").id())::passAll;
   }
 }

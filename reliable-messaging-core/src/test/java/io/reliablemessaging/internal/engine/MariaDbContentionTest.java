@@ -4,10 +4,8 @@ import static io.reliablemessaging.internal.engine.TestNodes.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.internal.engine.TestNodes.Client;
-import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Inserts;
-import io.reliablemessaging.internal.store.NewRow;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.testing.TestStore;
 import java.sql.Connection;
 import java.util.ArrayList;
@@ -49,12 +47,12 @@ class MariaDbContentionTest {
   }
 
   private Void sendInTransactions(Engine engine) throws Exception {
-    Database store = engine.durable().database();
-    NewRow row = Sender.row(engine.queue("q"), message("q", "text", 4, 0, 0), false);
+    DurableStore store = engine.store();
+    NewMessage sent = TestNodes.newMessage(engine, message("q", "text", 4, 0, 0));
     try (Connection connection = nodes.database.dataSource().getConnection()) {
       connection.setAutoCommit(false);
       for (int i = 0; i < 2 * EACH; i++) {
-        store.on(connection, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
+        store.join(connection).append(List.of(sent), store.messages().now());
         if (i % 2 == 1) {
           connection.commit();
         }

@@ -8,13 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
-import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.store.Bounds;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Inserts;
-import io.reliablemessaging.internal.store.NewRow;
-import io.reliablemessaging.internal.store.ReadyRows;
-import io.reliablemessaging.internal.store.Row;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.jdbc.SqlProbe;
+import io.reliablemessaging.internal.store.rows.Bounds;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.testing.TestStore;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -30,7 +30,7 @@ class MariaDbLocksTest {
 
   @AutoClose private final TestNodes nodes = new TestNodes(TestStore.MARIADB);
   private final Engine engine = nodes.start(MariaDbLocksTest::impatient);
-  private final Database store = engine.durable().database();
+  private final DurableStore store = engine.store();
 
   private static void impatient(ReliableMessagingSettings settings) {
     settings.getStore().setStatementTimeout(Duration.ofSeconds(5));
@@ -47,12 +47,12 @@ class MariaDbLocksTest {
 
   @Test
   void aSendThatWasRolledBackToASavepointHoldsUpNobody() throws Exception {
-    NewRow row = Sender.row(engine.queue("q"), message("q", "undone", 4, 0, 0), false);
+    NewMessage sent = TestNodes.newMessage(engine, message("q", "undone", 4, 0, 0));
     fillSingly(engine, "q", 3);
     try (Connection application = begin("INSERT INTO rm_gate VALUES (1, 0)");
         var client = new Client(engine, "q")) {
       Savepoint savepoint = application.setSavepoint();
-      store.on(application, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
+      store.join(application).append(List.of(sent), store.messages().now());
       assertThat(client.drain(3)).containsExactly("0", "1", "2");
       assertThat(client.receiveNoWait()).isNull();
       application.rollback(savepoint);
@@ -66,12 +66,15 @@ class MariaDbLocksTest {
   void aClaimPassesOverLockedMessagesAndLocksNoMoreThanItTakes() throws Exception {
     fillSingly(engine, "q", 30);
     long queueId = engine.queue("q").id();
-    List<Row> all = store.read(sql -> ReadyRows.peek(sql, queueId, Bounds.NONE, 30, 0));
+    List<Row> all = RowProbe.peek(engine, queueId, Bounds.NONE, 30);
     try (Connection rival = begin("SELECT id FROM rm_message ORDER BY id LIMIT 20 FOR UPDATE");
         Connection claim = begin("SELECT 1")) {
       assertThat(lockTwo(claim, queueId)).containsExactly(all.get(20).id(), all.get(21).id());
       List<Row> next =
-          store.transaction(sql -> ReadyRows.lockInTurn(sql, queueId, Bounds.NONE, 1, 0, false));
+          RowProbe.table(engine)
+              .use(
+                  Table.Mode.TRANSACTION,
+                  rows -> rows.lockFirst(queueId, Bounds.NONE, 1, 0, false, false));
       assertThat(next).extracting(Row::id).containsExactly(all.get(22).id());
       rival.rollback();
     }
@@ -79,7 +82,7 @@ class MariaDbLocksTest {
 
   private List<Long> lockTwo(Connection claim, long queueId) {
     List<Row> rows =
-        store.on(claim, sql -> ReadyRows.lockInTurn(sql, queueId, Bounds.NONE, 2, 0, false));
+        SqlProbe.rows(engine, claim).lockFirst(queueId, Bounds.NONE, 2, 0, false, false);
     return rows.stream().map(Row::id).toList();
   }
 
@@ -87,13 +90,13 @@ class MariaDbLocksTest {
   void aSelectorDoesNotWaitForABundleThatIsBeingAcknowledged() throws Exception {
     fill(engine, "q", 10);
     long queueId = engine.queue("q").id();
-    List<Row> matches = store.read(sql -> ReadyRows.peek(sql, queueId, Bounds.NONE, 1, 0));
+    List<Row> matches = RowProbe.peek(engine, queueId, Bounds.NONE, 1);
     try (Connection rival =
         begin("UPDATE rm_message SET state = 4, place = (SELECT id FROM rm_node)")) {
       rival.commit();
     }
     try (Connection listener = begin("SELECT * FROM rm_message ORDER BY id LIMIT 1 FOR UPDATE")) {
-      List<Row> locked = store.transaction(sql -> ReadyRows.lock(sql, queueId, matches, 0, false));
+      List<Row> locked = RowProbe.lock(engine, matches);
       assertThat(locked).isEmpty();
       listener.rollback();
     }

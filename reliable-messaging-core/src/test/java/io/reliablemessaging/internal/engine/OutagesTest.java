@@ -52,8 +52,8 @@ class OutagesTest {
   void keepsItsMessageThroughARestartAndAHangThatOutlastTheLease(TestStore store) throws Exception {
     try (LocalServer server = LocalServer.start(store);
         TestDatabase database = server.createDatabase();
-        Engine engine = Engine.start(impatient(), database.dataSource());
-        Engine other = Engine.start(impatient(), database.dataSource())) {
+        Engine engine = TestNodes.startEngine(impatient(), database.dataSource());
+        Engine other = TestNodes.startEngine(impatient(), database.dataSource())) {
       send(engine, "q", "held");
       var client = new Client(engine, "q");
       client.receive();
@@ -84,7 +84,7 @@ class OutagesTest {
     try (var disk = new SmallDisk()) {
       ReliableMessagingSettings settings = impatient();
       settings.getStore().setDirectory(disk.path.resolve("store"));
-      try (Engine engine = Engine.start(settings, null)) {
+      try (Engine engine = TestNodes.startEngine(settings, null)) {
         fillUntilRefusedThenDrain(engine, disk);
       }
     }
@@ -96,7 +96,7 @@ class OutagesTest {
     try (var disk = new SmallDisk();
         PostgresServer server = PostgresServer.start();
         TestDatabase database = server.createDatabase();
-        Engine engine = Engine.start(impatient(), database.dataSource())) {
+        Engine engine = TestNodes.startEngine(impatient(), database.dataSource())) {
       Path space = Files.createDirectory(disk.path.resolve("space"));
       run("chown", "nobody", space.toString());
       var jdbc = new JdbcTemplate(database.dataSource());
@@ -154,7 +154,7 @@ class OutagesTest {
           arguments[1].isEmpty()
               ? null
               : new DriverManagerDataSource(arguments[1], arguments[2], arguments[3]);
-      try (Engine engine = Engine.start(settings, dataSource)) {
+      try (Engine engine = TestNodes.startEngine(settings, dataSource)) {
         String text = "x".repeat(10_000_000);
         for (int i = 0; i < 200; i++) {
           send(engine, "q", text);

@@ -9,17 +9,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
 import io.reliablemessaging.internal.message.Outgoing;
-import io.reliablemessaging.internal.store.Cursor;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Places;
-import io.reliablemessaging.internal.store.ReadyRows;
-import io.reliablemessaging.internal.store.Row;
 import io.reliablemessaging.internal.store.State;
-import io.reliablemessaging.internal.store.Work;
+import io.reliablemessaging.internal.store.rows.Places;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.testing.TcpProxy;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
@@ -41,6 +42,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Claims, leases and sweeps under what is peculiar to PostgreSQL. */
@@ -90,22 +92,18 @@ class PostgresClaimsTest {
   @Test
   void aBoundPassesAnOpenTransactionAndReturnsForIt() throws Exception {
     Engine engine = nodes.start();
-    Database store = engine.durable().database();
-    long queue = engine.queue("q").id();
-    var cursor = new Cursor(store, queue);
-    Work<List<Row>> lock = sql -> ReadyRows.lock(sql, queue, cursor.bounds(), 100, 0, false);
+    var cursor = new RowProbe.Reader(engine, engine.queue("q").id());
     long lateId;
     try (Connection late = nodes.openSend(engine, "late")) {
       TestNodes.fillSingly(engine, "q", 10);
       lateId = jdbc.queryForObject("SELECT min(id) FROM rm_message", Long.class) - ID_STEP;
-      store.transaction(lock).forEach(row -> cursor.saw(row.place(), row.id()));
+      cursor.see(cursor.lockFirst());
       new Client(engine, "q").drain(10);
-      cursor.advance();
-      assertThat(cursor.settledId()).isEqualTo(lateId + 10 * ID_STEP);
+      assertThat(cursor.advance()).isEqualTo(lateId + 10 * ID_STEP);
       late.commit();
     }
-    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(lateId);
-    assertThat(cursor.recoverMissed()).isFalse();
+    assertThat(cursor.lockFirst()).extracting(Row::id).containsExactly(lateId);
+    assertThat(cursor.findMissed()).isFalse();
 
     new Client(engine, "q").drain(1);
     cursor.advance();
@@ -113,9 +111,9 @@ class PostgresClaimsTest {
         "UPDATE rm_message SET state = 0, place = ? WHERE id = ?",
         Places.fresh(4),
         lateId + 4 * ID_STEP);
-    assertThat(store.transaction(lock)).isEmpty();
-    assertThat(cursor.recoverMissed()).isTrue();
-    assertThat(store.transaction(lock)).extracting(Row::id).containsExactly(lateId + 4 * ID_STEP);
+    assertThat(cursor.lockFirst()).isEmpty();
+    assertThat(cursor.findMissed()).isTrue();
+    assertThat(cursor.lockFirst()).extracting(Row::id).containsExactly(lateId + 4 * ID_STEP);
   }
 
   @Test
@@ -125,7 +123,17 @@ class PostgresClaimsTest {
         nodes.start(settings -> settings.getStore().setPollInterval(Duration.ofMillis(1)));
     Engine other = nodes.start();
     var client = new Client(engine, "q");
-    LongAdder missed = engine.durable().consumers().missed();
+    var missed = new LongAdder();
+    var warnings =
+        new AppenderBase<ILoggingEvent>() {
+          @Override
+          protected void append(ILoggingEvent event) {
+            missed.increment();
+          }
+        };
+    warnings.start();
+    ((Logger) LoggerFactory.getLogger(Rows.class.getPackageName() + ".Cursor"))
+        .addAppender(warnings);
     Callable<Long> traffic =
         () -> {
           try (Connection late = nodes.openSend(engine, "late")) {

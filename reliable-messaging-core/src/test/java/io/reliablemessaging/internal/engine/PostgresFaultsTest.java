@@ -9,14 +9,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.Retrieval;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
-import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Inserts;
-import io.reliablemessaging.internal.store.NewRow;
+import io.reliablemessaging.internal.maintenance.QueueTidying;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.jdbc.Sql;
+import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.testing.PgBouncer;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
@@ -64,11 +66,11 @@ class PostgresFaultsTest {
   @Test
   void aNodeStartsAndWorksBesideAnUncommittedSend() throws Exception {
     Engine first = nodes.start();
-    NewRow row = Sender.row(first.queue("q"), message("q", "late", 4, 0, 0), false);
-    Database store = first.durable().database();
+    NewMessage sent = TestNodes.newMessage(first, message("q", "late", 4, 0, 0));
+    DurableStore store = first.store();
     try (Connection open = dataSource.getConnection()) {
       open.setAutoCommit(false);
-      store.on(open, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
+      store.join(open).append(List.of(sent), store.messages().now());
       Engine second = nodes.start(settings -> settings.queue("q").setMaxDeliveries(3));
       send(second, "q", "early");
       var client = new Client(second, "q");
@@ -81,13 +83,13 @@ class PostgresFaultsTest {
   @Test
   void aJoinedSendNotifiesNobodyFromTheApplicationsTransaction() throws Exception {
     Engine engine = nodes.start();
-    NewRow row = Sender.row(engine.queue("q"), message("q", "text", 4, 0, 0), false);
-    Database store = engine.durable().database();
+    NewMessage sent = TestNodes.newMessage(engine, message("q", "text", 4, 0, 0));
+    DurableStore store = engine.store();
     try (Connection connection = dataSource.getConnection();
         var statement = connection.createStatement()) {
       statement.execute("LISTEN rm_wake");
       connection.setAutoCommit(false);
-      store.on(connection, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
+      store.join(connection).append(List.of(sent), store.messages().now());
       statement.execute("NOTIFY rm_wake, 'marker'");
       connection.commit();
       assertThat(connection.unwrap(PGConnection.class).getNotifications(10_000))
@@ -190,12 +192,13 @@ class PostgresFaultsTest {
   void aServerThatDiesOfADiskErrorLeavesTheOutcomeUnknown() {
     var panic = new SQLException("PANIC: could not fdatasync file", "58030");
     panic.setNextException(new SQLException("An I/O error occurred", "08006"));
-    Database store = nodes.start().durable().database();
+    Table table = RowProbe.table(nodes.start());
     assertThatThrownBy(
             () ->
-                store.statement(
-                    sql -> {
-                      throw panic;
+                table.use(
+                    Table.Mode.STATEMENT,
+                    rows -> {
+                      throw new Sql.Failure(panic);
                     }))
         .isInstanceOfSatisfying(
             StoreException.class, e -> assertThat(e.isOutcomeUnknown()).isTrue());
@@ -251,7 +254,9 @@ class PostgresFaultsTest {
         var statement = blocker.createStatement()) {
       blocker.setAutoCommit(false);
       statement.execute("LOCK rm_node");
-      tidied = CompletableFuture.runAsync(engine.durable().tidying()::tidyQueues, threads);
+      tidied =
+          CompletableFuture.runAsync(
+              new QueueTidying(engine.store(), engine.catalog())::run, threads);
       await()
           .until(
               () ->

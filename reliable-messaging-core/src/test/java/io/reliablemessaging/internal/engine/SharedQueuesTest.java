@@ -117,8 +117,7 @@ class SharedQueuesTest {
           .until(
               () ->
                   Stream.of(billing, shop)
-                      .allMatch(
-                          engine -> engine.durable().database().nodeConnection().isListening()));
+                      .allMatch(engine -> engine.store().nodes().isListening()));
       var woken = new AtomicInteger();
       send(billing, "in", "own", "JMS_RM_DeduplicationId", "d");
       billing.durable().consumers().watch(billing.queue("in"), woken::incrementAndGet);

@@ -17,11 +17,11 @@ import io.reliablemessaging.internal.engine.TestNodes.Client;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmQueue;
 import io.reliablemessaging.internal.message.RmTextMessage;
-import io.reliablemessaging.internal.store.Bounds;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.ReadyRows;
-import io.reliablemessaging.internal.store.Row;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.rows.Bounds;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.TextMessage;
@@ -248,21 +248,19 @@ abstract class StoreContract {
   @Test
   void aClaimLocksNoMoreThanItTakes() throws Exception {
     Engine engine = start(settings -> {});
-    Database database = engine.durable().database();
-    assumeFalse(database.isExclusive(), "one connection writes");
+    assumeFalse(engine.store().messages().isExclusive(), "one connection writes");
     TestNodes.fillSingly(engine, "q", 10);
     long queue = engine.queue("q").id();
-    database.transaction(
-        sql -> {
-          Row first = ReadyRows.lock(sql, queue, Bounds.NONE, 1, 0, false).get(0);
-          List<Row> all = ReadyRows.peek(sql, queue, Bounds.NONE, 10, 0);
-          assertThat(
-                  database.<List<Row>>transaction(
-                      other -> ReadyRows.lock(other, queue, all, 0, false)))
-              .hasSize(9)
-              .noneMatch(row -> row.id() == first.id());
-          return 0;
-        });
+    RowProbe.table(engine)
+        .use(
+            Table.Mode.TRANSACTION,
+            rows -> {
+              Row first = rows.lockFirst(queue, Bounds.NONE, 1, 0, false, true).get(0);
+              assertThat(RowProbe.lock(engine, RowProbe.peek(rows, queue, Bounds.NONE, 10)))
+                  .hasSize(9)
+                  .noneMatch(row -> row.id() == first.id());
+              return 0;
+            });
   }
 
   @Test

@@ -1,18 +1,18 @@
 package io.reliablemessaging.internal.engine;
 
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.delivery.Receiver;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmQueue;
 import io.reliablemessaging.internal.message.RmTextMessage;
 import io.reliablemessaging.internal.selector.Selector;
-import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.store.Database;
-import io.reliablemessaging.internal.store.Heads;
-import io.reliablemessaging.internal.store.Inserts;
+import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.NewRow;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.rows.RowProbe;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.DeliveryMode;
@@ -52,7 +52,7 @@ public final class TestNodes implements AutoCloseable {
     var settings = new ReliableMessagingSettings();
     settings.getStore().setDirectory(database.directory());
     customizer.accept(settings);
-    Engine engine = Engine.start(settings, dataSource);
+    Engine engine = startEngine(settings, dataSource);
     engines.add(engine);
     return engine;
   }
@@ -61,10 +61,24 @@ public final class TestNodes implements AutoCloseable {
   public Connection openSend(Engine engine, String text) throws Exception {
     Connection connection = database.dataSource().getConnection();
     connection.setAutoCommit(false);
-    NewRow row = Sender.row(engine.queue("q"), message("q", text, 4, 0, 0, "wanted", "yes"), false);
-    Database store = engine.durable().database();
-    store.on(connection, sql -> Inserts.insertUnclaimed(sql, List.of(row), store.now()));
+    Outgoing message = message("q", text, 4, 0, 0, "wanted", "yes");
+    engine.store().join(connection).append(List.of(newMessage(engine, message)), engine.now());
     return connection;
+  }
+
+  public static Engine startEngine(ReliableMessagingSettings settings, DataSource dataSource) {
+    return Engine.start(settings, dataSource, Clock.system());
+  }
+
+  /** What a send of the message would store. */
+  public static NewMessage newMessage(Engine engine, Outgoing message) throws JMSException {
+    Send send =
+        engine
+            .sender()
+            .admit(List.of(engine.sendTarget(message.destination())), message, false)
+            .get(0);
+    send.release();
+    return send.message();
   }
 
   /** A text message; {@code properties} are names and values in turn. */
@@ -113,10 +127,11 @@ public final class TestNodes implements AutoCloseable {
   }
 
   public static int count(Engine engine, String queue, State state) {
-    return engine
-        .durable()
-        .database()
-        .readPatiently(sql -> Heads.count(sql, state, Keys.of(queue), Integer.MAX_VALUE));
+    return count(engine.store().messages(), Keys.of(queue), state);
+  }
+
+  public static int count(MessageStore store, long queueId, State state) {
+    return (int) RowProbe.count(store, queueId, state);
   }
 
   /** A transacted consumer. */

@@ -7,8 +7,6 @@ import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.internal.message.RmTopic;
-import io.reliablemessaging.internal.store.Heads;
-import io.reliablemessaging.internal.store.Queues;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.ChildJvm;
 import io.reliablemessaging.testing.TestDatabase;
@@ -74,7 +72,7 @@ class DeadNodeTest {
       child.kill();
       try (var node = startNode(database);
           JMSContext context = node.createContext()) {
-        var storage = Engines.of(node).durable().database();
+        var storage = Engines.of(node).store();
         await()
             .atMost(Duration.ofSeconds(30))
             .untilAsserted(
@@ -83,8 +81,8 @@ class DeadNodeTest {
                       .singleElement()
                       .asString()
                       .startsWith("subscription:news:client:durable:");
-                  assertThat(storage.read(Queues::temporary)).isEmpty();
-                  var heads = storage.read(sql -> Heads.between(sql, State.READY, State.CLAIMED));
+                  assertThat(storage.queues().temporary()).isEmpty();
+                  var heads = storage.messages().heads(State.READY, State.CLAIMED);
                   assertThat(heads).as("queues that hold messages").hasSize(1);
                 });
 
@@ -118,11 +116,7 @@ class DeadNodeTest {
   }
 
   private static List<String> subscriptions(ReliableMessagingConnectionFactory node) {
-    return Engines.of(node)
-        .durable()
-        .database()
-        .read(sql -> Queues.subscriptions(sql, "news"))
-        .stream()
+    return Engines.of(node).store().queues().subscriptions("news").stream()
         .map(row -> row.name())
         .toList();
   }

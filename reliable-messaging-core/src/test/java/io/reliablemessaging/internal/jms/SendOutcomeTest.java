@@ -263,7 +263,7 @@ class SendOutcomeTest {
       context.commit();
       JMSConsumer consumer = context.createConsumer(context.createQueue("q"));
       consumer.receive();
-      fault.set(new Fault("attempts = attempts +", "prepareStatement", new StackOverflowError()));
+      fault.set(new Fault("attempts = ?", "prepareStatement", new StackOverflowError()));
 
       context.rollback();
 

@@ -4,8 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.store.MessageStore.Usage;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.Usages.Usage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +28,8 @@ class AllowanceTest {
               }
               timedOut.join();
               throw StoreException.unavailable("it does not answer");
-            });
+            },
+            Clock.system());
     List<FutureTask<Boolean>> sends = new ArrayList<>();
     for (int i = 0; i < 3; i++) {
       var send = new FutureTask<>(() -> allowance.tryReserve(1, 10, 10));

@@ -6,11 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.QueueKind;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.TestNodes;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
-import io.reliablemessaging.internal.store.Heads;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.InvalidDestinationException;
@@ -35,7 +34,7 @@ class DeletionByKindTest {
       throws JMSException {
     QueueEntry queue = engine.catalog().named(name);
     for (State state : State.values()) {
-      int rows = engine.lane(queue).database().read(sql -> Heads.count(sql, state, queue.id(), 10));
+      int rows = TestNodes.count(engine.lane(queue).store(), queue.id(), state);
       assertThat(rows)
           .as("%s in %s", state, name)
           .isEqualTo(state == State.DELIVERED ? deletePending : 0);

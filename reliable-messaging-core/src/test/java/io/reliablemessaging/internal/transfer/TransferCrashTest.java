@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 import com.zaxxer.hikari.HikariDataSource;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.TestNodes;
 import io.reliablemessaging.internal.transfer.TransferEndpoint.Answer;
 import io.reliablemessaging.testing.ChildJvm;
@@ -78,7 +77,7 @@ class TransferCrashTest {
   /** Stands between the two, loses requests and replies, and kills each side in turn. */
   private static final class HostileProxy implements AutoCloseable {
 
-    private final HttpClient client = Link.newClient();
+    private final HttpClient client = TargetClient.newClient();
     private final Random random = new Random(5);
     private final ReentrantLock lock = new ReentrantLock();
     private final TestDatabase near;
@@ -229,7 +228,7 @@ class TransferCrashTest {
       var settings = new ReliableMessagingSettings();
       settings.getStore().setDirectory(Path.of(arguments[0]));
       TwoSystems.receiving(settings);
-      try (var server = new Loopback(Loopback.serving(Engine.start(settings, null)))) {
+      try (var server = new Loopback(Loopback.serving(TestNodes.startEngine(settings, null)))) {
         System.out.println("Serving " + server.url());
         System.in.read();
       }

@@ -2,9 +2,9 @@ package io.reliablemessaging.internal.transfer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.TestNodes;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.transfer.Reply.Refusal;
 import io.reliablemessaging.internal.transfer.Request.Entry;
 import io.reliablemessaging.testing.TestStore;

@@ -54,6 +54,7 @@ public final class ReliableMessagingHints implements RuntimeHintsRegistrar {
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
     hints.resources().registerPattern("io/reliablemessaging/store/**/*.sql");
+    hints.resources().registerPattern("io/reliablemessaging/internal/store/**/statements.sql");
     BindableRuntimeHintsRegistrar.forTypes(ReliableMessagingSettings.class).registerHints(hints);
     ReflectionHints reflection = hints.reflection();
     reflection.registerType(

@@ -3,7 +3,7 @@ package io.reliablemessaging.boot.listener;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.reliablemessaging.internal.sending.ClaimLostException;
+import io.reliablemessaging.internal.store.ClaimLostException;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;

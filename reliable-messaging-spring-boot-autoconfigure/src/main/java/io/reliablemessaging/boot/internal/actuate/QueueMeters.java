@@ -12,12 +12,11 @@ import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.internal.admin.StoreAdmin;
-import io.reliablemessaging.internal.background.Duty;
-import io.reliablemessaging.internal.catalog.QueueCounters;
-import io.reliablemessaging.internal.catalog.QueueEntry;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.StoreHealth;
+import io.reliablemessaging.internal.store.Fault;
+import io.reliablemessaging.internal.store.QueueCounters;
+import io.reliablemessaging.internal.store.QueueEntry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -66,8 +65,7 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
     var queues = new Queues(registry);
     removals.add(() -> queues.meters.values().forEach(OneQueue::remove));
     update(queues);
-    Duty.start(
-        engine.durable().duties(), "Adding meters", Duration.ofMillis(500), () -> update(queues));
+    engine.durable().duties().repeat("Adding meters", Duration.ofMillis(500), () -> update(queues));
   }
 
   private synchronized void update(Queues queues) {
@@ -103,7 +101,8 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
                 "When the last sweep ran, since the epoch",
                 QueueMeters::lastRun)
             .baseUnit(SECONDS));
-    for (String type : Stream.concat(PROBLEMS.stream(), StoreHealth.FAULTS.stream()).toList()) {
+    for (String type :
+        Stream.concat(PROBLEMS.stream(), Stream.of(Fault.values()).map(Words::of)).toList()) {
       gauges.add(
           Gauge.builder("rm.problems", () -> readings.problems(type))
               .description("Problems that the health indicator reports")

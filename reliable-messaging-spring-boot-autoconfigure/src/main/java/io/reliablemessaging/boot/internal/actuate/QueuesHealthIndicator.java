@@ -2,7 +2,7 @@ package io.reliablemessaging.boot.internal.actuate;
 
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.QueueAdmin;
-import io.reliablemessaging.internal.store.StoreHealth;
+import io.reliablemessaging.internal.store.Fault;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.dao.DataAccessException;
@@ -23,10 +23,7 @@ final class QueuesHealthIndicator implements HealthIndicator {
   public Health health() {
     try {
       Diagnosis diagnosis = admin.diagnose();
-      boolean faulty =
-          diagnosis.problems().stream()
-              .map(Diagnosis.Problem::type)
-              .anyMatch(StoreHealth.FAULTS::contains);
+      boolean faulty = diagnosis.problems().stream().anyMatch(Fault::isFault);
       return (faulty ? Health.down() : Health.up())
           .withDetail("store", diagnosis.storeType())
           .withDetail("nodes", diagnosis.nodes().size())

@@ -1,0 +1,239 @@
+package io.reliablemessaging.internal.background;
+
+import java.time.Duration;
+
+/** The numbers that trade speed, memory and load against each other, each with its reason. */
+public final class Tuning {
+
+  private static final long MILLI = 1_000_000;
+  private static final long SECOND = 1000 * MILLI;
+
+  // Sending
+
+  /** Concurrent writes share a commit up to this size, so that no sender waits long for others. */
+  public static final long GROUP_MAX_BYTES = 4L << 20;
+
+  /** This much work is worth a commit of its own beside a running one. */
+  public static final long GROUP_LARGE_BYTES = 64L << 10;
+
+  /** The longest that a commit waits for senders who are likely to come straight back. */
+  public static final long GROUP_GATHER_NANOS = MILLI;
+
+  /** Two small commits cost more than one, so a second writer only passes one that is this late. */
+  public static final long GROUP_STUCK_NANOS = 2 * MILLI;
+
+  /** A write this large may run out of memory, and only a transaction tells what became of it. */
+  public static final long LARGE_WRITE_BYTES = 8L << 20;
+
+  /** A blocked producer looks for room at least this often. */
+  public static final long FULL_MAX_PAUSE_NANOS = 50 * MILLI;
+
+  /** A queue whose senders outrun its consumers fills many times a second, and is logged once. */
+  public static final long FULL_CALM_NANOS = 10 * SECOND;
+
+  /** Up to this many messages are counted anew for every refusal, so that none is stale. */
+  public static final long FULL_FEW_MESSAGES = 5000;
+
+  /** A longer queue that is full is counted again at least this often. */
+  public static final long FULL_RECOUNT_NANOS = SECOND;
+
+  /** Below this, a store's size on disk is too rough a guide to what it holds. */
+  public static final long LARGE_STORE_BYTES = 1L << 30;
+
+  // Claiming
+
+  /** The most messages that one claim takes, or makes ready. */
+  public static final int CLAIM_MAX = 2000;
+
+  /** The wait of a claim that found another node in its way, which is seldom for long. */
+  public static final long CLAIM_RETRY_NANOS = 2 * MILLI;
+
+  /** The first of a row of waits that grow. */
+  public static final long FIRST_PAUSE_NANOS = MILLI / 2;
+
+  /** Whoever keeps a ready message locked for this long is taken for a frozen node, and passed. */
+  public static final long FROZEN_HOLDER_NANOS = SECOND;
+
+  /** Under steady traffic, claims that find little are spaced out so that each finds more. */
+  public static final long CLAIM_SPACING_NANOS = 4 * MILLI;
+
+  /** Traffic is steady from this many takes in a {@link #PACE_WINDOW_NANOS window} or two. */
+  public static final int STEADY_TAKES = 60;
+
+  /** A rate limit lets this much of its allowance build up, so that claims can be batched. */
+  public static final long RATE_BURST_MICROS = 100_000;
+
+  /** A message that two dead nodes held may be what killed them. */
+  public static final int SUSPECT_RECOVERIES = 2;
+
+  /** A suspect is dead once this many more nodes died while it was their only one. */
+  public static final int SUSPECT_CRASHES = 3;
+
+  /** A claim's lower bounds move this often. Each move costs three statements. */
+  public static final long CURSOR_NANOS = 100 * MILLI;
+
+  /** A reader looks below its bounds after so many poll intervals, or a minute if that is less. */
+  public static final int SAFETY_NET_POLLS = 600;
+
+  public static final long SAFETY_NET_MAX_NANOS = 60 * SECOND;
+
+  /** Such a look rests this many times as long as it took. */
+  public static final int SAFETY_NET_REST = 100;
+
+  /** About a hundred times what it takes a selector to read a message again. */
+  public static final long REREAD_REST_PER_MESSAGE_NANOS = MILLI;
+
+  /** An INSERT that drew a lower id than one seen this long ago has ended, or shows as slow. */
+  public static final long HORIZON_LAG_NANOS = 2 * SECOND;
+
+  /** The most messages, and bytes, that a selector reads at once. */
+  public static final int SEARCH_PAGE = 1000;
+
+  public static final int PAGE_BYTES = 8 << 20;
+
+  /** Rereading this many messages is cheaper than moving a selector's bounds. */
+  public static final int SEARCH_FEW = 16;
+
+  /** After this long a selector's search lets other claims have its thread. */
+  public static final long SEARCH_SLICE_NANOS = 50 * MILLI;
+
+  public static final long SEARCH_MAX_PAUSE_NANOS = SECOND;
+
+  // Handing out
+
+  /** Automatic prefetch holds what consumers took in the last one to two of these. */
+  public static final long PACE_WINDOW_NANOS = 50 * MILLI;
+
+  /** The limits of one prefetch buffer. */
+  public static final int PREFETCH_MAX = 10_000;
+
+  public static final long PREFETCH_MAX_BYTES = 16L << 20;
+
+  /** A fixed prefetch lapses when no consumer has come back for this long. */
+  public static final long PREFETCH_IDLE_NANOS = SECOND;
+
+  /** A prefetched message that waits longer than this may be of more use to another node. */
+  public static final long PREFETCH_STALE_NANOS = 150 * MILLI;
+
+  /** How often buffers notice what changes without an event, such as a pause or a time-out. */
+  public static final Duration TICK = Duration.ofMillis(50);
+
+  /** A feed outlives its last consumer by this, since a template makes one for each receive. */
+  public static final long FEED_KEPT_NANOS = 60 * SECOND;
+
+  /** How much longer than asked a first receive waits for the store's answer. */
+  public static final long FIRST_ANSWER_NANOS = 10 * SECOND;
+
+  /** How long a batch that is not full waits for a claim of messages that are already there. */
+  public static final long BATCH_CLAIM_NANOS = 500 * MILLI;
+
+  /** How long other batches leave companions to the batch that has the first of them. */
+  public static final long COMPANIONS_KEPT_NANOS = 5 * MILLI;
+
+  /** How long a commit waits for a claim to end before it does without a hand-over. */
+  public static final long HAND_OVER_WAIT_NANOS = 5 * MILLI;
+
+  /** Wake-ups to other nodes go at most this often, each for all queues that have news. */
+  public static final long WAKE_UP_SPACING_NANOS = 4 * MILLI;
+
+  // Settling
+
+  /** This many redeliveries come at once and in order; later ones wait. */
+  public static final int IMMEDIATE_REDELIVERIES = 2;
+
+  /** Background acknowledgements are gathered for this long, up to a claim's worth. */
+  public static final long ACKNOWLEDGE_GATHER_NANOS = 10 * MILLI;
+
+  /** They wait this long for their companions, since settling only some of those costs more. */
+  public static final long COMPANIONS_WAIT_NANOS = 50 * MILLI;
+
+  /** Beyond this many unwritten ones a node stops claiming. */
+  public static final int ACKNOWLEDGE_MAX_BACKLOG = 20_000;
+
+  /** After this many lone acknowledgements in a row, a queue's messages are stored singly. */
+  public static final int LONE_RUN = 32;
+
+  /** The wait of background work that found the store failing. */
+  public static final long STORE_RETRY_NANOS = 200 * MILLI;
+
+  // Upkeep
+
+  /** The most messages, and bytes, that one commit of upkeep or of an operator changes. */
+  public static final int CHUNK = 1000;
+
+  public static final long COMMIT_MAX_BYTES = 32L << 20;
+
+  /** Repeated work rests this many times as long as it took. */
+  public static final int DUTY_REST = 20;
+
+  /** The longest rest of a scan that an old snapshot has made costly. */
+  public static final Duration LONGEST_REST = Duration.ofMinutes(5);
+
+  /** A node can lose four heartbeats and keep its lease. */
+  public static final int BEATS_PER_LEASE = 5;
+
+  /** How soon a node learns of another's pause or change of settings. */
+  public static final Duration CATALOG_INTERVAL = Duration.ofMillis(250);
+
+  public static final Duration EXPIRY_INTERVAL = Duration.ofSeconds(1);
+
+  /** Recovery and tidying run this often, or with every heartbeat if that is more often. */
+  public static final Duration TIDY_INTERVAL = Duration.ofSeconds(2);
+
+  public static final Duration DEDUPLICATION_INTERVAL = Duration.ofSeconds(10);
+
+  /** A message is not held for a moment after each claim, so it is stray only after this long. */
+  public static final long STRAY_NANOS = SECOND;
+
+  /** Every living node has seen a deletion by then. */
+  public static final long TOMBSTONE_MILLIS = 60_000;
+
+  /** A cleaner may empty the tables one by one, and nodes have written theirs again by then. */
+  public static final long EMPTIED_MILLIS = 3000;
+
+  /** The limits of a sweeper's chunk. Smaller ones would not help on a slow network. */
+  public static final int SWEEP_MIN_CHUNK = 500;
+
+  public static final int SWEEP_MAX_CHUNK = 10_000;
+
+  /** The work that a chunk aims at. On the embedded store every send waits for it. */
+  public static final long SWEEP_CHUNK_NANOS = 10 * MILLI;
+
+  public static final long SWEEP_EXCLUSIVE_CHUNK_NANOS = MILLI;
+
+  /** A sweep starts early when this node alone has acknowledged so much since the last. */
+  public static final long SWEEP_EARLY_MESSAGES = 100_000;
+
+  public static final long SWEEP_EARLY_BYTES = 128L << 20;
+
+  /** A long sweep removes at least this many messages for each that the node acknowledges. */
+  public static final double SWEEP_LEAST_GAIN = 1.2;
+
+  /** Beyond this many, traffic has more use for the time. */
+  public static final double SWEEP_AMPLE_GAIN = 2;
+
+  /** A look for the oldest delivered messages that takes less is made for every sweep. */
+  public static final long SWEEP_COSTLY_LOOK_NANOS = 250 * MILLI;
+
+  // Connections and health
+
+  /** The least time-out for work that cannot be cut into chunks, such as counts and migrations. */
+  public static final Duration SLOW_WORK = Duration.ofSeconds(30);
+
+  /** A server gets this long to report its own time-out before the connection is cut. */
+  public static final Duration TIMEOUT_GRACE = Duration.ofSeconds(2);
+
+  /** Work that is under way at shutdown gets this long before its connection is cut. */
+  public static final long FINISH_NANOS = SECOND;
+
+  /** A store that does not answer holds up shutdown for no longer than this. */
+  public static final long LEAVE_MILLIS = 8000;
+
+  /** A failure that nothing has tried again is forgotten: an unhealthy node may get no traffic. */
+  public static final long FAULT_MEMORY_NANOS = 30 * SECOND;
+
+  /** Claims that have failed for this long make a node unhealthy. */
+  public static final long FAULT_LASTING_NANOS = SECOND;
+
+  private Tuning() {}
+}

@@ -1,0 +1,129 @@
+package io.reliablemessaging.internal.delivery;
+
+import io.reliablemessaging.internal.background.Alarm;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.Claim;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** Acknowledgements that nobody waits for. They are written in batches, and retried until done. */
+final class BackgroundAcknowledgements {
+
+  private static final Log log = LogFactory.getLog(BackgroundAcknowledgements.class);
+
+  private final Consumer<List<Claim>> store;
+  private final Clock clock;
+  private final Alarm alarm = new Alarm(log, "Writing acknowledgements");
+  private final ConcurrentLinkedQueue<Delivery> queue = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger backlog = new AtomicInteger();
+  private final Thread thread;
+  private volatile boolean urgent;
+  private volatile boolean closed;
+
+  BackgroundAcknowledgements(Consumer<List<Claim>> store, Clock clock) {
+    this.store = store;
+    this.clock = clock;
+    this.thread = Scheduler.start("acknowledge", this::run);
+  }
+
+  void add(Delivery delivery) {
+    queue.add(delivery);
+    boolean first = backlog.getAndIncrement() == 0;
+    boolean hurry = delivery.holdsUpOthers() && !urgent;
+    if (hurry) {
+      urgent = true;
+    }
+    if (first || hurry) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  boolean isBackedUp() {
+    return backlog.get() > Tuning.ACKNOWLEDGE_MAX_BACKLOG;
+  }
+
+  private void run() {
+    int size = Tuning.CLAIM_MAX;
+    List<Delivery> early = List.of();
+    while (!closed || backlog.get() > 0) {
+      if (backlog.get() == 0) {
+        LockSupport.park(this);
+        continue;
+      }
+      if (!urgent && !closed && backlog.get() - early.size() < size) {
+        LockSupport.parkNanos(this, Tuning.ACKNOWLEDGE_GATHER_NANOS);
+      }
+      urgent = false;
+      long now = clock.nanos();
+      List<Delivery> batch = new ArrayList<>(early);
+      for (Delivery next; batch.size() - early.size() < size && (next = queue.poll()) != null; ) {
+        next.acknowledgedNanos = now;
+        batch.add(next);
+      }
+      early = closed ? List.of() : removeEarly(batch, now);
+      if (batch.isEmpty()) {
+        continue;
+      }
+      try {
+        store.accept(Settler.claimsOf(batch));
+        alarm.clear();
+        size = Math.min(2 * size, Tuning.CLAIM_MAX);
+      } catch (RuntimeException | Error e) {
+        alarm.raise(e);
+        if (closed) {
+          return;
+        }
+        queue.addAll(batch);
+        size = Math.max(1, size / 4);
+        LockSupport.parkNanos(this, Tuning.STORE_RETRY_NANOS);
+        continue;
+      }
+      batch.forEach(Delivery::acknowledged);
+      backlog.addAndGet(-batch.size());
+    }
+  }
+
+  /** Removes and returns the messages whose companions may soon be acknowledged too. */
+  private static List<Delivery> removeEarly(List<Delivery> batch, long now) {
+    Map<List<? extends Claim>, List<Delivery>> together = new IdentityHashMap<>();
+    for (Delivery delivery : batch) {
+      List<? extends Claim> companions = delivery.claim.companions();
+      if (!companions.isEmpty()) {
+        together.computeIfAbsent(companions, key -> new ArrayList<>()).add(delivery);
+      }
+    }
+    Set<Delivery> early = new LinkedHashSet<>();
+    together.forEach(
+        (companions, here) -> {
+          if (here.size() < companions.size()
+              && now - here.get(0).acknowledgedNanos < Tuning.COMPANIONS_WAIT_NANOS) {
+            early.addAll(here);
+          }
+        });
+    batch.removeAll(early);
+    return List.copyOf(early);
+  }
+
+  /** Lets the thread end once it has written what is queued, or failed to. */
+  void stop() {
+    closed = true;
+    LockSupport.unpark(thread);
+  }
+
+  void close() throws InterruptedException {
+    stop();
+    thread.join();
+  }
+}

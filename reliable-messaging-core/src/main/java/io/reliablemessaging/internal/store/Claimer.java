@@ -1,0 +1,64 @@
+package io.reliablemessaging.internal.store;
+
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+
+/** Claims from one queue, and remembers how far it has read. One thread at a time uses it. */
+public interface Claimer {
+
+  /** Claims the next messages in one transaction. */
+  Result claim(Request request);
+
+  /**
+   * Does the upkeep of what it remembers, which consumers need not wait for. Returns true if claims
+   * have overlooked a message, and will now find it.
+   */
+  boolean tend();
+
+  /** Whether hand-overs get dearer until there is a claim. Any thread may ask. */
+  boolean wantsClaim();
+
+  /** A consumer's selector. */
+  interface Matcher {
+
+    /** The key of the correlation id that every match has, or 0. */
+    long correlationKey();
+
+    boolean matches(StoredMessage message, byte[] data);
+  }
+
+  /**
+   * What consumers have room for. With a limit of 0 a claim only makes messages ready.
+   *
+   * @param due whether delayed messages or retries may have become due
+   * @param finishedGroups groups whose next message may now go
+   * @param settledTogether whether consumers are likely to settle neighbours in one go
+   * @param suspectPermit a claim takes it to hold a crash suspect, and its caller releases it
+   */
+  record Request(
+      long owner,
+      int limit,
+      long bytes,
+      boolean due,
+      Set<Long> finishedGroups,
+      boolean settledTogether,
+      Semaphore suspectPermit) {}
+
+  /**
+   * What a claim got.
+   *
+   * @param more whether another claim may find more at once
+   * @param pauseNanos how long to wait before claiming again in any case
+   * @param nextDueAt when a waiting message is due, or {@link Times#NEVER} if that is not known
+   * @param finishedGroups groups that the next claim must look at
+   * @param madeReady whether messages became ready, which other consumers may want
+   */
+  record Result(
+      List<Claim> claims,
+      boolean more,
+      long pauseNanos,
+      long nextDueAt,
+      Set<Long> finishedGroups,
+      boolean madeReady) {}
+}

@@ -1,0 +1,70 @@
+package io.reliablemessaging.internal.store;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The messages of one store. Thread-safe. */
+public interface MessageStore {
+
+  /** The store's time, without asking it. */
+  long now();
+
+  /** Whether messages outlast the process. If not, a commit is too cheap to be worth sharing. */
+  boolean isDurable();
+
+  /** Whether this process alone can use the store, through one writer. */
+  boolean isExclusive();
+
+  /**
+   * Appends and settles in one commit, and returns what became of each of the batch's appends.
+   *
+   * @throws ClaimLostException if a required claim is no longer held; nothing is written then
+   */
+  List<Batch.Appended> commit(Batch batch);
+
+  /** Why an append would be refused now, or null. It costs nothing while all is well. */
+  @Nullable String refusal();
+
+  /** Makes the means of claiming from a queue, which costs no I/O. */
+  Claimer claimer(QueueEntry queue, Claimer.@Nullable Matcher matcher);
+
+  /**
+   * Ends claims, and ignores those that are no longer held. Returns new claims for the messages
+   * that stay with this node for an immediate redelivery.
+   */
+  List<Claim> settle(List<Settlement> settlements);
+
+  /**
+   * Readies claims to be settled together and apart from all others. This may commit, so it must
+   * precede the snapshot of an application's transaction that settles them.
+   */
+  void prepare(List<Claim> claims);
+
+  /** Whether the store still shows a message as claimed by its owner. */
+  boolean holds(Claim claim);
+
+  /** One head for each queue and state in the span that has messages. Empty queues cost nothing. */
+  List<Head> heads(State first, State last);
+
+  /** A queue's unacknowledged messages. With a system name, those of that system's queue. */
+  Usage usage(@Nullable String system, long queueId);
+
+  /**
+   * The bytes of all unacknowledged messages, or any upper bound that is at most {@code enough}.
+   */
+  long bytes(long enough);
+
+  Upkeep upkeep();
+
+  Inspection inspection();
+
+  /**
+   * Says that a queue has messages in a state.
+   *
+   * @param time when the first is due or, if delivered, was acknowledged; meaningless otherwise
+   */
+  record Head(State state, long queueId, long time) {}
+
+  /** A number of messages and their encoded size. */
+  record Usage(long messages, long bytes) {}
+}

@@ -1,0 +1,31 @@
+package io.reliablemessaging.internal.store;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What becomes of a claimed message. The last three kinds record a failed delivery.
+ *
+ * @param attempt whether that delivery counts towards {@code max-deliveries}
+ * @param dueAt when a retry is due
+ * @param reason why a dead letter is one
+ */
+public record Outcome(
+    Kind kind, boolean attempt, @Nullable String error, long dueAt, @Nullable DeadReason reason) {
+
+  public static final Outcome ACKNOWLEDGE = new Outcome(Kind.ACKNOWLEDGE, false, null, 0, null);
+  public static final Outcome GIVE_BACK = new Outcome(Kind.GIVE_BACK, false, null, 0, null);
+
+  /** The ways out of the claimed state. */
+  public enum Kind {
+    /** It is removed or becomes delete-pending, as its queue's settings say. */
+    ACKNOWLEDGE,
+    /** Nobody saw it, and it is ready again ahead of the fresh messages of its priority. */
+    GIVE_BACK,
+    /** It stays claimed, to be handed out again at once. */
+    REDELIVER,
+    /** It waits until it is due, and goes on holding up its group. */
+    RETRY,
+    /** It moves to its queue's dead-letter queue. */
+    DEAD_LETTER
+  }
+}

@@ -1,0 +1,37 @@
+package io.reliablemessaging.internal.store;
+
+import org.jspecify.annotations.Nullable;
+
+/** A message as it stood when it was read. Numbers that may be absent are 0 then. */
+public interface StoredMessage {
+
+  /** Unique within its store. */
+  long id();
+
+  State state();
+
+  /** When it is due or, if delivered, was acknowledged. Meaningless in the other states. */
+  long time();
+
+  /** Where {@link Inspection#page} begins with this message. */
+  Inspection.Position position();
+
+  int priority();
+
+  int size();
+
+  long sentAt();
+
+  long expiresAt();
+
+  long groupKey();
+
+  History history();
+
+  /** Null when it was too large to be read along with others, or is not retained. */
+  byte @Nullable [] data();
+
+  default boolean isExpired(long now) {
+    return expiresAt() != 0 && expiresAt() <= now;
+  }
+}

@@ -1,0 +1,102 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import io.reliablemessaging.internal.store.DeadReason;
+import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.rows.NewRow;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowKey;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The columns of a message, in the order in which the statements name them. */
+public final class Columns {
+
+  private Columns() {}
+
+  public static MessageStore.Head head(ResultSet row) throws SQLException {
+    return new MessageStore.Head(State.of(row.getInt(1)), row.getLong(2), row.getLong(3));
+  }
+
+  public static RowKey key(ResultSet row) throws SQLException {
+    return new RowKey(
+        row.getLong(1),
+        row.getString(2),
+        State.of(row.getInt(3)),
+        row.getLong(4),
+        row.getLong(5),
+        row.getInt(6),
+        row.getInt(7));
+  }
+
+  /** Each column costs a native call on SQLite, so those that must be empty are not read. */
+  public static Row row(ResultSet row) throws SQLException {
+    long groupKey = row.getLong(11);
+    long dedupKey = row.getLong(13);
+    return new Row(
+        key(row),
+        row.getInt(8),
+        row.getLong(9),
+        row.getLong(10),
+        groupKey,
+        groupKey != 0 && row.getLong(12) != 0,
+        dedupKey == 0 ? null : new Keys.DedupKey(dedupKey, row.getLong(14)),
+        row.getLong(15),
+        row.getBoolean(16),
+        history(row),
+        row.getBytes(23),
+        null);
+  }
+
+  private static History history(ResultSet row) throws SQLException {
+    int deliveries = row.getInt(17);
+    long origin = row.getLong(20);
+    if (deliveries == 0 && origin == 0) {
+      return History.NONE;
+    }
+    String reason = row.getString(21);
+    return new History(
+        deliveries,
+        row.getInt(18),
+        row.getInt(19),
+        origin,
+        reason == null ? null : DeadReason.of(reason),
+        Sql.utf8(row, 22));
+  }
+
+  /** The arguments of {@code insert}, for a row that is claimed unless the owner is 0. */
+  public static @Nullable Object[] values(NewRow row, long owner, long now) {
+    NewMessage message = row.message();
+    RowKey key = row.key(0, owner, now);
+    Keys.DedupKey dedup = message.dedupKey();
+    return new Object[] {
+      key.state().code(),
+      key.queueId(),
+      key.place(),
+      message.priority(),
+      key.size(),
+      now,
+      message.transferred(),
+      Sql.orNull(message.expiresAt(now)),
+      Sql.orNull(message.groupKey()),
+      Sql.orNull(dedup == null ? 0 : dedup.key()),
+      Sql.orNull(dedup == null ? 0 : dedup.check()),
+      Sql.orNull(message.correlationKey()),
+      row.messages(),
+      row.data()
+    };
+  }
+
+  public static <T> long[] of(List<T> items, ToLongFunction<T> column) {
+    long[] values = new long[items.size()];
+    Arrays.setAll(values, i -> column.applyAsLong(items.get(i)));
+    return values;
+  }
+}

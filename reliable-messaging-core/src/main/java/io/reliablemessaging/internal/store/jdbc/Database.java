@@ -1,0 +1,169 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import io.reliablemessaging.Diagnosis;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.policy.Words;
+import io.reliablemessaging.internal.store.Fault;
+import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.rows.Rows;
+import io.reliablemessaging.internal.store.rows.Table;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One open SQL database: runs work on the provider's connections, and keeps the database's time.
+ */
+final class Database implements Table {
+
+  private final Connections connections;
+  private final Statements statements;
+  private final Dialect dialect;
+  private final Clock clock;
+  private final IdSequence ids = new IdSequence();
+  private volatile long offsetMillis;
+
+  /** When the disk had no room for a write, unless a send has been stored since. */
+  private volatile @Nullable Long fullAtNanos;
+
+  Database(Connections connections, Statements statements, Clock clock) {
+    this.connections = connections;
+    this.statements = statements;
+    this.dialect = statements.dialect();
+    this.clock = clock;
+  }
+
+  Statements statements() {
+    return statements;
+  }
+
+  IdSequence ids() {
+    return ids;
+  }
+
+  @Nullable ReservedConnection reserved() {
+    return connections.reserved();
+  }
+
+  @Override
+  public <T extends @Nullable Object> T use(Mode mode, Function<Rows, T> work) {
+    return run(mode, sql -> work.apply(sql.rows()));
+  }
+
+  /** Whatever this throws, nothing was committed, unless a StoreException says otherwise. */
+  <T extends @Nullable Object> T run(Mode mode, Function<Sql, T> work) {
+    var mayCommit = new AtomicBoolean();
+    try {
+      return connections.use(
+          mode,
+          sql -> {
+            if (mode == Mode.STATEMENT) {
+              sql.link().beforeExecute(() -> mayCommit.set(true));
+            }
+            T result = work.apply(sql);
+            mayCommit.set(!mode.reads());
+            return result;
+          });
+    } catch (StoreException e) {
+      throw noted(e);
+    } catch (RuntimeException | Error e) {
+      if (mayCommit.get()) {
+        throw StoreException.of(e, true);
+      }
+      throw e;
+    }
+  }
+
+  <T extends @Nullable Object> T transaction(Function<Sql, T> work) {
+    return run(Mode.TRANSACTION, work);
+  }
+
+  <T extends @Nullable Object> T statement(Function<Sql, T> work) {
+    return run(Mode.STATEMENT, work);
+  }
+
+  <T extends @Nullable Object> T read(Function<Sql, T> work) {
+    return run(Mode.READ, work);
+  }
+
+  /** A read that may find nothing. */
+  <T> @Nullable T lookUp(Function<Sql, @Nullable T> work) {
+    return read(sql -> Optional.ofNullable(work.apply(sql))).orElse(null);
+  }
+
+  StoreException noted(StoreException failure) {
+    if (failure.isFull()) {
+      fullAtNanos = clock.nanos();
+    }
+    return failure;
+  }
+
+  @Override
+  public void appended() {
+    if (fullAtNanos != null) {
+      fullAtNanos = null;
+    }
+  }
+
+  boolean wasFullLately() {
+    Long at = fullAtNanos;
+    return at != null && clock.nanos() - at < Tuning.FAULT_MEMORY_NANOS;
+  }
+
+  @Override
+  public @Nullable String refusal() {
+    Diagnosis.Problem problem = connections.refusal();
+    if (problem != null && problem.type().equals(Words.of(Fault.DISK_FULL))) {
+      // The store looks at its disk again before each transaction.
+      transaction(sql -> 0);
+      problem = connections.refusal();
+    }
+    return problem == null ? null : problem.description();
+  }
+
+  @Override
+  public boolean has(Trait trait) {
+    return trait == Trait.DURABLE || dialect.traits().contains(trait);
+  }
+
+  /** The last reading plus the monotonic time since, so slightly less than the database's own. */
+  @Override
+  public long now() {
+    return offsetMillis + clock.nanos() / 1_000_000;
+  }
+
+  long readTime(Sql sql) {
+    long asked = clock.nanos() / 1_000_000;
+    long time = dialect.now(sql);
+    long answered = clock.nanos() / 1_000_000;
+    // The true offset lies between these. A slow answer must not drag a good estimate back.
+    long least = time - answered;
+    long most = time - asked + 1;
+    if (offsetMillis < least || offsetMillis > most) {
+      offsetMillis = least;
+    }
+    return time;
+  }
+
+  @Override
+  public long epoch() {
+    return ids.epoch();
+  }
+
+  @Override
+  public Set<Long> openTransactions() {
+    if (!statements.has("open-transactions")) {
+      return Set.of();
+    }
+    statement(sql -> sql.strings("end-a-transaction"));
+    return Set.copyOf(read(sql -> sql.numbers("open-transactions")));
+  }
+
+  @Override
+  public @Nullable Horizon horizon(long queueId) {
+    return statements.has("written-ids") ? new DirtyReads(this, clock, queueId) : null;
+  }
+}

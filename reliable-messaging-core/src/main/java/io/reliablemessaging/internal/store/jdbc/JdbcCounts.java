@@ -1,0 +1,73 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import io.reliablemessaging.internal.store.Inspection.Holder;
+import io.reliablemessaging.internal.store.Inspection.Tally;
+import io.reliablemessaging.internal.store.Inspection.Undelivered;
+import io.reliablemessaging.internal.store.MessageStore.Usage;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.Times;
+import io.reliablemessaging.internal.store.rows.Counts;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Counts of the message table. */
+record JdbcCounts(Sql sql) implements Counts {
+
+  @Override
+  public Undelivered undelivered(long queueId, long now, int limit) {
+    return sql.list("count-undelivered", JdbcCounts::undelivered, queueId, now, limit).get(0);
+  }
+
+  private static Undelivered undelivered(ResultSet row) throws SQLException {
+    long delayed = row.getLong(2);
+    long inFlight = row.getLong(3);
+    long pending = row.getLong(1) - delayed - inFlight;
+    long since = Times.NEVER;
+    for (int column = 4; column <= 6 && pending > 0; column++) {
+      since = Math.min(since, Sql.number(row, column, Times.NEVER));
+    }
+    return new Undelivered(
+        pending, delayed, inFlight, since, Sql.number(row, 7, Times.NEVER), row.getLong(8));
+  }
+
+  @Override
+  public Tally inState(State state, long queueId, int limit) {
+    Sql.Reader<Tally> reader = row -> new Tally(row.getLong(1), row.getLong(2));
+    return sql.list("count-in-state", reader, state.code(), queueId, limit).get(0);
+  }
+
+  @Override
+  public Map<Long, Long> byOrigin(long queueId, int limit) {
+    return sql
+        .list("count-by-origin", row -> Map.entry(row.getLong(1), row.getLong(2)), queueId, limit)
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+
+  @Override
+  public List<Holder> holders(long queueId) {
+    Sql.Reader<Holder> reader = row -> new Holder(row.getLong(1), row.getLong(2), row.getLong(3));
+    return sql.list("count-by-owner", reader, queueId);
+  }
+
+  @Override
+  public Usage usage(@Nullable String system, long queueId) {
+    Sql.Reader<Usage> reader = row -> new Usage(row.getLong(1), row.getLong(2));
+    return sql.inSystem(system).list("queue-usage", reader, queueId).get(0);
+  }
+
+  /** The table's size on disk stands in for the sum, where the database knows it cheaply. */
+  @Override
+  public long bytes(long enough) {
+    Statements statements = sql.statements();
+    long onDisk =
+        statements.has("table-bytes")
+            ? sql.number("table-bytes", -1, statements.table("message"))
+            : -1;
+    return onDisk >= 0 && onDisk <= enough ? onDisk : sql.number("store-usage", 0);
+  }
+}

@@ -1,0 +1,81 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import io.reliablemessaging.internal.store.Keys.DedupKey;
+import io.reliablemessaging.internal.store.rows.Gates;
+import io.reliablemessaging.internal.store.rows.Places;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The gate table, the deduplication table, and the groups in the message table. */
+record JdbcGates(Sql sql) implements Gates {
+
+  @Override
+  public boolean create(long queueId) {
+    return sql.number("find-gate", BUSY, queueId) == BUSY
+        && sql.insertIfAbsent("insert-gate", queueId);
+  }
+
+  @Override
+  public long tryLock(long queueId) {
+    return sql.number("lock-gate", BUSY, queueId);
+  }
+
+  @Override
+  public void setNextClaim(long queueId, long micros) {
+    sql.update("set-next-claim", queueId, micros);
+  }
+
+  @Override
+  public List<Group> groups(long queueId, List<Long> keys) {
+    List<Group> groups = new ArrayList<>();
+    Sql.Reader<Group> reader = row -> new Group(row.getLong(1), row.getInt(2) == 1, row.getLong(3));
+    for (List<Long> part : sql.parts(keys)) {
+      groups.addAll(sql.list("groups", reader, Columns.of(part, key -> key), queueId));
+    }
+    return groups;
+  }
+
+  @Override
+  public void promote(long queueId, List<Group> groups) {
+    sql.batch(
+        "promote", groups, group -> new Object[] {queueId, group.key(), group.firstParkedId()});
+  }
+
+  @Override
+  public Map<DedupKey, Long> windows(List<Long> keys) {
+    Map<DedupKey, Long> windows = new HashMap<>();
+    for (List<Long> part : sql.parts(keys)) {
+      sql.list(
+              "find-windows",
+              row -> Map.entry(new DedupKey(row.getLong(1), row.getLong(2)), row.getLong(3)),
+              sql.dialect().list(Columns.of(part, key -> key)))
+          .forEach(window -> windows.put(window.getKey(), window.getValue()));
+    }
+    return windows;
+  }
+
+  @Override
+  public void replaceWindows(long queueId, List<Long> oldKeys, Map<DedupKey, Long> windows) {
+    sql.batch("delete-window", oldKeys, key -> new Object[] {key});
+    sql.batch(
+        "insert-window",
+        windows.keySet(),
+        id -> new Object[] {id.key(), id.check(), queueId, windows.get(id)});
+  }
+
+  @Override
+  public long nextQueueWithWindows(long afterQueueId) {
+    return sql.number("next-queue-with-windows", Places.NONE, afterQueueId + 1);
+  }
+
+  @Override
+  public int forgetWindows(long queueId, long closedBefore, int limit) {
+    long before =
+        Math.min(closedBefore, sql.number("oldest-possible-duplicate", closedBefore, queueId));
+    List<Long> closed = sql.numbers("lock-closed-windows", queueId, before, limit);
+    replaceWindows(queueId, closed, Map.of());
+    return closed.size();
+  }
+}

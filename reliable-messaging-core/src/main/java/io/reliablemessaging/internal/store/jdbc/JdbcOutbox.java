@@ -1,0 +1,177 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import io.reliablemessaging.internal.store.DeadReason;
+import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.Outcome;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.TransferStore;
+import io.reliablemessaging.internal.store.Upkeep;
+import io.reliablemessaging.internal.store.rows.Backlog;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowKey;
+import io.reliablemessaging.internal.store.rows.RowStore;
+import io.reliablemessaging.internal.store.rows.Settling;
+import java.nio.ByteBuffer;
+import java.security.SecureRandom;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One row of {@code rm_transfer_out}. It lists the ids of the unconfirmed messages, which gives
+ * each its position. Every change names the revision that it is based on, so two nodes that both
+ * believe they forward the queue cannot both give out a position.
+ */
+final class JdbcOutbox implements TransferStore.Outbox {
+
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private record Stream(
+      long revision, long node, long id, long batch, long confirmed, List<Row> rows) {}
+
+  private final Database database;
+  private final RowStore messages;
+  private final QueueEntry queue;
+  private final Backlog backlog;
+  private Stream stream;
+
+  private JdbcOutbox(
+      Database database, RowStore messages, QueueEntry queue, Backlog backlog, Stream stream) {
+    this.database = database;
+    this.messages = messages;
+    this.queue = queue;
+    this.backlog = backlog;
+    this.stream = stream;
+  }
+
+  static @Nullable JdbcOutbox open(
+      Database database, RowStore messages, QueueEntry queue, long node, Backlog backlog) {
+    List<Stream> stored =
+        database.read(sql -> sql.list("find-sent", row -> read(row, queue.id()), queue.id()));
+    if (stored.isEmpty()) {
+      database.statement(
+          sql -> sql.insertIfAbsent("insert-sent", queue.id(), RANDOM.nextLong(), new byte[0]));
+      return open(database, messages, queue, node, backlog);
+    }
+    Stream found = stored.get(0);
+    if (found.node != node
+        && database.read(JdbcNodes::all).stream().anyMatch(other -> other.id() == found.node)) {
+      return null;
+    }
+    var outbox =
+        new JdbcOutbox(
+            database,
+            messages,
+            queue,
+            backlog,
+            new Stream(found.revision, node, found.id, found.batch, found.confirmed, found.rows));
+    outbox.stream =
+        database.transaction(
+            sql -> {
+              Stream own =
+                  outbox.save(
+                      sql, found.id, found.batch, found.confirmed, new ArrayList<>(found.rows));
+              Map<Long, Row> present = new HashMap<>();
+              sql.rows()
+                  .read(Row.keys(own.rows), Integer.MAX_VALUE)
+                  .forEach(row -> present.put(row.id(), row));
+              own.rows.replaceAll(row -> present.getOrDefault(row.id(), row));
+              return own;
+            });
+    return outbox;
+  }
+
+  /** Each message is read as if it had left the queue: with its key and no data. */
+  private static Stream read(ResultSet row, long queueId) throws SQLException {
+    List<Row> rows = new ArrayList<>();
+    // SQLite reads an empty blob as null.
+    ByteBuffer ids = ByteBuffer.wrap(Objects.requireNonNullElse(row.getBytes(6), new byte[0]));
+    while (ids.hasRemaining()) {
+      var key =
+          new RowKey(ids.getLong(), null, State.CLAIMED, queueId, Upkeep.TRANSFER_OWNER, 0, 1);
+      rows.add(new Row(key, 0, 0, 0, 0, false, null, 0, false, History.NONE, null, null));
+    }
+    return new Stream(
+        row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), rows);
+  }
+
+  @Override
+  public long owner() {
+    return stream.node;
+  }
+
+  @Override
+  public TransferStore.Sent sent() {
+    return new TransferStore.Sent(stream.id, stream.batch, stream.confirmed, stream.rows);
+  }
+
+  @Override
+  public boolean hasBacklog() {
+    return backlog.hasMore();
+  }
+
+  @Override
+  public void advance(int count, Map<Long, String> refusals, boolean refill) {
+    List<Row> rest = stream.rows.subList(count, stream.rows.size());
+    boolean takes = refill && rest.isEmpty();
+    if (takes) {
+      backlog.tend();
+    } else if (count == 0) {
+      return;
+    }
+    var settling = new Settling(messages, List.of());
+    int acknowledged = 0;
+    for (int i = 0; i < count; i++) {
+      String refusal = refusals.get(stream.confirmed + 1 + i);
+      Outcome outcome =
+          refusal == null
+              ? Outcome.ACKNOWLEDGE
+              : new Outcome(
+                  Outcome.Kind.DEAD_LETTER, false, refusal, 0, DeadReason.TRANSFER_REFUSED);
+      settling.add(queue, stream.rows.get(i).key(), true, outcome, false);
+      acknowledged += refusal == null ? 1 : 0;
+    }
+    stream =
+        database.transaction(
+            sql -> {
+              settling.write(sql.rows());
+              List<Row> next = takes ? backlog.take(sql.rows()) : rest;
+              long batch = takes && !next.isEmpty() ? RANDOM.nextLong() : stream.batch;
+              return count == 0 && next.isEmpty()
+                  ? stream
+                  : save(sql, stream.id, batch, stream.confirmed + count, next);
+            });
+    queue.counters().acknowledged().add(acknowledged);
+  }
+
+  @Override
+  public void startNewStream() {
+    stream =
+        database.transaction(
+            sql -> save(sql, RANDOM.nextLong(), RANDOM.nextLong(), 0, stream.rows));
+  }
+
+  private Stream save(Sql sql, long id, long batch, long confirmed, List<Row> rows) {
+    ByteBuffer ids = ByteBuffer.allocate(Long.BYTES * rows.size());
+    rows.forEach(row -> ids.putLong(row.id()));
+    if (sql.update(
+            "save-sent",
+            queue.id(),
+            stream.revision,
+            stream.node,
+            id,
+            batch,
+            confirmed,
+            ids.array())
+        == 0) {
+      throw new TransferStore.Superseded();
+    }
+    return new Stream(stream.revision + 1, stream.node, id, batch, confirmed, rows);
+  }
+}

@@ -1,0 +1,247 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import io.reliablemessaging.internal.store.DeadReason;
+import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.Inspection.Position;
+import io.reliablemessaging.internal.store.MessageStore.Head;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.rows.Bounds;
+import io.reliablemessaging.internal.store.rows.Counts;
+import io.reliablemessaging.internal.store.rows.Gates;
+import io.reliablemessaging.internal.store.rows.Move;
+import io.reliablemessaging.internal.store.rows.NewRow;
+import io.reliablemessaging.internal.store.rows.Places;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowKey;
+import io.reliablemessaging.internal.store.rows.Rows;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The plain way to read and change rows in SQL. A database replaces what it does otherwise. */
+public abstract class JdbcRows implements Rows {
+
+  /** No row has this address, so a key without one matches nothing. */
+  private static final String NOWHERE = "(0,0)";
+
+  protected final Sql sql;
+
+  protected JdbcRows(Sql sql) {
+    this.sql = sql;
+  }
+
+  /** Jumps along the index, from each head to the next. */
+  @Override
+  public List<Head> heads(State first, State last) {
+    List<Head> heads = new ArrayList<>();
+    for (int state = first.code(); state <= last.code(); state++) {
+      Head head = sql.first("next-head", Columns::head, state, Long.MIN_VALUE);
+      for (;
+          head != null;
+          head = sql.first("next-head", Columns::head, state, head.queueId() + 1)) {
+        heads.add(head);
+      }
+    }
+    return heads;
+  }
+
+  @Override
+  public long firstPlace(State state, long queueId, long afterPlace) {
+    return sql.number("first-place", Places.NONE, state.code(), queueId, afterPlace + 1);
+  }
+
+  @Override
+  public long firstReadyId(long queueId, long place, long fromId) {
+    return sql.number("first-ready-id", Long.MAX_VALUE, queueId, place, fromId);
+  }
+
+  @Override
+  public long lastReadyId(long queueId, long place) {
+    return sql.number("last-ready-id", 0, queueId, place);
+  }
+
+  @Override
+  public List<Row> page(State state, long queueId, Bounds.Range range, int limit, int inline) {
+    int code = state.code();
+    long place = range.fromPlace();
+    List<Row> rows =
+        sql.list(
+            "page-at-place", Columns::row, code, queueId, place, range.fromId(), limit, inline);
+    int rest = limit - rows.size();
+    if (rest > 0 && range.toPlace() > place) {
+      rows.addAll(
+          sql.list(
+              "page-of-places",
+              Columns::row,
+              code,
+              queueId,
+              place + 1,
+              range.toPlace(),
+              rest,
+              inline));
+    }
+    return rows;
+  }
+
+  @Override
+  public List<Row> correlated(long queueId, long key, Position from, int limit, int inline) {
+    return sql.list(
+        "correlated", Columns::row, queueId, key, from.major(), from.minor(), limit, inline);
+  }
+
+  @Override
+  public List<RowKey> range(State state, long queueId, long fromPlace, long toPlace, int limit) {
+    return sql.list("range", Columns::key, state.code(), queueId, fromPlace, toPlace, limit);
+  }
+
+  @Override
+  public List<RowKey> firstRecoveredLess(long queueId, int recoveries, int limit) {
+    return sql.list("first-recovered-less", Columns::key, queueId, recoveries, limit);
+  }
+
+  @Override
+  public List<RowKey> expired(long now, int limit) {
+    return sql.list("expired", Columns::key, now, limit);
+  }
+
+  @Override
+  public List<Row> read(List<RowKey> keys, int inline) {
+    return select("read", keys, inline);
+  }
+
+  @Override
+  public List<Row> lock(List<RowKey> keys, int inline, boolean wait) {
+    return select(wait ? "lock" : "lock-free", keys, inline);
+  }
+
+  private List<Row> select(String name, List<RowKey> keys, int inline) {
+    List<Row> rows = new ArrayList<>(keys.size());
+    // One statement checks one owner, and an operator's page of claimed messages may have several.
+    Function<RowKey, Long> owner = key -> key.state() == State.CLAIMED ? key.place() : 0;
+    for (List<RowKey> owned : keys.stream().collect(Collectors.groupingBy(owner)).values()) {
+      for (List<RowKey> part : sql.parts(owned)) {
+        RowKey any = part.get(0);
+        Object ids = sql.dialect().list(Columns.of(part, RowKey::id));
+        long[] places = Columns.of(part, RowKey::place);
+        rows.addAll(
+            sql.list(
+                name,
+                Columns::row,
+                ids,
+                places,
+                any.state().code(),
+                any.queueId(),
+                any.place(),
+                inline));
+      }
+    }
+    rows.sort(Row.ORDER);
+    return rows;
+  }
+
+  @Override
+  public final void insertWaiting(List<NewRow> rows, long now) {
+    Map<@Nullable String, List<NewRow>> systems = new LinkedHashMap<>(2);
+    rows.forEach(
+        row -> systems.computeIfAbsent(row.message().system(), any -> new ArrayList<>()).add(row));
+    systems.forEach((system, own) -> sql.inSystem(system).rows().insertUnclaimed(own, now));
+  }
+
+  /** Inserts rows into this system's table, when their ids are of no interest. */
+  protected void insertUnclaimed(List<NewRow> rows, long now) {
+    insert(rows, Map.of(), 0, now);
+  }
+
+  @Override
+  public List<RowKey> claim(List<RowKey> keys, long owner, long now) {
+    change("claim", keys, owner, now);
+    return keys.stream().map(key -> key.claimedBy(owner, null)).toList();
+  }
+
+  @Override
+  public int acknowledge(List<RowKey> keys, Remains remains, long now) {
+    long owner = keys.get(0).place();
+    return remains == Remains.NOTHING
+        ? change("acknowledge-and-delete", keys, owner)
+        : change("acknowledge", keys, owner, now, remains == Remains.ROW ? DROPPED_DATA_BYTES : -1);
+  }
+
+  @Override
+  public void move(List<RowKey> keys, Move move) {
+    History history = move.history();
+    DeadReason reason = history.deadReason();
+    change(
+        "move",
+        keys,
+        move.state().code(),
+        move.queueId(),
+        move.place(),
+        Sql.orNull(move.changedAt()),
+        history.deliveries(),
+        history.attempts(),
+        history.recoveries(),
+        Sql.orNull(history.originQueueId()),
+        Sql.orNull(reason == null ? null : reason.word()),
+        Sql.utf8(history.lastError()),
+        move.afresh());
+  }
+
+  @Override
+  public void park(List<RowKey> keys) {
+    change("park", keys);
+  }
+
+  @Override
+  public void removeExpiry(List<RowKey> keys) {
+    sql.batch(
+        "remove-expiry",
+        keys,
+        key -> new Object[] {key.state().code(), key.queueId(), key.place(), key.id()});
+  }
+
+  @Override
+  public void delete(List<RowKey> keys) {
+    change("delete", keys);
+  }
+
+  private int change(String name, List<RowKey> keys, Object... values) {
+    int changed = 0;
+    for (List<RowKey> part : sql.parts(keys)) {
+      changed += sql.update(onRows(name, part, values));
+    }
+    return changed;
+  }
+
+  /** A statement whose first two arguments name rows, or its form for one row if it has that. */
+  protected final Sql.Bound onRows(String name, List<RowKey> keys, Object... values) {
+    String[] locators = new String[keys.size()];
+    Arrays.setAll(locators, i -> Objects.requireNonNullElse(keys.get(i).locator(), NOWHERE));
+    boolean one = keys.size() == 1 && sql.statements().has(name + ".one");
+    Object[] arguments = new Object[2 + values.length];
+    arguments[0] = one ? keys.get(0).id() : sql.dialect().list(Columns.of(keys, RowKey::id));
+    arguments[1] = one ? locators[0] : locators;
+    System.arraycopy(values, 0, arguments, 2, values.length);
+    return sql.bound(one ? name + ".one" : name, arguments);
+  }
+
+  @Override
+  public boolean queueExists(long queueId) {
+    return JdbcQueues.findExisting(sql, queueId) != null;
+  }
+
+  @Override
+  public Gates gates() {
+    return new JdbcGates(sql);
+  }
+
+  @Override
+  public Counts counts() {
+    return new JdbcCounts(sql);
+  }
+}

@@ -1,0 +1,237 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.Diagnosis;
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.Fault;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.NodeStore;
+import io.reliablemessaging.internal.store.QueueStore;
+import io.reliablemessaging.internal.store.Settlement;
+import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.TransferStore;
+import io.reliablemessaging.internal.store.rows.NewRow;
+import io.reliablemessaging.internal.store.rows.RowStore;
+import io.reliablemessaging.internal.store.rows.Rows;
+import io.reliablemessaging.internal.store.rows.Settling;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** A store in an SQL database. */
+public final class JdbcStore implements DurableStore {
+
+  private static final Log log = LogFactory.getLog(JdbcStore.class);
+
+  private final Connections connections;
+  private final Database database;
+  private final Dialect dialect;
+  private final RowStore messages;
+  private final JoinGuard joinGuard;
+  private final String location;
+  private final boolean temporary;
+  private final List<String> tables;
+  private volatile boolean unwritable;
+
+  /** Prepares the tables, and closes the connections if that fails. */
+  public JdbcStore(
+      Connections connections,
+      Statements statements,
+      String location,
+      ReliableMessagingSettings.Store settings,
+      Clock clock) {
+    this.connections = connections;
+    this.database = new Database(connections, statements, clock);
+    this.dialect = statements.dialect();
+    this.messages = new RowStore(database, null, clock, settings.getPollInterval());
+    this.joinGuard = new JoinGuard(database, location);
+    this.location = location;
+    this.tables = Schema.tables(statements);
+    // An embedded store goes with its directory, and nobody else can create its tables.
+    this.temporary = settings.isTemporary() && !messages.isExclusive();
+    boolean migrate =
+        settings.isTemporary()
+            || messages.isExclusive()
+            || settings.getInitializeSchema()
+                == ReliableMessagingSettings.Store.InitializeSchema.ALWAYS;
+    try {
+      if (connections instanceof PooledConnections pool) {
+        pool.onNewSession(database.ids()::checkNewSession);
+      }
+      Schema.prepare(database, location, migrate);
+      database.ids().keepAhead(database);
+      database.read(database::readTime);
+    } catch (RuntimeException e) {
+      connections.close();
+      throw e instanceof StoreException
+          ? new ConfigurationException(
+              "The tables in " + location + " cannot be prepared: " + Errors.describe(e),
+              "Let this user create and use them, or have them created from the shipped SQL and set"
+                  + " rm.store.initialize-schema=never.",
+              e)
+          : e;
+    }
+  }
+
+  @Override
+  public String type() {
+    return dialect.name();
+  }
+
+  @Override
+  public String location() {
+    return location;
+  }
+
+  @Override
+  public MessageStore messages() {
+    return messages;
+  }
+
+  @Override
+  public QueueStore queues() {
+    return new JdbcQueues(database);
+  }
+
+  @Override
+  public NodeStore nodes() {
+    return new JdbcNodes(database, null);
+  }
+
+  @Override
+  public TransferStore transfers() {
+    return new JdbcTransfers(database, messages);
+  }
+
+  @Override
+  public Joined join(Connection connection) {
+    return new Joined() {
+      @Override
+      public void append(List<NewMessage> sent, long now) {
+        List<NewRow> rows = sent.stream().map(message -> NewRow.of(message, false)).toList();
+        on(
+            connection,
+            table -> {
+              table.insertWaiting(rows, now);
+              return rows;
+            });
+        database.appended();
+      }
+
+      @Override
+      public boolean settle(Settlement settlement) {
+        return on(connection, new Settling(messages, List.of(settlement))::write);
+      }
+    };
+  }
+
+  private <T> T on(Connection connection, Function<Rows, T> work) {
+    try {
+      joinGuard.admit(connection);
+      return new Sql(dialect.joined(connection), database.statements())
+          .run(sql -> work.apply(sql.rows()));
+    } catch (SQLException e) {
+      throw database.noted(Errors.translate(dialect, e, false));
+    }
+  }
+
+  @Override
+  public void syncJoinedCommit() {
+    if (dialect.needsSync()) {
+      database.statement(sql -> 0);
+    }
+  }
+
+  @Override
+  public void check() {
+    if (messages.isExclusive()) {
+      // The store checks its files and its disk before each transaction, and may else have none.
+      database.transaction(sql -> 0);
+    } else {
+      database.ids().keepAhead(database);
+    }
+  }
+
+  @Override
+  public long epoch() {
+    return database.epoch();
+  }
+
+  @Override
+  public void beginEpoch() {
+    database.ids().beginEpoch();
+  }
+
+  @Override
+  public Diagnosis.@Nullable Problem fault() {
+    probe();
+    Diagnosis.Problem refusal = connections.refusal();
+    if (refusal != null || unwritable) {
+      // These explain a send that failed, and show by themselves when they end.
+      database.appended();
+      return refusal != null
+          ? refusal
+          : Fault.STORE_UNWRITABLE.problem(
+              null,
+              "The store is read-only, or lacks a table or a privilege. The log has the cause.");
+    }
+    return database.wasFullLately()
+        ? Fault.DISK_FULL.problem(
+            null,
+            "The store could not write the last send. Free space on its disk, or raise its quota.")
+        : null;
+  }
+
+  private void probe() {
+    try {
+      // One table at a time, so that this cannot deadlock with whoever locks several.
+      database.statement(
+          sql -> {
+            tables.forEach(table -> sql.command("SELECT 1 FROM " + table + " WHERE 1 = 0"));
+            return sql.update("probe-write");
+          });
+      unwritable = false;
+    } catch (StoreException e) {
+      if (e.isTimeout()
+          || (e.isUnavailable() && !(messages.isExclusive() && e.isOutcomeUnknown()))) {
+        throw e;
+      }
+      if (!unwritable) {
+        log.warn("The store " + location + " cannot be written: " + e.getMessage());
+      }
+      unwritable = true;
+    }
+  }
+
+  @Override
+  public List<Snapshot> snapshots() {
+    Sql.Reader<Snapshot> reader =
+        row -> new Snapshot(row.getString(1), row.getString(2), row.getLong(3));
+    return database.statements().has("snapshots")
+        ? database.read(sql -> sql.list("snapshots", reader))
+        : List.of();
+  }
+
+  @Override
+  public void dropIfTemporary() {
+    if (temporary) {
+      database.run(
+          Mode.SLOW_TRANSACTION,
+          sql ->
+              tables.stream().map(table -> sql.command("DROP TABLE IF EXISTS " + table)).toList());
+    }
+  }
+
+  @Override
+  public void close() {
+    connections.close();
+  }
+}

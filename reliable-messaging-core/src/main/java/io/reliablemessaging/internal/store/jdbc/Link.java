@@ -1,0 +1,48 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+
+/** A connection, and the way in which statements are run on it. */
+public class Link {
+
+  private final Connection connection;
+  private Runnable beforeExecute = () -> {};
+
+  public Link(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Uses a prepared statement. */
+  @FunctionalInterface
+  public interface Use<T> {
+    T on(PreparedStatement statement) throws SQLException;
+  }
+
+  public final Connection connection() {
+    return connection;
+  }
+
+  /** Prepares a statement, uses it and releases it. */
+  public <T> T prepared(String text, Use<T> use) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(text)) {
+      return use.on(statement);
+    }
+  }
+
+  /** Runs a statement, whose current result is then the one that its caller wants. */
+  public void execute(PreparedStatement statement) throws SQLException {
+    beforeExecute.run();
+    statement.execute();
+  }
+
+  final void beforeExecute(Runnable action) {
+    beforeExecute = action;
+  }
+
+  /** How long the provider lets a statement run, or 0 on a connection that is not its own. */
+  public long timeoutNanos() {
+    return 0;
+  }
+}

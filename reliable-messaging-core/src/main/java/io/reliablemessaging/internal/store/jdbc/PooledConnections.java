@@ -1,0 +1,376 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTransientConnectionException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.support.JdbcUtils;
+
+/** The provider's own pool on a database server. No use of it can wait for ever. */
+final class PooledConnections implements Connections {
+
+  private static final Log log = LogFactory.getLog(PooledConnections.class);
+
+  private final OwnPool source;
+  private final HikariDataSource pool;
+  private final Statements statements;
+  private final Dialect dialect;
+  private final Duration timeout;
+  private final Duration lease;
+  private final boolean ownsSessions;
+  private final int sharedConnections;
+  private final Semaphore permits;
+  private final Set<Watched> inUse = ConcurrentHashMap.newKeySet();
+  private final Set<Connection> configured =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+  private final Clock clock;
+  private final Reserved reserved = new Reserved();
+  private volatile Consumer<Sql> onNewSession = sql -> {};
+  private volatile boolean closed;
+
+  /**
+   * Sessions are not owned behind a pooler such as PgBouncer. Settings are then made anew in each
+   * transaction, so that they reach nobody else.
+   */
+  PooledConnections(
+      OwnPool source,
+      Statements statements,
+      ReliableMessagingSettings.Store settings,
+      boolean direct,
+      Scheduler scheduler) {
+    this.clock = scheduler.clock();
+    this.statements = statements;
+    this.dialect = statements.dialect();
+    this.timeout = settings.getStatementTimeout();
+    this.lease = settings.getLease();
+    this.ownsSessions = direct;
+    this.source = source;
+    this.sharedConnections = settings.getMaxConnections() - 1;
+    this.permits = new Semaphore(sharedConnections, true);
+    this.pool =
+        source.start(statements.prefix() + "store", settings.getMaxConnections(), connectionWait());
+    scheduler
+        .workers("watchdog", 1)
+        .repeat("Watching connections", Duration.ofMillis(250), this::cutOverdue);
+  }
+
+  /** The work runs before a session's first use, outside a transaction. */
+  void onNewSession(Consumer<Sql> work) {
+    onNewSession = work;
+  }
+
+  private Duration connectionWait() {
+    return Duration.ofMillis(Math.max(1000, Math.min(timeout.toMillis(), 10_000)));
+  }
+
+  @Override
+  public <T extends @Nullable Object> T use(Mode mode, Function<Sql, T> work) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      if (!permits.tryAcquire(timeout.plus(Tuning.TIMEOUT_GRACE).toNanos(), TimeUnit.NANOSECONDS)) {
+        throw StoreException.unavailable(
+            "all of rm.store.max-connections stayed busy for rm.store.statement-timeout");
+      }
+      try {
+        return borrowAndRun(mode, work);
+      } finally {
+        permits.release();
+      }
+    } catch (InterruptedException e) {
+      interrupted = true;
+      throw StoreException.unavailable("the wait for a connection was interrupted");
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private <T extends @Nullable Object> T borrowAndRun(Mode mode, Function<Sql, T> work) {
+    Duration limit =
+        mode.isSlow() && timeout.compareTo(Tuning.SLOW_WORK) < 0 ? Tuning.SLOW_WORK : timeout;
+    boolean local = !ownsSessions || !limit.equals(timeout);
+    boolean explicit = local || !(mode == Mode.STATEMENT || mode.reads());
+    Watched link = null;
+    boolean committing = false;
+    try {
+      link = borrow(limit);
+      Connection connection = link.connection();
+      var sql = new Sql(link, statements);
+      if (ownsSessions && configured.add(connection.unwrap(Connection.class))) {
+        configure(sql);
+        onNewSession.accept(sql);
+      }
+      connection.setAutoCommit(!explicit);
+      if (local) {
+        dialect.configure(sql, limit, lease, true);
+      }
+      committing = !explicit;
+      T result = work.apply(sql);
+      if (explicit) {
+        committing = true;
+        link.watch();
+        connection.commit();
+      }
+      if (!mode.reads() && dialect.needsSync()) {
+        sync(sql);
+      }
+      return result;
+    } catch (SQLException | Sql.Failure failure) {
+      SQLException e = Sql.Failure.causeOf(failure);
+      boolean lost = Errors.endsConnection(dialect, e);
+      if (lost && link != null && pool.isRunning()) {
+        // Its siblings are likely dead too, and each would fail one more caller.
+        pool.getHikariPoolMXBean().softEvictConnections();
+      }
+      boolean inDoubt = lost || (explicit ? !isRollback(e) : dialect.mayFollowCommit(e));
+      throw Errors.translate(dialect, e, committing && inDoubt && !mode.reads());
+    } finally {
+      if (link != null) {
+        release(link);
+      }
+    }
+  }
+
+  /** A COMMIT that fails in any other way may have taken effect. 40003 says as much. */
+  private static boolean isRollback(SQLException e) {
+    String state = e.getSQLState();
+    return state != null && state.startsWith("40") && !state.equals("40003");
+  }
+
+  private static void sync(Sql sql) throws SQLException {
+    try {
+      sql.update("sync");
+    } catch (Sql.Failure e) {
+      // The work has committed, so it must not be repeated.
+      throw new SQLRecoverableException(
+          "A commit could not be synced: " + e.cause.getMessage(), e.cause);
+    }
+  }
+
+  private void configure(Sql sql) {
+    try {
+      // The pool runs the application's connection-init-sql after it has set the level.
+      sql.act(
+          connection -> connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED));
+      dialect.configure(sql, timeout, lease, false);
+    } catch (Sql.Failure e) {
+      pool.evictConnection(sql.link().connection());
+      throw e;
+    }
+  }
+
+  private Watched borrow(Duration limit) throws SQLException {
+    if (closed) {
+      throw new SQLTransientConnectionException("it is closed");
+    }
+    var link = new Watched(pool.getConnection(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
+    inUse.add(link);
+    try {
+      dialect.limitSilence(link.connection(), limit.plus(Tuning.TIMEOUT_GRACE));
+    } catch (SQLException e) {
+      release(link);
+      throw e;
+    }
+    return link;
+  }
+
+  /** The pool rolls back what is uncommitted, under the watchdog's eye. */
+  private void release(Watched link) {
+    link.watch();
+    JdbcUtils.closeConnection(link.connection());
+    inUse.remove(link);
+  }
+
+  /** A socket time-out would not do: it does not cover a write to a server that has frozen. */
+  private void cutOverdue() {
+    long now = clock.nanos();
+    for (Watched link : inUse) {
+      if (now - link.deadline > 0) {
+        link.cut();
+      }
+    }
+  }
+
+  @Override
+  public ReservedConnection reserved() {
+    return reserved;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+
+    long deadline = clock.nanos() + Tuning.FINISH_NANOS;
+    while ((permits.availablePermits() < sharedConnections || reserved.running)
+        && deadline - clock.nanos() > 0) {
+      LockSupport.parkNanos(1_000_000);
+    }
+    if (source.borrows()) {
+      reserved.giveBack(deadline);
+    }
+    inUse.forEach(Watched::cut);
+    // The pool waits for a connection that is being opened, which a silent database never ends.
+    try {
+      Scheduler.start("pool-shutdown", () -> source.stop(pool))
+          .join(Tuning.TIMEOUT_GRACE.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** A borrowed connection that is cut when one statement outlasts its limit. */
+  private final class Watched extends Link {
+
+    private final Connection physical;
+    private final long limitNanos;
+    private volatile long deadline;
+
+    Watched(Connection connection, long limitNanos) throws SQLException {
+      super(connection);
+      this.physical = connection.unwrap(Connection.class);
+      this.limitNanos = limitNanos;
+      watch();
+    }
+
+    void watch() {
+      deadline = clock.nanos() + limitNanos;
+    }
+
+    @Override
+    public long timeoutNanos() {
+      return limitNanos - Tuning.TIMEOUT_GRACE.toNanos();
+    }
+
+    void rest() {
+      deadline = clock.nanos() + Long.MAX_VALUE / 2;
+    }
+
+    @Override
+    public <T> T prepared(String text, Use<T> use) throws SQLException {
+      watch();
+      return super.prepared(
+          text,
+          statement -> {
+            dialect.limit(statement, timeoutNanos());
+            return use.on(statement);
+          });
+    }
+
+    void cut() {
+      rest();
+      // MariaDB's driver first connects anew to end the statement, on the calling thread.
+      Scheduler.start(
+          "abort",
+          () -> {
+            try {
+              physical.abort(Runnable::run);
+            } catch (SQLException e) {
+              log.debug("Could not cut a connection", e);
+            }
+          });
+    }
+  }
+
+  /** Held between uses by the heartbeat's thread, and replaced after any failure. */
+  private final class Reserved implements ReservedConnection {
+
+    private final ReentrantLock held = new ReentrantLock();
+    private @Nullable Watched link;
+    private volatile boolean listening;
+    private volatile boolean running;
+
+    @Override
+    public <T extends @Nullable Object> T run(Function<Sql, T> work) {
+      running = true;
+      try {
+        return hold(work);
+      } finally {
+        running = false;
+      }
+    }
+
+    private <T extends @Nullable Object> T hold(Function<Sql, T> work) {
+      held.lock();
+      try {
+        if (link == null || closed) {
+          link = borrow(lease.dividedBy(3).minus(Tuning.TIMEOUT_GRACE).plusMillis(500));
+          if (ownsSessions) {
+            dialect.configure(new Sql(link, statements), timeout, lease, false);
+          }
+          if (ownsSessions && statements.has("wake-up")) {
+            new Sql(link, statements).command("LISTEN " + statements.channel());
+            listening = true;
+          }
+        }
+        link.watch();
+        T result = work.apply(new Sql(link, statements));
+        link.rest();
+        return result;
+      } catch (SQLException | Sql.Failure e) {
+        listening = false;
+        // A closing pool ends the connection itself, and would report a returned one as broken.
+        if (link != null && !closed) {
+          pool.evictConnection(link.connection());
+          release(link);
+          link = null;
+        }
+        throw Errors.translate(dialect, Sql.Failure.causeOf(e), false);
+      } finally {
+        held.unlock();
+      }
+    }
+
+    /** Spares a connection of the application's from being cut, once its wait for wake-ups ends. */
+    void giveBack(long deadline) {
+      try {
+        if (held.tryLock(deadline - clock.nanos(), TimeUnit.NANOSECONDS)) {
+          Watched idle = link;
+          link = null;
+          held.unlock();
+          if (idle != null) {
+            release(idle);
+          }
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+    }
+
+    @Override
+    public List<String> awaitWakeUps(long millis) {
+      if (listening) {
+        return hold(own -> dialect.awaitWakeUps(own, millis));
+      }
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
+      return List.of();
+    }
+
+    @Override
+    public boolean isListening() {
+      return listening;
+    }
+  }
+}

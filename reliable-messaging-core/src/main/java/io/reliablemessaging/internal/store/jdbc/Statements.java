@@ -1,0 +1,126 @@
+package io.reliablemessaging.internal.store.jdbc;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.Resource;
+import org.springframework.jdbc.core.namedparam.EmptySqlParameterSource;
+import org.springframework.jdbc.core.namedparam.NamedParameterUtils;
+import org.springframework.jdbc.core.namedparam.ParsedSql;
+import org.springframework.jdbc.core.namedparam.SqlParameterSource;
+import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
+
+/** The named statements of one database, with the table names of one system. Thread-safe. */
+public final class Statements {
+
+  private static final String HEADING = "-- name: ";
+
+  /**
+   * One statement.
+   *
+   * @param text with a question mark for each parameter
+   * @param arguments their names, in the order of the heading
+   * @param slots for each question mark, the index of its argument
+   */
+  @SuppressWarnings("ArrayRecordComponent")
+  record Named(ParsedSql parsed, String text, List<String> arguments, int[] slots) {}
+
+  private final Dialect dialect;
+  private final String qualifier;
+  private final String prefix;
+  private final Map<String, Named> byName = new HashMap<>();
+  private final Map<String, Statements> otherSystems = new ConcurrentHashMap<>();
+
+  /** Tables are qualified, since an application may switch its connection's schema. */
+  public Statements(Dialect dialect, String qualifier, String systemName) {
+    this.dialect = dialect;
+    this.qualifier = qualifier;
+    this.prefix = systemName.toLowerCase(Locale.ROOT) + "_";
+    for (Class<?> owner : List.of(Statements.class, dialect.getClass())) {
+      Stream.of(
+              StringUtils.delimitedListToStringArray(
+                  read(new ClassPathResource("statements.sql", owner)), HEADING))
+          .skip(1)
+          .forEach(this::add);
+    }
+  }
+
+  static String read(Resource resource) {
+    try {
+      return resource.getContentAsString(StandardCharsets.UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void add(String entry) {
+    List<String> heading =
+        List.of(StringUtils.tokenizeToStringArray(entry.substring(0, entry.indexOf('\n')), "(), "));
+    String text =
+        entry
+            .lines()
+            .skip(1)
+            .filter(line -> !line.startsWith("--"))
+            .collect(Collectors.joining("\n"));
+    // Parsed before the tables are named, since a schema's name may look like a parameter.
+    ParsedSql parsed =
+        NamedParameterUtils.parseSqlStatement(text.substring(0, text.lastIndexOf(';')));
+    List<String> arguments = heading.subList(1, heading.size());
+    int[] slots =
+        NamedParameterUtils.buildSqlParameterList(parsed, EmptySqlParameterSource.INSTANCE).stream()
+            .mapToInt(parameter -> arguments.indexOf(parameter.getName()))
+            .toArray();
+    Assert.state(
+        Arrays.stream(slots).allMatch(slot -> slot >= 0), () -> heading + " lacks an argument");
+    byName.put(heading.get(0), new Named(parsed, text(parsed, null), arguments, slots));
+  }
+
+  /** A list among the values gets a question mark for each element. */
+  String text(ParsedSql parsed, @Nullable SqlParameterSource values) {
+    return NamedParameterUtils.substituteNamedParameters(parsed, values).replace("rm_", table(""));
+  }
+
+  Named get(String name) {
+    return Objects.requireNonNull(byName.get(name), name);
+  }
+
+  boolean has(String name) {
+    return byName.containsKey(name);
+  }
+
+  Statements of(String otherSystem) {
+    return otherSystems.computeIfAbsent(
+        otherSystem, name -> new Statements(dialect, qualifier, name));
+  }
+
+  public Dialect dialect() {
+    return dialect;
+  }
+
+  /** The start of every table's name. */
+  public String prefix() {
+    return prefix;
+  }
+
+  /** The name under which the system's nodes listen for wake-ups. */
+  public String channel() {
+    return prefix + "wake";
+  }
+
+  /** The qualified name of a table, given without its prefix. */
+  public String table(String name) {
+    return qualifier + prefix + name;
+  }
+}

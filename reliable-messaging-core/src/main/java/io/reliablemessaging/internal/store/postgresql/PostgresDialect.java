@@ -1,0 +1,183 @@
+package io.reliablemessaging.internal.store.postgresql;
+
+import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.jdbc.Dialect;
+import io.reliablemessaging.internal.store.jdbc.JdbcRows;
+import io.reliablemessaging.internal.store.jdbc.Link;
+import io.reliablemessaging.internal.store.jdbc.Link.Use;
+import io.reliablemessaging.internal.store.jdbc.Sql;
+import io.reliablemessaging.internal.store.rows.Table.Trait;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
+
+/** PostgreSQL 14 or later. */
+public final class PostgresDialect implements Dialect, Dialect.Detector {
+
+  private static final Set<Trait> TRAITS =
+      EnumSet.of(Trait.BUNDLES, Trait.ATOMIC_INSERT, Trait.SLOW_HEAD);
+
+  @Override
+  public @Nullable Dialect detect(DatabaseMetaData product) throws SQLException {
+    return product.getDatabaseProductName().equals("PostgreSQL")
+            && product.getDatabaseMajorVersion() >= 14
+        ? this
+        : null;
+  }
+
+  @Override
+  public String name() {
+    return "postgresql";
+  }
+
+  @Override
+  public Set<Trait> traits() {
+    return TRAITS;
+  }
+
+  @Override
+  public JdbcRows rows(Sql sql) {
+    return new PostgresRows(sql);
+  }
+
+  @Override
+  public Object array(long[] numbers) {
+    return numbers;
+  }
+
+  @Override
+  public String qualifier(Connection connection) throws SQLException {
+    String schema = connection.getSchema();
+    if (schema == null) {
+      throw new ConfigurationException(
+          "The database user's search_path names no schema that exists.",
+          "Create the schema, or correct currentSchema in the JDBC URL.");
+    }
+    return connection.unwrap(PGConnection.class).escapeIdentifier(schema) + ".";
+  }
+
+  @Override
+  public List<String> driverTypes() {
+    return List.of("org.postgresql.core.BaseConnection");
+  }
+
+  /** A pooler answers the handshake itself, with a process id of its own making. */
+  @Override
+  public boolean isDirect(Sql sql) {
+    return sql.number("process-id", 0)
+        == sql.call(connection -> connection.unwrap(PGConnection.class).getBackendPID());
+  }
+
+  @Override
+  public void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {
+    Sql.Bound settings = sql.bound("configure", local, millis(statementTimeout), millis(lease));
+    String isolation = local ? "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;" : "";
+    sql.update(new Sql.Bound(isolation + settings.text(), settings.values()));
+  }
+
+  private static String millis(Duration duration) {
+    return Long.toString(Math.min(duration.toMillis(), Integer.MAX_VALUE));
+  }
+
+  @Override
+  public List<String> undo(Sql sql) {
+    return sql.strings("undo-settings", sql.statements().channel());
+  }
+
+  /**
+   * A plan that was cached while the table was empty would scan all of it for each acknowledgement,
+   * so scans are off for that one statement. The setting travels in the same round trip.
+   */
+  @Override
+  public Link joined(Connection connection) {
+    return new Link(connection) {
+      private boolean guarded;
+
+      @Override
+      public <T> T prepared(String text, Use<T> use) throws SQLException {
+        guarded = !text.startsWith("INSERT");
+        return super.prepared(
+            guarded
+                ? "SET LOCAL enable_seqscan = off;" + text + ";SET LOCAL enable_seqscan TO DEFAULT"
+                : text,
+            use);
+      }
+
+      @Override
+      public void execute(PreparedStatement statement) throws SQLException {
+        super.execute(statement);
+        if (guarded) {
+          statement.getMoreResults();
+        }
+      }
+    };
+  }
+
+  @Override
+  public void underSchemaLock(Sql sql, Runnable migration) {
+    sql.strings("lock-schema", Keys.of(sql.statements().prefix()));
+    migration.run();
+  }
+
+  /** Others may be drawing ids meanwhile, so the sequence is never set to a value near its own. */
+  @Override
+  public void keepIdsAhead(Sql sql) {
+    int step = 128;
+    long perDraw = 200_000;
+    String sequence = sql.statements().table("message_id");
+    long stored = sql.number("last-id", 0);
+    long drawn = sql.number("draw-ids", 0, sequence, 1L);
+    if (drawn >= stored) {
+      return;
+    }
+    LogFactory.getLog(PostgresDialect.class)
+        .info("The sequence " + sequence + " is behind the stored messages, and is advanced.");
+    long target = (stored / step + 1) * step;
+    if (sql.number("may-set-sequence", 0, sequence) == 1) {
+      sql.number("set-sequence", 0, sequence, Keys.of(sequence), target, target - perDraw * step);
+    } else if ((target - drawn) / step > 500 * perDraw) {
+      throw new ConfigurationException(
+          "The sequence %s is far behind the stored messages, so new ones would overtake them, and this user may not set it."
+              .formatted(sequence),
+          "As its owner, run SELECT setval('%s', %d).".formatted(sequence, target));
+    }
+    for (long count = 1; drawn < stored; count = Math.min(perDraw, (stored - drawn) / step + 1)) {
+      drawn = sql.number("draw-ids", 0, sequence, count);
+    }
+  }
+
+  @Override
+  public List<String> awaitWakeUps(Sql sql, long millis) {
+    PGNotification[] received =
+        sql.call(
+            connection ->
+                connection.unwrap(PGConnection.class).getNotifications((int) Math.max(1, millis)));
+    return Arrays.stream(received).map(PGNotification::getParameter).toList();
+  }
+
+  @Override
+  public StoreException.@Nullable Kind kindOf(SQLException failure) {
+    String state = String.valueOf(failure.getSQLState());
+    return switch (state) {
+      // query_canceled, lock_not_available
+      case "57014", "55P03" -> StoreException.Kind.TIMEOUT;
+      // disk_full, io_error
+      case "53100", "58030" -> StoreException.Kind.FULL;
+      // Shutdowns, and idle_in_transaction_session_timeout
+      default ->
+          state.startsWith("57P") || state.equals("25P03") ? StoreException.Kind.UNAVAILABLE : null;
+    };
+  }
+}

@@ -1,0 +1,201 @@
+package io.reliablemessaging.internal.store.postgresql;
+
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.jdbc.Columns;
+import io.reliablemessaging.internal.store.jdbc.JdbcRows;
+import io.reliablemessaging.internal.store.jdbc.Sql;
+import io.reliablemessaging.internal.store.rows.Bounds;
+import io.reliablemessaging.internal.store.rows.NewRow;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowKey;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** PostgreSQL takes whole arrays, so each call is one statement. */
+final class PostgresRows extends JdbcRows {
+
+  /** What a statement returns of a row that it has written. */
+  private record Written(long id, @Nullable String locator) {
+
+    static Written read(ResultSet row) throws SQLException {
+      return new Written(row.getLong(1), row.getString(2));
+    }
+  }
+
+  PostgresRows(Sql sql) {
+    super(sql);
+  }
+
+  @Override
+  public List<MessageStore.Head> heads(State first, State last) {
+    return sql.list("heads", Columns::head, first.code(), last.code());
+  }
+
+  @Override
+  public @Nullable List<Row> lockFirst(
+      long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
+    List<Row> rows = new ArrayList<>();
+    List<Boolean> passed =
+        sql.list(
+            wait ? "lock-first" : "lock-first-free",
+            row -> {
+              if (row.getObject(1) != null) {
+                rows.add(Columns.row(row));
+              }
+              return row.getBoolean("passed");
+            },
+            within(bounds, queueId, limit, inline));
+    rows.sort(Row.ORDER);
+    return passed.get(0) && !mayPassBundle ? null : rows;
+  }
+
+  /** The five arguments that give bounds, and then the others. */
+  private static Object[] within(Bounds bounds, Object... others) {
+    Stream<Object> columns =
+        Stream.of(
+            Columns.of(bounds.ranges(), Bounds.Range::fromPlace),
+            Columns.of(bounds.ranges(), Bounds.Range::fromId),
+            Columns.of(bounds.ranges(), Bounds.Range::toPlace),
+            Columns.of(bounds.late(), Bounds.Late::transaction),
+            Columns.of(bounds.late(), Bounds.Late::fromId));
+    return Stream.concat(columns, Stream.of(others)).toArray();
+  }
+
+  @Override
+  public List<RowKey> lockRange(
+      State state, long queueId, long fromPlace, long toPlace, int limit) {
+    return sql.list("lock-range", Columns::key, state.code(), queueId, fromPlace, toPlace, limit);
+  }
+
+  @Override
+  public List<RowKey> lockExpired(long now, int limit) {
+    return sql.list("lock-expired", Columns::key, now, limit);
+  }
+
+  @Override
+  public @Nullable RowKey[] insert(
+      List<NewRow> rows, Map<Long, Bounds> bounds, long owner, long now) {
+    NewRow first = rows.get(0);
+    Bounds own = bounds.getOrDefault(first.message().queueId(), Bounds.NONE);
+    boolean simple =
+        rows.size() == 1
+            && first.message().isPlain()
+            && first.message().correlationKey() == 0
+            && !(first.offered() && bounds.isEmpty())
+            && own.ranges().size() <= 2
+            && !own.hasLateTransactions();
+    List<Written> written =
+        simple ? insertOne(first, own, owner, now) : insertMany(rows, bounds, owner, now);
+    // Ids are drawn in the order of the arrays, whatever order RETURNING has.
+    written.sort(Comparator.comparingLong(Written::id));
+    @Nullable RowKey[] keys = new RowKey[written.size()];
+    for (int i = 0; i < keys.length; i++) {
+      Written one = written.get(i);
+      keys[i] = one.locator == null ? null : rows.get(i).key(one.id, owner, now).at(one.locator);
+    }
+    return keys;
+  }
+
+  private List<Written> insertOne(NewRow row, Bounds bounds, long owner, long now) {
+    Bounds.Range last = bounds.ranges().get(bounds.ranges().size() - 1);
+    NewMessage message = row.message();
+    RowKey key = row.key(0, 0, now);
+    return sql.list(
+        "insert-many.one",
+        Written::read,
+        last.fromPlace(),
+        last.fromId(),
+        owner,
+        now,
+        row.offered(),
+        message.transferred(),
+        key.queueId(),
+        key.place(),
+        message.priority(),
+        Sql.orNull(message.expiresAt(now)),
+        key.size(),
+        key.messages(),
+        row.data());
+  }
+
+  private List<Written> insertMany(
+      List<NewRow> rows, Map<Long, Bounds> bounds, long owner, long now) {
+    List<Long> checked = new ArrayList<>();
+    var all = new Bounds(new ArrayList<>(), new ArrayList<>());
+    bounds.forEach(
+        (queueId, own) -> {
+          checked.addAll(Collections.nCopies(own.ranges().size(), queueId));
+          all.ranges().addAll(own.ranges());
+          all.late().addAll(own.late());
+        });
+    List<NewMessage> messages = rows.stream().map(NewRow::message).toList();
+    List<RowKey> keys = rows.stream().map(row -> row.key(0, 0, now)).toList();
+    return sql.list(
+        "insert-many",
+        Written::read,
+        within(
+            all,
+            Columns.of(checked, id -> id),
+            owner,
+            now,
+            rows.stream().map(NewRow::offered).toArray(Boolean[]::new),
+            messages.stream().map(NewMessage::transferred).toArray(Boolean[]::new),
+            Columns.of(keys, key -> key.state().code()),
+            Columns.of(keys, RowKey::queueId),
+            Columns.of(keys, RowKey::place),
+            Columns.of(messages, NewMessage::priority),
+            Columns.of(messages, one -> one.expiresAt(now)),
+            Columns.of(messages, NewMessage::groupKey),
+            Columns.of(messages, one -> one.dedupKey() == null ? 0 : one.dedupKey().key()),
+            Columns.of(messages, one -> one.dedupKey() == null ? 0 : one.dedupKey().check()),
+            Columns.of(messages, NewMessage::correlationKey),
+            Columns.of(keys, RowKey::size),
+            Columns.of(keys, RowKey::messages),
+            rows.stream().map(NewRow::data).toArray(byte[][]::new)));
+  }
+
+  /** A plain INSERT needs no right to read the table, which a sender of another system lacks. */
+  @Override
+  protected void insertUnclaimed(List<NewRow> rows, long now) {
+    sql.batch("insert", rows, row -> Columns.values(row, 0, now));
+  }
+
+  @Override
+  public List<RowKey> insertSplit(RowKey bundle, List<Row> messages) {
+    byte[][] data = messages.stream().map(Row::data).toArray(byte[][]::new);
+    Sql.Bound insert =
+        sql.bound("insert-split", bundle.locator(), Columns.of(messages, Row::id), data);
+    return located(insert, Row.keys(messages));
+  }
+
+  @Override
+  public List<RowKey> claim(List<RowKey> keys, long owner, long now) {
+    return located(
+        onRows("claim", keys, owner, now),
+        keys.stream().map(key -> key.claimedBy(owner, null)).toList());
+  }
+
+  private List<RowKey> located(Sql.Bound write, List<RowKey> keys) {
+    Map<Long, @Nullable String> locators = new HashMap<>(2 * keys.size());
+    sql.list(write, Written::read).forEach(row -> locators.put(row.id, row.locator));
+    return keys.stream().map(key -> key.at(locators.get(key.id()))).toList();
+  }
+
+  /** An update, or a rewrite of the table, may have moved a row since it was claimed. */
+  @Override
+  public int acknowledge(List<RowKey> keys, Remains remains, long now) {
+    int changed = super.acknowledge(keys, remains, now);
+    List<RowKey> moved = changed < keys.size() ? Row.keys(read(keys, 0)) : List.of();
+    return moved.isEmpty() ? changed : changed + super.acknowledge(moved, remains, now);
+  }
+}

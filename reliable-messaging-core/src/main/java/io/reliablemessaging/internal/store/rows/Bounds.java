@@ -1,0 +1,40 @@
+package io.reliablemessaging.internal.store.rows;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The parts of a queue's ready rows that are still worth reading, in claiming order.
+ *
+ * @param late open transactions that may commit rows below the ranges
+ */
+public record Bounds(List<Range> ranges, List<Late> late) {
+
+  /** All ready rows. */
+  public static final Bounds NONE =
+      new Bounds(List.of(new Range(Places.RESUMED, 0, Places.LAST)), List.of());
+
+  /** The rows from one place and id to the end of another place. */
+  public record Range(long fromPlace, long fromId, long toPlace) {}
+
+  /** A transaction whose rows, if it has any, have this id or a higher one. */
+  public record Late(long transaction, long fromId) {}
+
+  /** The rest of these ranges after a row. */
+  Bounds after(RowKey row) {
+    List<Range> rest = new ArrayList<>();
+    for (Range range : ranges) {
+      if (range.fromPlace > row.place()
+          || (range.fromPlace == row.place() && range.fromId > row.id())) {
+        rest.add(range);
+      } else if (range.toPlace >= row.place()) {
+        rest.add(new Range(row.place(), row.id() + 1, range.toPlace));
+      }
+    }
+    return new Bounds(rest, late);
+  }
+
+  public boolean hasLateTransactions() {
+    return !late.isEmpty();
+  }
+}

@@ -1,0 +1,186 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.State;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bundle is one row for several messages that were committed together and differ only in their
+ * data. Whatever treats them alike costs one row's work; anything else first splits the bundle into
+ * a row for each.
+ *
+ * <p>The messages of a bundle have the ids just below its own, so a split keeps the order, and no
+ * statement that names a message can touch its bundle. The data is the messages' lengths, four
+ * bytes each, and then their data.
+ */
+public final class Bundles {
+
+  /** On a server, the ids that rows are given must step by more than this. */
+  private static final int MAX_MESSAGES = 100;
+
+  public static final int MAX_BYTES = 256 << 10;
+
+  /** A larger message gains little, and would make a page of messages heavy. */
+  private static final int MAX_MESSAGE_BYTES = 8 << 10;
+
+  private Bundles() {}
+
+  /** Makes a row of each run of like messages. The order stays. */
+  static List<NewRow> pack(List<NewMessage> messages, boolean offered) {
+    List<NewRow> rows = new ArrayList<>();
+    for (int from = 0, to; from < messages.size(); from = to) {
+      NewMessage first = messages.get(from);
+      int bytes = first.data().length;
+      for (to = from + 1; to < messages.size() && to - from < MAX_MESSAGES; to++) {
+        NewMessage next = messages.get(to);
+        if (!mayShare(first, next) || bytes + next.data().length > MAX_BYTES) {
+          break;
+        }
+        bytes += next.data().length;
+      }
+      byte[] data = to - from == 1 ? first.data() : join(messages.subList(from, to), bytes);
+      rows.add(new NewRow(first, data, to - from, offered));
+    }
+    return rows;
+  }
+
+  private static boolean mayShare(NewMessage first, NewMessage next) {
+    return mayBeBundled(first)
+        && mayBeBundled(next)
+        && first.priority() == next.priority()
+        && first.timeToLiveMillis() == next.timeToLiveMillis()
+        && first.transferred() == next.transferred();
+  }
+
+  private static boolean mayBeBundled(NewMessage one) {
+    return one.isPlain() && one.correlationKey() == 0 && one.data().length <= MAX_MESSAGE_BYTES;
+  }
+
+  private static byte[] join(List<NewMessage> messages, int bytes) {
+    ByteBuffer data = ByteBuffer.allocate(headerBytes(messages.size()) + bytes);
+    messages.forEach(message -> data.putInt(message.data().length));
+    messages.forEach(message -> data.put(message.data()));
+    return data.array();
+  }
+
+  static int headerBytes(int messages) {
+    return messages == 1 ? 0 : Integer.BYTES * messages;
+  }
+
+  /** The messages of a bundle, as the rows that a split would make. */
+  static List<Row> unpack(Row bundle, byte[] data) {
+    RowKey key = bundle.key();
+    int count = key.messages();
+    List<Row> messages = new ArrayList<>(count);
+    // Damaged lengths give messages that are found unreadable, and every byte is in one of them.
+    ByteBuffer lengths = ByteBuffer.wrap(Arrays.copyOf(data, headerBytes(count)));
+    int from = Math.min(headerBytes(count), data.length);
+    for (int left = count; left > 0; left--) {
+      int rest = data.length - from;
+      int size = left == 1 ? rest : Math.max(0, Math.min(lengths.getInt(), rest));
+      var own = new RowKey(key.id() - left, null, key.state(), key.queueId(), key.place(), size, 1);
+      messages.add(
+          bundle.with(own, bundle.history(), Arrays.copyOfRange(data, from, from + size), key));
+      from += size;
+    }
+    return messages;
+  }
+
+  /** The ids of a row's messages. */
+  static LongStream ids(RowKey row) {
+    return row.messages() == 1
+        ? LongStream.of(row.id())
+        : LongStream.range(row.id() - row.messages(), row.id());
+  }
+
+  static int count(List<Row> rows) {
+    return rows.stream().mapToInt(row -> row.key().messages()).sum();
+  }
+
+  /** A row's data, read now if it did not come with the row. Null if the row has since moved. */
+  static byte @Nullable [] data(Rows table, Row row) {
+    if (row.data() != null) {
+      return row.data();
+    }
+    List<Row> found = table.read(List.of(row.key()), Integer.MAX_VALUE);
+    return found.isEmpty() ? null : Objects.requireNonNullElse(found.get(0).data(), new byte[0]);
+  }
+
+  /** Reads single messages, those in bundles too. */
+  static List<Row> page(
+      Rows table, State state, long queueId, Bounds.Range range, int limit, int inline) {
+    List<Row> messages = new ArrayList<>();
+    // One more, since the range may start just after the last message of a bundle.
+    for (Row row : table.page(state, queueId, range, limit + 1, inline)) {
+      if (messages.size() >= limit) {
+        break;
+      }
+      if (row.key().messages() == 1) {
+        messages.add(row);
+        continue;
+      }
+      byte[] data = data(table, row);
+      if (data == null) {
+        // The bundle has moved, perhaps by a split, which leaves its messages in the range.
+        return page(table, state, queueId, range, limit, inline);
+      }
+      for (Row message : unpack(row, data)) {
+        if (row.key().place() > range.fromPlace() || message.id() >= range.fromId()) {
+          messages.add(message);
+        }
+      }
+    }
+    return messages.subList(0, Math.min(limit, messages.size()));
+  }
+
+  /**
+   * The first of some locked ready rows, with at most {@code limit} messages in all.
+   *
+   * @param whole whether bundles that nobody has seen may stay whole
+   */
+  static List<Row> first(Rows table, List<Row> locked, int limit, boolean whole) {
+    List<Row> rows = new ArrayList<>(locked.size());
+    int room = limit;
+    for (Row row : locked) {
+      int messages = row.key().messages();
+      boolean stays = messages == 1 || (whole && row.history().deliveries() == 0);
+      if (room == 0 || (stays && messages > room && !rows.isEmpty())) {
+        break;
+      }
+      if (stays && messages <= room) {
+        rows.add(row);
+      } else {
+        rows.addAll(split(table, row).subList(0, Math.min(room, messages)));
+      }
+      room -= Math.min(room, messages);
+    }
+    return rows;
+  }
+
+  /** Locks messages of a {@link #page}, and first splits the bundles that hold any of them. */
+  static List<Row> lock(Rows table, List<Row> messages, int inline, boolean wait) {
+    List<RowKey> bundles =
+        messages.stream().map(Row::bundle).filter(Objects::nonNull).distinct().toList();
+    // A claim locks a ready bundle only briefly, and passing over it would break the order.
+    boolean ready = messages.get(0).state() == State.READY;
+    table.lock(bundles, MAX_BYTES, ready).forEach(bundle -> split(table, bundle));
+    return table.lock(Row.keys(messages), inline, wait);
+  }
+
+  /** Splits a locked bundle, and returns the rows of its messages. */
+  static List<Row> split(Rows table, Row bundle) {
+    List<Row> messages =
+        unpack(bundle, Objects.requireNonNullElse(data(table, bundle), new byte[0]));
+    Iterator<RowKey> keys = table.insertSplit(bundle.key(), messages).iterator();
+    table.delete(List.of(bundle.key()));
+    messages.replaceAll(one -> one.with(keys.next(), one.history(), one.data(), null));
+    return messages;
+  }
+}

@@ -1,0 +1,106 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.Batch;
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Times;
+import io.reliablemessaging.internal.store.rows.Table.Trait;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One {@link Batch}, from the packing of its rows to the claims that it hands over. */
+public final class Commit {
+
+  private final Batch batch;
+  private final Settling settling;
+  private final long now;
+  private final boolean staysInSystem;
+  private final List<NewRow> rows = new ArrayList<>();
+  private final Map<Long, Bounds> bounds = new HashMap<>(2);
+
+  /** Where each append's rows end. */
+  private final int[] ends;
+
+  /** May split bundles, so it must not be made inside a transaction of the provider's. */
+  public Commit(RowStore store, Batch batch) {
+    this.batch = batch;
+    this.settling = new Settling(store, batch.settlements());
+    this.now = store.now();
+    this.ends = new int[batch.appends().size()];
+    // Writing to another system is rare enough for its neighbours to do without bundles and
+    // hand-over.
+    this.staysInSystem =
+        batch.appends().stream().allMatch(append -> append.messages().get(0).system() == null);
+    for (int i = 0; i < ends.length; i++) {
+      add(batch.appends().get(i), staysInSystem && store.table().has(Trait.BUNDLES));
+      ends[i] = rows.size();
+    }
+  }
+
+  private void add(Batch.Append append, boolean mayBundle) {
+    QueueEntry queue = append.queue();
+    List<NewMessage> messages = append.messages();
+    if (append.claimer() instanceof RowClaimer claimer) {
+      bounds.put(queue.id(), claimer.bounds());
+    }
+    if (mayBundle
+        && append.settledTogether()
+        && queue.policy().kind() != QueueKind.TRANSFER
+        && !queue.limitsClaims()) {
+      rows.addAll(Bundles.pack(messages.subList(0, append.offered()), true));
+      rows.addAll(Bundles.pack(messages.subList(append.offered(), messages.size()), false));
+    } else {
+      for (int i = 0; i < messages.size(); i++) {
+        rows.add(NewRow.of(messages.get(i), i < append.offered()));
+      }
+    }
+  }
+
+  /** Whether {@link #write} is one small call of {@link Rows#insert}. */
+  boolean onlyInserts() {
+    long bytes = 0;
+    for (NewRow row : rows) {
+      bytes += row.data().length;
+    }
+    return settling.isEmpty() && staysInSystem && bytes < Tuning.LARGE_WRITE_BYTES;
+  }
+
+  /** Returns what {@link #result} takes. */
+  public @Nullable RowKey[] write(Rows table) {
+    settling.write(table);
+    if (!rows.isEmpty()) {
+      table.admit(rows);
+    }
+    if (!staysInSystem) {
+      table.insertWaiting(rows, now);
+    }
+    return staysInSystem && !rows.isEmpty()
+        ? table.insert(rows, bounds, batch.owner(), now)
+        : new RowKey[rows.size()];
+  }
+
+  public List<Batch.Appended> result(@Nullable RowKey[] claimed) {
+    List<Batch.Appended> result = new ArrayList<>(ends.length);
+    for (int i = 0, next = 0; i < ends.length; i++) {
+      List<Claim> handedOver = new ArrayList<>();
+      long dueAt = Times.NEVER;
+      for (; next < ends[i]; next++) {
+        RowKey key = claimed[next];
+        if (key != null) {
+          handedOver.addAll(
+              RowClaim.of(batch.appends().get(i).queue(), rows.get(next).stored(key, now)));
+        } else {
+          dueAt = Math.min(dueAt, rows.get(next).message().dueAt(now));
+        }
+      }
+      result.add(new Batch.Appended(handedOver, dueAt));
+    }
+    return result;
+  }
+}

@@ -1,0 +1,187 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.background.Tuning;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lower bounds on the ids that a reader of one queue still needs, one for each priority it has met.
+ *
+ * <p>Ids commit out of order, so a bound only passes ids that are <em>confirmed</em>: whoever drew
+ * them has ended, or is remembered as late. When a late transaction ends, the bounds go back to the
+ * lowest id that it can have drawn. Rows that return to ready have ranks of their own, with no
+ * bound. One thread at a time moves a cursor; any may read its {@link #bounds()}.
+ */
+final class Cursor {
+
+  private static final Log log = LogFactory.getLog(Cursor.class);
+
+  private final RowStore store;
+  private final Table table;
+  private final long queueId;
+  private final TreeMap<Long, Long> fromIds = new TreeMap<>();
+  private final Map<Long, Long> late = new HashMap<>();
+  private Table.@Nullable Horizon horizon;
+  private volatile long epoch;
+  private long seenId;
+  private long confirmedId;
+  private volatile Bounds bounds = Bounds.NONE;
+
+  /** Not at once: a reply queue's reader is gone before a bound could repay its statements. */
+  private volatile long advanceDue;
+
+  private long safetyNetDue;
+
+  Cursor(RowStore store, long queueId) {
+    this.store = store;
+    this.table = store.table();
+    this.queueId = queueId;
+    this.epoch = table.epoch();
+    this.horizon = table.horizon(queueId);
+    this.advanceDue = store.clock().nanos() + Tuning.CURSOR_NANOS;
+    this.safetyNetDue = advanceDue + store.safetyNetNanos();
+  }
+
+  Bounds bounds() {
+    return epoch == table.epoch() ? bounds : Bounds.NONE;
+  }
+
+  long confirmedId() {
+    return epoch == table.epoch() ? confirmedId : 0;
+  }
+
+  private void followEpoch() {
+    long current = table.epoch();
+    if (epoch != current) {
+      reset();
+      horizon = table.horizon(queueId);
+      epoch = current;
+    }
+  }
+
+  boolean isAdvanceDue() {
+    return store.clock().nanos() - advanceDue > 0;
+  }
+
+  /** Whether {@link #confirm()} has work to do even if no new row was seen. */
+  boolean awaitsConfirming() {
+    return !late.isEmpty() || (horizon != null && horizon.isDue());
+  }
+
+  /** Notes a committed ready row. */
+  void saw(long place, long id) {
+    followEpoch();
+    seenId = Math.max(seenId, id);
+    if (Places.isFresh(place)) {
+      fromIds.putIfAbsent(place, 0L);
+    }
+  }
+
+  /**
+   * Confirms every id that was seen, and takes the bounds back for late transactions that ended.
+   */
+  void confirm() {
+    followEpoch();
+    Set<Long> open = table.openTransactions();
+    late.forEach(
+        (transaction, fromId) -> {
+          if (!open.contains(transaction)) {
+            fromIds.replaceAll((place, id) -> Math.min(id, fromId));
+          }
+        });
+    late.keySet().retainAll(open);
+    if (seenId > confirmedId) {
+      // One that was not open at the last confirmation drew all its ids after it.
+      open.forEach(transaction -> late.putIfAbsent(transaction, confirmedId + 1));
+      confirmedId = seenId;
+    }
+    if (horizon != null && !horizon.follow(confirmedId)) {
+      fromIds.replaceAll((place, id) -> 0L);
+    }
+    publish();
+  }
+
+  /** The reader needs no row up to this one at its place, as read since the last confirmation. */
+  void pass(RowKey row) {
+    if (row.id() <= (horizon == null ? confirmedId : Math.min(confirmedId, horizon.id()))) {
+      fromIds.computeIfPresent(row.place(), (place, id) -> Math.max(id, row.id() + 1));
+    }
+  }
+
+  /**
+   * For a reader of all rows: moves each bound up to the first ready row, and now and then looks
+   * below the bounds. Returns whether a row was there that no late transaction explains, which
+   * takes a fault such as a restored database. Runs outside a transaction.
+   */
+  boolean tend() {
+    long start = store.clock().nanos();
+    if (start - safetyNetDue > 0) {
+      boolean missed = bounds() != Bounds.NONE && findMissed();
+      long cost = store.clock().nanos() - start;
+      safetyNetDue = start + Math.max(store.safetyNetNanos(), Tuning.SAFETY_NET_REST * cost);
+      return missed;
+    }
+    if (isAdvanceDue()
+        && table.has(Table.Trait.SLOW_HEAD)
+        && (seenId > confirmedId || !late.isEmpty())) {
+      advanceDue = start + Tuning.CURSOR_NANOS;
+      advance();
+    }
+    return false;
+  }
+
+  void advance() {
+    confirm();
+    fromIds.replaceAll((place, id) -> Math.min(firstReady(place, id), confirmedId + 1));
+    publish();
+  }
+
+  boolean findMissed() {
+    Map<Long, Long> firstIds = new HashMap<>(fromIds);
+    firstIds.replaceAll((place, id) -> firstReady(place, 0));
+    confirm();
+    if (firstIds.entrySet().stream()
+        .noneMatch(first -> first.getValue() < fromIds.getOrDefault(first.getKey(), 0L))) {
+      return false;
+    }
+    log.warn("A ready message lay below a claim's lower bound; was the database restored?");
+    reset();
+    return true;
+  }
+
+  private long firstReady(long place, long fromId) {
+    return table.use(Table.Mode.SLOW_READ, rows -> rows.firstReadyId(queueId, place, fromId));
+  }
+
+  /** Forgets everything, so that all rows are read again. */
+  void reset() {
+    fromIds.clear();
+    late.clear();
+    seenId = 0;
+    confirmedId = 0;
+    publish();
+  }
+
+  /** Makes the moves so far visible in {@link #bounds()}. */
+  void publish() {
+    List<Bounds.Range> ranges = new ArrayList<>();
+    long fromPlace = Places.RESUMED;
+    long fromId = 0;
+    for (Map.Entry<Long, Long> bound : fromIds.entrySet()) {
+      ranges.add(new Bounds.Range(fromPlace, fromId, bound.getKey() - 1));
+      fromPlace = bound.getKey();
+      fromId = bound.getValue();
+    }
+    ranges.add(new Bounds.Range(fromPlace, fromId, Places.LAST));
+    List<Bounds.Late> open = new ArrayList<>();
+    late.forEach((transaction, id) -> open.add(new Bounds.Late(transaction, id)));
+    bounds = new Bounds(ranges, open);
+  }
+}

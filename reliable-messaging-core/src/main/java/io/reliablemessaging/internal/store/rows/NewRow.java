@@ -1,0 +1,58 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.State;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A row to insert.
+ *
+ * @param message its message, or the first of a {@linkplain Bundles bundle}
+ * @param offered whether a local consumer has room for it
+ */
+@SuppressWarnings("ArrayRecordComponent")
+public record NewRow(NewMessage message, byte[] data, int messages, boolean offered) {
+
+  public static NewRow of(NewMessage message, boolean offered) {
+    return new NewRow(message, message.data(), 1, offered);
+  }
+
+  /** Its key once inserted: claimed by the owner or, if that is 0, ready or delayed. */
+  public RowKey key(long id, long owner, long now) {
+    long dueAt = message.dueAt(now);
+    State state = owner != 0 ? State.CLAIMED : dueAt != 0 ? State.DELAYED : State.READY;
+    long place = owner != 0 ? owner : dueAt != 0 ? dueAt : Places.fresh(message.priority());
+    int size = data.length - Bundles.headerBytes(messages);
+    return new RowKey(id, null, state, message.queueId(), place, size, messages);
+  }
+
+  /** What reading it back would give. */
+  public Row stored(RowKey key, long now) {
+    return new Row(
+        key,
+        message.priority(),
+        now,
+        message.expiresAt(now),
+        message.groupKey(),
+        false,
+        message.dedupKey(),
+        message.correlationKey(),
+        message.transferred(),
+        History.NONE,
+        data,
+        null);
+  }
+
+  /** For each row, the owner if {@link Rows#insert} is to claim it, and 0 otherwise. */
+  public static long[] owners(Rows table, List<NewRow> rows, Map<Long, Bounds> bounds, long owner) {
+    Set<Long> backlogged = new HashSet<>(bounds.keySet());
+    backlogged.removeIf(id -> table.firstPlace(State.READY, id, Long.MIN_VALUE) == Places.NONE);
+    return rows.stream()
+        .mapToLong(row -> row.offered && !backlogged.contains(row.message.queueId()) ? owner : 0)
+        .toArray();
+  }
+}

@@ -1,0 +1,94 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.StoredMessage;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row of the message table, or one message of a bundle.
+ *
+ * @param bundle the row that holds the message, if it has none of its own
+ */
+@SuppressWarnings("ArrayRecordComponent")
+public record Row(
+    RowKey key,
+    int priority,
+    long sentAt,
+    long expiresAt,
+    long groupKey,
+    boolean holdsGroup,
+    Keys.@Nullable DedupKey dedupKey,
+    long correlationKey,
+    boolean transferred,
+    History history,
+    byte @Nullable [] data,
+    @Nullable RowKey bundle)
+    implements StoredMessage {
+
+  public static final Comparator<Row> ORDER = Comparator.comparing(Row::key, RowKey.ORDER);
+
+  public static List<RowKey> keys(List<Row> rows) {
+    return rows.stream().map(Row::key).toList();
+  }
+
+  @Override
+  public long id() {
+    return key.id();
+  }
+
+  @Override
+  public State state() {
+    return key.state();
+  }
+
+  @Override
+  public long time() {
+    return key.place();
+  }
+
+  @Override
+  public Inspection.Position position() {
+    return new Inspection.Position(key.place(), key.id());
+  }
+
+  @Override
+  public int size() {
+    return key.size();
+  }
+
+  public Row with(RowKey newKey, History past, byte @Nullable [] bytes, @Nullable RowKey holder) {
+    return new Row(
+        newKey,
+        priority,
+        sentAt,
+        expiresAt,
+        groupKey,
+        holdsGroup,
+        dedupKey,
+        correlationKey,
+        transferred,
+        past,
+        bytes,
+        holder);
+  }
+
+  /** Whether only a claim that holds the queue's gate may hand this out. */
+  boolean needsGate() {
+    return groupKey != 0 || dedupKey != null;
+  }
+
+  /** This message, read with its data, to be inserted as claimed in another store. */
+  NewRow copyTo(long queueId) {
+    byte[] bytes = Objects.requireNonNull(data);
+    var copy =
+        new NewMessage(null, queueId, priority, 0, 0, groupKey, null, correlationKey, false, bytes);
+    return new NewRow(copy, bytes, 1, true);
+  }
+}

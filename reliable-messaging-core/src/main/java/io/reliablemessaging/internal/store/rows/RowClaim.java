@@ -1,0 +1,142 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** The claim of one message, which may share its row with others. */
+final class RowClaim implements Claim {
+
+  private final QueueEntry queue;
+  private final Row row;
+  private final @Nullable Bundle bundle;
+
+  /** The message's own row. A split gives it its locator. */
+  private volatile RowKey key;
+
+  private RowClaim(QueueEntry queue, Row row, @Nullable Bundle bundle) {
+    this.queue = queue;
+    this.row = row;
+    this.bundle = bundle;
+    this.key = row.key();
+  }
+
+  /** The claim of a claimed row's one message, or those of a bundle's. The row has its data. */
+  static List<RowClaim> of(QueueEntry queue, Row row) {
+    if (row.key().messages() == 1) {
+      return List.of(new RowClaim(queue, row, null));
+    }
+    var bundle = new Bundle(row.key());
+    for (Row one : Bundles.unpack(row, Objects.requireNonNull(row.data()))) {
+      bundle.claims.add(new RowClaim(queue, one, bundle));
+    }
+    return bundle.claims;
+  }
+
+  /** The key of a row, with a claim of one of its messages. */
+  record Held(RowKey key, RowClaim claim) {}
+
+  /**
+   * The rows that hold these messages and no others. A bundle that they do not fill is split, in a
+   * transaction of its own.
+   *
+   * @param apart whether each message needs a row of its own in any case
+   */
+  static List<Held> rows(Table table, List<Claim> claims, boolean apart) {
+    Map<Bundle, int[]> counts = new IdentityHashMap<>(1);
+    for (Claim claim : claims) {
+      Bundle bundle = ((RowClaim) claim).bundle;
+      if (bundle != null && !bundle.split) {
+        counts.computeIfAbsent(bundle, key -> new int[1])[0]++;
+      }
+    }
+    List<Held> rows = new ArrayList<>();
+    counts.forEach(
+        (bundle, count) -> {
+          if (!apart && bundle.whole && count[0] == bundle.claims.size()) {
+            rows.add(new Held(bundle.key, bundle.claims.get(0)));
+          } else {
+            bundle.split(table);
+            count[0] = 0;
+          }
+        });
+    for (Claim claim : claims) {
+      var own = (RowClaim) claim;
+      int[] inBundle = counts.get(own.bundle);
+      if (inBundle == null || inBundle[0] == 0) {
+        rows.add(new Held(own.key, own));
+      }
+    }
+    return rows;
+  }
+
+  @Override
+  public QueueEntry queue() {
+    return queue;
+  }
+
+  @Override
+  public long owner() {
+    return row.key().place();
+  }
+
+  @Override
+  public Row message() {
+    return row;
+  }
+
+  @Override
+  public byte[] data() {
+    return Objects.requireNonNull(row.data());
+  }
+
+  @Override
+  public List<? extends Claim> companions() {
+    return bundle != null && bundle.whole ? bundle.claims : List.of();
+  }
+
+  /** A claimed bundle. */
+  private static final class Bundle {
+
+    final RowKey key;
+    final List<RowClaim> claims = new ArrayList<>();
+    final ReentrantLock splitting = new ReentrantLock();
+
+    /** False from the first attempt to split, whose outcome may be unknown. */
+    volatile boolean whole = true;
+
+    volatile boolean split;
+
+    Bundle(RowKey key) {
+      this.key = key;
+    }
+
+    void split(Table table) {
+      splitting.lock();
+      try {
+        if (!split) {
+          whole = false;
+          List<Row> own = table.use(Mode.TRANSACTION, this::splitIfHeld);
+          for (int i = 0; i < own.size(); i++) {
+            claims.get(i).key = own.get(i).key();
+          }
+          split = true;
+        }
+      } finally {
+        splitting.unlock();
+      }
+    }
+
+    private List<Row> splitIfHeld(Rows rows) {
+      List<Row> locked = rows.lock(List.of(key), Bundles.MAX_BYTES, true);
+      return locked.isEmpty() ? locked : Bundles.split(rows, locked.get(0));
+    }
+  }
+}

@@ -1,0 +1,266 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.Claimer;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.Times;
+import io.reliablemessaging.internal.store.rows.SelectiveSearch.Found;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A claim: takes the queue's gate if it must, makes due messages ready, works out how many it may
+ * have, locks the first ready rows, and leaves it to {@link Triage} what becomes of each.
+ */
+final class RowClaimer implements Claimer {
+
+  private final RowStore store;
+  private final QueueEntry queue;
+  private final Cursor cursor;
+  private final @Nullable SelectiveSearch search;
+
+  private boolean gateExists;
+
+  /** Whether the last claim met a message with a group or a deduplication id. */
+  private boolean keyed;
+
+  /** Whether crash suspects that this node may not hold lie at the head of the queue. */
+  private boolean suspectsAhead;
+
+  /** How many messages to lock, when that must be more than can be claimed. */
+  private int lookAhead;
+
+  private int messagesPerRow = 1;
+
+  /**
+   * When a claim last gave way to whoever had locked a bundle, and how long claims have done so.
+   */
+  private @Nullable Long gaveWayAt;
+
+  private long gaveWayNanos;
+
+  RowClaimer(RowStore store, QueueEntry queue, @Nullable Matcher matcher) {
+    this.store = store;
+    this.queue = queue;
+    this.cursor = new Cursor(store, queue.id());
+    this.search = matcher == null ? null : new SelectiveSearch(store, queue.id(), matcher, cursor);
+  }
+
+  Bounds bounds() {
+    return cursor.bounds();
+  }
+
+  @Override
+  public boolean tend() {
+    return search == null && cursor.tend();
+  }
+
+  @Override
+  public boolean wantsClaim() {
+    return bounds().hasLateTransactions() && cursor.isAdvanceDue();
+  }
+
+  @Override
+  public Result claim(Request request) {
+    if (search == null || request.limit() == 0) {
+      return claim(request, request.limit(), null, false);
+    }
+    if (request.due() || !request.finishedGroups().isEmpty()) {
+      // The search reads outside the transaction, so what is to become ready must commit first.
+      return claim(request, 0, null, true);
+    }
+    Found found = search.find(request.limit(), holdsSuspect(request) && !queue.isSerial());
+    return found.matches().isEmpty()
+        ? new Result(List.of(), found.more(), found.pauseNanos(), Times.NEVER, Set.of(), false)
+        : claim(request, request.limit(), found, false);
+  }
+
+  private static boolean holdsSuspect(Request request) {
+    return request.suspectPermit().availablePermits() == 0;
+  }
+
+  private Result claim(Request request, int limit, @Nullable Found found, boolean more) {
+    var attempt = new Attempt(request, found);
+    attempt.more = more;
+    if (attempt.gated && !gateExists) {
+      store.table().use(Mode.STATEMENT, rows -> rows.gates().create(queue.id()));
+      gateExists = true;
+    }
+    try {
+      List<Claim> claims = store.table().use(Mode.TRANSACTION, rows -> attempt.run(rows, limit));
+      return new Result(
+          claims,
+          attempt.more,
+          attempt.pauseNanos,
+          attempt.nextDueAt,
+          attempt.finishedGroups,
+          attempt.madeReady);
+    } catch (RuntimeException | Error e) {
+      attempt.triage.abandon();
+      throw e;
+    }
+  }
+
+  /** One claim's transaction, and what it has to tell beside its messages. */
+  private final class Attempt {
+
+    final Request request;
+    final @Nullable Found found;
+    final boolean gated;
+    final Triage triage;
+    boolean more;
+    long pauseNanos;
+    long nextDueAt = Times.NEVER;
+    Set<Long> finishedGroups = Set.of();
+    boolean madeReady;
+
+    Attempt(Request request, @Nullable Found found) {
+      this.request = request;
+      this.found = found;
+      this.gated = keyed || queue.limitsClaims() || !request.finishedGroups().isEmpty();
+      this.triage = new Triage(store.deadLetters(), queue, request);
+    }
+
+    List<Claim> run(Rows rows, int wanted) {
+      long now = store.now();
+      long nextClaimMicros = gated ? rows.gates().tryLock(queue.id()) : 0;
+      if (nextClaimMicros == Gates.BUSY) {
+        // The gate may also have gone with a queue that has since been made again.
+        gateExists = false;
+        nextDueAt = request.due() ? 0 : Times.NEVER;
+        finishedGroups = request.finishedGroups();
+        return again(Tuning.CLAIM_RETRY_NANOS);
+      }
+      makeReady(rows, now);
+      int limit = Math.min(wanted, inFlightAllowance(rows, wanted));
+      Double rate = queue.policy().rateLimit();
+      nextClaimMicros = Math.max(nextClaimMicros, now * 1000 - Tuning.RATE_BURST_MICROS);
+      if (rate != null && limit > 0) {
+        long early = nextClaimMicros - now * 1000;
+        pauseNanos = Math.max(0, Math.min(early, Tuning.RATE_BURST_MICROS)) * 1000;
+        limit = early > 0 ? 0 : (int) Math.min(limit, 1 - early * rate / 1e6);
+      }
+      List<Claim> claims = limit > 0 ? take(rows, limit, now) : List.of();
+      if (rate != null && !claims.isEmpty()) {
+        double micros = Math.min(Math.ceil(claims.size() * 1e6 / rate), 1e18);
+        rows.gates().setNextClaim(queue.id(), nextClaimMicros + (long) micros);
+      }
+      return claims;
+    }
+
+    private List<Claim> again(long nanos) {
+      more = true;
+      pauseNanos = nanos;
+      return List.of();
+    }
+
+    /** Makes a chunk of due messages ready, and the next message of each finished group. */
+    private void makeReady(Rows rows, long now) {
+      for (State state :
+          request.due() ? List.of(State.RETRYING, State.DELAYED) : List.<State>of()) {
+        long first = rows.firstPlace(state, queue.id(), -1);
+        if (first <= now) {
+          List<RowKey> due = rows.lockRange(state, queue.id(), first, now, Tuning.CLAIM_MAX);
+          boolean resumed = state == State.RETRYING && queue.isSerial();
+          madeReady |=
+              Move.all(rows, rows.read(due, 0), row -> Move.ready(row, resumed, now, row.history()))
+                  > 0;
+          first = due.size() == Tuning.CLAIM_MAX ? now : rows.firstPlace(state, queue.id(), now);
+        }
+        nextDueAt = Math.min(nextDueAt, first);
+      }
+      List<Gates.Group> stalled =
+          rows.gates().groups(queue.id(), List.copyOf(request.finishedGroups())).stream()
+              .filter(Gates.Group::isStalled)
+              .toList();
+      rows.gates().promote(queue.id(), stalled);
+      madeReady |= !stalled.isEmpty();
+    }
+
+    private int inFlightAllowance(Rows rows, int wanted) {
+      Integer max = queue.isSerial() ? Integer.valueOf(1) : queue.policy().maxInFlight();
+      if (max == null || wanted == 0) {
+        return wanted;
+      }
+      // In this order: a message leaves the claimed state without the gate, but enters it only
+      // with.
+      int allowance = max - (int) rows.counts().inState(State.CLAIMED, queue.id(), max).messages();
+      if (allowance > 0 && queue.isSerial()) {
+        boolean passesResumed =
+            found != null
+                && found.matches().get(0).key().place() != Places.RESUMED
+                && rows.firstPlace(State.READY, queue.id(), -1) == Places.RESUMED;
+        return passesResumed || rows.firstPlace(State.RETRYING, queue.id(), -1) != Places.NONE
+            ? 0
+            : 1;
+      }
+      return allowance;
+    }
+
+    private List<Claim> take(Rows rows, int limit, long now) {
+      int wanted = Math.max(limit, lookAhead);
+      int window = found == null ? Math.max(1, wanted / messagesPerRow) : wanted;
+      int inline = wanted > limit ? 0 : (int) Math.min(request.bytes() / window, Integer.MAX_VALUE);
+      List<Row> locked =
+          found == null
+              ? lockFirst(rows, window, inline)
+              : Bundles.lock(rows, found.matches(), inline, gated);
+      if (locked == null) {
+        return again(Tuning.CLAIM_RETRY_NANOS);
+      }
+      locked.forEach(row -> cursor.saw(row.key().place(), row.id()));
+      int available = Bundles.count(locked);
+      if (!locked.isEmpty()) {
+        messagesPerRow = available / locked.size();
+        keyed = locked.stream().anyMatch(Row::needsGate);
+        if (keyed && !gated) {
+          return again(0);
+        }
+      }
+      List<Row> first =
+          Bundles.first(
+              rows, locked, wanted, !gated && wanted == limit && request.settledTogether());
+      List<Claim> claims = triage.run(rows, first, limit, now);
+      // A long run of rows that only get parked or dropped is crossed in growing steps.
+      lookAhead = triage.removed > claims.size() ? Math.min(2 * wanted, Tuning.CLAIM_MAX) : 0;
+      boolean progressed = triage.removed > 0 || !claims.isEmpty();
+      boolean full =
+          found == null
+              ? locked.size() == window || Bundles.count(first) < available
+              : found.more();
+      more = (progressed && (full || triage.leftSome)) || triage.passedSuspect;
+      suspectsAhead |= triage.passedSuspect;
+      finishedGroups = triage.finishedGroups;
+      return claims;
+    }
+
+    /** Returns null if the claim must give way to whoever has locked a bundle. */
+    private @Nullable List<Row> lockFirst(Rows rows, int window, int inline) {
+      suspectsAhead &= holdsSuspect(request);
+      if (suspectsAhead) {
+        return rows.lock(
+            rows.firstRecoveredLess(queue.id(), Tuning.SUSPECT_RECOVERIES, window), inline, gated);
+      }
+      List<Row> locked = rows.lockFirst(queue.id(), cursor.bounds(), window, inline, gated, false);
+      if (locked != null) {
+        gaveWayAt = null;
+        return locked;
+      }
+      long now = store.clock().nanos();
+      long frozen = Tuning.FROZEN_HOLDER_NANOS;
+      // Long after a claim has passed a frozen holder, the lock may be somebody else's.
+      boolean afresh = gaveWayAt == null || (gaveWayNanos >= frozen && now - gaveWayAt > frozen);
+      // A long time between two claims was not spent waiting.
+      gaveWayNanos =
+          afresh || gaveWayAt == null ? 0 : gaveWayNanos + Math.min(now - gaveWayAt, frozen / 10);
+      gaveWayAt = now;
+      return gaveWayNanos < frozen
+          ? null
+          : rows.lockFirst(queue.id(), cursor.bounds(), window, inline, gated, true);
+    }
+  }
+}

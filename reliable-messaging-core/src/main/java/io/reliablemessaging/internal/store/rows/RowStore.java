@@ -1,0 +1,140 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.Batch;
+import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.Claimer;
+import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Settlement;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.Upkeep;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
+import io.reliablemessaging.internal.store.rows.Table.Trait;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The one {@link MessageStore}, on any {@link Table}. */
+public final class RowStore implements MessageStore {
+
+  private final Table table;
+  private final Clock clock;
+  private final DeadLetters deadLetters;
+  private final Upkeep upkeep = new RowUpkeep(this);
+  private final Inspection inspection = new RowInspection(this);
+  private final long safetyNetNanos;
+
+  /** Makes a store that keeps its own dead letters, unless it is given a durable one for them. */
+  public RowStore(Table table, @Nullable MessageStore durable, Clock clock, Duration pollInterval) {
+    this.table = table;
+    this.clock = clock;
+    this.deadLetters = new DeadLetters(durable == null ? table : ((RowStore) durable).table);
+    this.safetyNetNanos =
+        Math.min(Tuning.SAFETY_NET_POLLS * pollInterval.toNanos(), Tuning.SAFETY_NET_MAX_NANOS);
+  }
+
+  @Override
+  public long now() {
+    return table.now();
+  }
+
+  @Override
+  public boolean isDurable() {
+    return table.has(Trait.DURABLE);
+  }
+
+  @Override
+  public boolean isExclusive() {
+    return table.has(Trait.EXCLUSIVE);
+  }
+
+  @Override
+  public List<Batch.Appended> commit(Batch batch) {
+    var commit = new Commit(this, batch);
+    boolean atomic = commit.onlyInserts() && table.has(Trait.ATOMIC_INSERT);
+    @Nullable RowKey[] claimed =
+        table.use(atomic ? Mode.STATEMENT : Mode.TRANSACTION, commit::write);
+    if (claimed.length > 0) {
+      table.appended();
+    }
+    try {
+      return commit.result(claimed);
+    } catch (RuntimeException | Error e) {
+      throw StoreException.of(e, true);
+    }
+  }
+
+  @Override
+  public @Nullable String refusal() {
+    return table.refusal();
+  }
+
+  @Override
+  public Claimer claimer(QueueEntry queue, Claimer.@Nullable Matcher matcher) {
+    return new RowClaimer(this, queue, matcher);
+  }
+
+  @Override
+  public List<Claim> settle(List<Settlement> settlements) {
+    var settling = new Settling(this, settlements);
+    table.use(settling.onlyAcknowledges() ? Mode.STATEMENT : Mode.TRANSACTION, settling::write);
+    return settling.kept;
+  }
+
+  @Override
+  public void prepare(List<Claim> claims) {
+    RowClaim.rows(table, claims, false);
+  }
+
+  @Override
+  public boolean holds(Claim claim) {
+    RowKey key = RowClaim.rows(table, List.of(claim), false).get(0).key();
+    return !table.use(Mode.READ, rows -> rows.read(List.of(key), 0)).isEmpty();
+  }
+
+  @Override
+  public List<Head> heads(State first, State last) {
+    return table.use(Mode.SLOW_READ, rows -> rows.heads(first, last));
+  }
+
+  @Override
+  public Usage usage(@Nullable String system, long queueId) {
+    return table.use(Mode.SLOW_READ, rows -> rows.counts().usage(system, queueId));
+  }
+
+  @Override
+  public long bytes(long enough) {
+    return table.use(Mode.SLOW_READ, rows -> rows.counts().bytes(enough));
+  }
+
+  @Override
+  public Upkeep upkeep() {
+    return upkeep;
+  }
+
+  @Override
+  public Inspection inspection() {
+    return inspection;
+  }
+
+  Table table() {
+    return table;
+  }
+
+  Clock clock() {
+    return clock;
+  }
+
+  DeadLetters deadLetters() {
+    return deadLetters;
+  }
+
+  /** The least time between looks below a reader's lower bounds. */
+  long safetyNetNanos() {
+    return safetyNetNanos;
+  }
+}

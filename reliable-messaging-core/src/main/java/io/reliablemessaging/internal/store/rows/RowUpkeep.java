@@ -1,0 +1,194 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.Upkeep;
+import io.reliablemessaging.internal.store.rows.Gates.Group;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.LongFunction;
+import java.util.function.LongPredicate;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The background work on a table. */
+final class RowUpkeep implements Upkeep {
+
+  private final RowStore store;
+
+  /** For each queue, the group that the search for stalled ones has reached. */
+  private final Map<Long, Long> lastGroups = new ConcurrentHashMap<>();
+
+  RowUpkeep(RowStore store) {
+    this.store = store;
+  }
+
+  private <T> T use(Mode mode, Function<Rows, T> work) {
+    return store.table().use(mode, work);
+  }
+
+  @Override
+  public List<Owner> owners() {
+    return use(
+        Mode.SLOW_READ,
+        rows -> {
+          List<Owner> owners = new ArrayList<>();
+          for (MessageStore.Head head : rows.heads(State.CLAIMED, State.CLAIMED)) {
+            long node = head.time();
+            for (;
+                node != Places.NONE;
+                node = rows.firstPlace(State.CLAIMED, head.queueId(), node)) {
+              owners.add(new Owner(head.queueId(), node));
+            }
+          }
+          return owners;
+        });
+  }
+
+  @Override
+  public int recover(Owner dead, boolean serial, int limit) {
+    return use(
+        Mode.SLOW_TRANSACTION,
+        rows -> {
+          var keys = rows.lockRange(State.CLAIMED, dead.queueId(), dead.node(), dead.node(), limit);
+          return Move.all(
+              rows,
+              rows.read(keys, 0),
+              row -> Move.ready(row, serial, 0, row.history().recovered()));
+        });
+  }
+
+  @Override
+  public int releaseStray(
+      Owner living, boolean serial, LongPredicate held, Set<Long> foundBefore, Set<Long> found) {
+    long node = living.node();
+    Predicate<RowKey> stray = key -> Bundles.ids(key).noneMatch(held);
+    List<RowKey> twice =
+        use(
+                Mode.SLOW_READ,
+                rows -> rows.range(State.CLAIMED, living.queueId(), node, node, Integer.MAX_VALUE))
+            .stream()
+            .filter(key -> stray.test(key) && found.add(key.id()) && foundBefore.contains(key.id()))
+            .toList();
+    return twice.isEmpty()
+        ? 0
+        : use(
+            Mode.SLOW_TRANSACTION,
+            rows -> {
+              // A lost transaction may lock a row for hours, so this does not wait.
+              var free =
+                  rows.lock(twice, 0, false).stream().filter(row -> stray.test(row.key())).toList();
+              return Move.all(
+                  rows, free, row -> Move.ready(row, serial, 0, row.history().failed(false, null)));
+            });
+  }
+
+  @Override
+  public int expire(LongFunction<@Nullable QueueEntry> queues, int limit) {
+    if (use(Mode.SLOW_READ, rows -> rows.expired(store.now(), 1)).isEmpty()) {
+      return 0;
+    }
+    return use(
+        Mode.SLOW_TRANSACTION,
+        rows -> {
+          int expired = 0;
+          for (List<RowKey> keys : RowKey.byStateAndQueue(rows.lockExpired(store.now(), limit))) {
+            QueueEntry queue = queues.apply(keys.get(0).queueId());
+            expired +=
+                queue == null ? 0 : store.deadLetters().expire(rows, queue, rows.read(keys, 0));
+          }
+          return expired;
+        });
+  }
+
+  @Override
+  public Swept sweep(long queueId, long from, long until, int chunk) {
+    record Work(List<RowKey> keys, boolean heavy, long startNanos, long endNanos) {}
+    Clock clock = store.clock();
+    Work work =
+        use(
+            Mode.TRANSACTION,
+            rows -> {
+              long start = clock.nanos();
+              List<RowKey> keys = rows.lockRange(State.DELIVERED, queueId, from, until, chunk);
+              int count = 0;
+              long bytes = 0;
+              while (count < keys.size() && bytes < Tuning.COMMIT_MAX_BYTES) {
+                bytes += keys.get(count++).size();
+              }
+              rows.delete(keys.subList(0, count));
+              return new Work(
+                  keys.subList(0, count), bytes >= Tuning.COMMIT_MAX_BYTES, start, clock.nanos());
+            });
+    int count = work.keys.size();
+    return new Swept(
+        count,
+        work.keys.stream().mapToLong(RowKey::messages).sum(),
+        work.heavy,
+        count == 0 ? from : work.keys.get(count - 1).place(),
+        Math.max(1, work.endNanos - work.startNanos),
+        clock.nanos() - work.endNanos);
+  }
+
+  @Override
+  public int discard(MessageStore.Head head, int limit) {
+    return use(
+        Mode.TRANSACTION,
+        rows -> {
+          var keys =
+              rows.lockRange(head.state(), head.queueId(), Long.MIN_VALUE, Long.MAX_VALUE, limit);
+          // Checked after locking: a node that was judged dead may have just taken its queue back.
+          if (rows.queueExists(head.queueId())) {
+            return 0;
+          }
+          rows.delete(keys);
+          return keys.size();
+        });
+  }
+
+  @Override
+  public List<Long> stalledGroups(long queueId, int limit) {
+    return use(
+        Mode.SLOW_READ,
+        rows -> {
+          List<Long> keys = new ArrayList<>();
+          long key = lastGroups.getOrDefault(queueId, Long.MIN_VALUE);
+          while (keys.size() < limit
+              && (key = rows.firstPlace(State.PARKED, queueId, key)) != Places.NONE) {
+            keys.add(key);
+          }
+          lastGroups.put(queueId, key);
+          lastGroups.remove(queueId, Places.NONE);
+          return rows.gates().groups(queueId, keys).stream()
+              .filter(Group::isStalled)
+              .map(Group::key)
+              .toList();
+        });
+  }
+
+  @Override
+  public boolean forgetDuplicates(LongUnaryOperator closedBefore, int limit) {
+    boolean more = false;
+    for (long id = nextWithWindows(Long.MIN_VALUE); id != Places.NONE; id = nextWithWindows(id)) {
+      long queueId = id;
+      long before = closedBefore.applyAsLong(queueId);
+      more |=
+          use(Mode.TRANSACTION, rows -> rows.gates().forgetWindows(queueId, before, limit))
+              == limit;
+    }
+    return more;
+  }
+
+  private long nextWithWindows(long afterQueueId) {
+    return use(Mode.READ, rows -> rows.gates().nextQueueWithWindows(afterQueueId));
+  }
+}

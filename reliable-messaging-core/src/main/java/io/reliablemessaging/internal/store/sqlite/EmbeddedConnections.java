@@ -1,0 +1,202 @@
+package io.reliablemessaging.internal.store.sqlite;
+
+import io.reliablemessaging.Diagnosis;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.jdbc.Connections;
+import io.reliablemessaging.internal.store.jdbc.Errors;
+import io.reliablemessaging.internal.store.jdbc.Link;
+import io.reliablemessaging.internal.store.jdbc.Sql;
+import io.reliablemessaging.internal.store.jdbc.Statements;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.support.JdbcUtils;
+import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
+
+/** One connection that writes, and two that read beside it. */
+final class EmbeddedConnections implements Connections {
+
+  private static final Log log = LogFactory.getLog(EmbeddedConnections.class);
+
+  private static final int READERS = 2;
+  static final int PAGE_SIZE = 8192;
+
+  private final Statements statements;
+  private final Duration timeout;
+  private final Runnable afterClose;
+  private final BlockingQueue<Cached> writer = new ArrayBlockingQueue<>(1, true);
+  private final BlockingQueue<Cached> readers;
+  private final EmbeddedGuard guard;
+  private volatile boolean closed;
+
+  EmbeddedConnections(
+      Path file, EmbeddedGuard guard, Statements statements, Duration timeout, Runnable afterClose)
+      throws SQLException {
+    this.guard = guard;
+    this.statements = statements;
+    // Waits here are for the provider's own short transactions, not for a statement.
+    this.timeout = timeout.compareTo(Tuning.SLOW_WORK) < 0 ? Tuning.SLOW_WORK : timeout;
+    this.afterClose = afterClose;
+    guard.reserve().beforeOpen();
+    String url = "jdbc:sqlite:" + file.toUri();
+    writer.add(open(url, 32 * 1024));
+    readers = new ArrayBlockingQueue<>(READERS, true, List.of(open(url, 2048), open(url, 2048)));
+  }
+
+  private Cached open(String url, int cacheKibibytes) throws SQLException {
+    var config = new SQLiteConfig();
+    config.setGetGeneratedKeys(false);
+    config.setBusyTimeout((int) Math.min(timeout.toMillis(), Integer.MAX_VALUE));
+    Connection connection = config.createConnection(url);
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("PRAGMA page_size = " + PAGE_SIZE);
+      statement.execute("PRAGMA foreign_keys = ON");
+      statement.execute("PRAGMA journal_mode = WAL");
+      statement.execute("PRAGMA synchronous = FULL");
+      // On macOS a plain fsync leaves data in the drive's cache.
+      statement.execute("PRAGMA fullfsync = ON");
+      statement.execute("PRAGMA cache_size = -" + cacheKibibytes);
+      statement.execute("PRAGMA wal_autocheckpoint = " + guard.reserve().logPages());
+      statement.execute("PRAGMA journal_size_limit = " + 64 * 1024 * 1024);
+      statement.execute("PRAGMA temp_store = MEMORY");
+      // Transactions are begun in SQL: the driver loses track when a full disk rolls one back.
+      connection.setAutoCommit(false);
+      statement.execute("COMMIT");
+    } catch (SQLException e) {
+      connection.close();
+      throw guard.failed(e);
+    }
+    return new Cached(connection);
+  }
+
+  @Override
+  public <T extends @Nullable Object> T use(Mode mode, Function<Sql, T> work) {
+    BlockingQueue<Cached> source = mode.reads() ? readers : writer;
+    Cached link = closed ? null : take(source);
+    if (link == null) {
+      throw StoreException.unavailable(
+          closed ? "it is closed" : "it was busy for " + timeout.toSeconds() + " s");
+    }
+    var sql = new Sql(link, statements);
+    boolean committing = false;
+    boolean committed = false;
+    try {
+      if (!mode.reads()) {
+        guard.beforeWrite(sql);
+      }
+      link.prepared(mode.reads() ? "BEGIN" : "BEGIN IMMEDIATE", PreparedStatement::executeUpdate);
+      T result = work.apply(sql);
+      committing = !mode.reads();
+      link.prepared("COMMIT", PreparedStatement::executeUpdate);
+      committed = true;
+      return result;
+    } catch (SQLException | Sql.Failure failure) {
+      SQLException e = Sql.Failure.causeOf(failure);
+      // A commit whose sync failed is in the log all the same, where a restart may find it.
+      throw Errors.translate(
+          statements.dialect(),
+          guard.failed(e),
+          committing && e.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code);
+    } finally {
+      if (!committed) {
+        link.reset();
+      }
+      source.add(link);
+    }
+  }
+
+  /** An interrupt must not fail the neighbours of a group commit, so it is kept for later. */
+  private @Nullable Cached take(BlockingQueue<Cached> source) {
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          return source.poll(timeout.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  @Override
+  public Diagnosis.@Nullable Problem refusal() {
+    return guard.problem();
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    // The last connection to close folds the write-ahead log into the file.
+    closeAll(readers, READERS);
+    closeAll(writer, 1);
+    guard.reserve().afterClose();
+    afterClose.run();
+  }
+
+  /** The closed connections go back, so that whoever waits for one fails at once. */
+  private void closeAll(BlockingQueue<Cached> source, int count) {
+    List<Cached> taken =
+        Stream.generate(() -> Optional.ofNullable(take(source)))
+            .limit(count)
+            .flatMap(Optional::stream)
+            .toList();
+    taken.forEach(link -> JdbcUtils.closeConnection(link.connection()));
+    source.addAll(taken);
+  }
+
+  /** Keeps prepared statements, which the driver does not. */
+  private static final class Cached extends Link {
+
+    private final Map<String, PreparedStatement> statements = new HashMap<>();
+
+    Cached(Connection connection) {
+      super(connection);
+    }
+
+    @Override
+    public <T> T prepared(String text, Use<T> use) throws SQLException {
+      PreparedStatement statement = statements.get(text);
+      if (statement == null) {
+        statement = connection().prepareStatement(text);
+        statements.put(text, statement);
+      }
+      return use.on(statement);
+    }
+
+    /** Rolls back, and forgets the statements: the driver closes one that fails. */
+    void reset() {
+      for (PreparedStatement statement : statements.values()) {
+        JdbcUtils.closeStatement(statement);
+      }
+      statements.clear();
+      try (Statement statement = connection().createStatement()) {
+        statement.execute("ROLLBACK");
+      } catch (SQLException e) {
+        log.debug("SQLite had already rolled back", e);
+      }
+    }
+  }
+}

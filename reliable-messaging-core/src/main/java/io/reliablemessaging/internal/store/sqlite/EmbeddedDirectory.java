@@ -1,0 +1,123 @@
+package io.reliablemessaging.internal.store.sqlite;
+
+import io.reliablemessaging.ConfigurationException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.util.FileSystemUtils;
+
+/** The embedded store's directory, private to its owner and locked to this process. */
+final class EmbeddedDirectory {
+
+  private static final Log log = LogFactory.getLog(EmbeddedDirectory.class);
+
+  /** Closing any channel of a file drops the process's lock on it, so none is opened twice. */
+  private static final Set<Path> OPEN = ConcurrentHashMap.newKeySet();
+
+  private final Path path;
+  private final FileChannel lock;
+  private final boolean temporary;
+
+  private EmbeddedDirectory(Path path, FileChannel lock, boolean temporary) {
+    this.path = path;
+    this.lock = lock;
+    this.temporary = temporary;
+  }
+
+  static EmbeddedDirectory lock(Path directory, boolean temporary) {
+    try {
+      Path path = temporary ? Files.createTempDirectory("rm-store") : create(directory);
+      if (!OPEN.add(path)) {
+        throw inUse(path);
+      }
+      try {
+        return new EmbeddedDirectory(path, open(new EmbeddedFiles(path)), temporary);
+      } catch (IOException | RuntimeException e) {
+        OPEN.remove(path);
+        throw e;
+      }
+    } catch (IOException e) {
+      throw new ConfigurationException(
+          "The embedded store cannot write to " + directory.toAbsolutePath() + ": " + e,
+          "Set rm.store.directory to a directory that this user can create and write to.",
+          e);
+    }
+  }
+
+  private static Path create(Path directory) throws IOException {
+    if (!Files.isDirectory(directory)) {
+      Files.createDirectories(directory);
+      makePrivate(directory, "rwx------");
+    }
+    return directory.toRealPath();
+  }
+
+  private static FileChannel open(EmbeddedFiles files) throws IOException {
+    files.requireNotDeleted();
+    // SQLite gives its other files the permissions of this one.
+    if (!Files.exists(files.database())) {
+      Files.write(files.database(), new byte[0], StandardOpenOption.CREATE);
+      makePrivate(files.database(), "rw-------");
+    }
+    FileChannel lock = lockFile(files);
+    try {
+      files.requireWhole();
+      return lock;
+    } catch (IOException | RuntimeException e) {
+      lock.close();
+      throw e;
+    }
+  }
+
+  private static void makePrivate(Path path, String permissions) throws IOException {
+    if (path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+      Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(permissions));
+    }
+  }
+
+  private static FileChannel lockFile(EmbeddedFiles files) throws IOException {
+    FileChannel channel =
+        FileChannel.open(files.lock(), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    try {
+      if (channel.tryLock() != null) {
+        return channel;
+      }
+    } catch (OverlappingFileLockException e) {
+      log.debug("Another class loader holds the lock", e);
+    }
+    channel.close();
+    throw inUse(files.directory());
+  }
+
+  private static ConfigurationException inUse(Path path) {
+    return new ConfigurationException(
+        "The embedded store in " + path + " is locked by another running application.",
+        "Stop the other one, give this one its own rm.store.directory, or share queues through a"
+            + " database.");
+  }
+
+  EmbeddedFiles files() {
+    return new EmbeddedFiles(path);
+  }
+
+  void unlock() {
+    try {
+      lock.close();
+      if (temporary) {
+        FileSystemUtils.deleteRecursively(path);
+      }
+    } catch (IOException e) {
+      log.warn("Could not release " + path, e);
+    } finally {
+      OPEN.remove(path);
+    }
+  }
+}

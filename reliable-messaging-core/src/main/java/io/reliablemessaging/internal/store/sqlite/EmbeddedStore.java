@@ -1,0 +1,53 @@
+package io.reliablemessaging.internal.store.sqlite;
+
+import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.jdbc.JdbcStore;
+import io.reliablemessaging.internal.store.jdbc.Statements;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+
+/** Opens the embedded store, or says why it cannot be opened and what to do. */
+public final class EmbeddedStore {
+
+  private EmbeddedStore() {}
+
+  public static DurableStore open(ReliableMessagingSettings settings, Clock clock) {
+    ReliableMessagingSettings.Store store = settings.getStore();
+    var directory = EmbeddedDirectory.lock(store.getDirectory(), store.isTemporary());
+    Path file = directory.files().database();
+    var guard = new EmbeddedGuard(directory.files(), store.isTemporary());
+    var statements = new Statements(new SqliteDialect(guard, clock), "", settings.getSystemName());
+    try {
+      var connections =
+          new EmbeddedConnections(
+              file, guard, statements, store.getStatementTimeout(), directory::unlock);
+      return new JdbcStore(connections, statements, file.toString(), store, clock);
+    } catch (SQLException e) {
+      directory.unlock();
+      throw new ConfigurationException(
+          "The embedded store " + file + " cannot be opened: " + e.getMessage(),
+          "Check that rm.store.directory is writable, has room, and holds a store of this product.",
+          e);
+    }
+  }
+
+  /** Messages in an embedded store would be stranded if a database quietly took its place. */
+  public static void requireEmpty(ReliableMessagingSettings settings, Clock clock) {
+    if (!Files.exists(new EmbeddedFiles(settings.getStore().getDirectory()).database())) {
+      return;
+    }
+    try (DurableStore embedded = open(settings, clock)) {
+      if (!embedded.messages().heads(State.READY, State.CLAIMED).isEmpty()) {
+        throw new ConfigurationException(
+            "The application has a DataSource, but the embedded store %s still holds messages that would never be delivered."
+                .formatted(embedded.location()),
+            "Set rm.store.type=embedded until they are consumed, or rm.store.type=datasource to leave them behind.");
+      }
+    }
+  }
+}

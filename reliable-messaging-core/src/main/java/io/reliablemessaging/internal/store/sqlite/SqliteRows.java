@@ -1,0 +1,71 @@
+package io.reliablemessaging.internal.store.sqlite;
+
+import io.reliablemessaging.internal.store.jdbc.Columns;
+import io.reliablemessaging.internal.store.jdbc.JdbcRows;
+import io.reliablemessaging.internal.store.jdbc.Sql;
+import io.reliablemessaging.internal.store.rows.Bounds;
+import io.reliablemessaging.internal.store.rows.NewRow;
+import io.reliablemessaging.internal.store.rows.Row;
+import io.reliablemessaging.internal.store.rows.RowKey;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** One connection writes, so nothing needs a lock and nothing commits late. */
+final class SqliteRows extends JdbcRows {
+
+  private final AtomicLong lastId;
+  private final EmbeddedGuard guard;
+
+  SqliteRows(Sql sql, AtomicLong lastId, EmbeddedGuard guard) {
+    super(sql);
+    this.lastId = lastId;
+    this.guard = guard;
+  }
+
+  @Override
+  public void admit(List<NewRow> rows) {
+    sql.act(connection -> guard.admit(sql, rows));
+  }
+
+  @Override
+  public List<Row> lock(List<RowKey> keys, int inline, boolean wait) {
+    return read(keys, inline);
+  }
+
+  @Override
+  public List<Row> lockFirst(
+      long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
+    return sql.list("lock-first", Columns::row, queueId, limit, inline);
+  }
+
+  @Override
+  public @Nullable RowKey[] insert(
+      List<NewRow> rows, Map<Long, Bounds> bounds, long owner, long now) {
+    long[] owners = NewRow.owners(this, rows, bounds, owner);
+    @Nullable RowKey[] keys = new RowKey[owners.length];
+    List<@Nullable Object[]> headers = new ArrayList<>(owners.length);
+    List<@Nullable Object[]> data = new ArrayList<>(owners.length);
+    for (int i = 0; i < owners.length; i++) {
+      NewRow row = rows.get(i);
+      long id = lastId.addAndGet(row.messages() == 1 ? 1 : row.messages() + 1);
+      @Nullable Object[] values = Columns.values(row, owners[i], now);
+      values[values.length - 1] = id;
+      headers.add(values);
+      data.add(new Object[] {id, row.data()});
+      keys[i] = owners[i] == 0 ? null : row.key(id, owner, now);
+    }
+    sql.batch("insert", headers, values -> values);
+    sql.batch("insert-data", data, values -> values);
+    return keys;
+  }
+
+  @Override
+  public List<RowKey> insertSplit(RowKey bundle, List<Row> messages) {
+    sql.batch("insert-split", messages, one -> new Object[] {bundle.id(), one.id(), one.size()});
+    sql.batch("insert-data", messages, one -> new @Nullable Object[] {one.id(), one.data()});
+    return Row.keys(messages);
+  }
+}

@@ -1,0 +1,206 @@
+package io.reliablemessaging.internal.topics;
+
+import io.reliablemessaging.internal.background.Pacing;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.background.Workers;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.store.QueueStore;
+import io.reliablemessaging.internal.store.StoreException;
+import jakarta.jms.JMSException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/**
+ * The client ids and subscriptions that this node uses. Memory is the truth; a duty brings the
+ * store's record back in line after a failed write or a lost lease, and removes what dead nodes
+ * have left.
+ */
+final class Presences {
+
+  private static final Log log = LogFactory.getLog(Presences.class);
+  private static final int CHUNK = 100;
+
+  /** A store that does not answer holds up a close for no longer than this. */
+  private static final long RELEASE_SECONDS = 5;
+
+  private final Engine engine;
+  private final QueueStore queues;
+  private final Workers background;
+
+  /** Guards {@link #byKey}, and is held through each change so that the two agree. */
+  private final ReentrantLock lock = new ReentrantLock();
+
+  private final Map<Long, List<Presence>> byKey = new HashMap<>();
+
+  /** The client ids that listener containers were the last to win. */
+  private final Set<Long> sharedClientIds = new HashSet<>();
+
+  /** The incarnation whose record in the store is known to match memory, or 0. */
+  private long recordedFor;
+
+  private long recordedEpoch;
+
+  Presences(Engine engine) {
+    this.engine = engine;
+    this.queues = engine.store().queues();
+    this.background = engine.scheduler().workers("topics", 1);
+  }
+
+  void start() {
+    Duration interval = engine.settings().getStore().getLease().dividedBy(Tuning.BEATS_PER_LEASE);
+    background.repeatInChunks("Tidying subscriptions", Pacing.limited(interval), this::tidy);
+  }
+
+  /** Applies a change, and records the presence that it wins. */
+  <T> Presence acquire(SubscriptionRules.Change<T> change, Function<T, Presence> presenceOf)
+      throws JMSException {
+    return locked(
+        () -> {
+          Presence presence = presenceOf.apply(change(change));
+          byKey.computeIfAbsent(presence.key(), key -> new ArrayList<>()).add(presence);
+          return presence;
+        });
+  }
+
+  /** Listener containers that were given one client id are one client; any other use is refused. */
+  Presence acquireClientId(long key, String clientId, Consumer<JMSException> onLoss)
+      throws JMSException {
+    boolean shared = engine.listeners().isSharedClientId(clientId);
+    return locked(
+        () -> {
+          List<Presence> presences = byKey.get(key);
+          var presence = new Presence(this, key, null, onLoss);
+          if (presences != null && shared && sharedClientIds.contains(key)) {
+            presences.add(presence);
+            return presence;
+          }
+          acquire(rules -> rules.takeClientId(key, clientId), held -> presence);
+          if (shared) {
+            sharedClientIds.add(key);
+          } else {
+            sharedClientIds.remove(key);
+          }
+          return presence;
+        });
+  }
+
+  <T> T change(SubscriptionRules.Change<T> change) throws JMSException {
+    return locked(
+        () -> {
+          try {
+            return SubscriptionRules.apply(engine, byKey.keySet(), change);
+          } catch (JMSException | RuntimeException e) {
+            recordedFor = 0;
+            throw e;
+          }
+        });
+  }
+
+  private <T> T locked(Engine.Call<T> call) throws JMSException {
+    Duration timeout = engine.settings().getStore().getStatementTimeout().plusSeconds(5);
+    try {
+      if (!lock.tryLock() && !lock.tryLock(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
+        throw StoreException.unavailable("it does not answer").toJmsException();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new JMSException("The wait for the store was interrupted", null, e);
+    }
+    try {
+      return call.run();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  void release(Presence presence) {
+    if (background.isStopped()) {
+      return;
+    }
+    // Containers interrupt the threads they stop, and the release must still finish first.
+    boolean interrupted = Thread.interrupted();
+    try {
+      var dropped = new FutureTask<>(() -> drop(presence));
+      background.execute(dropped);
+      dropped.get(RELEASE_SECONDS, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    } catch (ExecutionException | TimeoutException e) {
+      log.warn("A subscription or client id is released once the store answers: " + e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private boolean drop(Presence presence) throws JMSException {
+    lock.lock();
+    try {
+      List<Presence> presences = byKey.get(presence.key());
+      boolean last = presences != null && presences.remove(presence) && presences.isEmpty();
+      if (last) {
+        byKey.remove(presence.key());
+        change(rules -> rules.leave(presence.key()));
+      }
+      return last;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Edits the catalog only if there is something to mend. Returns whether there is more. */
+  private boolean tidy() {
+    try {
+      locked(this::reconcile).forEach(Presence::lost);
+      return queues.hasPresencesOfDeadNodes()
+          && change(rules -> rules.removeAbandoned(CHUNK)) == CHUNK;
+    } catch (JMSException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
+
+  /** Returns the presences that are lost for good. */
+  private List<Presence> reconcile() throws JMSException {
+    long node = engine.lease().owner();
+    long epoch = engine.store().epoch();
+    if (epoch != recordedEpoch) {
+      recordedEpoch = epoch;
+      recordedFor = 0;
+    }
+    Set<Long> recorded =
+        new HashSet<>(recordedFor == node ? byKey.keySet() : queues.presences(node));
+    Set<Long> lostKeys = new HashSet<>();
+    for (List<Presence> presences : byKey.values()) {
+      Presence presence = presences.get(0);
+      if (presence.isOfDeletedQueue()
+          || (!recorded.remove(presence.key())
+              && !change(rules -> rules.resume(presence.key(), presence.isClientId())))) {
+        lostKeys.add(presence.key());
+      }
+    }
+    for (long key : recorded) {
+      change(rules -> rules.leave(key));
+    }
+    recordedFor = node;
+    return lostKeys.stream().map(byKey::remove).flatMap(List::stream).toList();
+  }
+
+  void close() {
+    background.stop();
+  }
+}

@@ -1,0 +1,335 @@
+package io.reliablemessaging.internal.transaction;
+
+import io.reliablemessaging.internal.message.RmDestination;
+import io.reliablemessaging.internal.sending.Send;
+import io.reliablemessaging.internal.sending.Sender;
+import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.StoreException;
+import java.lang.reflect.Method;
+import java.sql.Connection;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jms.TransactionRolledBackException;
+import org.springframework.jms.UncategorizedJmsException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.util.ReflectionUtils;
+
+/** The provider's part in one Spring transaction. Used by that transaction's thread alone. */
+public final class SpringTransaction implements TransactionSynchronization {
+
+  /** Protected, but the only sign that a JDBC transaction manager owns a bound connection. */
+  private static final Method TRANSACTION_ACTIVE =
+      Objects.requireNonNull(
+          ReflectionUtils.findMethod(ConnectionHolder.class, "isTransactionActive"));
+
+  static {
+    ReflectionUtils.makeAccessible(TRANSACTION_ACTIVE);
+  }
+
+  /** Something that was done in the transaction, and follows its outcome or its savepoint's. */
+  interface Part {
+
+    /** Not called for a part that is added once the commit has begun. */
+    default void beforeCommit() {}
+
+    /** Sends to store once the transaction has committed, before {@link #committed}. */
+    default List<Send> held() {
+      return List.of();
+    }
+
+    void committed();
+
+    /** In place of {@link #committed}, when the held sends could not be stored. */
+    default void committedWithoutHeld() {
+      committed();
+    }
+
+    /** Also called when the outcome is unknown. */
+    void rolledBack();
+  }
+
+  private record Address(String name, boolean topic) {}
+
+  private final Transactions node;
+  private final boolean mayJoin;
+  private final @Nullable CallbackWork callbackWork;
+  private final List<Part> parts = new ArrayList<>(2);
+  private final Map<Object, Integer> savepoints = new IdentityHashMap<>(1);
+  private final Set<Address> awaitedReplies = new HashSet<>();
+  private @Nullable Connection joined;
+  private @Nullable ConnectionHolder joinedHolder;
+  private boolean rollbackOnly;
+  private boolean completing;
+  private boolean ended;
+
+  SpringTransaction(Transactions node, boolean mayJoin, @Nullable CallbackWork callbackWork) {
+    this.callbackWork = callbackWork;
+    this.node = node;
+    this.mayJoin = mayJoin && (callbackWork == null || !callbackWork.isReadOnly());
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  boolean belongsTo(Transactions other) {
+    return node == other;
+  }
+
+  boolean isOfCallback() {
+    return callbackWork != null;
+  }
+
+  Sender sender() {
+    return node.sender();
+  }
+
+  /** False if the transaction is read-only, or on another resource. */
+  public boolean writesToStore() {
+    return connection() != null;
+  }
+
+  private @Nullable Connection connection() {
+    if (joined != null) {
+      return joined;
+    }
+    ConnectionHolder holder = node.holder();
+    if (holder == null || !mayJoin || !hasManager(holder)) {
+      return null;
+    }
+    // Joining could mean having to commit a transaction that is still somebody else's.
+    if (CallStack.isInCallbackBetweenManagers(Objects.requireNonNull(node.dataSource()))) {
+      return null;
+    }
+    joinedHolder = holder;
+    joined = holder.getConnection();
+    return joined;
+  }
+
+  /** JdbcTemplate binds a connection that nobody commits when the transaction is another's. */
+  static boolean hasManager(ConnectionHolder holder) {
+    return !holder.isSynchronizedWithTransaction()
+        || Boolean.TRUE.equals(ReflectionUtils.invokeMethod(TRANSACTION_ACTIVE, holder));
+  }
+
+  /** Appends sends on the transaction's connection or, where that cannot be, after its commit. */
+  public void send(List<Send> sends) {
+    // A publication's queues are all persistent, so one answer holds for all.
+    boolean joins = sends.get(0).queue().policy().persistent() && writesToStore();
+    long now = node.store().messages().now();
+    if (joins) {
+      try {
+        sender().flushAsync();
+        run(store -> store.append(sends.stream().map(Send::message).toList(), now));
+      } catch (RuntimeException | Error e) {
+        sends.forEach(Send::release);
+        throw e;
+      }
+    }
+    add(
+        new Part() {
+          @Override
+          public List<Send> held() {
+            return joins ? List.of() : sends;
+          }
+
+          @Override
+          public void committed() {
+            if (joins) {
+              sends.forEach(send -> sender().storedByApplication(send, now));
+            }
+          }
+
+          @Override
+          public void rolledBack() {
+            sends.forEach(Send::release);
+          }
+        });
+  }
+
+  /** Takes a step in the store. If it fails, the transaction cannot commit. */
+  void run(Consumer<DurableStore.Joined> step) {
+    try {
+      step.accept(node.store().join(Objects.requireNonNull(connection())));
+    } catch (RuntimeException | Error e) {
+      // PostgreSQL would answer the commit with a quiet rollback.
+      add(Veto.INSTANCE);
+      throw e;
+    }
+  }
+
+  void add(Part part) {
+    parts.add(part);
+  }
+
+  public boolean isOpen() {
+    return !ended;
+  }
+
+  public void setRollbackOnly() {
+    rollbackOnly = true;
+    // A JDBC manager shows this in its status; any other is stopped just before its commit.
+    if (joinedHolder != null) {
+      joinedHolder.setRollbackOnly();
+    }
+  }
+
+  /** Notes that an uncommitted send asks for a reply on this destination. */
+  public void awaitReplyOn(RmDestination destination) {
+    awaitedReplies.add(new Address(destination.name(), destination.isTopic()));
+  }
+
+  public boolean awaitsReplyOn(QueueEntry queue) {
+    QueueDefinition.Subscription subscription = queue.definition().subscription();
+    return awaitedReplies.contains(
+        subscription == null
+            ? new Address(queue.name(), false)
+            : new Address(subscription.topic(), true));
+  }
+
+  /** First, so that the application's own callbacks find the transaction ended. */
+  @Override
+  public int getOrder() {
+    return Ordered.HIGHEST_PRECEDENCE;
+  }
+
+  @Override
+  public void savepoint(Object savepoint) {
+    savepoints.put(savepoint, parts.size());
+  }
+
+  @Override
+  public void savepointRollback(Object savepoint) {
+    // An unknown savepoint is older than every part.
+    int kept = Math.min(savepoints.getOrDefault(savepoint, 0), parts.size());
+    List<Part> undone = parts.subList(kept, parts.size());
+    rollBack(List.copyOf(undone));
+    undone.clear();
+  }
+
+  @Override
+  public void beforeCommit(boolean readOnly) {
+    refuseIfDoomed();
+    List.copyOf(parts).forEach(Part::beforeCommit);
+  }
+
+  void refuseIfDoomed() {
+    if (rollbackOnly) {
+      throw refusal("a JMS session that took part in it was");
+    }
+    if (parts.contains(Veto.INSTANCE)) {
+      throw refusal("a send or an acknowledgement in it failed");
+    }
+  }
+
+  @Override
+  public void beforeCompletion() {
+    completing = true;
+  }
+
+  @Override
+  public void afterCommit() {
+    ended = true;
+    if (callbackWork != null) {
+      commit(callbackWork);
+    }
+    List<Send> held = new ArrayList<>();
+    parts.forEach(part -> held.addAll(part.held()));
+    try {
+      sender().store(held, List.of());
+    } catch (RuntimeException | Error e) {
+      for (int i = parts.size() - 1; i >= 0; i--) {
+        parts.get(i).committedWithoutHeld();
+      }
+      throw new UncategorizedJmsException(
+          "The transaction committed, but the messages that it held could not be sent",
+          Sender.failure(e));
+    }
+    parts.forEach(Part::committed);
+    try {
+      if (joined != null) {
+        node.store().syncJoinedCommit();
+      }
+    } catch (StoreException e) {
+      throw new UncategorizedJmsException(
+          "The transaction committed, but could not be synced to the disk",
+          StoreException.of(e, true).toJmsException());
+    }
+  }
+
+  private void commit(CallbackWork work) {
+    try {
+      refuseIfDoomed();
+      if (work.hasFailed()) {
+        throw refusal(
+            "code that a callback called has failed in it. Give each such call a transaction of"
+                + " its own with @Transactional(propagation = REQUIRES_NEW)");
+      }
+      work.commit(joined);
+    } catch (RuntimeException | Error e) {
+      rollBack();
+      throw e;
+    }
+  }
+
+  @Override
+  public void afterCompletion(int status) {
+    if (ended) {
+      return;
+    }
+    // What is registered from an after-commit callback gets this call alone.
+    if (status == STATUS_COMMITTED
+        || (status == STATUS_UNKNOWN && callbackWork != null && !completing)) {
+      afterCommit();
+    } else {
+      rollBack();
+    }
+  }
+
+  private void rollBack() {
+    ended = true;
+    try {
+      if (callbackWork != null) {
+        callbackWork.rollBack();
+      }
+    } finally {
+      rollBack(parts);
+    }
+  }
+
+  /** Last first, so that messages that return to the head of a queue keep their order. */
+  private static void rollBack(List<Part> undone) {
+    for (int i = undone.size() - 1; i >= 0; i--) {
+      undone.get(i).rolledBack();
+    }
+  }
+
+  /**
+   * Never one of Spring's TransactionExceptions: it takes those to mean that the database has ended
+   * the transaction, skips the rollback, and commits by restoring auto-commit.
+   */
+  private static RuntimeException refusal(String reason) {
+    return new TransactionRolledBackException(
+        new jakarta.jms.TransactionRolledBackException(
+            "The transaction was rolled back, because " + reason));
+  }
+
+  /** Stops the commit, unless a savepoint takes the failure back. */
+  private enum Veto implements Part {
+    INSTANCE;
+
+    @Override
+    public void committed() {}
+
+    @Override
+    public void rolledBack() {}
+  }
+}

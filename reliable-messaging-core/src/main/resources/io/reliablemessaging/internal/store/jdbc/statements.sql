@@ -1,0 +1,267 @@
+-- The statements that databases share. Each database's own file adds to them, and replaces any that
+-- it names again. A heading gives a statement's name and its arguments, in the order in which the
+-- code passes them. Every table name gets the store's schema, and its system name as the prefix.
+--
+-- States: 0 ready, 1 delayed, 2 retrying, 3 parked, 4 claimed, 5 delivered.
+-- "column + 0" keeps a condition from choosing an index.
+-- "LIMIT :limit + 0" keeps SQLite from compiling the statement anew for each value.
+-- Lower bounds are inclusive, since H2 reads through all entries that equal an exclusive one.
+--
+-- A database must add the statements that JdbcRows names and this file lacks, and a server also now,
+-- identity and undo-settings. It may add these, each of which turns something on:
+--   table-bytes        a cheap stand-in for store-usage
+--   open-transactions  with end-a-transaction: who may yet commit a lower id
+--   written-ids        the same by dirty reads, where the server does not name its transactions
+--   last-drawn-id      notices a sequence that has gone back
+--   wake-up            notifications between nodes
+--   unsynced-commits   the settings that the server lacks to sync its commits
+--   snapshots          what keeps deleted rows from being removed
+
+-- name: next-head(state, queue)
+SELECT state, queue_id, place FROM rm_message WHERE state = :state AND queue_id >= :queue
+ORDER BY state, queue_id, place LIMIT 1;
+
+-- name: first-place(state, queue, place)
+SELECT place FROM rm_message WHERE state = :state AND queue_id = :queue AND place >= :place
+ORDER BY state, queue_id, place LIMIT 1;
+
+-- name: first-ready-id(queue, place, id)
+SELECT CASE WHEN messages = 1 THEN id ELSE id - messages END FROM rm_message
+WHERE state = 0 AND queue_id = :queue AND place = :place AND id >= :id ORDER BY id LIMIT 1;
+
+-- name: last-ready-id(queue, place)
+SELECT id FROM rm_message WHERE state = 0 AND queue_id = :queue AND place = :place
+ORDER BY state DESC, queue_id DESC, place DESC, id DESC LIMIT 1;
+
+-- name: range(state, queue, from, to, limit)
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
+ORDER BY state, queue_id, place, id LIMIT :limit + 0;
+
+-- name: first-recovered-less(queue, recoveries, limit)
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+WHERE state = 0 AND queue_id = :queue AND recoveries < :recoveries ORDER BY state, queue_id, place, id LIMIT :limit;
+
+-- name: expired(now, limit)
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit + 0;
+
+-- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
+INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred,
+  expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
+VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
+  :expires, :group, :dedup, :check, :correlation, :messages, :data);
+
+-- name: promote(queue, group, id)
+UPDATE rm_message SET state = 0, place = 19 - 2 * priority, held_group = group_key
+WHERE state = 3 AND queue_id = :queue AND place = :group AND id = :id;
+
+-- name: remove-expiry(state, queue, place, id)
+UPDATE rm_message SET expires_at = NULL WHERE state = :state AND queue_id = :queue AND place = :place AND id = :id;
+
+-- name: count-undelivered(queue, now, limit)
+-- Only the index is read for each row. The age of ready messages comes from the first of each rank.
+SELECT sum(messages), sum(CASE WHEN state IN (1, 2) AND place > :now THEN 1 ELSE 0 END),
+  sum(CASE WHEN state = 4 THEN messages ELSE 0 END), min(CASE WHEN state IN (1, 2) THEN place END),
+  (SELECT min(since) FROM (
+    SELECT (SELECT changed_at FROM rm_message WHERE state = 0 AND queue_id = :queue AND place = a + b
+      ORDER BY state, queue_id, place, id LIMIT 1) AS since
+    FROM (SELECT 0 AS a UNION ALL SELECT 7 UNION ALL SELECT 14) sevens,
+      (SELECT 0 AS b UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4
+        UNION ALL SELECT 5 UNION ALL SELECT 6) ones) ranks),
+  (SELECT min(changed_at) FROM (
+    SELECT changed_at FROM rm_message WHERE state = 3 AND queue_id = :queue LIMIT 1000) few),
+  (SELECT min(changed_at) FROM rm_message WHERE state = 4 AND queue_id = :queue), count(*)
+FROM (SELECT state, place, messages FROM rm_message
+  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit + 0) counted;
+
+-- name: count-in-state(state, queue, limit)
+SELECT sum(messages), count(*) FROM (
+  SELECT messages FROM rm_message WHERE state = :state AND queue_id = :queue LIMIT :limit + 0) counted;
+
+-- name: count-by-origin(queue, limit)
+SELECT origin_queue_id, sum(messages) FROM (SELECT origin_queue_id, messages FROM rm_message
+  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit + 0) counted GROUP BY origin_queue_id;
+
+-- name: count-by-owner(queue)
+SELECT place, sum(messages), min(changed_at) FROM rm_message WHERE state = 4 AND queue_id = :queue GROUP BY place;
+
+-- name: queue-usage(queue)
+SELECT sum(messages), sum(size) FROM rm_message WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue;
+
+-- name: store-usage()
+SELECT sum(size) FROM rm_message WHERE state < 5;
+
+-- name: find-gate(queue)
+SELECT next_claim_micros FROM rm_gate WHERE queue_id = :queue;
+
+-- name: lock-gate(queue)
+SELECT next_claim_micros FROM rm_gate WHERE queue_id = :queue FOR UPDATE SKIP LOCKED;
+
+-- name: insert-gate(queue)
+INSERT INTO rm_gate (queue_id, next_claim_micros) VALUES (:queue, 0);
+
+-- name: set-next-claim(queue, micros)
+UPDATE rm_gate SET next_claim_micros = :micros WHERE queue_id = :queue;
+
+-- name: find-windows(keys)
+SELECT dedup_key, dedup_check, expires_at FROM rm_dedup WHERE dedup_key = ANY (:keys);
+
+-- name: insert-window(key, check, queue, expires)
+INSERT INTO rm_dedup (dedup_key, dedup_check, queue_id, expires_at) VALUES (:key, :check, :queue, :expires);
+
+-- name: delete-window(key)
+DELETE FROM rm_dedup WHERE dedup_key = :key;
+
+-- name: next-queue-with-windows(queue)
+SELECT queue_id FROM rm_dedup WHERE queue_id >= :queue ORDER BY queue_id LIMIT 1;
+
+-- name: oldest-possible-duplicate(queue)
+SELECT sent_at FROM rm_message WHERE queue_id = :queue AND dedup_key IS NOT NULL ORDER BY queue_id, sent_at LIMIT 1;
+
+-- name: lock-closed-windows(queue, before, limit)
+SELECT dedup_key FROM rm_dedup WHERE queue_id = :queue AND expires_at < :before
+ORDER BY queue_id, expires_at LIMIT :limit FOR UPDATE SKIP LOCKED;
+
+-- name: orphaned-gates()
+SELECT queue_id FROM rm_gate WHERE NOT EXISTS (SELECT 1 FROM rm_queue WHERE id = queue_id AND deleted_at IS NULL);
+
+-- name: delete-orphaned-gate(queue)
+DELETE FROM rm_gate WHERE queue_id = :queue AND NOT EXISTS (SELECT 1 FROM rm_queue WHERE id = :queue AND deleted_at IS NULL);
+
+-- name: last-id()
+SELECT max(id) FROM rm_message;
+
+-- name: probe-write()
+-- Fails if the server is read-only, or this user may not write.
+UPDATE rm_message SET state = state WHERE 1 = 0;
+
+-- name: schema-version()
+SELECT version FROM rm_schema;
+
+-- name: oldest-compatible-version()
+SELECT oldest_compatible FROM rm_schema;
+
+-- name: insert-schema-row(version, revision)
+INSERT INTO rm_schema (id, version, oldest_compatible, catalog_revision) VALUES (1, :version, :version, :revision);
+
+-- name: revision()
+SELECT catalog_revision FROM rm_schema WHERE id = 1;
+
+-- name: next-revision()
+UPDATE rm_schema SET catalog_revision = catalog_revision + 1 WHERE id = 1;
+
+-- name: find-queue(id)
+SELECT id, name, settings, paused, revision, owner_node, deleted_at, topic, selector, no_local, durable
+FROM rm_queue WHERE id = :id;
+
+-- name: queues-by-revision(from, to)
+SELECT id, name, settings, paused, revision, owner_node, deleted_at, topic, selector, no_local, durable
+FROM rm_queue WHERE revision BETWEEN :from AND :to;
+
+-- name: queues-by-topic(topic)
+SELECT id, name, settings, paused, revision, owner_node, deleted_at, topic, selector, no_local, durable
+FROM rm_queue WHERE topic_id = :topic AND deleted_at IS NULL;
+
+-- name: insert-queue(id, name, settings, paused, revision, owner, deleted, topicId, topic, selector, noLocal, durable)
+INSERT INTO rm_queue (id, name, settings, paused, revision, owner_node, deleted_at, topic_id, topic, selector, no_local, durable)
+VALUES (:id, :name, :settings, :paused, :revision, :owner, :deleted, :topicId, :topic, :selector, :noLocal, :durable);
+
+-- name: delete-queue(id)
+DELETE FROM rm_queue WHERE id = :id;
+
+-- name: delete-unchanged-queue(id, revision, owner)
+DELETE FROM rm_queue WHERE id = :id AND revision + 0 = :revision AND coalesce(owner_node, 0) = :owner;
+
+-- name: find-subscription(name)
+SELECT queue_id, is_shared FROM rm_subscription WHERE name_key = :name;
+
+-- name: insert-subscription(name, queue, shared)
+INSERT INTO rm_subscription (name_key, queue_id, is_shared) VALUES (:name, :queue, :shared);
+
+-- name: delete-subscription(queue)
+DELETE FROM rm_subscription WHERE queue_id = :queue;
+
+-- name: delete-subscription-by-name(name)
+DELETE FROM rm_subscription WHERE name_key = :name;
+
+-- name: abandoned-subscriptions(limit)
+SELECT s.queue_id FROM rm_subscription s LEFT JOIN rm_queue q ON q.id = s.queue_id
+WHERE q.id IS NULL OR q.deleted_at IS NOT NULL OR (NOT q.durable AND NOT EXISTS (
+  SELECT 1 FROM rm_presence p JOIN rm_node n ON n.id = p.node_id WHERE p.held_key = s.queue_id)) LIMIT :limit;
+
+-- name: presences(node)
+SELECT held_key FROM rm_presence WHERE node_id = :node;
+
+-- name: others-present(key, node)
+SELECT n.host FROM rm_presence p JOIN rm_node n ON n.id = p.node_id WHERE p.held_key = :key AND p.node_id <> :node;
+
+-- name: insert-presence(key, node)
+INSERT INTO rm_presence (held_key, node_id) VALUES (:key, :node);
+
+-- name: delete-presence(key, node)
+DELETE FROM rm_presence WHERE held_key = :key AND node_id = :node;
+
+-- name: count-presences-of-dead-nodes()
+SELECT count(*) FROM rm_presence WHERE node_id NOT IN (SELECT id FROM rm_node);
+
+-- name: delete-presences-of-dead-nodes()
+DELETE FROM rm_presence WHERE node_id NOT IN (SELECT id FROM rm_node);
+
+-- name: nodes()
+SELECT id, host, started_at, lease_until FROM rm_node;
+
+-- name: insert-node(id, host, started, until)
+INSERT INTO rm_node (id, host, started_at, lease_until) VALUES (:id, :host, :started, :until);
+
+-- name: renew-node(id, until)
+UPDATE rm_node SET lease_until = :until WHERE id = :id;
+
+-- name: delete-node(id, lapsedBefore)
+DELETE FROM rm_node WHERE id = :id AND lease_until < :lapsedBefore;
+
+-- name: reports(now)
+SELECT id, host, started_at, lease_until, report FROM rm_node LEFT JOIN rm_report ON node_id = id WHERE lease_until >= :now;
+
+-- name: insert-report(node, report)
+INSERT INTO rm_report (node_id, report) VALUES (:node, :report);
+
+-- name: update-report(node, report)
+UPDATE rm_report SET report = :report WHERE node_id = :node;
+
+-- name: reports-of-dead-nodes()
+SELECT node_id FROM rm_report WHERE node_id NOT IN (SELECT id FROM rm_node);
+
+-- name: delete-report(node)
+DELETE FROM rm_report WHERE node_id = :node;
+
+-- name: find-sent(queue)
+SELECT revision, node_id, stream_id, batch_id, confirmed, message_ids FROM rm_transfer_out WHERE queue_id = :queue;
+
+-- name: insert-sent(queue, stream, ids)
+INSERT INTO rm_transfer_out (queue_id, revision, node_id, stream_id, batch_id, confirmed, message_ids)
+VALUES (:queue, 0, 0, :stream, 0, 0, :ids);
+
+-- name: save-sent(queue, revision, node, stream, batch, confirmed, ids)
+UPDATE rm_transfer_out SET revision = revision + 1, node_id = :node, stream_id = :stream, batch_id = :batch,
+  confirmed = :confirmed, message_ids = :ids WHERE queue_id = :queue AND revision = :revision;
+
+-- name: find-received(stream)
+SELECT reached, batch_id, refusals FROM rm_transfer_in WHERE stream_id = :stream;
+
+-- name: insert-received(stream, reached, batch, refusals, now, from)
+INSERT INTO rm_transfer_in (stream_id, reached, batch_id, refusals, changed_at) VALUES (:stream, :reached, :batch, :refusals, :now);
+
+-- name: advance-received(stream, reached, batch, refusals, now, from)
+UPDATE rm_transfer_in SET reached = :reached, batch_id = :batch, refusals = :refusals, changed_at = :now
+WHERE stream_id = :stream AND reached = :from;
+
+-- name: confirm-received(stream, reached, negativeNow)
+-- The mark of a confirmed stream is a negative time, which the next arrival overwrites.
+UPDATE rm_transfer_in SET changed_at = :negativeNow WHERE stream_id = :stream AND reached = :reached;
+
+-- name: confirmed-streams(before)
+SELECT stream_id FROM rm_transfer_in WHERE changed_at < 0 AND -changed_at < :before;
+
+-- name: delete-received(stream)
+DELETE FROM rm_transfer_in WHERE stream_id = :stream AND changed_at < 0;

@@ -1,0 +1,286 @@
+-- PostgreSQL's statements, beside those in ../jdbc/statements.sql. A queue's statistics are always
+-- wrong, so each has one possible plan once sequential scans and sorts are off. Rows are read and
+-- locked by their primary key, and changed by the ctid that this gave. The sub-selects around
+-- :locators and :ids hide the arrays' sizes, so that one plan serves all, and IS TRUE rules out a
+-- join. A statement whose name ends in .one serves a single row, and takes far less to start.
+
+-- name: heads(first, last)
+WITH RECURSIVE head AS (
+  (SELECT state, queue_id, place FROM rm_message WHERE state BETWEEN :first AND :last
+    ORDER BY state, queue_id, place LIMIT 1)
+  UNION ALL SELECT next.* FROM head, LATERAL (
+    (SELECT state, queue_id, place FROM rm_message WHERE state = head.state AND queue_id > head.queue_id
+      ORDER BY queue_id, place LIMIT 1)
+    UNION ALL (SELECT state, queue_id, place FROM rm_message WHERE state > head.state AND state <= :last
+      ORDER BY state, queue_id, place LIMIT 1)
+    LIMIT 1) next)
+SELECT * FROM head;
+
+-- name: page-at-place(state, queue, place, id, limit, inline)
+SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN data END
+FROM rm_message WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
+ORDER BY state, queue_id, place, id LIMIT :limit;
+
+-- name: page-of-places(state, queue, from, to, limit, inline)
+SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN data END
+FROM rm_message WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
+ORDER BY state, queue_id, place, id LIMIT :limit;
+
+-- name: correlated(queue, key, place, id, limit, inline)
+SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
+  AND (place > :place OR place = :place AND id >= :id)
+ORDER BY correlation_key, place, id LIMIT :limit;
+
+-- name: read(ids, places, state, queue, owner, inline)
+SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
+  SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+    dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+    dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+  FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i LIMIT 1) found;
+
+-- name: lock(ids, places, state, queue, owner, inline)
+SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
+  SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+    dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+    dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+  FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i FOR UPDATE) found;
+
+-- name: lock-free(ids, places, state, queue, owner, inline)
+SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
+  SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+    dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+    dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+  FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i
+  FOR UPDATE SKIP LOCKED) found;
+
+-- name: lock-first(fromPlaces, fromIds, toPlaces, lateXids, lateIds, queue, limit, inline)
+-- A range starts at its bound, or lower if a transaction that might have written below it has ended
+-- in this snapshot. The nested loop is lazy, so no more rows are locked than the outer limit takes.
+-- "passed" says whether a ready bundle that was not locked lies before the last row that was, or
+-- anywhere if the limit was not reached. One snapshot serves both, so no split commits in between.
+WITH locked AS MATERIALIZED (
+  SELECT ready.* FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
+    range (from_place, from_id, to_place), LATERAL (
+    SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+      dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+      dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+    FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
+      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
+        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
+        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
+    ORDER BY place, id LIMIT :limit FOR UPDATE) ready LIMIT :limit)
+SELECT locked.*, turn.passed FROM (SELECT (
+  SELECT ahead.id <> ALL (own.ids) FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
+    range (from_place, from_id, to_place), LATERAL (
+    SELECT id FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
+      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
+        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
+        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
+      AND (id = own.ids[(:limit)] OR messages > 1 AND id <> ALL (own.ids)) IS TRUE
+    ORDER BY place, id LIMIT 1) ahead LIMIT 1)
+  FROM (SELECT ARRAY(SELECT id FROM locked) OFFSET 0) own (ids) OFFSET 0) turn (passed) LEFT JOIN locked ON true;
+
+-- name: lock-first-free(fromPlaces, fromIds, toPlaces, lateXids, lateIds, queue, limit, inline)
+WITH locked AS MATERIALIZED (
+  SELECT ready.* FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
+    range (from_place, from_id, to_place), LATERAL (
+    SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+      dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+      dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+    FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
+      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
+        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
+        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
+    ORDER BY place, id LIMIT :limit FOR UPDATE SKIP LOCKED) ready LIMIT :limit)
+SELECT locked.*, turn.passed FROM (SELECT (
+  SELECT ahead.id <> ALL (own.ids) FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
+    range (from_place, from_id, to_place), LATERAL (
+    SELECT id FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
+      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
+        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
+        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
+      AND (id = own.ids[(:limit)] OR messages > 1 AND id <> ALL (own.ids)) IS TRUE
+    ORDER BY place, id LIMIT 1) ahead LIMIT 1)
+  FROM (SELECT ARRAY(SELECT id FROM locked) OFFSET 0) own (ids) OFFSET 0) turn (passed) LEFT JOIN locked ON true;
+
+-- name: lock-range(state, queue, from, to, limit)
+SELECT id, ctid, state, queue_id, place, size, messages FROM rm_message
+WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
+ORDER BY state, queue_id, place, id LIMIT :limit FOR UPDATE SKIP LOCKED;
+
+-- name: lock-expired(now, limit)
+SELECT id, ctid, state, queue_id, place, size, messages FROM rm_message
+WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit FOR UPDATE SKIP LOCKED;
+
+-- name: insert-many(fromPlaces, fromIds, toPlaces, lateXids, lateIds, checked, owner, now, offered, transferred, states, queues, places, priorities, expiries, groups, dedups, checks, correlations, sizes, messages, data)
+-- An offered row is claimed unless its queue has a ready row, which is older.
+INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred,
+  expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
+SELECT CASE WHEN offered AND queue_id <> ALL (backlogged) THEN 4 ELSE state END, queue_id,
+  CASE WHEN offered AND queue_id <> ALL (backlogged) THEN owner ELSE place END, priority, size, now, now,
+  transferred, nullif(expires_at, 0), nullif(group_key, 0), nullif(dedup_key, 0), nullif(dedup_check, 0),
+  nullif(correlation_key, 0), messages, data
+FROM (SELECT :owner::bigint, :now::bigint, ARRAY(
+    SELECT range.queue_id FROM (SELECT unnest(:checked::bigint[]), unnest(:fromPlaces::bigint[]),
+      unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[])) range (queue_id, from_place, from_id, to_place),
+    LATERAL (SELECT FROM rm_message WHERE state = 0 AND queue_id = range.queue_id AND place <= range.to_place
+      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
+        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
+        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
+      ORDER BY place, id LIMIT 1) ready)) batch (owner, now, backlogged),
+  (SELECT unnest(:offered::boolean[]), unnest(:transferred::boolean[]), unnest(:states::bigint[]),
+    unnest(:queues::bigint[]), unnest(:places::bigint[]), unnest(:priorities::bigint[]),
+    unnest(:expiries::bigint[]), unnest(:groups::bigint[]), unnest(:dedups::bigint[]), unnest(:checks::bigint[]),
+    unnest(:correlations::bigint[]), unnest(:sizes::bigint[]), unnest(:messages::bigint[]), unnest(:data::bytea[])
+  ) sent (offered, transferred, state, queue_id, place, priority, expires_at, group_key, dedup_key,
+    dedup_check, correlation_key, size, messages, data)
+RETURNING id, CASE WHEN state = 4 THEN ctid END;
+
+-- name: insert-many.one(fromPlace, fromId, owner, now, offered, transferred, queue, place, priority, expires, size, messages, data)
+INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred, expires_at, messages, data)
+SELECT CASE WHEN claimed THEN 4 ELSE 0 END, :queue, CASE WHEN claimed THEN :owner ELSE :place END,
+  :priority, :size, :now, :now, :transferred, :expires, :messages, :data
+FROM (SELECT :offered
+  AND NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND place < :fromPlace)
+  AND NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND (place, id) >= (:fromPlace, :fromId))
+  OFFSET 0) sent (claimed)
+RETURNING id, CASE WHEN state = 4 THEN ctid END;
+
+-- name: insert-split(bundle, ids, data)
+INSERT INTO rm_message (id, size, data, state, queue_id, place, priority, sent_at, changed_at, deliveries,
+  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error)
+SELECT part.id, octet_length(part.data), part.data, bundle.*
+FROM (SELECT state, queue_id, place, priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
+    expires_at, origin_queue_id, dead_reason, last_error FROM rm_message WHERE ctid = :bundle::text::tid LIMIT 1) bundle,
+  (SELECT unnest(:ids::bigint[]), unnest(:data::bytea[])) part (id, data)
+RETURNING id, ctid;
+
+-- name: claim(ids, locators, owner, now)
+UPDATE rm_message SET state = 4, place = :owner, changed_at = :now, held_group = group_key, dedup_key = NULL, dedup_check = NULL
+WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
+RETURNING id, ctid;
+
+-- name: claim.one(id, locator, owner, now)
+UPDATE rm_message SET state = 4, place = :owner, changed_at = :now, held_group = group_key, dedup_key = NULL, dedup_check = NULL
+WHERE ctid = :locator::text::tid AND id + 0 = :id RETURNING id, ctid;
+
+-- name: acknowledge(ids, locators, owner, now, dropUpTo)
+UPDATE rm_message SET state = 5, place = :now, held_group = NULL,
+  data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
+WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
+  AND state + 0 = 4 AND place + 0 = :owner;
+
+-- name: acknowledge.one(id, locator, owner, now, dropUpTo)
+UPDATE rm_message SET state = 5, place = :now, held_group = NULL,
+  data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
+WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 0 = :owner;
+
+-- name: acknowledge-and-delete(ids, locators, owner)
+DELETE FROM rm_message
+WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
+  AND state + 0 = 4 AND place + 0 = :owner;
+
+-- name: acknowledge-and-delete.one(id, locator, owner)
+DELETE FROM rm_message WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 0 = :owner;
+
+-- name: move(ids, locators, state, queue, place, changed, deliveries, attempts, recoveries, origin, reason, error, afresh)
+UPDATE rm_message SET state = :state, queue_id = :queue, place = :place, changed_at = coalesce(:changed, changed_at),
+  deliveries = :deliveries, attempts = :attempts, recoveries = :recoveries, origin_queue_id = :origin,
+  dead_reason = :reason, last_error = :error, expires_at = CASE WHEN NOT :afresh THEN expires_at END,
+  held_group = CASE WHEN NOT :afresh THEN held_group END, dedup_key = CASE WHEN NOT :afresh THEN dedup_key END,
+  dedup_check = CASE WHEN NOT :afresh THEN dedup_check END
+WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
+
+-- name: park(ids, locators)
+UPDATE rm_message SET state = 3, place = group_key, dedup_key = NULL, dedup_check = NULL
+WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
+
+-- name: delete(ids, locators)
+DELETE FROM rm_message
+WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
+
+-- name: groups(keys, queue)
+SELECT k, (SELECT 1 FROM rm_message WHERE held_group = k AND queue_id + 0 = :queue LIMIT 1),
+  (SELECT id FROM rm_message WHERE state = 3 AND queue_id = :queue AND place = k ORDER BY state, queue_id, place, id LIMIT 1)
+FROM unnest(:keys::bigint[]) AS wanted (k);
+
+-- name: table-bytes(table)
+SELECT pg_table_size(:table::regclass);
+
+-- name: end-a-transaction()
+-- Whoever drew an id up to one that was seen already had a transaction id. A snapshot lists only the
+-- open transactions below the newest finished one, so this precedes the next statement.
+SELECT pg_current_xact_id();
+
+-- name: open-transactions()
+SELECT pg_snapshot_xip(pg_current_snapshot())::text::bigint;
+
+-- name: last-drawn-id(sequence)
+SELECT pg_sequence_last_value(:sequence::regclass);
+
+-- name: draw-ids(sequence, count)
+SELECT max(nextval(:sequence::regclass)) FROM generate_series(1, :count);
+
+-- name: may-set-sequence(sequence)
+SELECT has_sequence_privilege(:sequence, 'UPDATE')::int;
+
+-- name: set-sequence(sequence, lock, value, below)
+SELECT setval(:sequence::regclass, :value) FROM (SELECT pg_advisory_xact_lock(:lock) OFFSET 0) turn
+WHERE nextval(:sequence::regclass) < :below;
+
+-- name: insert-schema-row(version, revision)
+-- A duplicate key would abort the transaction.
+INSERT INTO rm_schema (id, version, oldest_compatible, catalog_revision) VALUES (1, :version, :version, :revision)
+ON CONFLICT DO NOTHING;
+
+-- name: lock-schema(lock)
+SELECT pg_advisory_xact_lock(:lock);
+
+-- name: now()
+SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint;
+
+-- name: wake-up(channel, payload)
+SELECT pg_notify(:channel, :payload);
+
+-- name: process-id()
+SELECT pg_backend_pid();
+
+-- name: identity()
+SELECT current_database(), extract(epoch FROM pg_postmaster_start_time())::text;
+
+-- name: unsynced-commits()
+SELECT 'fsync=on' WHERE current_setting('fsync') = 'off';
+
+-- name: configure(local, timeout, lease)
+-- A node that is suspended inside a transaction loses its locks when it loses its lease.
+SELECT set_config(name, value, :local) FROM (VALUES
+  ('statement_timeout', :timeout), ('idle_in_transaction_session_timeout', :lease),
+  ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('enable_sort', 'off'), ('jit', 'off'),
+  ('max_parallel_workers_per_gather', '0'), ('plan_cache_mode', 'force_generic_plan'),
+  ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'))) AS settings (name, value);
+
+-- name: undo-settings(channel)
+SELECT CASE source WHEN 'session' THEN format('SET %s = %L', name, setting) ELSE 'RESET ' || name END
+FROM pg_settings WHERE name IN ('statement_timeout', 'idle_in_transaction_session_timeout', 'enable_seqscan',
+  'enable_bitmapscan', 'enable_sort', 'jit', 'max_parallel_workers_per_gather', 'plan_cache_mode',
+  'synchronous_commit', 'default_transaction_isolation')
+UNION ALL SELECT 'UNLISTEN ' || :channel;
+
+-- name: snapshots()
+-- What keeps vacuum from removing deleted messages.
+SELECT CASE WHEN backend_type = 'walsender' THEN 'standby' ELSE 'session' END || ' with pid ' || pid,
+  coalesce(backend_xid, backend_xmin)::text, floor(extract(epoch FROM clock_timestamp() - xact_start) * 1000)::bigint
+FROM pg_stat_activity WHERE (datname = current_database() OR backend_type = 'walsender')
+  AND coalesce(backend_xid, backend_xmin) IS NOT NULL AND pid <> pg_backend_pid()
+  AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
+UNION ALL SELECT 'replication slot ' || slot_name, xmin::text, NULL FROM pg_replication_slots WHERE age(xmin) > 0
+UNION ALL SELECT 'prepared transaction ' || transaction::text, transaction::text,
+  floor(extract(epoch FROM clock_timestamp() - prepared) * 1000)::bigint
+FROM pg_prepared_xacts WHERE database = current_database();

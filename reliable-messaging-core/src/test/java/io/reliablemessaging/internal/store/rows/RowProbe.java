@@ -1,0 +1,88 @@
+package io.reliablemessaging.internal.store.rows;
+
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.State;
+import java.util.List;
+
+/** Lets tests of a store's mechanisms look behind its door. */
+public final class RowProbe {
+
+  private RowProbe() {}
+
+  public static Table table(MessageStore store) {
+    return ((RowStore) store).table();
+  }
+
+  public static Table table(Engine engine) {
+    return table(engine.store().messages());
+  }
+
+  public static long count(MessageStore store, long queueId, State state) {
+    return table(store)
+        .use(Table.Mode.SLOW_READ, rows -> rows.counts().inState(state, queueId, Integer.MAX_VALUE))
+        .messages();
+  }
+
+  /** The first ready messages within some bounds, without locks. */
+  public static List<Row> peek(Rows rows, long queueId, Bounds bounds, int limit) {
+    return bounds.ranges().stream()
+        .flatMap(range -> Bundles.page(rows, State.READY, queueId, range, limit, 0).stream())
+        .limit(limit)
+        .toList();
+  }
+
+  public static List<Row> peek(Engine engine, long queueId, Bounds bounds, int limit) {
+    return table(engine).use(Table.Mode.READ, rows -> peek(rows, queueId, bounds, limit));
+  }
+
+  /** Locks messages that were peeked at and are free. */
+  public static List<Row> lock(Engine engine, List<Row> messages) {
+    return table(engine)
+        .use(Table.Mode.TRANSACTION, rows -> Bundles.lock(rows, messages, 0, false));
+  }
+
+  /** A reader of one queue, with a cursor of its own. */
+  public static final class Reader {
+
+    private final Engine engine;
+    private final long queueId;
+    private final Cursor cursor;
+
+    public Reader(Engine engine, long queueId) {
+      this.engine = engine;
+      this.queueId = queueId;
+      this.cursor = new Cursor((RowStore) engine.store().messages(), queueId);
+    }
+
+    /** Reads what the cursor has not passed, and lets it pass all that it may. */
+    public List<Row> passAll() {
+      cursor.confirm();
+      List<Row> rows = peek(engine, queueId, cursor.bounds(), 100);
+      see(rows);
+      Row.keys(rows).forEach(cursor::pass);
+      cursor.publish();
+      return rows;
+    }
+
+    public List<Row> lockFirst() {
+      return table(engine)
+          .use(
+              Table.Mode.TRANSACTION,
+              rows -> rows.lockFirst(queueId, cursor.bounds(), 100, 0, false, true));
+    }
+
+    public void see(List<Row> rows) {
+      rows.forEach(row -> cursor.saw(row.key().place(), row.id()));
+    }
+
+    public long advance() {
+      cursor.advance();
+      return cursor.confirmedId();
+    }
+
+    public boolean findMissed() {
+      return cursor.findMissed();
+    }
+  }
+}
