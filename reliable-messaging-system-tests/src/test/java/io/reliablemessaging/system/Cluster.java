@@ -61,7 +61,7 @@ final class Cluster implements AutoCloseable {
     ledger.append(Event.of(fault, node));
   }
 
-  /** Launches a spare, which joins in when it is told to start. */
+  /** Launches a node's JVM, which leaves the store alone until it is told to start. */
   Node launch(int rate, String... properties) {
     int number = ++launched;
     List<String> all = new ArrayList<>(List.of(properties));

@@ -27,7 +27,7 @@ record Fault(Kind kind, int seat, Duration delay) {
           Kind.CUT,
           Kind.STOP_DATABASE);
 
-  /** Deals from the deck, shuffled anew each time through, so a short run has every kind too. */
+  /** Uses all of the deck's kinds, in random order, before it repeats, so a short run has each. */
   static List<Fault> schedule(long seed, List<Kind> deck, int count, int seats) {
     Random random = new Random(seed);
     List<Kind> kinds = new ArrayList<>(deck);

@@ -69,7 +69,7 @@ class NodeApplication {
     }
   }
 
-  /** A spare does the slow part of start-up, then waits here before it touches the store. */
+  /** Waits after the slow part of start-up, so that this node can replace a killed one at once. */
   @Bean
   static BeanFactoryPostProcessor awaitStart() {
     return beanFactory -> COMMANDS.nextLine();
