@@ -41,7 +41,10 @@ public final class SessionSends {
     this.asyncFailures = asyncFailures;
   }
 
-  /** No send may wait for a session's commit that comes only after the acknowledgement's. */
+  /**
+   * False while a listener runs whose own transaction acknowledges its message. The session commits
+   * after that, and a crash in between would lose a send that had waited for it.
+   */
   public void setHoldsSends(boolean holdsSends) {
     this.holdsSends = holdsSends;
   }
@@ -83,7 +86,8 @@ public final class SessionSends {
           transaction.awaitReplyOn(replyTo);
         }
       } else if (holdsSends && transacted && !Transactions.surroundThread()) {
-        // Not in an after-commit callback, which Spring may run after its last Session.commit().
+        // A send that follows a transaction's end is never held: Spring may not commit the session
+        // again, and a rollback of it would not bring back the event that caused the send.
         hold(sends);
       } else if (async && transaction == null && targets.get(0).policy().persistent()) {
         return sender.storeLater(sends);

@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.transaction;
 import java.lang.StackWalker.StackFrame;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import javax.sql.DataSource;
 import org.springframework.jms.connection.JmsResourceHolder;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
@@ -23,7 +24,9 @@ final class CallStack {
 
   private CallStack() {}
 
-  /** False also when the callback has asked for a transaction since, which may be a new one. */
+  /**
+   * Whether an after-commit callback is running, and is not inside transactional code of its own.
+   */
   static boolean isInAfterCommit() {
     return STACK.walk(
         frames ->
@@ -39,16 +42,21 @@ final class CallStack {
    * surrounds it. Nothing tells then whether the store's connection has a commit coming.
    */
   static boolean isInCallbackBetweenManagers(DataSource store) {
-    return isAnotherResourceBound(store)
+    Object own = TransactionSynchronizationManager.getResource(store);
+    // A JPA manager binds its connection too, so its entity manager is no further resource.
+    return isResourceBound(
+            bound ->
+                !bound.equals(own)
+                    && !bound.getClass().getName().startsWith("org.springframework.orm."))
         && STACK.walk(
             frames ->
                 frames.dropWhile(frame -> !isCallback(frame)).filter(CallStack::isScope).count()
                     > 1);
   }
 
-  /** Whether the thread is in a callback that follows the end of a transaction. */
-  static boolean isInCallback() {
-    return STACK.walk(frames -> frames.anyMatch(CallStack::isCallback));
+  /** In how many callbacks that follow the end of a transaction the thread is, one in another. */
+  static long callbackDepth() {
+    return STACK.walk(frames -> frames.filter(CallStack::isCallback).count());
   }
 
   /** The class of each transactional method, template call and callback, innermost first. */
@@ -61,14 +69,12 @@ final class CallStack {
                 .toList());
   }
 
-  /** A JPA manager binds its connection too, so its own holder says nothing more. */
-  private static boolean isAnotherResourceBound(DataSource store) {
-    Object own = TransactionSynchronizationManager.getResource(store);
+  /** JMS sessions do not count: a listener container binds one without any transaction. */
+  static boolean isResourceBound(Predicate<Object> wanted) {
     for (Object bound : TransactionSynchronizationManager.getResourceMap().values()) {
       if (bound instanceof ResourceHolder
-          && !bound.equals(own)
           && !(bound instanceof JmsResourceHolder)
-          && !bound.getClass().getName().startsWith("org.springframework.orm.")) {
+          && wanted.test(bound)) {
         return true;
       }
     }

@@ -23,6 +23,7 @@ import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jms.TransactionRolledBackException;
 import org.springframework.jms.UncategorizedJmsException;
 import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ReflectionUtils;
 
 /** The provider's part in one Spring transaction. Used by that transaction's thread alone. */
@@ -63,7 +64,10 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   private final Transactions node;
   private final boolean mayJoin;
-  private final @Nullable CallbackWork callbackWork;
+
+  /** Set if the code has joined a finished transaction, which is then the provider's to end. */
+  private final @Nullable ApplicationWork callbackWork;
+
   private final List<Part> parts = new ArrayList<>(2);
   private final Map<Object, Integer> savepoints = new IdentityHashMap<>(1);
   private final Set<Address> awaitedReplies = new HashSet<>();
@@ -72,11 +76,14 @@ public final class SpringTransaction implements TransactionSynchronization {
   private boolean rollbackOnly;
   private boolean completing;
   private boolean ended;
+  private int outcome = STATUS_COMMITTED;
+  private List<TransactionSynchronization> callbacks = List.of();
 
-  SpringTransaction(Transactions node, boolean mayJoin, @Nullable CallbackWork callbackWork) {
+  SpringTransaction(Transactions node, boolean mayJoin, @Nullable ApplicationWork callbackWork) {
     this.callbackWork = callbackWork;
     this.node = node;
     this.mayJoin = mayJoin && (callbackWork == null || !callbackWork.isReadOnly());
+    rememberCallbacks();
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -105,7 +112,8 @@ public final class SpringTransaction implements TransactionSynchronization {
     if (holder == null || !mayJoin || !hasManager(holder)) {
       return null;
     }
-    // Joining could mean having to commit a transaction that is still somebody else's.
+    // The connection may be the finished transaction's or the open outer one's, so it is left
+    // alone.
     if (CallStack.isInCallbackBetweenManagers(Objects.requireNonNull(node.dataSource()))) {
       return null;
     }
@@ -176,7 +184,7 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   public void setRollbackOnly() {
     rollbackOnly = true;
-    // A JDBC manager shows this in its status; any other is stopped just before its commit.
+    // A JDBC manager reads this flag. Any other is stopped by refuseIfDoomed.
     if (joinedHolder != null) {
       joinedHolder.setRollbackOnly();
     }
@@ -228,11 +236,22 @@ public final class SpringTransaction implements TransactionSynchronization {
     if (parts.contains(Veto.INSTANCE)) {
       throw refusal("a send or an acknowledgement in it failed");
     }
+    if (callbackWork == null && !parts.isEmpty()) {
+      ApplicationWork.refuseIfDropped();
+    }
   }
 
   @Override
   public void beforeCompletion() {
     completing = true;
+    rememberCallbacks();
+  }
+
+  /** Spring no longer lists them by the time of {@link #afterCompletion}. */
+  private void rememberCallbacks() {
+    if (callbackWork != null) {
+      callbacks = TransactionSynchronizationManager.getSynchronizations();
+    }
   }
 
   @Override
@@ -265,7 +284,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     }
   }
 
-  private void commit(CallbackWork work) {
+  private void commit(ApplicationWork work) {
     try {
       refuseIfDoomed();
       if (work.hasFailed()) {
@@ -282,20 +301,28 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   @Override
   public void afterCompletion(int status) {
-    if (ended) {
-      return;
-    }
-    // What is registered from an after-commit callback gets this call alone.
-    if (status == STATUS_COMMITTED
-        || (status == STATUS_UNKNOWN && callbackWork != null && !completing)) {
-      afterCommit();
-    } else {
-      rollBack();
+    // Code that has joined a finished transaction is never told an outcome.
+    ApplicationWork untold = status == STATUS_UNKNOWN ? callbackWork : null;
+    try {
+      if (ended) {
+        return;
+      }
+      // What is registered from an after-commit callback gets this call alone.
+      if (status == STATUS_COMMITTED || (untold != null && !completing)) {
+        afterCommit();
+      } else {
+        rollBack();
+      }
+    } finally {
+      if (untold != null) {
+        untold.fireEvents(callbacks, outcome);
+      }
     }
   }
 
   private void rollBack() {
     ended = true;
+    outcome = STATUS_ROLLED_BACK;
     try {
       if (callbackWork != null) {
         callbackWork.rollBack();
@@ -316,7 +343,7 @@ public final class SpringTransaction implements TransactionSynchronization {
    * Never one of Spring's TransactionExceptions: it takes those to mean that the database has ended
    * the transaction, skips the rollback, and commits by restoring auto-commit.
    */
-  private static RuntimeException refusal(String reason) {
+  static RuntimeException refusal(String reason) {
     return new TransactionRolledBackException(
         new jakarta.jms.TransactionRolledBackException(
             "The transaction was rolled back, because " + reason));

@@ -16,9 +16,10 @@ import org.springframework.transaction.support.TransactionSynchronizationUtils;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * Notices when another transaction begins inside the marked one. A transaction of another manager
- * leaves the outer one's connection bound, so the thread looks the same whichever of the two is
- * inside. Only the outer one's callbacks are told, and so this one is there from its beginning.
+ * A callback that {@link TransactionWatcher} gives each transaction at its start, to know when it
+ * has committed and when another begins inside it. A transaction of another manager leaves the
+ * outer one's connection bound, so the thread looks the same whichever of the two is inside; Spring
+ * tells only the outer one's callbacks, by suspending them.
  */
 final class TransactionMark implements TransactionSynchronization {
 
@@ -137,7 +138,7 @@ final class TransactionMark implements TransactionSynchronization {
     ended = true;
   }
 
-  /** From here on, the flag tells of a failure in {@link CallbackWork}. */
+  /** Clears the flag, so that it shows when code that a later callback calls has failed. */
   @Override
   public void afterCompletion(int status) {
     if (holder != null && status == STATUS_ROLLED_BACK) {

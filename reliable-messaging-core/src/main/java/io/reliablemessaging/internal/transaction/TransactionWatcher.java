@@ -10,7 +10,7 @@ import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Sees the two moments of a transaction that a callback registered by a send would miss. */
+/** Sees what a callback registered by a send would miss: a transaction's start and its commit. */
 public enum TransactionWatcher implements TransactionExecutionListener {
   INSTANCE;
 
@@ -32,7 +32,7 @@ public enum TransactionWatcher implements TransactionExecutionListener {
     }
   }
 
-  /** Spring commits a transaction that becomes rollback-only in a before-commit callback. */
+  /** Follows the before-commit callbacks, after which Spring does not look for a failure again. */
   @Override
   public void beforeCommit(TransactionExecution transaction) {
     if (ownsCallbacks(transaction)) {

@@ -17,12 +17,17 @@ public record Transactions(DurableStore store, @Nullable DataSource dataSource, 
 
   /** Whether the thread is in a transaction, or in the callbacks that follow its end. */
   public static boolean surroundThread() {
-    return TransactionSynchronizationManager.isActualTransactionActive();
+    // Transactional code that a callback calls leaves the flag cleared, but not the resources.
+    return TransactionSynchronizationManager.isActualTransactionActive()
+        || ((TransactionSynchronizationManager.isSynchronizationActive()
+                || CallStack.isResourceBound(holder -> true))
+            && CallStack.callbackDepth() > 0);
   }
 
   /** The thread's open transaction. An after-commit callback has none. */
   public @Nullable SpringTransaction current() {
-    if (!surroundThread() || !TransactionSynchronizationManager.isSynchronizationActive()) {
+    if (!TransactionSynchronizationManager.isActualTransactionActive()
+        || !TransactionSynchronizationManager.isSynchronizationActive()) {
       return null;
     }
     TransactionMark outer = TransactionMark.surrounding(holder());
@@ -30,17 +35,25 @@ public record Transactions(DurableStore store, @Nullable DataSource dataSource, 
       return outer.part(this);
     }
     SpringTransaction found = null;
+    boolean ended = false;
     boolean open = false;
     for (TransactionSynchronization registered :
         TransactionSynchronizationManager.getSynchronizations()) {
-      if (registered instanceof SpringTransaction ours && ours.belongsTo(this) && ours.isOpen()) {
-        found = ours;
-        open |= !ours.isOfCallback();
+      if (registered instanceof SpringTransaction ours && ours.belongsTo(this)) {
+        ended |= !ours.isOpen();
+        if (ours.isOpen()) {
+          found = ours;
+          open |= !ours.isOfCallback();
+        }
+      } else if (registered instanceof TransactionMark mark) {
+        ended |= !mark.isOpen();
+        open |= mark.isOpen();
       }
-      open |= registered instanceof TransactionMark mark && mark.isOpen();
     }
-    boolean inCallback = !open && CallStack.isInCallback();
-    if (inCallback && CallStack.isInAfterCommit()) {
+    long callbacks = open ? 0 : CallStack.callbackDepth();
+    // Spring also runs the after-commit callbacks of code that has only joined a finished
+    // transaction. Nothing has committed then, so the send must take that code's writes along.
+    if (callbacks > 0 && CallStack.isInAfterCommit() && (callbacks == 1 || ended)) {
       return null;
     }
     if (found != null) {
@@ -49,7 +62,7 @@ public record Transactions(DurableStore store, @Nullable DataSource dataSource, 
     boolean mayJoin =
         outer == null && !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
     var transaction =
-        new SpringTransaction(this, mayJoin, inCallback ? CallbackWork.begin() : null);
+        new SpringTransaction(this, mayJoin, callbacks > 0 ? ApplicationWork.reopen() : null);
     TransactionSynchronizationManager.registerSynchronization(transaction);
     return transaction;
   }

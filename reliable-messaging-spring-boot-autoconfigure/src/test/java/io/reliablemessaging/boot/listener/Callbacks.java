@@ -18,6 +18,16 @@ final class Callbacks {
         });
   }
 
+  static void afterCompletion(Runnable action) {
+    TransactionSynchronizationManager.registerSynchronization(
+        new TransactionSynchronization() {
+          @Override
+          public void afterCompletion(int status) {
+            action.run();
+          }
+        });
+  }
+
   static void failCommit() {
     TransactionSynchronizationManager.registerSynchronization(
         new TransactionSynchronization() {

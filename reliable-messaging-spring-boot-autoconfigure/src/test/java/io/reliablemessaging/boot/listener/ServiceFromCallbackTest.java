@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.event.TransactionPhase;
@@ -105,6 +107,48 @@ class ServiceFromCallbackTest extends OnEachStack {
                 }));
 
     assertThat(app.drain(queue)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"AFTER_COMMIT_EVENT", "AFTER_ROLLBACK_EVENT"})
+  void itsRowsCommitWithAMessageFromItsOwnCallback(Callback callback) {
+    Runnable service =
+        () -> {
+          app.write(queue);
+          afterCommit(() -> app.jms.convertAndSend(queue, "service"));
+          sendOn(TransactionPhase.AFTER_COMMIT);
+        };
+    run(callback, () -> methods.onTheStore(service));
+
+    assertThat(app.written(queue)).isOne();
+    assertThat(app.drain(queue)).containsExactly("service", "AFTER_COMMIT");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "AFTER_COMMIT_EVENT,false",
+    "AFTER_COMMIT_EVENT,true",
+    "AFTER_ROLLBACK_EVENT,false",
+    "AFTER_COMMIT,false"
+  })
+  void itsOwnEventsFollowItsOutcome(Callback callback, boolean fails) {
+    Runnable service =
+        () -> {
+          writeSendWrite();
+          sendOn(TransactionPhase.AFTER_COMMIT);
+          sendOn(TransactionPhase.AFTER_ROLLBACK);
+          if (fails) {
+            fail();
+          }
+        };
+    run(callback, () -> methods.onTheStore(service));
+
+    assertThat(app.drain(queue))
+        .isEqualTo(fails ? List.of("AFTER_ROLLBACK") : List.of("service", "AFTER_COMMIT"));
+  }
+
+  private void sendOn(TransactionPhase phase) {
+    app.context.publishEvent(new Event(phase, () -> app.jms.convertAndSend(queue, phase.name())));
   }
 
   @Test
