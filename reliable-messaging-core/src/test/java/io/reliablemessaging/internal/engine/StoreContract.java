@@ -17,11 +17,13 @@ import io.reliablemessaging.internal.engine.TestNodes.Client;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmQueue;
 import io.reliablemessaging.internal.message.RmTextMessage;
+import io.reliablemessaging.internal.store.MessageStoreContract;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowProbe;
 import io.reliablemessaging.internal.store.rows.Table;
+import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.TextMessage;
@@ -36,10 +38,12 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
-/** What every store must do. */
+/** What a node must do on every database. A subclass also runs {@link MessageStoreContract}. */
 abstract class StoreContract {
 
   @AutoClose final TestNodes nodes;
@@ -48,8 +52,26 @@ abstract class StoreContract {
     nodes = new TestNodes(store);
   }
 
+  @Nested
+  class WithNoNode extends MessageStoreContract {
+
+    @Override
+    protected TestDatabase database() {
+      return nodes.database;
+    }
+
+    @Override
+    protected DataSource dataSource() {
+      return StoreContract.this.dataSource();
+    }
+  }
+
+  DataSource dataSource() {
+    return nodes.database.storeDataSource();
+  }
+
   Engine start(Consumer<ReliableMessagingSettings> customizer) {
-    return nodes.start(customizer);
+    return nodes.start(dataSource(), customizer);
   }
 
   static List<String> numbers(int count) {

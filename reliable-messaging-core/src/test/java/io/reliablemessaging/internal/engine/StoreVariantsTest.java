@@ -1,7 +1,6 @@
 package io.reliablemessaging.internal.engine;
 
 import com.zaxxer.hikari.HikariConfig;
-import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.testing.TestStore;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -24,8 +23,8 @@ class StoreVariantsTest {
     }
 
     @Override
-    Engine start(Consumer<ReliableMessagingSettings> customizer) {
-      return nodes.start(dataSource, customizer);
+    DataSource dataSource() {
+      return dataSource;
     }
   }
 
@@ -75,8 +74,8 @@ class StoreVariantsTest {
     }
 
     @Override
-    Engine start(Consumer<ReliableMessagingSettings> customizer) {
-      return nodes.start(dataSource, customizer);
+    DataSource dataSource() {
+      return dataSource;
     }
   }
 

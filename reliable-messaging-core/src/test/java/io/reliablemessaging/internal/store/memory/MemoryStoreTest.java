@@ -1,0 +1,25 @@
+package io.reliablemessaging.internal.store.memory;
+
+import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.MessageStoreContract;
+import io.reliablemessaging.internal.store.rows.RowStore;
+import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+
+class MemoryStoreTest extends MessageStoreContract {
+
+  @AutoClose private final TestDatabase database = TestDatabase.create(TestStore.EMBEDDED);
+
+  @Override
+  protected TestDatabase database() {
+    return database;
+  }
+
+  @Override
+  protected MessageStore messages() {
+    var table = new MemoryTable(clock, 64 << 20);
+    return new RowStore(table, durable.messages(), clock, Duration.ofSeconds(1));
+  }
+}
