@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.MethodParameter;
@@ -15,6 +16,7 @@ import org.springframework.messaging.Message;
 import org.springframework.messaging.converter.GenericMessageConverter;
 import org.springframework.messaging.handler.annotation.support.HeaderMethodArgumentResolver;
 import org.springframework.messaging.handler.annotation.support.MessageMethodArgumentResolver;
+import org.springframework.messaging.handler.annotation.support.MethodArgumentNotValidException;
 import org.springframework.messaging.handler.annotation.support.PayloadMethodArgumentResolver;
 import org.springframework.messaging.handler.invocation.HandlerMethodArgumentResolver;
 import org.springframework.messaging.handler.invocation.HandlerMethodArgumentResolverComposite;
@@ -55,6 +57,11 @@ final class ArgumentResolvers {
         && !STOCK.canConvert(String.class, body);
   }
 
+  Object bean() {
+    return Objects.requireNonNullElse(
+        AopProxyUtils.getSingletonTarget(method.getBean()), method.getBean());
+  }
+
   /** The factory's validator, or else the application's. */
   List<Validator> validators() {
     if (setting(PayloadMethodArgumentResolver.class, "validator") instanceof Validator own) {
@@ -69,8 +76,11 @@ final class ArgumentResolvers {
     return List.of();
   }
 
-  /** Shows {@code check} each value that is resolved for the parameter. */
-  void afterResolving(MethodParameter checked, Consumer<Object> check) {
+  /**
+   * Shows {@code check} each value of the payload parameter, and lets that parameter take blank
+   * text and zero bytes, which Spring refuses.
+   */
+  void resolvePayload(MethodParameter checked, Consumer<Object> check) {
     var checking =
         new HandlerMethodArgumentResolver() {
           @Override
@@ -81,7 +91,19 @@ final class ArgumentResolvers {
           @Override
           public @Nullable Object resolveArgument(MethodParameter parameter, Message<?> message)
               throws Exception {
-            Object value = resolvers.resolveArgument(parameter, message);
+            Object value;
+            try {
+              value = resolvers.resolveArgument(parameter, message);
+            } catch (MethodArgumentNotValidException e) {
+              value = message.getPayload();
+              boolean empty =
+                  value instanceof String text
+                      ? text.isBlank()
+                      : value instanceof byte[] bytes && bytes.length == 0;
+              if (!empty || !parameter.getParameterType().isInstance(value)) {
+                throw e;
+              }
+            }
             if (value != null) {
               check.accept(value);
             }

@@ -35,16 +35,9 @@ final class AsyncBypass implements MethodInterceptor, ListenerCall {
     this.async = async;
   }
 
-  /** Returns {@code listener} itself if the method is not asynchronous. */
+  /** Returns {@code listener} itself if no proxy applies {@code @Async}. */
   static ListenerCall around(
-      ListenerCall listener,
-      String name,
-      Object bean,
-      Method invoked,
-      @Nullable BeanFactory beans) {
-    if (!isAnnotated(bean, invoked)) {
-      return listener;
-    }
+      ListenerCall listener, String name, Object bean, @Nullable BeanFactory beans) {
     if (beans != null
         && beans.containsBean(TaskManagementConfigUtils.ASYNC_EXECUTION_ASPECT_BEAN_NAME)) {
       throw refusal(name, "AspectJ applies it");

@@ -1,17 +1,20 @@
 package io.reliablemessaging.internal.listener;
 
 import io.reliablemessaging.ConfigurationException;
+import java.io.Serializable;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.FlowAdapters;
 import org.springframework.core.KotlinDetector;
@@ -20,7 +23,10 @@ import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.util.ClassUtils;
 
-/** Waits for work that ends after the listener method has returned a future or a publisher. */
+/**
+ * Waits for work that ends after the listener method has returned a future, a publisher or a
+ * Callable.
+ */
 final class AsyncResult {
 
   private static final boolean REACTIVE_STREAMS_PRESENT =
@@ -36,7 +42,15 @@ final class AsyncResult {
     return CompletionStage.class.isAssignableFrom(type)
         || Future.class.isAssignableFrom(type)
         || Flow.Publisher.class.isAssignableFrom(type)
+        || isTask(type)
         || (REACTIVE_STREAMS_PRESENT && Reactive.adapter(type) != null);
+  }
+
+  /** A record or a Serializable is a payload, even if its receiver can call it. */
+  private static boolean isTask(Class<?> type) {
+    return Callable.class.isAssignableFrom(type)
+        && !type.isRecord()
+        && !Serializable.class.isAssignableFrom(type);
   }
 
   static boolean isReturnedBy(Method method) {
@@ -87,6 +101,11 @@ final class AsyncResult {
     }
     if (result instanceof Future<?> future) {
       return values(get(future, coroutine), coroutine);
+    }
+    if (result instanceof Callable<?> task) {
+      var run = new FutureTask<>(task);
+      run.run();
+      return values(run, coroutine);
     }
     var collector = new Collector();
     (result instanceof Flow.Publisher<?> flow ? flow : Reactive.publisher(result))

@@ -1,5 +1,7 @@
 package io.reliablemessaging.internal.listener;
 
+import static io.reliablemessaging.internal.listener.SpringInternals.field;
+
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.QueuePolicy;
@@ -9,6 +11,10 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageListener;
 import jakarta.jms.Session;
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -19,6 +25,7 @@ import org.springframework.jms.config.JmsListenerEndpoint;
 import org.springframework.jms.config.MethodJmsListenerEndpoint;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
+import org.springframework.jms.listener.adapter.MessageListenerAdapter;
 import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.jms.support.JmsUtils;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -31,6 +38,10 @@ final class ListenerPlan {
 
   private final Object listener;
   private final Object bean;
+
+  /** What a message may reach. Only the delegate of a MessageListenerAdapter can have several. */
+  private final List<Method> methods;
+
   private final Method method;
   final String name;
 
@@ -44,20 +55,39 @@ final class ListenerPlan {
         && annotated.getBean() != null
         && annotated.getMethod() != null) {
       this.bean = annotated.getBean();
-      this.method = annotated.getMethod();
+      this.methods = List.of(annotated.getMethod());
     } else {
-      this.bean = listener;
-      this.method =
-          listener instanceof SessionAwareMessageListener
-              ? ClassUtils.getMethod(
-                  SessionAwareMessageListener.class, "onMessage", Message.class, Session.class)
-              : ClassUtils.getMethod(MessageListener.class, "onMessage", Message.class);
+      Object delegate =
+          listener instanceof MessageListenerAdapter ? field(listener, "delegate") : null;
+      List<Method> handlers =
+          delegate == null || delegate == listener ? List.of() : handlers(listener, delegate);
+      this.bean = delegate == null || handlers.isEmpty() ? listener : delegate;
+      this.methods = handlers.isEmpty() ? List.of(onMessage(listener)) : handlers;
     }
+    this.method = methods.get(0);
     Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
     this.name =
         ClassUtils.isLambdaClass(type)
             ? id
             : ClassUtils.getShortName(type) + "." + method.getName();
+  }
+
+  private static Method onMessage(Object listener) {
+    return listener instanceof SessionAwareMessageListener
+        ? ClassUtils.getMethod(
+            SessionAwareMessageListener.class, "onMessage", Message.class, Session.class)
+        : ClassUtils.getMethod(MessageListener.class, "onMessage", Message.class);
+  }
+
+  /** The methods among which a MessageListenerAdapter chooses for each message. */
+  private static List<Method> handlers(Object adapter, Object delegate) {
+    if (delegate instanceof SessionAwareMessageListener || delegate instanceof MessageListener) {
+      return List.of(onMessage(delegate));
+    }
+    Object name = field(adapter, "defaultListenerMethod");
+    return Arrays.stream(AopProxyUtils.ultimateTargetClass(delegate).getMethods())
+        .filter(method -> method.getName().equals(name) && !method.isBridge())
+        .toList();
   }
 
   ListenerCall call() {
@@ -72,9 +102,14 @@ final class ListenerPlan {
       var original = (MessagingMessageListenerAdapter) listener;
       adapter = new MethodListener(name, original, policy.batchSize() > 1, json);
       call = adapter;
+    } else if (listener.getClass() == MessageListenerAdapter.class && bean != listener) {
+      call =
+          ListenerCall.of(
+              DelegateAdapter.of(name, (MessageListenerAdapter) listener, methods, json));
     }
     if (adapter == null) {
-      checkEndsInTime("a custom adapter calls it", AsyncResult.isReturnedBy(method));
+      checkEndsInTime(
+          "a custom adapter calls it", methods.stream().anyMatch(AsyncResult::isReturnedBy));
     }
     AsyncResult.check(name, method);
     if (takesBatches() && hasReply()) {
@@ -92,7 +127,10 @@ final class ListenerPlan {
 
   /** Refuses an asynchronous listener that Spring alone will call, since Spring would not wait. */
   void checkEndsInTime(String why) {
-    checkEndsInTime(why, AsyncResult.isReturnedBy(method) || AsyncBypass.isAnnotated(bean, method));
+    checkEndsInTime(
+        why,
+        methods.stream()
+            .anyMatch(one -> AsyncResult.isReturnedBy(one) || AsyncBypass.isAnnotated(bean, one)));
   }
 
   private void checkEndsInTime(String why, boolean late) {
@@ -105,7 +143,9 @@ final class ListenerPlan {
   }
 
   void keepOnContainerThread(@Nullable BeanFactory beans) {
-    call = AsyncBypass.around(call, name, bean, method, beans);
+    if (methods.stream().anyMatch(one -> AsyncBypass.isAnnotated(bean, one))) {
+      call = AsyncBypass.around(call, name, bean, beans);
+    }
   }
 
   boolean takesBatches() {
@@ -123,7 +163,12 @@ final class ListenerPlan {
       QueuePolicy policy,
       @Nullable PlatformTransactionManager outer,
       @Nullable BeanFactory beans) {
-    TransactionalMethod own = TransactionalMethod.find(bean, method);
+    List<TransactionalMethod> transactional =
+        methods.stream()
+            .map(one -> TransactionalMethod.find(bean, one))
+            .filter(Objects::nonNull)
+            .toList();
+    TransactionalMethod own = transactional.isEmpty() ? null : transactional.get(0);
     if (own == null && outer == null) {
       return TransactionalMethod.isAnnotated(bean, method)
           ? Guarantee.atLeastOnce(
@@ -137,10 +182,12 @@ final class ListenerPlan {
             ? new StoreTransactions.Verdict(obstacle)
             : StoreTransactions.judge(manager, engine.dataSource());
     BooleanSupplier acknowledges = verdict.acknowledges(name, policy.requireExactlyOnce());
-    if (own != null && manager instanceof PlatformTransactionManager && !own.proxy().isFrozen()) {
-      var advice = new AcknowledgingAdvice(call, own, adapter, acknowledges);
-      own.adviseInside(advice);
-      call = advice;
+    for (TransactionalMethod one : transactional) {
+      if (one.manager(beans) instanceof PlatformTransactionManager && !one.proxy().isFrozen()) {
+        var advice = new AcknowledgingAdvice(call, one, adapter, acknowledges);
+        one.adviseInside(advice);
+        call = advice;
+      }
     }
     if (outer != null) {
       var transaction =
@@ -151,10 +198,13 @@ final class ListenerPlan {
       return Guarantee.atLeastOnce(verdict.obstacle());
     }
     call = exactlyOnce(call);
-    return AsyncResult.isAwaitable(method.getReturnType()) && !AsyncBypass.isAnnotated(bean, method)
+    Class<?> result = method.getReturnType();
+    return AsyncResult.isAwaitable(result)
+            && !Callable.class.isAssignableFrom(result)
+            && !AsyncBypass.isAnnotated(bean, method)
         ? Guarantee.atLeastOnce(
             "its transaction does not cover what its "
-                + method.getReturnType().getSimpleName()
+                + result.getSimpleName()
                 + " does on other threads")
         : Guarantee.EXACTLY_ONCE;
   }
@@ -210,6 +260,12 @@ final class ListenerPlan {
     }
     if (own == null) {
       return null;
+    }
+    if (methods.size() > 1
+        || (listener instanceof MessageListenerAdapter
+            && bean != listener
+            && listener.getClass() != MessageListenerAdapter.class)) {
+      return "its adapter chooses a method for each message";
     }
     if (adapter == null && method.getReturnType() != void.class) {
       return "a custom adapter sends its reply after the transaction";

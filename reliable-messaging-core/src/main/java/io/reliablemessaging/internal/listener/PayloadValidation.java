@@ -3,15 +3,18 @@ package io.reliablemessaging.internal.listener;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedParameterizedType;
 import java.lang.reflect.AnnotatedType;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.messaging.Message;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.validation.BeanPropertyBindingResult;
@@ -20,6 +23,7 @@ import org.springframework.validation.FieldError;
 import org.springframework.validation.SmartValidator;
 import org.springframework.validation.Validator;
 import org.springframework.validation.annotation.ValidationAnnotationUtils;
+import org.springframework.validation.beanvalidation.MethodValidationAdapter;
 
 /** Validates a payload whose parameter, or a type argument of it, asks for that. */
 final class PayloadValidation {
@@ -36,15 +40,35 @@ final class PayloadValidation {
       String listener, @Nullable MethodParameter parameter, ArgumentResolvers resolvers) {
     this.listener = listener;
     this.validators = SingletonSupplier.of(resolvers::validators);
-    this.groups = parameter == null ? null : groups(parameter);
-    if (parameter != null && groups != null) {
-      resolvers.afterResolving(parameter, this::check);
+    List<Annotation> annotations = new ArrayList<>();
+    if (parameter != null) {
+      annotations.addAll(List.of(parameter.getParameterAnnotations()));
+      collect(parameter.getParameter().getAnnotatedType(), annotations);
     }
+    this.groups = groups(annotations);
+    if (parameter == null) {
+      return;
+    }
+    // Bean Validation cannot look inside a Message, and would fail on a constraint there.
+    boolean constrained =
+        groups != null
+            && !Message.class.isAssignableFrom(parameter.getParameterType())
+            && annotations.stream()
+                .anyMatch(
+                    one ->
+                        AnnotatedElementUtils.isAnnotated(
+                            one.annotationType(), "jakarta.validation.Constraint"));
+    resolvers.resolvePayload(
+        parameter,
+        value -> {
+          check(value);
+          if (constrained) {
+            checkConstraints(resolvers.bean(), parameter, value);
+          }
+        });
   }
 
-  private static Object @Nullable [] groups(MethodParameter parameter) {
-    List<Annotation> annotations = new ArrayList<>(List.of(parameter.getParameterAnnotations()));
-    collect(parameter.getParameter().getAnnotatedType(), annotations);
+  private static Object @Nullable [] groups(List<Annotation> annotations) {
     for (Annotation annotation : annotations) {
       Object[] groups = ValidationAnnotationUtils.determineValidationHints(annotation);
       if (groups != null) {
@@ -96,6 +120,54 @@ final class PayloadValidation {
           throw refusal(errors);
         }
       }
+    }
+  }
+
+  private void checkConstraints(Object bean, MethodParameter parameter, Object value) {
+    Errors errors = new BeanPropertyBindingResult(value, "payload");
+    for (Validator validator : validators.obtain()) {
+      if (validator instanceof SmartValidator smart) {
+        BeanValidation.check(smart, bean, parameter, value, Objects.requireNonNull(groups))
+            .forEach(text -> errors.reject("invalid", text));
+      }
+      if (errors.hasErrors()) {
+        throw refusal(errors);
+      }
+    }
+  }
+
+  /** Loaded only where Bean Validation is. */
+  private static final class BeanValidation {
+
+    /** The violations of constraints on the parameter itself, such as {@code @Size}. */
+    static List<String> check(
+        SmartValidator smart,
+        Object bean,
+        MethodParameter parameter,
+        Object value,
+        Object[] groups) {
+      var validator = smart.unwrap(jakarta.validation.Validator.class);
+      if (validator == null) {
+        return List.of();
+      }
+      Method method = Objects.requireNonNull(parameter.getMethod());
+      int index = parameter.getParameterIndex();
+      Object[] arguments = new Object[method.getParameterCount()];
+      arguments[index] = value;
+      // The other arguments are null here, so their violations mean nothing.
+      return new MethodValidationAdapter(validator)
+              .validateArguments(
+                  bean,
+                  method,
+                  null,
+                  arguments,
+                  Arrays.copyOf(groups, groups.length, Class[].class))
+              .getParameterValidationResults()
+              .stream()
+              .filter(result -> result.getMethodParameter().getParameterIndex() == index)
+              .flatMap(result -> result.getResolvableErrors().stream())
+              .map(error -> String.valueOf(error.getDefaultMessage()))
+              .toList();
     }
   }
 

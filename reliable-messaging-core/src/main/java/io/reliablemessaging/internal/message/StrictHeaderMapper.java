@@ -13,6 +13,7 @@ import java.time.temporal.TemporalAmount;
 import java.util.Currency;
 import java.util.Date;
 import java.util.Enumeration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -64,6 +65,24 @@ public final class StrictHeaderMapper extends SimpleJmsHeaderMapper {
           JmsHeaders.TIMESTAMP,
           JmsHeaders.MESSAGE_ID);
 
+  /**
+   * A second header that holds the very String of a received deduplication id. It is copied along
+   * with the id, and so tells a copy from an id that the application sets. No mapper sends it.
+   */
+  private static final String RECEIVED_ID = JmsHeaders.PREFIX + "receivedDeduplicationId";
+
+  @Override
+  public MessageHeaders toHeaders(Message message) {
+    MessageHeaders headers = super.toHeaders(message);
+    Object id = headers.get(PropertyRules.DEDUPLICATION_ID);
+    if (id == null) {
+      return headers;
+    }
+    Map<String, Object> marked = new HashMap<>(headers);
+    marked.put(RECEIVED_ID, id);
+    return new MessageHeaders(marked);
+  }
+
   @Override
   public void fromHeaders(MessageHeaders headers, Message message) {
     boolean passedOn =
@@ -73,6 +92,8 @@ public final class StrictHeaderMapper extends SimpleJmsHeaderMapper {
       Object value = header.getValue();
       if (value == null
           || name.equals(MessageHeaders.ID)
+          || name.equals(RECEIVED_ID)
+          || (name.equals(PropertyRules.DEDUPLICATION_ID) && value == headers.get(RECEIVED_ID))
           || (passedOn && SET_BY_THE_SEND.contains(name))) {
         continue;
       }

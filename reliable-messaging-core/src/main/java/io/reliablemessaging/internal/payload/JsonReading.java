@@ -85,8 +85,9 @@ public final class JsonReading {
       // An Optional of text, which is either empty or the JSON itself.
       return "null".equals(body) ? null : body;
     }
-    JavaType chosen = json.choose(type, message.getStringProperty(PropertyRules.PAYLOAD_TYPE));
+    JavaType chosen = type;
     try {
+      chosen = json.choose(type, message.getStringProperty(PropertyRules.PAYLOAD_TYPE));
       return parse(chosen.equals(type) ? reader : reader.forType(chosen), body);
     } catch (JacksonException e) {
       throw misfit(body, chosen, e);

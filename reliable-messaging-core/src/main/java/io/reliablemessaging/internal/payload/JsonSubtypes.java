@@ -6,15 +6,21 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.io.OutputStream;
 import java.lang.reflect.Modifier;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
+import org.springframework.util.StringUtils;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
+import tools.jackson.databind.DatabindException;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectMapper;
@@ -47,7 +53,7 @@ public final class JsonSubtypes extends NopAnnotationIntrospector {
   private final ObjectMapper original;
   private final Map<Class<?>, Boolean> bare = new ConcurrentHashMap<>();
   private final Map<Class<?>, List<Class<?>>> bareParents = new ConcurrentHashMap<>();
-  private final Map<Class<?>, Map<String, List<Class<?>>>> leaves = new ConcurrentHashMap<>();
+  private final Map<Class<?>, Map<String, List<Class<?>>>> subtypes = new ConcurrentHashMap<>();
 
   /** The application's mapper, with these rules added. */
   public final ObjectMapper mapper;
@@ -60,6 +66,7 @@ public final class JsonSubtypes extends NopAnnotationIntrospector {
           public void setupModule(SetupContext context) {
             context.appendAnnotationIntrospector(JsonSubtypes.this);
             context.addHandler(new TypeFieldProblems());
+            context.addDeserializerModifier(new ExactNumbers());
           }
         };
     this.mapper = original.rebuild().addModule(module).build();
@@ -69,33 +76,84 @@ public final class JsonSubtypes extends NopAnnotationIntrospector {
   public void write(Object payload, OutputStream out) {
     Class<?> type = payload.getClass();
     for (Class<?> parent : bareParents(type)) {
-      if (leaves(parent).getOrDefault(type.getSimpleName(), List.of()).size() > 1) {
+      if (named(parent, type.getSimpleName()).size() > 1 || permittedSuperclass(type) != null) {
         mapper.writerFor(parent).writeValue(out, payload);
         return;
       }
     }
-    mapper.writeValue(out, payload);
+    mapper.writeValue(out, erased(payload));
+  }
+
+  /** Jackson writes the elements of an array or an Optional without their type ids. */
+  private static @Nullable Object erased(Object value) {
+    if (value instanceof Optional<?> optional) {
+      return optional.map(JsonSubtypes::erased).orElse(null);
+    }
+    return value instanceof Object[] elements ? Arrays.asList(elements) : value;
   }
 
   /** The one permitted subtype that has this simple name, or else the declared type. */
   JavaType choose(JavaType declared, @Nullable String name) {
     Class<?> raw = declared.getRawClass();
+    if (name != null) {
+      refuseSibling(raw, name);
+    }
     if (name == null
         || !raw.isSealed()
         || raw.isEnum()
         || (declared.isAbstract() && !isBare(raw))) {
       return declared;
     }
-    List<Class<?>> named = leaves(raw).getOrDefault(name, List.of());
+    List<Class<?>> named = named(raw, name);
     return named.size() == 1
         ? mapper.getTypeFactory().constructSpecializedType(declared, named.get(0))
         : declared;
   }
 
-  private Map<String, List<Class<?>>> leaves(Class<?> sealed) {
-    return leaves.computeIfAbsent(
-        sealed,
-        type -> concrete(type).distinct().collect(Collectors.groupingBy(Class::getSimpleName)));
+  /** Jackson would fill the wanted type from the fields of any other subtype of its sealed type. */
+  private void refuseSibling(Class<?> wanted, String name) {
+    for (Class<?> parent : bareParents(wanted)) {
+      List<Class<?>> sent = named(parent, name);
+      if (!sent.isEmpty()
+          && sent.stream()
+              .noneMatch(type -> type.isAssignableFrom(wanted) || wanted.isAssignableFrom(type))) {
+        throw DatabindException.from(
+            (JsonParser) null, "It is a " + name + ", not a " + wanted.getSimpleName());
+      }
+    }
+  }
+
+  /** The concrete subtypes that have this simple name or this value in the type field. */
+  private List<Class<?>> named(Class<?> sealed, String name) {
+    return subtypes.computeIfAbsent(sealed, JsonSubtypes::byName).getOrDefault(name, List.of());
+  }
+
+  private static Map<String, List<Class<?>>> byName(Class<?> sealed) {
+    MultiValueMap<String, Class<?>> byName = new LinkedMultiValueMap<>();
+    for (Class<?> type : concrete(sealed).distinct().toList()) {
+      Stream.of(type.getSimpleName(), typeId(type))
+          .distinct()
+          .forEach(name -> byName.add(name, type));
+    }
+    return byName;
+  }
+
+  private static String typeId(Class<?> type) {
+    return StringUtils.unqualify(type.getName());
+  }
+
+  /** For a subclass of a non-sealed class: that class, which is all that a reader can know. */
+  private @Nullable Class<?> permittedSuperclass(Class<?> type) {
+    for (Class<?> above = type;
+        above != null && !Enum.class.isAssignableFrom(type);
+        above = above.getSuperclass()) {
+      for (Class<?> parent : bareParents(type)) {
+        if (named(parent, above.getSimpleName()).contains(above)) {
+          return above == type ? null : above;
+        }
+      }
+    }
+    return null;
   }
 
   private static Stream<Class<?>> concrete(Class<?> type) {
@@ -157,6 +215,12 @@ public final class JsonSubtypes extends NopAnnotationIntrospector {
   }
 
   @Override
+  public @Nullable String findTypeName(MapperConfig<?> config, AnnotatedClass annotated) {
+    Class<?> permitted = permittedSuperclass(annotated.getRawType());
+    return permitted == null ? null : typeId(permitted);
+  }
+
+  @Override
   public @Nullable Object findSerializer(MapperConfig<?> config, Annotated annotated) {
     return annotated instanceof AnnotatedMember
             && annotated.getRawType() == Object.class
@@ -184,7 +248,12 @@ public final class JsonSubtypes extends NopAnnotationIntrospector {
   private final class ByOwnClass extends ValueSerializer<Object> {
 
     @Override
-    public void serialize(Object value, JsonGenerator out, SerializationContext context) {
+    public void serialize(Object given, JsonGenerator out, SerializationContext context) {
+      Object value = erased(given);
+      if (value == null) {
+        context.defaultSerializeNullValue(out);
+        return;
+      }
       Class<?> type = value.getClass();
       ValueSerializer<Object> typed = context.findTypedValueSerializer(type, true);
       List<Class<?>> parents = bareParents(type);
@@ -210,32 +279,37 @@ public final class JsonSubtypes extends NopAnnotationIntrospector {
 
   private final class TypeFieldProblems extends DeserializationProblemHandler {
 
-    /** An enum constant in a list or a map is a plain string, which has no room for the field. */
+    /**
+     * In a list or a map, an enum constant or a {@code @JsonValue} is a plain value, which has no
+     * room for the field. It becomes the one subtype that can read it, and an enum comes first.
+     */
     @Override
     public @Nullable JavaType handleMissingTypeId(
         DeserializationContext context, JavaType base, TypeIdResolver ids, String problem) {
       JsonParser in = context.getParser();
-      if (!isBare(base.getRawClass()) || !in.hasToken(JsonToken.VALUE_STRING)) {
+      boolean text = in.hasToken(JsonToken.VALUE_STRING);
+      if (!isBare(base.getRawClass()) || !(text || in.currentToken().isNumeric())) {
         return null;
       }
-      List<Class<?>> owners =
-          concrete(base.getRawClass())
-              .distinct()
-              .filter(
-                  type ->
-                      type.isEnum()
-                          && Stream.of(type.getEnumConstants())
-                              .anyMatch(
-                                  constant ->
-                                      original
-                                          .valueToTree(constant)
-                                          .asString("")
-                                          .equals(in.getString())))
-              .toList();
-      return owners.size() == 1 ? context.constructType(owners.get(0)) : null;
+      Object value = text ? in.getString() : in.getNumberValueExact();
+      List<Class<?>> readers =
+          concrete(base.getRawClass()).distinct().filter(type -> holds(type, value)).toList();
+      List<Class<?>> enums = readers.stream().filter(Class::isEnum).toList();
+      List<Class<?>> chosen = enums.isEmpty() ? readers : enums;
+      return chosen.size() == 1 ? context.constructType(chosen.get(0)) : null;
     }
 
-    /** A reader that declares the subtype itself has no use for the field, however strict it is. */
+    /** Writing it back rules out a coercion, such as of a number to an enum's ordinal. */
+    private boolean holds(Class<?> type, Object value) {
+      try {
+        String json = original.writeValueAsString(value);
+        return json.equals(original.writeValueAsString(original.readValue(json, type)));
+      } catch (JacksonException e) {
+        return false;
+      }
+    }
+
+    /** A reader that declares the subtype itself only checks the field, however strict it is. */
     @Override
     public boolean handleUnknownProperty(
         DeserializationContext context,
@@ -246,6 +320,8 @@ public final class JsonSubtypes extends NopAnnotationIntrospector {
       if (!TYPE_FIELD.equals(name)) {
         return false;
       }
+      refuseSibling(
+          bean instanceof Class<?> type ? type : bean.getClass(), in.getValueAsString(""));
       in.skipChildren();
       return true;
     }

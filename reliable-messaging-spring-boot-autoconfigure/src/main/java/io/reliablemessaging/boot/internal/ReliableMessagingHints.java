@@ -21,6 +21,7 @@ import org.springframework.jms.core.JmsMessagingTemplate;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
 import org.springframework.jms.listener.SimpleMessageListenerContainer;
+import org.springframework.jms.listener.adapter.MessageListenerAdapter;
 import org.springframework.jms.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.jms.support.SimpleJmsHeaderMapper;
 import org.springframework.jms.support.converter.MessagingMessageConverter;
@@ -41,6 +42,7 @@ public final class ReliableMessagingHints implements RuntimeHintsRegistrar {
           AbstractPollingMessageListenerContainer.class,
           SimpleMessageListenerContainer.class,
           MessagingMessageListenerAdapter.class,
+          MessageListenerAdapter.class,
           JmsTemplate.class,
           JmsMessagingTemplate.class,
           MessagingMessageConverter.class,

@@ -56,6 +56,17 @@ class PayloadRoundTripTest {
 
   record Noted(String text) implements Event {}
 
+  static non-sealed class Open implements Event {
+    public int number = 1;
+  }
+
+  static class Special extends Open {}
+
+  record Sku(@JsonValue String text) implements Event {
+    @JsonCreator
+    Sku {}
+  }
+
   enum Signal implements Event {
     STOP
   }
@@ -151,6 +162,26 @@ class PayloadRoundTripTest {
       received.add(payload);
     }
 
+    @JmsListener(destination = "optionalEnvelope")
+    void optionalEnvelope(Envelope<Optional<Shape>> payload) {
+      received.add(payload);
+    }
+
+    @JmsListener(destination = "paidArray")
+    void paidArray(Paid[] payload) {
+      received.add(payload);
+    }
+
+    @JmsListener(destination = "anything")
+    void anything(Map<String, Object> payload) {
+      received.add(payload);
+    }
+
+    @JmsListener(destination = "bytes")
+    void bytes(byte[] payload) {
+      received.add(payload);
+    }
+
     @JmsListener(destination = "byId")
     void byId(Map<Integer, Paid> payload) {
       received.add(payload);
@@ -221,6 +252,14 @@ class PayloadRoundTripTest {
         arguments("shapeMap", Map.of("a", List.of(CIRCLE))),
         arguments("envelope", new Envelope<>(CIRCLE, List.of(CIRCLE))),
         arguments("eventEnvelope", new Envelope<>(PAID, List.of(PAID))),
+        arguments(
+            "optionalEnvelope", new Envelope<>(Optional.of(CIRCLE), List.of(Optional.empty()))),
+        arguments("events", List.of(new Sku("a"), PAID)),
+        arguments("paidArray", new Paid[] {PAID}),
+        arguments("anything", Map.of("exact", PAID.amount(), "rough", 0.1, "all", List.of(1))),
+        arguments("text", ""),
+        arguments("text", " "),
+        arguments("bytes", new byte[0]),
         arguments("byId", Map.of(7, PAID)),
         arguments("optional", Optional.of(PAID)),
         arguments("optional", Optional.empty()),
@@ -243,6 +282,33 @@ class PayloadRoundTripTest {
   void aSubtypeArrivesAsItself() {
     APP.jms.convertAndSend("event", new Cancelled());
     assertThat(next()).isEqualTo(new Cancelled());
+  }
+
+  @Test
+  void anArrayArrivesAsAListOfItsSealedType() {
+    APP.jms.convertAndSend("events", new Paid[] {PAID});
+    assertThat(next()).isEqualTo(List.of(PAID));
+  }
+
+  @Test
+  void aSubclassOfAPermittedClassArrivesAsThatClass() {
+    APP.jms.convertAndSend("event", new Special());
+    assertThat(next()).isExactlyInstanceOf(Open.class);
+    APP.jms.convertAndSend("events", List.of(new Special()));
+    assertThat((List<?>) next()).singleElement().isExactlyInstanceOf(Open.class);
+  }
+
+  static Stream<Arguments> siblings() {
+    return Stream.of(
+        arguments("paid", new Cancelled()), arguments("paidList", List.of(PAID, new Noted("a"))));
+  }
+
+  @ParameterizedTest
+  @MethodSource("siblings")
+  void anotherSubtypeOfTheSealedTypeDoesNotFit(String queue, Object payload) throws JMSException {
+    APP.jms.convertAndSend(queue, payload);
+
+    assertThat(((TextMessage) next()).getStringProperty("JMS_RM_LastError")).contains("Paid");
   }
 
   @Test

@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import jakarta.jms.JMSException;
 import jakarta.validation.Valid;
+import jakarta.validation.constraints.NotEmpty;
+import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Positive;
+import jakarta.validation.constraints.Size;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
@@ -18,6 +21,7 @@ import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.annotation.JmsListenerConfigurer;
 import org.springframework.messaging.Message;
+import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.messaging.handler.annotation.support.DefaultMessageHandlerMethodFactory;
 import org.springframework.validation.annotation.Validated;
 import org.springframework.validation.beanvalidation.LocalValidatorFactoryBean;
@@ -96,6 +100,17 @@ class PayloadValidationTest {
       received.addAll(orders);
     }
 
+    @JmsListener(destination = "short")
+    void brief(
+        @Valid @Size(max = 2, message = "is wrong") String text, @Header @NotNull String id) {
+      received.add(new Order(text.length()));
+    }
+
+    @JmsListener(destination = "filled")
+    void filled(@Valid @NotEmpty(message = "is wrong") List<Order> orders) {
+      received.addAll(orders);
+    }
+
     @JmsListener(destination = "unchecked")
     void unchecked(Order order) {
       received.add(order);
@@ -115,6 +130,19 @@ class PayloadValidationTest {
     APP.sendTogether("list", List.of(new Order(2), new Order(0)), List.of(new Order(1)));
 
     assertOnlyTheValidOneArrived(APP);
+  }
+
+  @Test
+  void theConstraintsOfTheParameterItselfAreChecked() throws JMSException {
+    APP.sendTogether("short", "long", "a");
+    APP.sendTogether("filled", List.of(), List.of(new Order(1)));
+
+    for (int queue = 0; queue < 2; queue++) {
+      assertThat(next(APP)).isEqualTo(new Order(1));
+      var dead = APP.jms.receive("DLQ");
+      assertThat(dead.getStringProperty("JMS_RM_DeadReason")).isEqualTo("unreadable");
+      assertThat(dead.getStringProperty("JMS_RM_LastError")).contains("is wrong");
+    }
   }
 
   @Test

@@ -10,6 +10,7 @@ import jakarta.jms.ObjectMessage;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -29,6 +30,7 @@ import org.springframework.messaging.converter.MessageConversionException;
 import org.springframework.messaging.handler.annotation.SendTo;
 import org.springframework.messaging.support.MessageBuilder;
 import org.springframework.util.MimeTypeUtils;
+import reactor.core.publisher.Flux;
 
 /** Typed receives and headers, through Boot's clients and the application's own. */
 class TypedClientTest {
@@ -52,6 +54,7 @@ class TypedClientTest {
   }
 
   private static final Paid PAID = new Paid(7);
+  private static final String DEDUPLICATION_ID = "JMS_RM_DeduplicationId";
   private static final UUID ID = UUID.randomUUID();
 
   static class Replies {
@@ -68,6 +71,13 @@ class TypedClientTest {
           .copyHeaders(paid.getHeaders())
           .setHeader("JMSXGroupID", ID)
           .build();
+    }
+
+    @JmsListener(destination = "split")
+    @SendTo("parts")
+    Flux<Message<String>> split(Message<String> whole) {
+      return Flux.fromArray(whole.getPayload().split(","))
+          .map(part -> MessageBuilder.withPayload(part).copyHeaders(whole.getHeaders()).build());
     }
 
     @JmsListener(destination = "forward")
@@ -190,6 +200,37 @@ class TypedClientTest {
     assertThat(message.getStringProperty("at")).isEqualTo("1970-01-01T00:00:00Z");
     assertThat(message.getStringProperty("content_type")).isEqualTo("text/plain");
     assertThat(app.drain("headers")).isEmpty();
+  }
+
+  @Test
+  void theRepliesToAMessageAreNoDuplicatesOfEachOther() {
+    queue(APP, "split").send("a,b,c", Map.of(DEDUPLICATION_ID, "whole"));
+
+    APP.awaitAcknowledged("split");
+    assertThat(APP.drain("parts")).containsExactly("a", "b", "c");
+  }
+
+  @Test
+  void aDeduplicationIdCountsIfItIsSetAndNotIfItIsCopied() {
+    var queue = queue(APP, "again");
+    queue.send("first", Map.of(DEDUPLICATION_ID, "one"));
+    Message<?> received = queue.receive().orElseThrow();
+    assertThat(received.getHeaders().get(DEDUPLICATION_ID, String.class)).isEqualTo("one");
+
+    queue.send(MessageBuilder.fromMessage(received).build());
+    Map<String, Object> headers = new HashMap<>(received.getHeaders());
+    headers.put(DEDUPLICATION_ID, "one");
+    queue.send("set again", headers);
+    queue.send("set alone", Map.of(DEDUPLICATION_ID, received.getHeaders().get(DEDUPLICATION_ID)));
+    Message<?> renamed =
+        MessageBuilder.withPayload("renamed")
+            .copyHeaders(received.getHeaders())
+            .setHeader(DEDUPLICATION_ID, "two")
+            .build();
+    queue.send(renamed);
+    queue.send(renamed);
+
+    assertThat(APP.drain("again")).containsExactly("first", "renamed");
   }
 
   static Stream<Map<String, Object>> impossibleHeaders() {
