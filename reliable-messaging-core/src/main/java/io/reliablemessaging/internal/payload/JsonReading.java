@@ -67,7 +67,7 @@ public final class JsonReading {
   }
 
   /** Converts the body that Spring's default converter took from the message. */
-  public @Nullable Object fromBody(Message message, Object body) throws JMSException {
+  public @Nullable Object fromBody(Message message, @Nullable Object body) throws JMSException {
     Object value = read(message, body);
     return optional
             && !(value instanceof Optional)
@@ -76,7 +76,7 @@ public final class JsonReading {
         : value;
   }
 
-  private @Nullable Object read(Message message, Object body) throws JMSException {
+  private @Nullable Object read(Message message, @Nullable Object body) throws JMSException {
     if (message instanceof MapMessage && body instanceof Map<?, ?> map && mustBeFitted(map)) {
       body = json.mapper.writeValueAsString(map);
     } else if (!(body instanceof String || body instanceof byte[]) || !isJson(message, body)) {
