@@ -5,6 +5,7 @@ import static io.reliablemessaging.MessageState.DELAYED;
 import static io.reliablemessaging.MessageState.DELETE_PENDING;
 import static io.reliablemessaging.MessageState.IN_FLIGHT;
 import static io.reliablemessaging.MessageState.PENDING;
+import static java.util.stream.Collectors.groupingBy;
 
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
@@ -43,16 +44,18 @@ record BulkActions(Engine engine) {
   /** Covers the difference between two nodes' readings of the store's clock. */
   private static final long CLOCK_MARGIN_MILLIS = 100;
 
+  /** Changes messages of one range in one commit, and returns how many. */
+  private interface Step {
+    int apply(Scan.Range range, List<StoredMessage> messages);
+  }
+
   long purge(QueueEntry queue, MessageFilter filter) {
     // No consumer holds what a transfer queue has in flight, and its target may be gone for good.
     if (!isTransfer(queue)) {
       requireState("purge", filter, PENDING, DELAYED, DELETE_PENDING, DEAD_LETTER);
     }
-    return run(
-        "Purged",
-        queue,
-        new Choice(engine, queue, filter, WAITING),
-        (range, some) -> range.store().apply(Action.PURGE, queue, some));
+    Step purge = (range, messages) -> range.store().apply(Action.PURGE, queue, messages);
+    return run("Purged", new Choice(engine, queue, filter, WAITING), purge);
   }
 
   long replay(QueueEntry queue, MessageFilter filter) {
@@ -62,16 +65,12 @@ record BulkActions(Engine engine) {
           "Queue " + queue + " keeps no delivered messages to replay. Give it a retention.");
     }
     var choice = new Choice(engine, queue, filter, Set.of(DELETE_PENDING));
-    return run(
-        "Replayed",
-        queue,
-        choice,
-        (range, messages) -> {
+    Step replay = (range, messages) -> {
           // A replayed message is soon delivered again, and must not be met a second time.
-          List<StoredMessage> earlier =
-              messages.stream().filter(one -> one.time() <= choice.now()).toList();
+          var earlier = messages.stream().filter(one -> one.time() <= choice.now()).toList();
           return wake(queue, range.store().apply(Action.REPLAY, queue, earlier));
-        });
+        };
+    return run("Replayed", choice, replay);
   }
 
   long release(QueueEntry queue, MessageFilter filter) {
@@ -83,7 +82,7 @@ record BulkActions(Engine engine) {
     }
     Set<MessageState> usual =
         filter.messageId() == null ? Set.of(IN_FLIGHT) : Set.of(IN_FLIGHT, DELAYED);
-    return run("Released", queue, new Choice(engine, queue, filter, usual), this::release);
+    return run("Released", new Choice(engine, queue, filter, usual), this::release);
   }
 
   private int release(Scan.Range range, List<StoredMessage> messages) {
@@ -97,84 +96,60 @@ record BulkActions(Engine engine) {
   long redrive(QueueEntry queue, MessageFilter filter) {
     requireState("redrive", filter, DEAD_LETTER, PENDING);
     var choice = new Choice(engine, queue, filter.in(DEAD_LETTER), WAITING);
-    return run("Redrove", queue, choice, this::redrive);
+    return run("Redrove", choice, this::redrive);
   }
 
   /** A dead letter whose queue has been deleted stays where it is. */
   private int redrive(Scan.Range range, List<StoredMessage> messages) {
     int count = 0;
-    for (Map.Entry<Long, List<StoredMessage>> group :
-        messages.stream()
-            .collect(Collectors.groupingBy(one -> one.history().originQueueId()))
-            .entrySet()) {
+    var byOrigin = messages.stream().collect(groupingBy(one -> one.history().originQueueId()));
+    for (Map.Entry<Long, List<StoredMessage>> group : byOrigin.entrySet()) {
       QueueEntry origin = engine.catalog().find(group.getKey());
-      if (origin == null || origin.isDeleted()) {
-        continue;
+      if (origin != null && !origin.isDeleted()) {
+        // Stored even for a non-persistent queue, whose consumers may be on another node.
+        count += wake(origin.stored(), range.store().apply(Action.REDRIVE, origin, group.getValue()));
+        origin.noteStored(true);
       }
-
-      // Stored even for a non-persistent queue, whose consumers may be on another node.
-      count += wake(origin.stored(), range.store().apply(Action.REDRIVE, origin, group.getValue()));
-      origin.noteStored(true);
     }
     return count;
   }
 
-  private long run(
-      String done,
-      QueueEntry queue,
-      Choice choice,
-      ToIntBiFunction<Scan.Range, List<StoredMessage>> action) {
-    var scan = new Scan(choice.ranges(ORDER), choice.readsMessages());
+private long run(String done, Choice choice, Step step) {
     long count = 0;
-    boolean finished = false;
+    String ending = ", and then failed";
     try {
-      for (Scan.Page page : scan.pages(Scan.PAGE)) {
-        for (List<StoredMessage> messages : chosen(choice, page)) {
-          count += apply(action, page.range(), messages);
-        }
+      for (Scan.Page page : choice.scan(ORDER, choice.readsMessages()).pages(Scan.PAGE)) {
+        List<StoredMessage> chosen = new ArrayList<>(page.messages());
+        // Leaving out what was sent since the start lets the action end while messages arrive.
+        chosen.removeIf(one -> one.sentAt() > choice.now() + CLOCK_MARGIN_MILLIS);
+        chosen.removeIf(one -> !choice.takes(page.range(), one));
+        count += chosen.isEmpty() ? 0 : commit(step, page.range(), chosen);
       }
-      finished = true;
+      ending = "";
       return count;
     } finally {
-      log.info(
-          "%s %d message(s) of queue %s%s"
-              .formatted(done, count, queue, finished ? "" : ", and then failed"));
+      log.info("%s %d message(s) of queue %s%s".formatted(done, count, choice.queue, ending));
     }
   }
 
-  /** On a full disk, a lot may be too large for one commit. */
-  private static int apply(
-      ToIntBiFunction<Scan.Range, List<StoredMessage>> action,
-      Scan.Range range,
-      List<StoredMessage> messages) {
+/** Halves what is too large for one commit, or for the room that is left on the disk. */
+  private static int commit(Step step, Scan.Range range, List<StoredMessage> messages) {
+    int half = messages.size() / 2;
+    long bytes = messages.stream().mapToLong(StoredMessage::size).sum();
     try {
-      return action.applyAsInt(range, messages);
+      if (half == 0 || bytes <= Tuning.COMMIT_MAX_BYTES) {
+        return step.apply(range, messages);
+      }
     } catch (StoreException e) {
-      if (messages.size() == 1 || !e.isFull()) {
+      if (half == 0 || !e.isFull()) {
         throw e;
       }
-      int half = messages.size() / 2;
-      return apply(action, range, messages.subList(0, half))
-          + apply(action, range, messages.subList(half, messages.size()));
     }
+    return commit(step, range, messages.subList(0, half))
+        + commit(step, range, messages.subList(half, messages.size()));
   }
 
-  /** The page's chosen messages, in lots that are light enough for one commit. */
-  private static List<List<StoredMessage>> chosen(Choice choice, Scan.Page page) {
-    List<List<StoredMessage>> lots = new ArrayList<>();
-    long bytes = Tuning.COMMIT_MAX_BYTES;
-    for (StoredMessage one : page.messages()) {
-      if (one.sentAt() <= choice.now() + CLOCK_MARGIN_MILLIS && choice.takes(page.range(), one)) {
-        if (bytes >= Tuning.COMMIT_MAX_BYTES) {
-          lots.add(new ArrayList<>());
-          bytes = 0;
-        }
-        lots.get(lots.size() - 1).add(one);
-        bytes += one.size();
-      }
-    }
-    return lots;
-  }
+
 
   private int wake(QueueEntry queue, int ready) {
     if (ready > 0) {

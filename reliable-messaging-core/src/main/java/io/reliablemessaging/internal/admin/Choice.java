@@ -26,12 +26,12 @@ final class Choice {
   private static final int LONGEST_ERROR = 200;
 
   private final Engine engine;
-  private final QueueEntry queue;
+  final QueueEntry queue;
   private final MessageFilter filter;
   private final @Nullable Selector selector;
   private final Set<MessageState> states;
 
-  /** Whether it means the dead letters that came from the queue, and lie in another. */
+  /** Whether it means the queue's dead letters, which lie in a dead-letter queue. */
   private final boolean fromQueue;
 
   private final long now;
@@ -57,7 +57,7 @@ final class Choice {
     }
   }
 
-  /** What dead letters that failed alike have in common. */
+  /** The last error's first line with # for each number, which is how dead letters are grouped. */
   static String errorOf(StoredMessage stored) {
     String error = stored.history().lastError();
     String line = error == null ? "" : error.lines().findFirst().orElse("");
@@ -75,8 +75,8 @@ final class Choice {
     return selector != null || filter.messageId() != null;
   }
 
-  /** The ranges that can hold such messages, with the stored states in the order given. */
-  List<Scan.Range> ranges(List<State> order) {
+  /** Walks all that can hold such messages, with the stored states in the order given. */
+  Scan scan(List<State> order, boolean withData) {
     List<QueueEntry> holders =
         !fromQueue
             ? List.of(queue)
@@ -90,11 +90,8 @@ final class Choice {
                 state ->
                     states.contains(shown(state, true)) || states.contains(shown(state, false)))
             .toList();
-    List<Scan.Range> ranges = new ArrayList<>();
-    for (QueueEntry holder : holders) {
-      ranges.addAll(engine.ranges(holder, wanted));
-    }
-    return ranges;
+    var ranges = holders.stream().flatMap(holder -> engine.ranges(holder, wanted).stream());
+    return new Scan(ranges.toList(), withData);
   }
 
   MessageState stateOf(StoredMessage stored) {

@@ -1,9 +1,11 @@
 package io.reliablemessaging.internal.admin;
 
+import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.QueueDetail;
-import io.reliablemessaging.QueueSweeper;
+import io.reliablemessaging.QueueSweeper.Status;
 import io.reliablemessaging.internal.admin.NodeReport.Activity;
 import io.reliablemessaging.internal.catalog.LocalListeners;
+import io.reliablemessaging.internal.store.NodeStore.Node;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.topics.SubscriptionRequest;
@@ -11,48 +13,45 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /** The living nodes at one moment, with their reports added up. */
-record Cluster(List<Member> members) {
-
-  record Member(long id, String host, long startedAt, NodeReport report) {
-
-    int consumers() {
-      return report.queues().values().stream().mapToInt(Activity::consumers).sum();
-    }
-  }
+record Cluster(Map<Node, NodeReport> reports) {
 
   Activity activity(QueueEntry queue) {
-    Activity sum = Activity.NONE;
-    for (Member member : members) {
-      sum = sum.plus(member.report.queues().getOrDefault(queue.id(), Activity.NONE));
-    }
-    return sum;
+    return reports.values().stream()
+        .map(report -> report.queues().getOrDefault(queue.id(), Activity.NONE))
+        .reduce(Activity.NONE, Activity::plus);
   }
 
-  int consumers(QueueEntry queue) {
-    return activity(queue).consumers();
-  }
-
-  String host(long node) {
-    return members.stream()
-        .filter(member -> member.id == node)
-        .map(Member::host)
+  String host(long id) {
+    return reports.keySet().stream()
+        .filter(node -> node.id() == id)
+        .map(Node::host)
         .findAny()
         .orElse("a node whose lease has lapsed");
   }
 
+  List<Diagnosis.Node> nodes(long self) {
+    List<Diagnosis.Node> nodes = new ArrayList<>();
+    reports.forEach((node, report) -> {
+      int consumers = report.queues().values().stream().mapToInt(Activity::consumers).sum();
+      String id = Long.toString(node.id());
+      Instant started = Instant.ofEpochMilli(node.startedAt());
+      nodes.add(new Diagnosis.Node(id, node.host(), started, consumers, node.id() == self));
+    });
+    return nodes.stream().sorted(Comparator.comparing(Diagnosis.Node::host)).toList();
+  }
+
   List<QueueDetail.Listener> listeners(QueueEntry queue) {
     List<QueueDetail.Listener> found = new ArrayList<>();
-    for (Member member : members) {
-      for (LocalListeners.Entry listener : member.report.listeners()) {
-        if (consumes(listener, queue)) {
-          found.add(
-              new QueueDetail.Listener(
-                  listener.name(), member.host, listener.guarantee(), listener.reason()));
-        }
-      }
+    for (Map.Entry<Node, NodeReport> node : reports.entrySet()) {
+      String host = node.getKey().host();
+      node.getValue().listeners().stream()
+          .filter(one -> consumes(one, queue))
+          .map(one -> new QueueDetail.Listener(one.name(), host, one.guarantee(), one.reason()))
+          .forEach(found::add);
     }
     return found;
   }
@@ -68,22 +67,18 @@ record Cluster(List<Member> members) {
         && SubscriptionRequest.isQueueOf(queue.name(), name);
   }
 
-  /** The latest run of any node, with any node's trouble. */
-  QueueSweeper.Status sweeper() {
-    List<QueueSweeper.Status> all = members.stream().map(node -> node.report.sweeper()).toList();
-    QueueSweeper.Status latest =
+  /** The latest sweep by any node. It is behind, or has an error, if any node's is or has. */
+  Status sweeper() {
+    List<Status> all = reports.values().stream().map(NodeReport::sweeper).toList();
+    Status latest =
         all.stream()
-            .max(
-                Comparator.comparing(run -> Objects.requireNonNullElse(run.lastRun(), Instant.MIN)))
+            .filter(run -> run.lastRun() != null)
+            .max(Comparator.comparing(Status::lastRun))
             .orElse(NodeReport.EMPTY.sweeper());
-    return new QueueSweeper.Status(
+    return new Status(
         latest.lastRun(),
         latest.lastDeleted(),
-        all.stream().anyMatch(QueueSweeper.Status::behind),
-        all.stream()
-            .map(QueueSweeper.Status::lastError)
-            .filter(Objects::nonNull)
-            .findAny()
-            .orElse(null));
+        all.stream().anyMatch(Status::behind),
+        all.stream().map(Status::lastError).filter(Objects::nonNull).findAny().orElse(null));
   }
 }

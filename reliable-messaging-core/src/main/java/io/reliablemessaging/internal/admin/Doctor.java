@@ -26,9 +26,6 @@ import java.util.stream.Stream;
 /** Finds what needs an operator's attention. */
 final class Doctor {
 
-  static final String NO_CONSUMER = "no-consumer";
-  static final String OLD_SNAPSHOT = "old-snapshot";
-  static final String POLLING = "polling";
 
   private final Engine engine;
   private final DurableStore store;
@@ -46,7 +43,7 @@ final class Doctor {
     this.tolerance = tolerance;
   }
 
-  /** A store with faults may fail any look at it, and then they are all that can be told. */
+  /** If a store that has faults cannot be read, the diagnosis holds only those. */
   Diagnosis diagnose(List<QueueEntry> queues, Supplier<Cluster> cluster) {
     List<Problem> faults = new ArrayList<>(Stream.ofNullable(store.fault()).toList());
     for (String queue : engine.durable().consumers().failingQueues()) {
@@ -68,19 +65,12 @@ final class Doctor {
     List<Problem> problems = new ArrayList<>(faults);
     if (cluster.sweeper().behind()) {
       problems.add(
-          new Problem(
-              "sweeper-behind",
-              null,
-              "The sweeper is behind, so delivered messages pile up. The log has the cause."));
+          ProblemType.SWEEPER_BEHIND.on(null));
     }
     findOldSnapshot(problems);
     if (store.nodes().hasWakeUps() && !store.nodes().isListening()) {
       problems.add(
-          new Problem(
-              POLLING,
-              null,
-              "Notifications do not reach this node, as behind a transaction pooler. It finds"
-                  + " other nodes' messages by polling, up to rm.store.poll-interval later."));
+          ProblemType.POLLING.on(null));
     }
     Map<String, Diagnosis.Traffic> traffic = new TreeMap<>();
     for (QueueEntry queue : queues) {
@@ -94,30 +84,21 @@ final class Doctor {
       }
       if (blocked > 0) {
         problems.add(
-            new Problem(
-                "producers-blocked",
-                queue.name(),
-                "Producers wait for room. Consume faster, or raise max-messages or max-bytes."));
+            ProblemType.PRODUCERS_BLOCKED.on(queue.name()));
       }
     }
     findStandstills(queues, cluster, problems);
-    return new Diagnosis(store.type(), problems, wakeUps(), nodes(cluster), traffic);
+    return new Diagnosis(store.type(), problems, wakeUps(), cluster.nodes(engine.lease().owner()), traffic);
   }
 
-  private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Problem> problems) {
-    List<QueueEntry> suspects = queues.stream().filter(queue -> isStill(queue, cluster)).toList();
-    for (QueueStatus queue : census.of(suspects, cluster)) {
-      if (!queue.kind().equals(Words.of(QueueKind.TRANSFER))) {
-        if (queue.pending() > 0) {
-          problems.add(
-              new Problem(NO_CONSUMER, queue.name(), "Messages wait, and no node has a consumer."));
-        }
-      } else if (queue.lagSeconds() * 1000 > tolerance.toMillis()) {
-        problems.add(
-            new Problem(
-                "transfer-stalled",
-                queue.name(),
-                "Nothing reaches the target. The forwarding node's log has the cause."));
+private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Problem> problems) {
+    List<QueueEntry> still = queues.stream().filter(queue -> isStill(queue, cluster)).toList();
+    for (QueueStatus queue : census.of(still, cluster)) {
+      boolean transfer = queue.kind().equals(Words.of(QueueKind.TRANSFER));
+      if (transfer && queue.lagSeconds() * 1000 > tolerance.toMillis()) {
+        problems.add(ProblemType.TRANSFER_STALLED.on(queue.name()));
+      } else if (!transfer && queue.pending() > 0) {
+        problems.add(ProblemType.NO_CONSUMER.on(queue.name()));
       }
     }
   }
@@ -150,11 +131,7 @@ final class Doctor {
     snapshotsSeen = seen;
     if (oldest != null) {
       problems.add(
-          new Problem(
-              OLD_SNAPSHOT,
-              null,
-              "The %s has kept vacuum from removing deleted messages for %d s. End it if you can."
-                  .formatted(oldest, (now - oldestSince) / 1000)));
+          ProblemType.OLD_SNAPSHOT.on(null, oldest, (now - oldestSince) / 1000));
     }
   }
 
@@ -162,20 +139,8 @@ final class Doctor {
     if (store.messages().isExclusive()) {
       return "in-process";
     }
-    return store.nodes().isListening() ? "notifications" : POLLING;
+    return store.nodes().isListening() ? "notifications" : "polling";
   }
 
-  private List<Diagnosis.Node> nodes(Cluster cluster) {
-    return cluster.members().stream()
-        .sorted(Comparator.comparing(Cluster.Member::host))
-        .map(
-            node ->
-                new Diagnosis.Node(
-                    Long.toString(node.id()),
-                    node.host(),
-                    Instant.ofEpochMilli(node.startedAt()),
-                    node.consumers(),
-                    node.id() == engine.lease().owner()))
-        .toList();
-  }
+
 }

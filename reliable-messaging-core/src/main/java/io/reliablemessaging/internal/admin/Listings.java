@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Shows messages without touching them. */
 record Listings(Engine engine) {
 
-  static final Set<MessageState> UNDELIVERED =
+  private static final Set<MessageState> UNDELIVERED =
       Set.of(MessageState.PENDING, MessageState.DELAYED, MessageState.IN_FLIGHT);
 
   private static final List<State> ORDER =
@@ -41,7 +41,7 @@ record Listings(Engine engine) {
           "The limit is %d, and must be from 1 to %d.".formatted(limit, QueueAdmin.MAX_PAGE_SIZE));
     }
     var choice = new Choice(engine, queue, filter, UNDELIVERED);
-    var scan = new Scan(choice.ranges(ORDER), true);
+    var scan = choice.scan(ORDER, true);
     if (after != null) {
       scan.seek(after);
     }
@@ -84,10 +84,10 @@ record Listings(Engine engine) {
   List<ErrorGroup> errors(QueueEntry queue) {
     var choice =
         new Choice(engine, queue, MessageFilter.all().in(MessageState.DEAD_LETTER), UNDELIVERED);
-    var scan = new Scan(choice.ranges(ORDER), false);
+    
     record Key(String reason, String error) {}
     Map<Key, Long> counts = new HashMap<>();
-    for (Scan.Page page : scan.pages(Scan.PAGE)) {
+    for (Scan.Page page : choice.scan(ORDER, false).pages(Scan.PAGE)) {
       for (StoredMessage stored : page.messages()) {
         if (choice.takes(page.range(), stored)) {
           var key = new Key(Objects.requireNonNullElse(reason(stored), ""), Choice.errorOf(stored));

@@ -19,8 +19,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What only a node itself knows. A later release may append to the encoding, and no more, since
- * nodes of two releases read each other's reports.
+ * What a node tells the others about itself, for operators. Nodes of two releases read each other's reports, so a later release may only append to the encoding.
  *
  * @param queues by id; those with nothing to tell are left out
  */
@@ -50,9 +49,13 @@ record NodeReport(
           acknowledgements + other.acknowledgements,
           redeliveries + other.redeliveries);
     }
+
+    Activity ratesSince(Activity before, double seconds) {
+      return new Activity(0, 0, (sends - before.sends) / seconds, (acknowledgements - before.acknowledgements) / seconds, (redeliveries - before.redeliveries) / seconds);
+    }
   }
 
-  /** A sweep that found nothing is no news, so an idle node writes no reports. */
+  /** Ignores the time of the last sweep, so that an idle node stores no reports. */
   boolean tellsNoMoreThan(NodeReport other) {
     return queues.equals(other.queues)
         && listeners.equals(other.listeners)
@@ -94,7 +97,9 @@ record NodeReport(
     return bytes.toByteArray();
   }
 
+  /** A node that has stored no report has no bytes. */
   static NodeReport decode(byte[] bytes) {
+ if (bytes.length == 0) { return EMPTY; }
     try (var in = new DataInputStream(new ByteArrayInputStream(bytes))) {
       Map<Long, Activity> queues = new HashMap<>();
       for (int left = in.readInt(); left > 0; left--) {

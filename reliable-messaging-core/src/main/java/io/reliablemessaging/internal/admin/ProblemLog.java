@@ -4,14 +4,15 @@ import io.reliablemessaging.Diagnosis.Problem;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
+import io.reliablemessaging.internal.policy.Words;
 import org.apache.commons.logging.Log;
 
-/** Logs a problem once it has lasted from one look to the next, and once when it has cleared. */
+/** Logs a problem once it has been found twice running, and once when it has cleared. */
 final class ProblemLog {
 
-  /** The sweeper, flow control and transfers log their own troubles. */
-  private static final Set<String> TYPES =
-      Set.of(Doctor.NO_CONSUMER, Doctor.OLD_SNAPSHOT, Doctor.POLLING);
+  /** The sweeper, flow control and transfers log their own problems. */
+  private static final List<String> TYPES = Stream.of(ProblemType.NO_CONSUMER, ProblemType.OLD_SNAPSHOT, ProblemType.POLLING).map(Words::of).toList();
 
   private final Log log;
   private final Set<String> logged = new HashSet<>();

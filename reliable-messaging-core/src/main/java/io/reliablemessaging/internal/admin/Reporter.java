@@ -3,7 +3,7 @@ package io.reliablemessaging.internal.admin;
 import io.reliablemessaging.internal.admin.NodeReport.Activity;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.engine.Engine;
-import io.reliablemessaging.internal.store.NodeStore;
+import io.reliablemessaging.internal.store.NodeStore.Node;
 import io.reliablemessaging.internal.store.QueueCounters;
 import io.reliablemessaging.internal.store.QueueEntry;
 import java.util.ArrayDeque;
@@ -20,8 +20,7 @@ final class Reporter {
   private static final int WINDOW = 4;
 
   private final Engine engine;
-  private final NodeStore nodes;
-  private final Clock clock;
+  
 
   // Only the sampling thread uses these.
   private final Deque<Sample> samples = new ArrayDeque<>();
@@ -30,46 +29,38 @@ final class Reporter {
 
   private volatile Map<Long, Activity> rates = Map.of();
 
-  private record Totals(long sent, long acknowledged, long redelivered) {
-    static final Totals NONE = new Totals(0, 0, 0);
-  }
 
-  private record Sample(long nanos, Map<Long, Totals> totals) {}
+
+  /** In place of rates, its activities hold the totals since the node started. */
+  private record Sample(long nanos, Map<Long, Activity> totals) {}
 
   Reporter(Engine engine) {
     this.engine = engine;
-    this.nodes = engine.store().nodes();
-    this.clock = engine.clock();
-    samples.add(new Sample(clock.nanos(), Map.of()));
+    samples.add(new Sample(engine.clock().nanos(), Map.of()));
   }
 
-  NodeReport current() {
-    Map<Long, Activity> queues = new HashMap<>(rates);
+private NodeReport current() {
+    Map<Long, Activity> queues = new HashMap<>();
     for (QueueEntry queue : engine.catalog().known()) {
       QueueCounters counters = queue.counters();
-      var now =
-          new Activity(counters.consumers().get(), counters.blockedProducers().get(), 0, 0, 0);
+      Activity now =
+          new Activity(counters.consumers().get(), counters.blockedProducers().get(), 0, 0, 0)
+              .plus(rates.getOrDefault(queue.id(), Activity.NONE));
       if (!now.equals(Activity.NONE) && StoreAdmin.isListed(queue)) {
-        queues.merge(queue.id(), now, Activity::plus);
+        queues.put(queue.id(), now);
       }
     }
     return new NodeReport(queues, engine.listeners().all(), engine.sweeper().status());
   }
 
-  /** Asks the store, every time. */
+/** Reads the other nodes' reports from the store, every time. */
   Cluster cluster() {
-    List<Cluster.Member> members = new ArrayList<>();
-    nodes
-        .reports()
-        .forEach(
-            (node, bytes) -> {
-              NodeReport report =
-                  node.id() == engine.lease().owner()
-                      ? current()
-                      : bytes.length == 0 ? NodeReport.EMPTY : NodeReport.decode(bytes);
-              members.add(new Cluster.Member(node.id(), node.host(), node.startedAt(), report));
-            });
-    return new Cluster(members);
+    Map<Node, NodeReport> reports = new HashMap<>();
+    for (Map.Entry<Node, byte[]> node : engine.store().nodes().reports().entrySet()) {
+      boolean self = node.getKey().id() == engine.lease().owner();
+      reports.put(node.getKey(), self ? current() : NodeReport.decode(node.getValue()));
+    }
+    return new Cluster(reports);
   }
 
   void sampleAndStore() {
@@ -80,34 +71,23 @@ final class Reporter {
     NodeReport report = current();
     long owner = engine.lease().owner();
     if (!report.tellsNoMoreThan(owner == storedAs ? stored : NodeReport.EMPTY)) {
-      nodes.report(owner, report.encode());
+      engine.store().nodes().report(owner, report.encode());
       stored = report;
       storedAs = owner;
     }
   }
 
-  private void sample() {
+private void sample() {
     Sample oldest = samples.size() < WINDOW ? samples.getFirst() : samples.removeFirst();
-    var sample = new Sample(clock.nanos(), new HashMap<>());
+    var sample = new Sample(engine.clock().nanos(), new HashMap<>());
     double seconds = Math.max(1, (sample.nanos - oldest.nanos) / 1e9);
     Map<Long, Activity> measured = new HashMap<>();
     for (QueueEntry queue : engine.catalog().known()) {
-      QueueCounters counters = queue.counters();
-      var now =
-          new Totals(
-              counters.sent().sum(), counters.acknowledged().sum(), counters.redelivered().sum());
-      Totals before = oldest.totals.getOrDefault(queue.id(), Totals.NONE);
+      QueueCounters sums = queue.counters();
+      var now = new Activity(0, 0, sums.sent().sum(), sums.acknowledged().sum(), sums.redelivered().sum());
+      Activity before = oldest.totals.getOrDefault(queue.id(), Activity.NONE);
       sample.totals.put(queue.id(), now);
-      if (!now.equals(before) && StoreAdmin.isListed(queue)) {
-        measured.put(
-            queue.id(),
-            new Activity(
-                0,
-                0,
-                (now.sent - before.sent) / seconds,
-                (now.acknowledged - before.acknowledged) / seconds,
-                (now.redelivered - before.redelivered) / seconds));
-      }
+      measured.put(queue.id(), now.ratesSince(before, seconds));
     }
     samples.add(sample);
     rates = measured;

@@ -25,6 +25,9 @@ import io.reliablemessaging.internal.store.Upkeep;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.ArrayList;
+import io.reliablemessaging.internal.store.Inspection;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.apache.commons.logging.Log;
@@ -39,7 +42,6 @@ public final class StoreAdmin implements QueueAdmin {
 
   private final Engine engine;
   private final Catalog catalog;
-
   private final Reporter reporter;
   private final Census census;
   private final Doctor doctor;
@@ -52,12 +54,11 @@ public final class StoreAdmin implements QueueAdmin {
   }
 
   /**
-   * {@code tolerance} is how long a trouble that is often brief may last before it is a problem.
+   * {@code tolerance} is how long an old snapshot or a stalled transfer goes unreported.
    */
   StoreAdmin(Engine engine, Duration tolerance) {
     this.engine = engine;
     this.catalog = engine.catalog();
-
     this.reporter = new Reporter(engine);
     this.census = new Census(engine);
     this.doctor = new Doctor(engine, census, tolerance);
@@ -67,7 +68,7 @@ public final class StoreAdmin implements QueueAdmin {
     // Two threads, so that a slow count does not hold up the reports.
     Workers duties = engine.scheduler().workers("admin", 2);
     engine.beforeClose(duties::stop);
-    engine.beforeClose(census::stop);
+    
     duties.repeat("Reporting on this node", Duration.ofSeconds(1), reporter::sampleAndStore);
 
     var problems = new ProblemLog(log);
@@ -99,7 +100,7 @@ public final class StoreAdmin implements QueueAdmin {
           catalog.refresh();
           Cluster cluster = reporter.cluster();
           return new QueueOverview(
-              new QueueOverview.Store(engine.store().type(), cluster.members().size()),
+              new QueueOverview.Store(engine.store().type(), cluster.reports().size()),
               cluster.sweeper(),
               census.of(queues(), cluster));
         });
@@ -113,7 +114,7 @@ public final class StoreAdmin implements QueueAdmin {
           Cluster cluster = reporter.cluster();
           return new QueueDetail(
               census.of(List.of(queue), cluster).get(0),
-              Settings.of(queue.policy(), queue.definition().subscription()),
+              Settings.of(queue),
               cluster.listeners(queue),
               holders(queue, cluster),
               cluster.activity(queue).blockedProducers());
@@ -122,25 +123,19 @@ public final class StoreAdmin implements QueueAdmin {
 
   private List<QueueDetail.Holder> holders(QueueEntry queue, Cluster cluster) {
     MessageStore store = engine.lane(queue).store();
-    return store.inspection().holders(queue.id()).stream()
-        .map(
-            claims -> {
-              long node = holder(queue, claims.node());
-              return new QueueDetail.Holder(
-                  Long.toString(node),
-                  cluster.host(node),
-                  claims.count(),
-                  Census.secondsSince(claims.since(), store.now()));
-            })
-        .toList();
+    List<QueueDetail.Holder> holders = new ArrayList<>();
+    for (Inspection.Holder held : store.inspection().holders(queue.id())) {
+      long node = queue.policy().persistent() ? held.node() : engine.lease().owner();
+      if (held.node() == Upkeep.TRANSFER_OWNER) {
+        node = engine.store().transfers().forwarder(queue.id());
+      }
+      double age = Census.secondsSince(held.since(), store.now());
+      holders.add(new QueueDetail.Holder(Long.toString(node), cluster.host(node), held.count(), age));
+    }
+    return holders;
   }
 
-  private long holder(QueueEntry queue, long owner) {
-    if (owner == Upkeep.TRANSFER_OWNER) {
-      return engine.store().transfers().forwarder(queue.id());
-    }
-    return queue.policy().persistent() ? owner : engine.lease().owner();
-  }
+
 
   @Override
   public Diagnosis diagnose() {
@@ -166,27 +161,23 @@ public final class StoreAdmin implements QueueAdmin {
 
   @Override
   public void pause(String name, QueueFlow what) {
-    setPaused(name, what, true);
+    act(name, queue -> setPaused(queue, what, true));
   }
 
   @Override
   public void resume(String name, QueueFlow what) {
-    setPaused(name, what, false);
+    act(name, queue -> setPaused(queue, what, false));
   }
 
-  private void setPaused(String name, QueueFlow what, boolean paused) {
-    act(
-        name,
-        queue -> {
-          catalog.setPaused(queue, what, paused);
-          if (what == QueueFlow.RECEIVE && paused) {
-            engine.lane(queue).consumers().giveBack(queue);
-          } else if (!paused) {
-            engine.lane(queue).consumers().stored(queue, 0);
-          }
-          log.info((paused ? "Paused " : "Resumed ") + Words.of(what) + " on queue " + queue);
-          return 0;
-        });
+private long setPaused(QueueEntry queue, QueueFlow what, boolean paused) {
+    catalog.setPaused(queue, what, paused);
+    if (!paused) {
+      engine.lane(queue).consumers().stored(queue, 0);
+    } else if (what == QueueFlow.RECEIVE) {
+      engine.lane(queue).consumers().giveBack(queue);
+    }
+    log.info((paused ? "Paused " : "Resumed ") + Words.of(what) + " on queue " + queue);
+    return 0;
   }
 
   @Override
@@ -209,48 +200,41 @@ public final class StoreAdmin implements QueueAdmin {
     return act(name, queue -> bulk.purge(queue, filter));
   }
 
-  @Override
+@Override
   public long sweep(String name) {
-    return act(
-        name,
-        queue -> {
-          long count = engine.sweeper().sweep(queue);
-          log.info("Swept %d message(s) of queue %s".formatted(count, queue));
-          return count;
-        });
+    long count = act(name, engine.sweeper()::sweep);
+    log.info("Swept %d message(s) of queue '%s'".formatted(count, name));
+    return count;
   }
 
-  @Override
+@Override
   public long delete(String name, boolean force) {
-    return act(
-        name,
-        queue -> {
-          requireRemovable(queue, force);
-          long count = force ? bulk.purge(queue, MessageFilter.all()) : 0;
-          if (force && BulkActions.isTransfer(queue)) {
-            count += bulk.purge(queue, MessageFilter.all().in(MessageState.IN_FLIGHT));
-          }
-          catalog.delete(queue);
-          // Otherwise a queue made under the same name would show them.
-          bulk.purge(queue, MessageFilter.all().in(MessageState.DELETE_PENDING));
-          log.info("Deleted queue " + queue);
-          return count;
-        });
+    return act(name, queue -> delete(queue, force));
+  }
+
+  private long delete(QueueEntry queue, boolean force) {
+    requireRemovable(queue, force);
+    long count = force ? bulk.purge(queue, MessageFilter.all()) : 0;
+    if (force && BulkActions.isTransfer(queue)) {
+      count += bulk.purge(queue, MessageFilter.all().in(MessageState.IN_FLIGHT));
+    }
+    catalog.delete(queue);
+    // Otherwise a queue made under the same name would show them.
+    bulk.purge(queue, MessageFilter.all().in(MessageState.DELETE_PENDING));
+    log.info("Deleted queue " + queue);
+    return count;
   }
 
   private void requireRemovable(QueueEntry queue, boolean force) {
+    Predicate<QueueEntry> user = other -> other != queue && other.policy().deadLetterQueue().equals(queue.name());
     if (queue.policy().kind() == QueueKind.DEAD_LETTER
-        && (catalog.policies().declared().contains(queue.name())
-            || queues().stream()
-                .anyMatch(
-                    other ->
-                        other != queue && other.policy().deadLetterQueue().equals(queue.name())))) {
+        && (catalog.policies().declared().contains(queue.name()) || queues().stream().anyMatch(user))) {
       throw new IllegalStateException(
           "Queue " + queue + " takes other queues' dead letters. Purge it instead.");
     }
     Cluster cluster = reporter.cluster();
     if (!BulkActions.isTransfer(queue)
-        && (cluster.consumers(queue) > 0 || !holders(queue, cluster).isEmpty())) {
+        && (cluster.activity(queue).consumers() > 0 || !holders(queue, cluster).isEmpty())) {
       throw new IllegalStateException(
           "Queue " + queue + " has consumers or messages in flight. Stop its consumers first.");
     }

@@ -16,6 +16,10 @@ import jakarta.jms.InvalidDestinationException;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Map;
+import java.util.List;
+import io.reliablemessaging.ConfigurationException;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -26,8 +30,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The queues of a store. Methods that may read or write the store must not be called from inside
- * one of its operations.
+ * This node's copy of the store's queues. Methods that may read or write the store must not be called from inside one of its operations.
  */
 public final class Catalog {
 
@@ -56,11 +59,28 @@ public final class Catalog {
     this.ownership = new Ownership(settings.getApplicationName());
     refresh();
     if (byId.isEmpty()) {
-      FormerSystem.requireNone(store, ownership, settings);
+      requireNoFormerSystem(settings);
     } else {
       new Restatement(this, store, lease, ownership).run();
     }
     policies.declared().forEach(this::declare);
+  }
+
+  /** At a system's first start, notices that the application has messages under another name. */
+  private void requireNoFormerSystem(ReliableMessagingSettings settings) {
+    if (settings.getStore().isTemporary() || (ownership.isAnonymous() && isShared())) {
+      return;
+    }
+    for (Map.Entry<String, List<QueueDefinition>> system : queues.abandonedSystems().entrySet()) {
+      // Any application that has used a system owns a setting there: its dead-letter queue's kind.
+      if (system.getValue().stream().anyMatch(queue -> ownership.hasClaimIn(queue.settings()))) {
+        throw new ConfigurationException(
+            "rm.system-name is '%s', but this application has used the system '%s', which holds messages and has no running node."
+                .formatted(settings.getSystemName(), system.getKey()),
+            "Keep the former name until they are consumed or purged. To leave them there, start"
+                + " once with another rm.application-name.");
+      }
+    }
   }
 
   public QueuePolicies policies() {
@@ -153,23 +173,14 @@ public final class Catalog {
     }
   }
 
+/** Creates the queue, and stores this application's settings for it, unless that is done. */
   private QueueEntry declare(String name) {
     Map<String, String> own = policies.shared(name);
     QueueEntry entry = byName.get(name);
-    if (entry == null
-        || entry.isDeleted()
-        || !ownership
-            .give(entry.definition().settings(), own)
-            .equals(entry.definition().settings())) {
-      entry =
-          change(
-              name,
-              definition ->
-                  given(
-                      definition == null
-                          ? QueueDefinition.of(name, 0, null)
-                          : definition.withDeletedAt(0),
-                      own));
+    Map<String, String> before = entry == null ? Map.of() : entry.definition().settings();
+    if (entry == null || entry.isDeleted() || !ownership.give(before, own).equals(before)) {
+      QueueDefinition fresh = QueueDefinition.of(name, 0, null);
+      entry = change(fresh, stored -> given(stored.withDeletedAt(0), own));
     }
     declared.add(name);
     return entry;
@@ -196,37 +207,30 @@ public final class Catalog {
     return definition.withSettings(settings);
   }
 
-  /**
-   * Computes a queue's new definition from its stored one, or from null, while no other node can.
+
+
+/**
+   * Changes a queue's stored definition while no other node can.
+   *
+   * @param known what the change starts from if the store has no such queue
    */
-  @FunctionalInterface
-  public interface Change {
-    QueueDefinition apply(@Nullable QueueDefinition stored);
+  public QueueEntry change(QueueDefinition known, UnaryOperator<QueueDefinition> change) {
+    return remember(queues.edit(edit -> edit.save(change.apply(storedOr(known, edit)))));
   }
 
-  public QueueEntry change(String name, Change change) {
-    return remember(
-        queues.edit(
-            edit -> {
-              QueueDefinition stored = edit.find(Keys.of(name));
-              if (stored != null && !stored.name().equals(name)) {
-                throw new IllegalArgumentException(
-                    "The names '%s' and '%s' have the same key. Rename one of the queues."
-                        .formatted(name, stored.name()));
-              }
-              return edit.save(change.apply(stored));
-            }));
+  private static QueueDefinition storedOr(QueueDefinition known, QueueStore.Edit edit) {
+    QueueDefinition stored = Objects.requireNonNullElse(edit.find(known.id()), known);
+    if (!stored.name().equals(known.name())) {
+      throw new IllegalArgumentException(
+          "The names '%s' and '%s' have the same key. Rename one of the queues."
+              .formatted(known.name(), stored.name()));
+    }
+    return stored;
   }
 
-  public void setPaused(QueueEntry queue, QueueFlow flow, boolean paused) {
+public void setPaused(QueueEntry queue, QueueFlow flow, boolean paused) {
     int bit = QueueEntry.bit(flow);
-    change(
-        queue.name(),
-        stored -> {
-          QueueDefinition definition = stored == null ? queue.definition() : stored;
-          return definition.withPaused(
-              paused ? definition.paused() | bit : definition.paused() & ~bit);
-        });
+    change(queue.definition(), stored -> stored.withPaused(paused ? stored.paused() | bit : stored.paused() & ~bit));
   }
 
   /**
@@ -235,18 +239,13 @@ public final class Catalog {
    */
   public void delete(QueueEntry queue) {
     if (queue.name().startsWith(RmDestination.TEMPORARY_PREFIX)) {
-      if (sharesTemporaries() || queue.definition().revision() != 0) {
+      if (isShared() || queue.definition().revision() != 0) {
         queues.remove(queue.id());
       }
       queue.update(queue.definition().withDeletedAt(store.messages().now()), queue.policy());
       forget(queue);
     } else {
-      change(
-          queue.name(),
-          stored ->
-              (stored == null ? queue.definition() : stored)
-                  .withPaused(0)
-                  .withDeletedAt(store.messages().now()));
+      change(queue.definition(), stored -> stored.withPaused(0).withDeletedAt(store.messages().now()));
     }
   }
 
@@ -259,23 +258,22 @@ public final class Catalog {
   public QueueEntry createTemporary() {
     QueueDefinition definition =
         QueueDefinition.of(RmDestination.TEMPORARY_PREFIX + UUID.randomUUID(), lease.owner(), null);
-    if (sharesTemporaries()) {
+    if (isShared()) {
       queues.addTemporary(definition);
     }
     return remember(definition);
   }
 
-  /** A temporary queue is stored for other nodes to find, and the embedded store has none. */
-  private boolean sharesTemporaries() {
+  /** Whether there may be other nodes. Only then is a temporary queue stored, for them to find. */
+  private boolean isShared() {
     return !store.messages().isExclusive();
   }
 
-  /** Takes this node's temporary queues into its new incarnation. */
+  /** Stores this node's temporary queues under the new id that it got when it was judged dead. */
   public void adoptTemporaries() {
     for (QueueEntry queue : byId.values()) {
       if (queue.definition().revision() == 0 && queue.definition().ownerNode() != lease.owner()) {
-        QueueDefinition definition = QueueDefinition.of(queue.name(), lease.owner(), null);
-        remember(queues.edit(edit -> edit.save(definition)));
+        change(queue.definition(), stored -> QueueDefinition.of(queue.name(), lease.owner(), null));
       }
     }
   }

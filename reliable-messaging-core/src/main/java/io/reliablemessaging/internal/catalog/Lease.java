@@ -2,7 +2,7 @@ package io.reliablemessaging.internal.catalog;
 
 import io.reliablemessaging.internal.background.Clock;
 
-/** This node's right to hold messages, by its own monotonic clock. */
+/** This node's right to hold messages, which each heartbeat extends. It runs on the node's clock. */
 public final class Lease {
 
   private record Term(long owner, long endsNanos, boolean endless) {}
@@ -25,7 +25,7 @@ public final class Lease {
     return term.endless || isValidAt(clock.nanos());
   }
 
-  /** Saves reading the clock where a stale answer only costs a hint. */
+  /** For a caller that has just read the clock. */
   public boolean isValidAt(long nanos) {
     Term current = term;
     return current.endless || current.endsNanos - nanos > 0;

@@ -14,6 +14,15 @@ import io.reliablemessaging.internal.store.State;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import io.reliablemessaging.internal.message.DeliveryFacts;
+import io.reliablemessaging.internal.message.MessageCodec;
+import io.reliablemessaging.internal.message.TrustedClasses;
+import io.reliablemessaging.internal.message.UnreadableMessageException;
+import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Scan;
+import io.reliablemessaging.internal.store.StoredMessage;
+
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -26,29 +35,29 @@ final class Restatement {
 
   private static final String KIND = "kind";
 
+  /** A message that is decoded with these shows their expiry only if its sender set none. */
+  private static final DeliveryFacts MARKED = new DeliveryFacts(1, 1, null, null, null);
+
   private final Catalog catalog;
-  private final DurableStore store;
+  private final Inspection inspection;
   private final QueuePolicies policies;
   private final Ownership ownership;
   private final Set<Long> occupied;
+  
+/** Whether a running node may be another application, which has no name either. */
   private final boolean unsure;
 
   Restatement(Catalog catalog, DurableStore store, Lease lease, Ownership ownership) {
     this.catalog = catalog;
-    this.store = store;
+    this.inspection = store.messages().inspection();
     this.policies = catalog.policies();
     this.ownership = ownership;
     this.occupied =
         store.messages().heads(State.READY, State.CLAIMED).stream()
             .map(MessageStore.Head::queueId)
             .collect(Collectors.toSet());
-    this.unsure =
-        ownership.isAnonymous()
-            && !store.messages().isExclusive()
-            && store.nodes().all().stream()
-                .anyMatch(
-                    node ->
-                        node.id() != lease.owner() && node.leaseUntil() > store.messages().now());
+    long now = store.messages().now();
+    this.unsure = ownership.isAnonymous() && store.nodes().all().stream().anyMatch(node -> node.id() != lease.owner() && node.leaseUntil() > now);
   }
 
   void run() {
@@ -62,16 +71,11 @@ final class Restatement {
       if (restated.equals(queue.definition())) {
         continue;
       }
-      // First, so that a start that is cut short is made up for by the next.
+      // Before the settings change, so that the next start finishes this if it is cut short.
       if (queue.policy().timeToLive() != null && catalog.policy(restated).timeToLive() == null) {
-        GivenExpiries.remove(store.messages().inspection(), queue);
+        removeGivenExpiries(queue);
       }
-      catalog.change(
-          queue.name(),
-          stored -> {
-            QueueDefinition definition = Objects.requireNonNullElse(stored, queue.definition());
-            return Catalog.withSettings(definition, settings(definition));
-          });
+      catalog.change(queue.definition(), stored -> Catalog.withSettings(stored, settings(stored)));
     }
     queues.forEach(queue -> queue.noteStored(occupied.contains(queue.id())));
   }
@@ -108,6 +112,27 @@ final class Restatement {
           "Queue %s holds messages, which nobody could receive once its kind is shared-send."
               .formatted(queue),
           "Keep its kind until they are consumed, or purge it first.");
+    }
+  }
+
+  /** Lifts the expiries that the queue's time-to-live gave to messages whose sender set none. */
+  private void removeGivenExpiries(QueueEntry queue) {
+    var states = Stream.of(State.DELAYED, State.RETRYING, State.PARKED, State.READY);
+    var ranges = states.map(state -> new Scan.Range(queue, inspection, state)).toList();
+    for (Scan.Page page : new Scan(ranges, true).pages(Scan.PAGE)) {
+      var given = page.messages().stream().filter(this::hasGivenExpiry).toList();
+      inspection.apply(Inspection.Action.REMOVE_EXPIRY, queue, given);
+    }
+  }
+
+  private boolean hasGivenExpiry(StoredMessage message) {
+    byte[] data = message.expiresAt() == 0 ? null : inspection.data(message);
+    var noClasses = new TrustedClasses(List.of());
+    try {
+      return data != null
+          && MessageCodec.decode(data, MARKED, noClasses).getJMSExpiration() == MARKED.expiresAt();
+    } catch (UnreadableMessageException e) {
+      return false;
     }
   }
 }

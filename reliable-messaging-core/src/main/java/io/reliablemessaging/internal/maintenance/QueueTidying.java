@@ -38,7 +38,7 @@ public final class QueueTidying {
     List<QueueDefinition> temporary = queues.temporary();
     Set<Long> living = temporary.isEmpty() ? Set.of() : store.nodes().living();
     for (QueueDefinition queue : temporary) {
-      // The catalog keeps only this node's own, which are adopted in the next run.
+      // One that the catalog knows is this node's own, and gets its new id in the next run.
       if (!living.contains(queue.ownerNode()) && catalog.known(queue.id()) == null) {
         queues.removeIfUnchanged(queue);
       }

@@ -11,6 +11,7 @@ import io.reliablemessaging.internal.store.Upkeep;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,29 +46,32 @@ public final class Recovery {
     boolean checkOwn = consumers.clock().nanos() - strayCheckedNanos > Tuning.STRAY_NANOS;
     Set<Long> stray = new HashSet<>();
     for (Upkeep.Owner owner : owners) {
-      QueueEntry queue = catalog.find(owner.queueId());
-      boolean serial = queue != null && queue.isSerial();
-      boolean forwarded =
-          owner.node() == Upkeep.TRANSFER_OWNER
-              && queue != null
-              && queue.policy().kind() == QueueKind.TRANSFER;
-      if (!living.contains(owner.node()) && !forwarded) {
-        boolean more = !nodes.wasEmptiedSince(store.now() - Tuning.EMPTIED_MILLIS);
-        while (more) {
-          more = wake(queue, store.upkeep().recover(owner, serial, Tuning.CHUNK)) == Tuning.CHUNK;
-        }
+      if (!living.contains(owner.node())) {
+        recoverDead(owner);
       } else if (checkOwn && owner.node() == self) {
-        wake(
-            queue,
-            store
-                .upkeep()
-                .releaseStray(owner, serial, consumers.holdings()::holds, strayBefore, stray));
+        QueueEntry queue = catalog.find(owner.queueId());
+        LongPredicate held = consumers.holdings()::holds;
+        wake(queue, store.upkeep().releaseStray(owner, isSerial(queue), held, strayBefore, stray));
       }
     }
     if (checkOwn) {
       strayBefore = stray;
       strayCheckedNanos = consumers.clock().nanos();
     }
+  }
+
+  private void recoverDead(Upkeep.Owner owner) {
+    QueueEntry queue = catalog.find(owner.queueId());
+    boolean forwarded = owner.node() == Upkeep.TRANSFER_OWNER && queue != null && queue.policy().kind() == QueueKind.TRANSFER;
+    // Just after the tables were emptied, a living node may not have registered again.
+    boolean more = !forwarded && !nodes.wasEmptiedSince(store.now() - Tuning.EMPTIED_MILLIS);
+    while (more) {
+      more = wake(queue, store.upkeep().recover(owner, isSerial(queue), Tuning.CHUNK)) == Tuning.CHUNK;
+    }
+  }
+
+  private static boolean isSerial(@Nullable QueueEntry queue) {
+    return queue != null && queue.isSerial();
   }
 
   private int wake(@Nullable QueueEntry queue, int ready) {

@@ -18,6 +18,10 @@ import io.reliablemessaging.internal.store.Upkeep.Swept;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.HashMap;
+import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.Times;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -48,9 +52,14 @@ public final class Sweeper implements QueueSweeper {
   // Guarded by running.
   private int chunk = 100;
   private long nextRunNanos;
-  private final SweepStarts starts;
+  
   private long acknowledgedAtLastRun;
   private long bytesAtLastRun;
+  private final Pacing looks = Pacing.stretching(Duration.ofSeconds(3));
+  private long nextLookNanos;
+
+  /** By queue, when its oldest delete-pending message was acknowledged. */
+  private final Map<Long, Long> starts = new HashMap<>();
 
   public Sweeper(
       MessageStore store,
@@ -65,7 +74,7 @@ public final class Sweeper implements QueueSweeper {
     this.intervalNanos = interval.toNanos();
     this.safeNanos = settings.getStore().getStatementTimeout().toNanos() / 4;
     this.nextRunNanos = clock.nanos() + intervalNanos;
-    this.starts = new SweepStarts(store, clock);
+    this.nextLookNanos = clock.nanos();
     Duration check = Duration.ofNanos(Math.min(intervalNanos / 4, 250_000_000));
     thread.repeat("Sweeping", Pacing.fixed(check), this::runIfDue);
   }
@@ -77,12 +86,12 @@ public final class Sweeper implements QueueSweeper {
 
   @Override
   public long sweep() {
-    return run(null, starts::exactly);
+    return run(null, true);
   }
 
   /** Sweeps one queue now. */
   public long sweep(QueueEntry queue) {
-    return run(queue, starts::exactly);
+    return run(queue, true);
   }
 
   private void runIfDue() {
@@ -97,7 +106,7 @@ public final class Sweeper implements QueueSweeper {
         nextRunNanos = now + intervalNanos;
         acknowledgedAtLastRun = messages;
         bytesAtLastRun = bytes;
-        run(null, starts::cheaply);
+        run(null, now - nextLookNanos >= 0);
       }
     } finally {
       running.unlock();
@@ -115,13 +124,16 @@ public final class Sweeper implements QueueSweeper {
         .sum();
   }
 
-  private long run(@Nullable QueueEntry only, Supplier<List<Head>> heads) {
+  private long run(@Nullable QueueEntry only, boolean look) {
     running.lock();
     var run = new Run();
     try {
-      for (Head head : heads.get()) {
-        if (only == null || only.id() == head.queueId()) {
-          sweep(head, run);
+      if (look) {
+        findStarts();
+      }
+      for (long queueId : starts.keySet()) {
+        if (only == null || only.id() == queueId) {
+          sweep(queueId, run);
         }
       }
       alarm.clear();
@@ -137,16 +149,34 @@ public final class Sweeper implements QueueSweeper {
     return run.deleted;
   }
 
-  private void sweep(Head head, Run run) {
-    QueueEntry queue = catalog.find(head.queueId());
+  /**
+   * This may walk over deleted messages that an old snapshot keeps. While that makes it costly,
+   * scheduled runs mostly skip it, and go on from where the last one ended.
+   */
+  private void findStarts() {
+    long start = clock.nanos();
+    if (looks.isStretched()) {
+      // For the case that this look times out.
+      nextLookNanos = start + looks.restNanos();
+    }
+    List<Head> heads = store.heads(State.DELIVERED, State.DELIVERED);
+    long end = clock.nanos();
+    looks.took(end - start);
+    nextLookNanos = end - start < Tuning.SWEEP_COSTLY_LOOK_NANOS ? end : end + looks.restNanos();
+    starts.clear();
+    heads.forEach(head -> starts.put(head.queueId(), head.time()));
+  }
+
+  private void sweep(long queueId, Run run) {
+    QueueEntry queue = catalog.find(queueId);
     long retention = queue == null || queue.isDeleted() ? 0 : queue.policy().retention().toMillis();
     long until = store.now() - retention;
-    long from = head.time();
+    long from = starts.getOrDefault(queueId, Times.NEVER);
     while (from <= until && !thread.isStopped()) {
       int asked = chunk;
       Swept done;
       try {
-        done = store.upkeep().sweep(head.queueId(), from, until, asked);
+        done = store.upkeep().sweep(queueId, from, until, asked);
       } catch (StoreException e) {
         chunk = Math.max(1, asked / 4);
         if (!(e.isTimeout() || e.isFull()) || asked == 1) {
@@ -159,7 +189,7 @@ public final class Sweeper implements QueueSweeper {
       }
       run.deleted += done.messages();
       from = done.reached();
-      starts.reached(head.queueId(), from);
+      starts.put(queueId, from);
       long fitting = Math.max(1, fitting(done, run));
       if (done.chunk() < asked && !done.heavy()) {
         // A short chunk can show that chunks are too long, but not that they may grow.
@@ -175,17 +205,16 @@ public final class Sweeper implements QueueSweeper {
     }
   }
 
-  /** The commit is left out of a chunk's time: on a slow disk, smaller chunks would not help. */
+  /** The chunk that would have taken the time aimed at. That time leaves out the commit, since smaller chunks would not help on a slow disk. */
   private long fitting(Swept last, Run run) {
     long size = last.chunk();
-    // With one writer, a short chunk for each large commit of the others cannot keep up.
+    // On a store with one writer every send waits for the chunk, so it is short while that keeps up.
     long aim =
         store.isExclusive() && !run.gainsTooLittle()
             ? Math.min(
                 Math.max(Tuning.SWEEP_EXCLUSIVE_CHUNK_NANOS, last.commitNanos() / 2),
                 Tuning.SWEEP_CHUNK_NANOS)
             : Tuning.SWEEP_CHUNK_NANOS;
-
     long least = store.isExclusive() ? 1 : Tuning.SWEEP_MIN_CHUNK * size / last.messages();
     return Math.min(
         Math.max(size * aim / last.workNanos(), least), size * safeNanos / last.workNanos());

@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -27,18 +29,15 @@ public record Tidying(Catalog catalog, Consumers consumers) {
     return consumers.store().upkeep();
   }
 
-  /** The queue as its messages in this store are to be treated. */
+  /** A non-persistent queue has other settings for its messages in the durable store. */
   private QueueEntry here(QueueEntry queue) {
     return consumers.store().isDurable() ? queue.stored() : queue;
   }
 
   /** Another node's temporary queue is not known here, and is left to that node. */
   public boolean expire() {
-    return upkeep()
-            .expire(
-                id -> Optional.ofNullable(catalog.known(id)).map(this::here).orElse(null),
-                Tuning.CHUNK)
-        > Tuning.CHUNK / 2;
+    LongFunction<@Nullable QueueEntry> queues = id -> Optional.ofNullable(catalog.known(id)).map(this::here).orElse(null);
+    return upkeep().expire(queues, Tuning.CHUNK) > Tuning.CHUNK / 2;
   }
 
   /** Mends what crashes and deletions leave behind, in each queue that holds messages. */
@@ -55,9 +54,7 @@ public record Tidying(Catalog catalog, Consumers consumers) {
         more |= upkeep().discard(head, Tuning.CHUNK) == Tuning.CHUNK;
       } else if (queue.isDeleted()) {
         log.info("Queue " + queue + " exists again: a message reached it after its deletion");
-        catalog.change(
-            queue.name(),
-            stored -> Objects.requireNonNullElse(stored, queue.definition()).withDeletedAt(0));
+        catalog.change(queue.definition(), stored -> stored.withDeletedAt(0));
       } else {
         occupied.add(queue);
         List<Long> stalled =
@@ -78,13 +75,12 @@ public record Tidying(Catalog catalog, Consumers consumers) {
 
   /** A duplicate may sit in a transaction that is still open, so ids outlast their window. */
   public boolean forgetDuplicates() {
-    return upkeep()
-        .forgetDuplicates(
-            queueId -> {
-              QueueEntry queue = catalog.known(queueId);
-              long window = queue == null ? 0 : queue.policy().deduplicationWindow().toMillis();
-              return consumers.store().now() - Math.max(window, Tuning.TOMBSTONE_MILLIS);
-            },
-            Tuning.CHUNK);
+    return upkeep().forgetDuplicates(this::forgottenBefore, Tuning.CHUNK);
+  }
+
+  private long forgottenBefore(long queueId) {
+    QueueEntry queue = catalog.known(queueId);
+    long window = queue == null ? 0 : queue.policy().deduplicationWindow().toMillis();
+    return consumers.store().now() - Math.max(window, Tuning.TOMBSTONE_MILLIS);
   }
 }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 /** A node's first count of more messages than a caller waits for. */
 class LongQueuesTest {
-  private static final int MESSAGES = CachedCount.CALLER_READS + 1000;
+  private static final int MESSAGES = CountCache.CALLER_READS + 1000;
 
   private final TestNodes nodes = new TestNodes(TestStore.EMBEDDED);
   private final Engine engine = nodes.start();
@@ -31,7 +31,7 @@ class LongQueuesTest {
     QueueStatus first = admin.describe("q").status();
 
     assertThat(first.countedAt()).isNull();
-    assertThat(first.pending()).isEqualTo(CachedCount.CALLER_READS);
+    assertThat(first.pending()).isEqualTo(CountCache.CALLER_READS);
     assertThat(
             await()
                 .until(() -> admin.describe("q").status(), now -> now.countedAt() != null)
