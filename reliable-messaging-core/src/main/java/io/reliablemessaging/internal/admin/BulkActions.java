@@ -23,8 +23,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.ToIntBiFunction;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -65,7 +63,8 @@ record BulkActions(Engine engine) {
           "Queue " + queue + " keeps no delivered messages to replay. Give it a retention.");
     }
     var choice = new Choice(engine, queue, filter, Set.of(DELETE_PENDING));
-    Step replay = (range, messages) -> {
+    Step replay =
+        (range, messages) -> {
           // A replayed message is soon delivered again, and must not be met a second time.
           var earlier = messages.stream().filter(one -> one.time() <= choice.now()).toList();
           return wake(queue, range.store().apply(Action.REPLAY, queue, earlier));
@@ -107,14 +106,15 @@ record BulkActions(Engine engine) {
       QueueEntry origin = engine.catalog().find(group.getKey());
       if (origin != null && !origin.isDeleted()) {
         // Stored even for a non-persistent queue, whose consumers may be on another node.
-        count += wake(origin.stored(), range.store().apply(Action.REDRIVE, origin, group.getValue()));
+        count +=
+            wake(origin.stored(), range.store().apply(Action.REDRIVE, origin, group.getValue()));
         origin.noteStored(true);
       }
     }
     return count;
   }
 
-private long run(String done, Choice choice, Step step) {
+  private long run(String done, Choice choice, Step step) {
     long count = 0;
     String ending = ", and then failed";
     try {
@@ -132,7 +132,7 @@ private long run(String done, Choice choice, Step step) {
     }
   }
 
-/** Halves what is too large for one commit, or for the room that is left on the disk. */
+  /** Halves what is too large for one commit, or for the room that is left on the disk. */
   private static int commit(Step step, Scan.Range range, List<StoredMessage> messages) {
     int half = messages.size() / 2;
     long bytes = messages.stream().mapToLong(StoredMessage::size).sum();
@@ -148,8 +148,6 @@ private long run(String done, Choice choice, Step step) {
     return commit(step, range, messages.subList(0, half))
         + commit(step, range, messages.subList(half, messages.size()));
   }
-
-
 
   private int wake(QueueEntry queue, int ready) {
     if (ready > 0) {

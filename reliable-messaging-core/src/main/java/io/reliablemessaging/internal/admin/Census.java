@@ -83,7 +83,8 @@ final class Census {
     return new Counts(
         cache.new Count<>(limit -> engine.undelivered(queue, limit), Undelivered::reads),
         cache.new Count<>(limit -> store.delivered(id, limit), Tally::reads),
-        cache.new Count<>(
+        cache
+        .new Count<>(
             limit -> store.byOrigin(id, limit / ORIGIN_COST),
             origins -> ORIGIN_COST * origins.values().stream().mapToLong(Long::longValue).sum()));
   }
@@ -104,7 +105,8 @@ final class Census {
       Undelivered waiting = counted.value();
       // What has left the queue since it was found occupied now counts as delivered.
       boolean justEmptied = waiting.all() == 0 && holds(queue, false);
-      Counted<Tally> delivered = count(own.delivered, holds(queue, true) || justEmptied, Tally.NONE);
+      Counted<Tally> delivered =
+          count(own.delivered, holds(queue, true) || justEmptied, Tally.NONE);
       List<Counted<?>> all = new ArrayList<>(origins);
       all.addAll(List.of(counted, delivered));
       return new QueueStatus(

@@ -11,7 +11,6 @@ import io.reliablemessaging.internal.store.Scan;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoredMessage;
 import jakarta.jms.InvalidSelectorException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;

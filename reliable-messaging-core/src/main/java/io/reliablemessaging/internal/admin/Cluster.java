@@ -35,12 +35,13 @@ record Cluster(Map<Node, NodeReport> reports) {
 
   List<Diagnosis.Node> nodes(long self) {
     List<Diagnosis.Node> nodes = new ArrayList<>();
-    reports.forEach((node, report) -> {
-      int consumers = report.queues().values().stream().mapToInt(Activity::consumers).sum();
-      String id = Long.toString(node.id());
-      Instant started = Instant.ofEpochMilli(node.startedAt());
-      nodes.add(new Diagnosis.Node(id, node.host(), started, consumers, node.id() == self));
-    });
+    reports.forEach(
+        (node, report) -> {
+          int consumers = report.queues().values().stream().mapToInt(Activity::consumers).sum();
+          String id = Long.toString(node.id());
+          Instant started = Instant.ofEpochMilli(node.startedAt());
+          nodes.add(new Diagnosis.Node(id, node.host(), started, consumers, node.id() == self));
+        });
     return nodes.stream().sorted(Comparator.comparing(Diagnosis.Node::host)).toList();
   }
 

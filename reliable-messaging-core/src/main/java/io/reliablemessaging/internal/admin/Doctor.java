@@ -13,9 +13,7 @@ import io.reliablemessaging.internal.store.Fault;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +23,6 @@ import java.util.stream.Stream;
 
 /** Finds what needs an operator's attention. */
 final class Doctor {
-
 
   private final Engine engine;
   private final DurableStore store;
@@ -64,13 +61,11 @@ final class Doctor {
   Diagnosis diagnose(List<QueueEntry> queues, Cluster cluster, List<Problem> faults) {
     List<Problem> problems = new ArrayList<>(faults);
     if (cluster.sweeper().behind()) {
-      problems.add(
-          ProblemType.SWEEPER_BEHIND.on(null));
+      problems.add(ProblemType.SWEEPER_BEHIND.on(null));
     }
     findOldSnapshot(problems);
     if (store.nodes().hasWakeUps() && !store.nodes().isListening()) {
-      problems.add(
-          ProblemType.POLLING.on(null));
+      problems.add(ProblemType.POLLING.on(null));
     }
     Map<String, Diagnosis.Traffic> traffic = new TreeMap<>();
     for (QueueEntry queue : queues) {
@@ -83,15 +78,15 @@ final class Doctor {
                 activity.sends(), activity.acknowledgements(), activity.redeliveries(), blocked));
       }
       if (blocked > 0) {
-        problems.add(
-            ProblemType.PRODUCERS_BLOCKED.on(queue.name()));
+        problems.add(ProblemType.PRODUCERS_BLOCKED.on(queue.name()));
       }
     }
     findStandstills(queues, cluster, problems);
-    return new Diagnosis(store.type(), problems, wakeUps(), cluster.nodes(engine.lease().owner()), traffic);
+    return new Diagnosis(
+        store.type(), problems, wakeUps(), cluster.nodes(engine.lease().owner()), traffic);
   }
 
-private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Problem> problems) {
+  private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Problem> problems) {
     List<QueueEntry> still = queues.stream().filter(queue -> isStill(queue, cluster)).toList();
     for (QueueStatus queue : census.of(still, cluster)) {
       boolean transfer = queue.kind().equals(Words.of(QueueKind.TRANSFER));
@@ -130,8 +125,7 @@ private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Prob
     }
     snapshotsSeen = seen;
     if (oldest != null) {
-      problems.add(
-          ProblemType.OLD_SNAPSHOT.on(null, oldest, (now - oldestSince) / 1000));
+      problems.add(ProblemType.OLD_SNAPSHOT.on(null, oldest, (now - oldestSince) / 1000));
     }
   }
 
@@ -141,6 +135,4 @@ private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Prob
     }
     return store.nodes().isListening() ? "notifications" : "polling";
   }
-
-
 }

@@ -84,7 +84,7 @@ record Listings(Engine engine) {
   List<ErrorGroup> errors(QueueEntry queue) {
     var choice =
         new Choice(engine, queue, MessageFilter.all().in(MessageState.DEAD_LETTER), UNDELIVERED);
-    
+
     record Key(String reason, String error) {}
     Map<Key, Long> counts = new HashMap<>();
     for (Scan.Page page : choice.scan(ORDER, false).pages(Scan.PAGE)) {

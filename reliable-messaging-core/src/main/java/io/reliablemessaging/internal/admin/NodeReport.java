@@ -19,7 +19,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node tells the others about itself, for operators. Nodes of two releases read each other's reports, so a later release may only append to the encoding.
+ * What a node tells the others about itself, for operators. Nodes of two releases read each other's
+ * reports, so a later release may only append to the encoding.
  *
  * @param queues by id; those with nothing to tell are left out
  */
@@ -51,7 +52,12 @@ record NodeReport(
     }
 
     Activity ratesSince(Activity before, double seconds) {
-      return new Activity(0, 0, (sends - before.sends) / seconds, (acknowledgements - before.acknowledgements) / seconds, (redeliveries - before.redeliveries) / seconds);
+      return new Activity(
+          0,
+          0,
+          (sends - before.sends) / seconds,
+          (acknowledgements - before.acknowledgements) / seconds,
+          (redeliveries - before.redeliveries) / seconds);
     }
   }
 
@@ -99,7 +105,9 @@ record NodeReport(
 
   /** A node that has stored no report has no bytes. */
   static NodeReport decode(byte[] bytes) {
- if (bytes.length == 0) { return EMPTY; }
+    if (bytes.length == 0) {
+      return EMPTY;
+    }
     try (var in = new DataInputStream(new ByteArrayInputStream(bytes))) {
       Map<Long, Activity> queues = new HashMap<>();
       for (int left = in.readInt(); left > 0; left--) {

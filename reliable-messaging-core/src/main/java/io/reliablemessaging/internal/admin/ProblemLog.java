@@ -1,18 +1,21 @@
 package io.reliablemessaging.internal.admin;
 
 import io.reliablemessaging.Diagnosis.Problem;
+import io.reliablemessaging.internal.policy.Words;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import io.reliablemessaging.internal.policy.Words;
 import org.apache.commons.logging.Log;
 
 /** Logs a problem once it has been found twice running, and once when it has cleared. */
 final class ProblemLog {
 
   /** The sweeper, flow control and transfers log their own problems. */
-  private static final List<String> TYPES = Stream.of(ProblemType.NO_CONSUMER, ProblemType.OLD_SNAPSHOT, ProblemType.POLLING).map(Words::of).toList();
+  private static final List<String> TYPES =
+      Stream.of(ProblemType.NO_CONSUMER, ProblemType.OLD_SNAPSHOT, ProblemType.POLLING)
+          .map(Words::of)
+          .toList();
 
   private final Log log;
   private final Set<String> logged = new HashSet<>();

@@ -10,7 +10,8 @@ public enum ProblemType {
   PRODUCERS_BLOCKED("Producers wait for room. Consume faster, or raise max-messages or max-bytes."),
   SWEEPER_BEHIND("The sweeper is behind, so delivered messages pile up. The log has the cause."),
   TRANSFER_STALLED("Nothing reaches the target. The forwarding node's log has the cause."),
-  OLD_SNAPSHOT("The %s has kept vacuum from removing deleted messages for %d s. End it if you can."),
+  OLD_SNAPSHOT(
+      "The %s has kept vacuum from removing deleted messages for %d s. End it if you can."),
   POLLING(
       "Notifications do not reach this node, as behind a transaction pooler. It finds"
           + " other nodes' messages by polling, up to rm.store.poll-interval later.");

@@ -1,16 +1,13 @@
 package io.reliablemessaging.internal.admin;
 
 import io.reliablemessaging.internal.admin.NodeReport.Activity;
-import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.store.NodeStore.Node;
 import io.reliablemessaging.internal.store.QueueCounters;
 import io.reliablemessaging.internal.store.QueueEntry;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** Keeps this node's report, and stores it for the other nodes when it has changed. */
@@ -20,7 +17,6 @@ final class Reporter {
   private static final int WINDOW = 4;
 
   private final Engine engine;
-  
 
   // Only the sampling thread uses these.
   private final Deque<Sample> samples = new ArrayDeque<>();
@@ -28,8 +24,6 @@ final class Reporter {
   private long storedAs;
 
   private volatile Map<Long, Activity> rates = Map.of();
-
-
 
   /** In place of rates, its activities hold the totals since the node started. */
   private record Sample(long nanos, Map<Long, Activity> totals) {}
@@ -39,7 +33,7 @@ final class Reporter {
     samples.add(new Sample(engine.clock().nanos(), Map.of()));
   }
 
-private NodeReport current() {
+  private NodeReport current() {
     Map<Long, Activity> queues = new HashMap<>();
     for (QueueEntry queue : engine.catalog().known()) {
       QueueCounters counters = queue.counters();
@@ -53,7 +47,7 @@ private NodeReport current() {
     return new NodeReport(queues, engine.listeners().all(), engine.sweeper().status());
   }
 
-/** Reads the other nodes' reports from the store, every time. */
+  /** Reads the other nodes' reports from the store, every time. */
   Cluster cluster() {
     Map<Node, NodeReport> reports = new HashMap<>();
     for (Map.Entry<Node, byte[]> node : engine.store().nodes().reports().entrySet()) {
@@ -77,14 +71,16 @@ private NodeReport current() {
     }
   }
 
-private void sample() {
+  private void sample() {
     Sample oldest = samples.size() < WINDOW ? samples.getFirst() : samples.removeFirst();
     var sample = new Sample(engine.clock().nanos(), new HashMap<>());
     double seconds = Math.max(1, (sample.nanos - oldest.nanos) / 1e9);
     Map<Long, Activity> measured = new HashMap<>();
     for (QueueEntry queue : engine.catalog().known()) {
       QueueCounters sums = queue.counters();
-      var now = new Activity(0, 0, sums.sent().sum(), sums.acknowledged().sum(), sums.redelivered().sum());
+      var now =
+          new Activity(
+              0, 0, sums.sent().sum(), sums.acknowledged().sum(), sums.redelivered().sum());
       Activity before = oldest.totals.getOrDefault(queue.id(), Activity.NONE);
       sample.totals.put(queue.id(), now);
       measured.put(queue.id(), now.ratesSince(before, seconds));

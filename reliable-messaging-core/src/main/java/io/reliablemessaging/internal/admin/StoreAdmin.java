@@ -16,6 +16,7 @@ import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Catalog;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
+import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueDefinition;
@@ -23,11 +24,10 @@ import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.Upkeep;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.ArrayList;
-import io.reliablemessaging.internal.store.Inspection;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.apache.commons.logging.Log;
@@ -53,9 +53,7 @@ public final class StoreAdmin implements QueueAdmin {
     this(engine, Duration.ofMinutes(1));
   }
 
-  /**
-   * {@code tolerance} is how long an old snapshot or a stalled transfer goes unreported.
-   */
+  /** {@code tolerance} is how long an old snapshot or a stalled transfer goes unreported. */
   StoreAdmin(Engine engine, Duration tolerance) {
     this.engine = engine;
     this.catalog = engine.catalog();
@@ -68,7 +66,7 @@ public final class StoreAdmin implements QueueAdmin {
     // Two threads, so that a slow count does not hold up the reports.
     Workers duties = engine.scheduler().workers("admin", 2);
     engine.beforeClose(duties::stop);
-    
+
     duties.repeat("Reporting on this node", Duration.ofSeconds(1), reporter::sampleAndStore);
 
     var problems = new ProblemLog(log);
@@ -130,12 +128,11 @@ public final class StoreAdmin implements QueueAdmin {
         node = engine.store().transfers().forwarder(queue.id());
       }
       double age = Census.secondsSince(held.since(), store.now());
-      holders.add(new QueueDetail.Holder(Long.toString(node), cluster.host(node), held.count(), age));
+      holders.add(
+          new QueueDetail.Holder(Long.toString(node), cluster.host(node), held.count(), age));
     }
     return holders;
   }
-
-
 
   @Override
   public Diagnosis diagnose() {
@@ -169,7 +166,7 @@ public final class StoreAdmin implements QueueAdmin {
     act(name, queue -> setPaused(queue, what, false));
   }
 
-private long setPaused(QueueEntry queue, QueueFlow what, boolean paused) {
+  private long setPaused(QueueEntry queue, QueueFlow what, boolean paused) {
     catalog.setPaused(queue, what, paused);
     if (!paused) {
       engine.lane(queue).consumers().stored(queue, 0);
@@ -200,14 +197,14 @@ private long setPaused(QueueEntry queue, QueueFlow what, boolean paused) {
     return act(name, queue -> bulk.purge(queue, filter));
   }
 
-@Override
+  @Override
   public long sweep(String name) {
     long count = act(name, engine.sweeper()::sweep);
     log.info("Swept %d message(s) of queue '%s'".formatted(count, name));
     return count;
   }
 
-@Override
+  @Override
   public long delete(String name, boolean force) {
     return act(name, queue -> delete(queue, force));
   }
@@ -226,9 +223,11 @@ private long setPaused(QueueEntry queue, QueueFlow what, boolean paused) {
   }
 
   private void requireRemovable(QueueEntry queue, boolean force) {
-    Predicate<QueueEntry> user = other -> other != queue && other.policy().deadLetterQueue().equals(queue.name());
+    Predicate<QueueEntry> user =
+        other -> other != queue && other.policy().deadLetterQueue().equals(queue.name());
     if (queue.policy().kind() == QueueKind.DEAD_LETTER
-        && (catalog.policies().declared().contains(queue.name()) || queues().stream().anyMatch(user))) {
+        && (catalog.policies().declared().contains(queue.name())
+            || queues().stream().anyMatch(user))) {
       throw new IllegalStateException(
           "Queue " + queue + " takes other queues' dead letters. Purge it instead.");
     }

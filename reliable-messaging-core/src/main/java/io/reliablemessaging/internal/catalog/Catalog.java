@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.catalog;
 
+import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.message.RmDestination;
@@ -15,22 +16,22 @@ import io.reliablemessaging.internal.store.QueueStore;
 import jakarta.jms.InvalidDestinationException;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Map;
 import java.util.List;
-import io.reliablemessaging.ConfigurationException;
+import java.util.Map;
 import java.util.Objects;
-import java.util.function.UnaryOperator;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.UnaryOperator;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This node's copy of the store's queues. Methods that may read or write the store must not be called from inside one of its operations.
+ * This node's copy of the store's queues. Methods that may read or write the store must not be
+ * called from inside one of its operations.
  */
 public final class Catalog {
 
@@ -173,7 +174,7 @@ public final class Catalog {
     }
   }
 
-/** Creates the queue, and stores this application's settings for it, unless that is done. */
+  /** Creates the queue, and stores this application's settings for it, unless that is done. */
   private QueueEntry declare(String name) {
     Map<String, String> own = policies.shared(name);
     QueueEntry entry = byName.get(name);
@@ -207,9 +208,7 @@ public final class Catalog {
     return definition.withSettings(settings);
   }
 
-
-
-/**
+  /**
    * Changes a queue's stored definition while no other node can.
    *
    * @param known what the change starts from if the store has no such queue
@@ -228,9 +227,11 @@ public final class Catalog {
     return stored;
   }
 
-public void setPaused(QueueEntry queue, QueueFlow flow, boolean paused) {
+  public void setPaused(QueueEntry queue, QueueFlow flow, boolean paused) {
     int bit = QueueEntry.bit(flow);
-    change(queue.definition(), stored -> stored.withPaused(paused ? stored.paused() | bit : stored.paused() & ~bit));
+    change(
+        queue.definition(),
+        stored -> stored.withPaused(paused ? stored.paused() | bit : stored.paused() & ~bit));
   }
 
   /**
@@ -245,7 +246,8 @@ public void setPaused(QueueEntry queue, QueueFlow flow, boolean paused) {
       queue.update(queue.definition().withDeletedAt(store.messages().now()), queue.policy());
       forget(queue);
     } else {
-      change(queue.definition(), stored -> stored.withPaused(0).withDeletedAt(store.messages().now()));
+      change(
+          queue.definition(), stored -> stored.withPaused(0).withDeletedAt(store.messages().now()));
     }
   }
 

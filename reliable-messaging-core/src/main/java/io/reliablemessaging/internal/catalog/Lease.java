@@ -2,7 +2,9 @@ package io.reliablemessaging.internal.catalog;
 
 import io.reliablemessaging.internal.background.Clock;
 
-/** This node's right to hold messages, which each heartbeat extends. It runs on the node's clock. */
+/**
+ * This node's right to hold messages, which each heartbeat extends. It runs on the node's clock.
+ */
 public final class Lease {
 
   private record Term(long owner, long endsNanos, boolean endless) {}

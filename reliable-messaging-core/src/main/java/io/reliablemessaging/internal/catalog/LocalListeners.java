@@ -30,7 +30,9 @@ public final class LocalListeners {
   private final Map<String, String> clientIds = new ConcurrentHashMap<>();
 
   /**
-   * Returns a string that marks a client id as one that this node's listener containers may hold together. The mark is the string's identity: nothing else passes from a container, through any wrapper, to {@code Connection.setClientID}.
+   * Returns a string that marks a client id as one that this node's listener containers may hold
+   * together. The mark is the string's identity: nothing else passes from a container, through any
+   * wrapper, to {@code Connection.setClientID}.
    */
   public String shareClientId(String id) {
     return clientIds.computeIfAbsent(id, key -> new String(key));

@@ -2,30 +2,28 @@ package io.reliablemessaging.internal.catalog;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.internal.message.DeliveryFacts;
+import io.reliablemessaging.internal.message.MessageCodec;
+import io.reliablemessaging.internal.message.TrustedClasses;
+import io.reliablemessaging.internal.message.UnreadableMessageException;
 import io.reliablemessaging.internal.policy.Ownership;
 import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.policy.Words;
 import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Scan;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.StoredMessage;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
-import io.reliablemessaging.internal.message.DeliveryFacts;
-import io.reliablemessaging.internal.message.MessageCodec;
-import io.reliablemessaging.internal.message.TrustedClasses;
-import io.reliablemessaging.internal.message.UnreadableMessageException;
-import io.reliablemessaging.internal.store.Inspection;
-import io.reliablemessaging.internal.store.Scan;
-import io.reliablemessaging.internal.store.StoredMessage;
-
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Brings every queue's stored settings in line with what a starting application now gives, whether
@@ -43,8 +41,8 @@ final class Restatement {
   private final QueuePolicies policies;
   private final Ownership ownership;
   private final Set<Long> occupied;
-  
-/** Whether a running node may be another application, which has no name either. */
+
+  /** Whether a running node may be another application, which has no name either. */
   private final boolean unsure;
 
   Restatement(Catalog catalog, DurableStore store, Lease lease, Ownership ownership) {
@@ -57,7 +55,10 @@ final class Restatement {
             .map(MessageStore.Head::queueId)
             .collect(Collectors.toSet());
     long now = store.messages().now();
-    this.unsure = ownership.isAnonymous() && store.nodes().all().stream().anyMatch(node -> node.id() != lease.owner() && node.leaseUntil() > now);
+    this.unsure =
+        ownership.isAnonymous()
+            && store.nodes().all().stream()
+                .anyMatch(node -> node.id() != lease.owner() && node.leaseUntil() > now);
   }
 
   void run() {

@@ -38,8 +38,8 @@ public final class Heartbeat {
   private volatile boolean closed;
   private volatile boolean urgent;
   private long lastBeat;
-  
-/** Before this time no other node is judged dead. */
+
+  /** Before this time no other node is judged dead. */
   private long judgeFrom;
 
   /** Registers the node. */
@@ -134,7 +134,8 @@ public final class Heartbeat {
   }
 
   /**
-   * Returns false if this node was judged dead. If its registration only vanished because all tables were emptied, it registers again under the same id.
+   * Returns false if this node was judged dead. If its registration only vanished because all
+   * tables were emptied, it registers again under the same id.
    */
   private boolean renew(long id, long now, long until) {
     if (reserved.renew(id, until)) {

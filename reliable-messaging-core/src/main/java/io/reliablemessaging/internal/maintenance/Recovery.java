@@ -62,11 +62,15 @@ public final class Recovery {
 
   private void recoverDead(Upkeep.Owner owner) {
     QueueEntry queue = catalog.find(owner.queueId());
-    boolean forwarded = owner.node() == Upkeep.TRANSFER_OWNER && queue != null && queue.policy().kind() == QueueKind.TRANSFER;
+    boolean forwarded =
+        owner.node() == Upkeep.TRANSFER_OWNER
+            && queue != null
+            && queue.policy().kind() == QueueKind.TRANSFER;
     // Just after the tables were emptied, a living node may not have registered again.
     boolean more = !forwarded && !nodes.wasEmptiedSince(store.now() - Tuning.EMPTIED_MILLIS);
     while (more) {
-      more = wake(queue, store.upkeep().recover(owner, isSerial(queue), Tuning.CHUNK)) == Tuning.CHUNK;
+      more =
+          wake(queue, store.upkeep().recover(owner, isSerial(queue), Tuning.CHUNK)) == Tuning.CHUNK;
     }
   }
 

@@ -39,7 +39,10 @@ public final class Restoration {
     }
   }
 
-  /** Reads a topic's subscriptions, restoring them first if some that this node has joined are missing. Otherwise a message published before the next run would be lost. */
+  /**
+   * Reads a topic's subscriptions, restoring them first if some that this node has joined are
+   * missing. Otherwise a message published before the next run would be lost.
+   */
   public List<QueueDefinition> subscriptions(String topic) {
     List<QueueDefinition> stored = store.queues().subscriptions(topic);
     long joined =

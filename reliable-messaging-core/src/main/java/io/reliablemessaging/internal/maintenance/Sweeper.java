@@ -13,20 +13,19 @@ import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.QueueCounters;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.Upkeep.Swept;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
-import io.reliablemessaging.internal.store.State;
-import io.reliablemessaging.internal.store.Times;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +51,7 @@ public final class Sweeper implements QueueSweeper {
   // Guarded by running.
   private int chunk = 100;
   private long nextRunNanos;
-  
+
   private long acknowledgedAtLastRun;
   private long bytesAtLastRun;
   private final Pacing looks = Pacing.stretching(Duration.ofSeconds(3));
@@ -205,10 +204,14 @@ public final class Sweeper implements QueueSweeper {
     }
   }
 
-  /** The chunk that would have taken the time aimed at. That time leaves out the commit, since smaller chunks would not help on a slow disk. */
+  /**
+   * The chunk that would have taken the time aimed at. That time leaves out the commit, since
+   * smaller chunks would not help on a slow disk.
+   */
   private long fitting(Swept last, Run run) {
     long size = last.chunk();
-    // On a store with one writer every send waits for the chunk, so it is short while that keeps up.
+    // On a store with one writer every send waits for the chunk, so it is short while that keeps
+    // up.
     long aim =
         store.isExclusive() && !run.gainsTooLittle()
             ? Math.min(

@@ -9,13 +9,12 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Upkeep;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongFunction;
-import org.jspecify.annotations.Nullable;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Looks after the messages of one store, whether or not anyone consumes them. Each step returns
@@ -36,7 +35,8 @@ public record Tidying(Catalog catalog, Consumers consumers) {
 
   /** Another node's temporary queue is not known here, and is left to that node. */
   public boolean expire() {
-    LongFunction<@Nullable QueueEntry> queues = id -> Optional.ofNullable(catalog.known(id)).map(this::here).orElse(null);
+    LongFunction<@Nullable QueueEntry> queues =
+        id -> Optional.ofNullable(catalog.known(id)).map(this::here).orElse(null);
     return upkeep().expire(queues, Tuning.CHUNK) > Tuning.CHUNK / 2;
   }
 

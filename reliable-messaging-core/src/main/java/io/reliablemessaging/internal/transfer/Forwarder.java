@@ -34,16 +34,16 @@ final class Forwarder {
   private static final long PAUSED_NANOS = 100 * MILLI;
   private static final long FIRST_RETRY_NANOS = 5 * MILLI;
   private static final long MAX_RETRY_NANOS = 5000 * MILLI;
-  private static final long MAX_PUSHED_BACK_NANOS = 250 * MILLI;
+  private static final long MAX_FULL_RETRY_NANOS = 250 * MILLI;
 
   /** Under load, batches start this far apart so that they are large. */
   private static final long SPACING_NANOS = 10 * MILLI;
 
-  /** For this long after an answer, messages are numbered without first asking the target. */
+  /** For this long after an answer, the target gets messages without being asked first. */
   private static final long IN_TOUCH_NANOS = 1000 * MILLI;
 
-  /** A trouble is logged once it has outlasted the quick retries. */
-  private static final int QUIET_SETBACKS = 5;
+  /** Failures are logged only after this many in a row. */
+  private static final int QUIET_FAILURES = 5;
 
   private final QueueEntry queue;
   private final TransferStore store;
@@ -57,8 +57,8 @@ final class Forwarder {
 
   private @Nullable Outbox outbox;
   private long inTouchUntil;
-  private long numberedNanos;
-  private int setbacks;
+  private long lastBatchNanos;
+  private int failures;
 
   /** Whether the target has yet to learn that its last answer arrived. */
   private boolean owesReceipt;
@@ -66,6 +66,7 @@ final class Forwarder {
   /** How many messages a request may hold. It shrinks when the far side takes fewer. */
   private int window = Request.MAX_ENTRIES;
 
+  /** The size of the largest message that the target takes. */
   private long largest;
 
   /** The id of a message that something on the way has refused by its size. */
@@ -75,7 +76,7 @@ final class Forwarder {
     this.store = store;
     this.clock = consumers.clock();
     this.inTouchUntil = clock.nanos();
-    this.numberedNanos = inTouchUntil;
+    this.lastBatchNanos = inTouchUntil;
     this.queue = queue;
     this.consumers = consumers;
     this.client = client;
@@ -104,11 +105,11 @@ final class Forwarder {
         return;
       } catch (Superseded e) {
         outbox = null;
-      } catch (IOException e) {
-        fail(e);
-      } catch (RuntimeException | OutOfMemoryError e) {
-        outbox = null;
-        fail(e);
+      } catch (IOException | RuntimeException | OutOfMemoryError e) {
+        // After a failure of the store, only the store knows how far the queue has got.
+        outbox = e instanceof IOException ? outbox : null;
+        inTouchUntil = clock.nanos();
+        backOff(e, MAX_RETRY_NANOS);
       }
     }
   }
@@ -134,7 +135,7 @@ final class Forwarder {
       if (owesReceipt && !isInTouch()) {
         // Lets the target forget the stream in time, should nothing more ever come.
         owesReceipt = false;
-        client.exchange(request(box.sent(), target.queue(), List.of()));
+        exchange(box, target.queue(), List.of());
       } else {
         LockSupport.parkNanos(this, STANDBY_NANOS);
       }
@@ -143,7 +144,7 @@ final class Forwarder {
     } else {
       // Messages stay pending, free to expire or be purged, while the target is away.
       woken = false;
-      accept(box, client.exchange(request(box.sent(), target.queue(), List.of())));
+      accept(box, exchange(box, target.queue(), List.of()));
     }
   }
 
@@ -159,10 +160,7 @@ final class Forwarder {
 
   /** After a failure an empty request goes first: the last one may have arrived after all. */
   private void send(Outbox box, String targetQueue) throws IOException, InterruptedException {
-    List<? extends StoredMessage> messages =
-        box.sent()
-            .unconfirmed()
-            .subList(0, isInTouch() ? Math.min(window, box.sent().unconfirmed().size()) : 0);
+    var messages = box.sent().unconfirmed().stream().limit(isInTouch() ? window : 0).toList();
     long now = consumers.store().now();
     List<Request.Entry> entries = new ArrayList<>(messages.size());
     for (StoredMessage message : messages) {
@@ -175,7 +173,7 @@ final class Forwarder {
               : Request.Entry.WITHDRAWN);
     }
     try {
-      accept(box, client.exchange(request(box.sent(), targetQueue, entries)));
+      accept(box, exchange(box, targetQueue, entries));
     } catch (IOException e) {
       boolean bySize = e instanceof TargetClient.Rejected rejected && rejected.status == 413;
       if (bySize && messages.size() > 1) {
@@ -185,34 +183,33 @@ final class Forwarder {
       if (bySize && messages.size() == 1) {
         tooLarge = messages.get(0).id();
       }
-      // A proxy that limits sizes may just close the connection, so repeated failures may mean
-      // that.
-      if (setbacks > 1 && !messages.isEmpty()) {
+      // A proxy may enforce a size limit by closing the connection, so try with less.
+      if (failures > 1 && !messages.isEmpty()) {
         window = Math.max(1, messages.size() / 2);
       }
       throw e;
     }
   }
 
-  private static Request request(
-      TransferStore.Sent sent, String queue, List<Request.Entry> entries) {
-    return new Request(queue, sent.stream(), sent.batch(), sent.confirmed() + 1, entries);
+  private Reply exchange(Outbox box, String targetQueue, List<Request.Entry> entries)
+      throws IOException, InterruptedException {
+    TransferStore.Sent sent = box.sent();
+    return client.exchange(
+        new Request(targetQueue, sent.stream(), sent.batch(), sent.confirmed() + 1, entries));
   }
 
   private void accept(Outbox box, Reply reply) throws IOException {
     long count = reply.reached() - box.sent().confirmed();
-    if (reply.outcome() == Outcome.BEHIND
-        || reply.outcome() == Outcome.AHEAD
-        || count < 0
-        || count > box.sent().unconfirmed().size()) {
-      startNewStream(box, count);
-      return;
+    boolean astray = reply.outcome() == Outcome.BEHIND || reply.outcome() == Outcome.AHEAD;
+    if (astray || count < 0 || count > box.sent().unconfirmed().size()) {
+      startNewStream(box, reply.reached(), count);
+      throw new IOException("The target is at another position");
     }
     largest = reply.largest();
     inTouchUntil = clock.nanos() + (reply.outcome() == Outcome.PAUSED ? 0 : IN_TOUCH_NANOS);
     if (count > 0) {
       owesReceipt = true;
-      setbacks = 0;
+      failures = 0;
       tooLarge = 0;
       alarm.clear();
       window = Math.min(Request.MAX_ENTRIES, window + window / 2 + 1);
@@ -223,7 +220,7 @@ final class Forwarder {
     advance(box, (int) count, reply.refusals(), reply.outcome() == Outcome.OPEN);
     if (reply.outcome() != Outcome.OPEN) {
       String why = reply.outcome() == Outcome.FULL ? "is full" : "has transfer-in paused";
-      backOff(new IOException("The target queue " + why), MAX_PUSHED_BACK_NANOS);
+      backOff(new IOException("The target queue " + why), MAX_FULL_RETRY_NANOS);
     }
   }
 
@@ -231,19 +228,18 @@ final class Forwarder {
     boolean refills = open && count == box.sent().unconfirmed().size();
     if (refills) {
       if (count > 1 && !box.hasBacklog()) {
-        rest(numberedNanos + SPACING_NANOS - clock.nanos());
+        rest(lastBatchNanos + SPACING_NANOS - clock.nanos());
       }
       woken = false;
-      numberedNanos = clock.nanos();
+      lastBatchNanos = clock.nanos();
     }
     Map<Long, String> errors = new HashMap<>();
     refusals.forEach((position, refusal) -> errors.put(position, refusal.explanation));
     box.advance(count, errors, refills && mayForward());
   }
 
-  /** Only a node whose view is still current gets past the commit, and so reports. */
-  private void startNewStream(Outbox box, long difference) throws IOException {
-    long reached = box.sent().confirmed() + difference;
+  /** Logs after the commit, which fails if another node has taken the queue over meanwhile. */
+  private void startNewStream(Outbox box, long reached, long difference) {
     box.startNewStream();
     log.error(
         difference < 0
@@ -252,29 +248,27 @@ final class Forwarder {
             : "The target of queue %s has had messages that this store does not know of. Was this database restored or copied? Forwarding goes on, and the target may get some messages again."
                 .formatted(queue));
     woken = true;
-    throw new IOException("The target is at another position");
-  }
-
-  private void fail(Throwable cause) {
-    inTouchUntil = clock.nanos();
-    backOff(cause, MAX_RETRY_NANOS);
   }
 
   private void backOff(Throwable cause, long maxNanos) {
-    if (setbacks >= QUIET_SETBACKS && !stopped) {
+    if (failures >= QUIET_FAILURES && !stopped) {
       alarm.raise(cause);
     }
     long limit =
         Math.min(maxNanos, TimeUnit.NANOSECONDS.convert(queue.policy().retry().maxDelay()));
-    rest(Math.max(FIRST_RETRY_NANOS, Math.min(limit, FIRST_RETRY_NANOS << setbacks)));
-    setbacks = Math.min(setbacks + 1, 20);
+    rest(Math.max(FIRST_RETRY_NANOS, Math.min(limit, FIRST_RETRY_NANOS << failures)));
+    failures = Math.min(failures + 1, 20);
   }
 
   /** New messages do not cut this short. */
   private void rest(long nanos) {
     long end = clock.nanos() + nanos;
-    for (long left = nanos; left > 0 && !stopped; left = end - clock.nanos()) {
-      LockSupport.parkNanos(this, left);
+    Thread resting = Thread.currentThread();
+    if (nanos > 0) {
+      clock.after(nanos, () -> LockSupport.unpark(resting));
+    }
+    while (end - clock.nanos() > 0 && !stopped) {
+      LockSupport.park(this);
     }
   }
 }

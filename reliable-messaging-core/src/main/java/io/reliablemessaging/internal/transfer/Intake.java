@@ -32,7 +32,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Stores what is new in a request, in one commit with the stream's position. Thread-safe. */
-final class Intake {
+record Intake(Catalog catalog, TransferStore store, Sender.Route route, long maxMessageBytes) {
 
   private static final Log log = LogFactory.getLog(Intake.class);
 
@@ -40,18 +40,6 @@ final class Intake {
   private static final TrustedClasses NO_CLASSES = new TrustedClasses(List.of());
 
   private static final DeliveryFacts NO_FACTS = new DeliveryFacts(1, 0, null, null, null);
-
-  private final Catalog catalog;
-  private final TransferStore store;
-  private final Sender.Route route;
-  private final long maxMessageBytes;
-
-  Intake(Catalog catalog, TransferStore store, Sender.Route route, long maxMessageBytes) {
-    this.store = store;
-    this.catalog = catalog;
-    this.route = route;
-    this.maxMessageBytes = maxMessageBytes;
-  }
 
   Reply take(Request request) throws InvalidDestinationException {
     QueueEntry queue = accepting(request.queue());
@@ -78,7 +66,24 @@ final class Intake {
     }
     List<Send> sends = new ArrayList<>();
     try {
-      long reached = admit(request, from, queue, largest, sends, refusals);
+      long reached = from;
+      // The entries up to the stream's position were stored by an earlier request.
+      for (Request.Entry entry :
+          request.entries().stream().skip(from + 1 - request.first()).toList()) {
+        int size = entry.data().length;
+        boolean fits = size > 0 && size <= largest;
+        NewMessage message = fits ? read(queue, entry) : null;
+        if (message == null) {
+          refusals.put(reached + 1, fits ? Refusal.UNREADABLE : Refusal.TOO_LARGE);
+        } else {
+          FlowControl.Reservation room = route.flow().tryReserve(queue, size);
+          if (room == null) {
+            break;
+          }
+          sends.add(new Send(queue, message, room));
+        }
+        reached++;
+      }
       if (reached > from) {
         var next = new Received(request.stream(), reached, request.batch(), Reply.encode(refusals));
         route.commits().writeAlone(sends, batch -> store.receive(batch, next, from));
@@ -90,7 +95,7 @@ final class Intake {
     }
   }
 
-  /** A forgotten stream looks like one that a restored database never knew. */
+  /** To add to a report of missing messages: an idle stream that was forgotten looks the same. */
   static String unlessForgotten(long reached) {
     return reached == 0
         ? " If nothing was transferred for %d days, none is missing: the position was forgotten."
@@ -107,36 +112,6 @@ final class Intake {
       throw new InvalidDestinationException("The queue does not accept transfers");
     }
     return catalog.named(name);
-  }
-
-  /**
-   * Takes or refuses the entries after a position until the queue is full, and returns the last.
-   */
-  private long admit(
-      Request request,
-      long from,
-      QueueEntry queue,
-      long largest,
-      List<Send> sends,
-      Map<Long, Refusal> refusals) {
-    long reached = from;
-    for (long i = from + 1 - request.first(); i < request.entries().size(); i++) {
-      Request.Entry entry = request.entries().get((int) i);
-      int size = entry.data().length;
-      boolean fits = size > 0 && size <= largest;
-      NewMessage sent = fits ? read(queue, entry) : null;
-      if (sent == null) {
-        refusals.put(reached + 1, fits ? Refusal.UNREADABLE : Refusal.TOO_LARGE);
-      } else {
-        FlowControl.Reservation room = route.flow().tryReserve(queue, size);
-        if (room == null) {
-          break;
-        }
-        sends.add(new Send(queue, sent, room));
-      }
-      reached++;
-    }
-    return reached;
   }
 
   /** Null if the entry is not a message. */

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLException;
 
-/** The way to one target. No error of it holds the token, or anything that the far side wrote. */
+/** Posts requests to one target. Its errors never hold the token or the body of an answer. */
 final class TargetClient {
 
   private static final long TIMEOUT_MILLIS = 30_000;
@@ -47,14 +47,14 @@ final class TargetClient {
 
   private final HttpClient client;
   private final URI uri;
-  private final String authorization;
+  private final String token;
 
   TargetClient(HttpClient client, URI url, String token) {
     String base = url.toString().replaceFirst("/+$", "");
     this.client = client;
     this.uri =
         URI.create(base.endsWith(TransferEndpoint.PATH) ? base : base + TransferEndpoint.PATH);
-    this.authorization = "Bearer " + token;
+    this.token = token;
   }
 
   static HttpClient newClient() {
@@ -70,7 +70,7 @@ final class TargetClient {
     byte[] body = request.encode();
     HttpRequest post =
         HttpRequest.newBuilder(uri)
-            .header("Authorization", authorization)
+            .header("Authorization", "Bearer " + token)
             .header("Content-Type", TransferEndpoint.MEDIA_TYPE)
             .POST(BodyPublishers.ofByteArray(body))
             .build();
@@ -94,8 +94,7 @@ final class TargetClient {
       return Reply.decode(answer.toByteArray());
     } catch (ExecutionException e) {
       // The client quotes a malformed response, which may echo the request.
-      String cause =
-          String.valueOf(e.getCause()).replace(authorization.substring("Bearer ".length()), "***");
+      String cause = String.valueOf(e.getCause()).replace(token, "***");
       String cure =
           e.getCause() instanceof SSLException
               ? ". Check that it serves HTTPS, with a certificate for this host name that this JVM's trust store accepts."

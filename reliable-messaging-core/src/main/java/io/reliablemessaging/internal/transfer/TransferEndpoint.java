@@ -45,7 +45,7 @@ public final class TransferEndpoint {
     }
   }
 
-  private final List<byte[]> tokens;
+  private final List<String> tokens;
   private final int maxRequestBytes;
   private final Intake intake;
   private final Alarm alarm = new Alarm(log, "Storing transferred messages");
@@ -56,10 +56,7 @@ public final class TransferEndpoint {
       Sender.Route route,
       ReliableMessagingSettings settings) {
     long maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
-    this.tokens =
-        settings.getTransfer().getTokens().stream()
-            .map(token -> token.getBytes(StandardCharsets.UTF_8))
-            .toList();
+    this.tokens = List.copyOf(settings.getTransfer().getTokens());
     this.maxRequestBytes =
         Math.toIntExact(
             Math.max(maxMessageBytes, Request.MAX_DATA_BYTES) + Request.MAX_FRAMING_BYTES);
@@ -75,7 +72,7 @@ public final class TransferEndpoint {
     return maxRequestBytes;
   }
 
-  /** The refusal that a request's headers earn it, or null. An unknown length is negative. */
+  /** Checks a request's headers, and returns its refusal or null. An unknown length is negative. */
   public @Nullable Answer screen(String method, @Nullable String authorization, long length) {
     if (!isAuthorized(authorization)) {
       return Answer.error(401, "Present one of rm.transfer.tokens as a bearer token.");
@@ -93,9 +90,9 @@ public final class TransferEndpoint {
     }
     byte[] presented = authorization.substring(BEARER.length()).getBytes(StandardCharsets.UTF_8);
     boolean known = false;
-    for (byte[] token : tokens) {
+    for (String token : tokens) {
       // The time this takes depends on the length of its first argument alone.
-      known |= MessageDigest.isEqual(presented, token);
+      known |= MessageDigest.isEqual(presented, token.getBytes(StandardCharsets.UTF_8));
     }
     return known;
   }

@@ -1,77 +1,136 @@
 package io.reliablemessaging.internal.admin;
 
+import static io.reliablemessaging.internal.admin.CountCache.CALLER_READS;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 
 import io.reliablemessaging.internal.admin.CountCache.Counted;
-import io.reliablemessaging.internal.background.Clock;
-import io.reliablemessaging.internal.background.Scheduler;
-import java.util.concurrent.atomic.AtomicInteger;
+import io.reliablemessaging.internal.background.ManualClock;
+import io.reliablemessaging.internal.background.Workers;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.core.task.support.ExecutorServiceAdapter;
 
 class CountCacheTest {
 
-  @AutoClose private final Scheduler scheduler = new Scheduler(Clock.system());
-  private final CountCache cache = new CountCache(scheduler.workers("count", 1), scheduler.clock(), new AtomicLong()::incrementAndGet);
-  private final Thread caller = Thread.currentThread();
-  private final AtomicInteger backlog = new AtomicInteger();
-  private final AtomicLong readByCaller = new AtomicLong();
-  private final CountCache.Count<Integer> count = cache.new Count<>( this::countUpTo, Integer::longValue);
+  private final ManualClock clock = new ManualClock();
+  private final Queue<Runnable> background = new ArrayDeque<>();
+  private final CountCache cache =
+      new CountCache(
+          new Workers(clock, new ExecutorServiceAdapter(background::add)),
+          clock,
+          new AtomicLong()::incrementAndGet);
+  private final CountCache.Count<Integer> count = cache.new Count<>(this::read, Integer::longValue);
+  private int backlog;
+  private Duration cost = Duration.ZERO;
+  private long readByCallers;
 
-  private int countUpTo(int limit) {
-    int rows = Math.min(limit, backlog.get());
-    if (Thread.currentThread() == caller) {
-      readByCaller.addAndGet(rows);
-    }
-    return rows;
+  private int read(int limit) {
+    clock.advance(cost);
+    readByCallers += limit == Integer.MAX_VALUE ? 0 : Math.min(limit, backlog);
+    return Math.min(limit, backlog);
   }
 
-private static AtomicLong budget() { return new AtomicLong(CountCache.CALLER_READS); }
+  private Counted<Integer> get() {
+    return count.get(new AtomicLong(CALLER_READS));
+  }
+
+  private void pass(Duration time) {
+    clock.advance(time);
+    while (!background.isEmpty()) {
+      background.remove().run();
+    }
+  }
 
   @Test
   void aSmallCountIsAlwaysFresh() {
+    cost = ofMillis(10);
     for (int rows : new int[] {5, 9_000, 0}) {
-      backlog.set(rows);
-      assertThat(count.get(budget()).value()).isEqualTo(rows);
+      backlog = rows;
+      assertThat(get().value()).isEqualTo(rows);
     }
+  }
+
+  @Test
+  void aLargerCountIsKeptForTenTimesAsLongAsItTook() {
+    cost = ofMillis(10);
+    backlog = 20_000;
+    get();
+    backlog = 20_001;
+
+    pass(ofMillis(99));
+    assertThat(get().value()).isEqualTo(20_000);
+    pass(ofMillis(1));
+    assertThat(get().value()).isEqualTo(20_001);
   }
 
   @Test
   void callersNeverCountALargeBacklogAndStillLearnItsSize() {
-    Counted<Integer> empty = count.get(budget());
-    backlog.set(5_000_000);
+    Counted<Integer> empty = get();
+    backlog = 5_000_000;
 
-    assertThat(count.get(budget()))
-        .isEqualTo(new Counted<>(CountCache.CALLER_READS, empty.at(), false));
-    await().pollInSameThread().until(() -> count.get(budget()).value() == 5_000_000);
+    assertThat(get()).isEqualTo(new Counted<>(CALLER_READS, empty.at(), false));
+    pass(Duration.ZERO);
 
-    assertThat(readByCaller).hasValue(CountCache.CALLER_READS);
+    assertThat(get().value()).isEqualTo(5_000_000);
+    assertThat(readByCallers).isEqualTo(CALLER_READS);
   }
 
   @Test
   void theFirstCountOfALargeBacklogIsMarkedAsCutShortAndFinishedInTheBackground() {
-    backlog.set(5_000_000);
+    backlog = 5_000_000;
 
-    assertThat(count.get(budget()))
+    assertThat(get())
         .extracting(Counted::value, Counted::cutShort)
-        .containsExactly(CountCache.CALLER_READS, true);
-    await().pollInSameThread().until(() -> !count.get(budget()).cutShort());
-    assertThat(count.get(budget()).value()).isEqualTo(5_000_000);
-    assertThat(readByCaller).hasValue(CountCache.CALLER_READS);
+        .containsExactly(CALLER_READS, true);
+    pass(Duration.ZERO);
+
+    assertThat(get())
+        .extracting(Counted::value, Counted::cutShort)
+        .containsExactly(5_000_000, false);
+    assertThat(readByCallers).isEqualTo(CALLER_READS);
+  }
+
+  @Test
+  void theBackgroundRestsForTenTimesAsLongAsItCounted() {
+    backlog = 5_000_000;
+    get();
+    cost = ofSeconds(1);
+    pass(Duration.ZERO);
+    backlog = 6_000_000;
+    get();
+
+    pass(ofMillis(9_999));
+    assertThat(get().value()).isEqualTo(5_000_000);
+    pass(ofMillis(1));
+    assertThat(get().value()).isEqualTo(6_000_000);
+  }
+
+  @Test
+  void aSlowCountMovesToTheBackgroundThoughItFindsLittle() {
+    backlog = 1;
+    get();
+    cost = ofSeconds(1);
+    get();
+    backlog = 2;
+
+    assertThat(get().value()).isEqualTo(1);
+    pass(Duration.ZERO);
+    assertThat(get().value()).isEqualTo(2);
   }
 
   @Test
   void anActionMakesTheNextCountFresh() {
-    backlog.set(5_000_000);
-    count.get(budget());
-    backlog.set(3);
+    backlog = 5_000_000;
+    get();
+    backlog = 3;
 
     count.expire();
 
-    assertThat(count.get(budget()).value()).isEqualTo(3);
+    assertThat(get().value()).isEqualTo(3);
   }
 }
