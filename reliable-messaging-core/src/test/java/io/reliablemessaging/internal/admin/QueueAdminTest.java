@@ -262,7 +262,7 @@ class QueueAdminTest {
   @Test
   @Tag("soak")
   void aBacklogTooLargeForACallerIsCountedInTheBackground() throws JMSException {
-    int size = CachedCount.CALLER_READS + 10_000;
+    int size = CountCache.CALLER_READS + 10_000;
     fill(engine, "backlog", 1);
     status("backlog");
     fill(engine, "backlog", size - 1);

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** How long a forwarder rests between requests to a target that fails. */
+/** How long a forwarder rests between tries, when its target answers but cannot store a message. */
 @Timeout(60)
 class BackOffTest {
 
@@ -56,6 +56,10 @@ class BackOffTest {
     var requests = new AtomicInteger();
     Loopback.Handler failing =
         (authorization, body) -> {
+          if (Request.decode(body).entries().isEmpty()) {
+            return new Answer(
+                200, Map.of(), new Reply(Reply.Outcome.OPEN, 0, 1000, Map.of()).encode());
+          }
           requests.incrementAndGet();
           return new Answer(503, Map.of(), new byte[1]);
         };
