@@ -22,6 +22,18 @@ public final class Tuning {
   /** Two small commits cost more than one, so a second writer only passes one that is this late. */
   public static final long GROUP_STUCK_NANOS = 2 * MILLI;
 
+  /** What a commit is taken to cost until some have been timed: a fast disk's. */
+  public static final long GROUP_FIRST_COMMIT_NANOS = MILLI / 5;
+
+  /** A write waits the statement time-out and this for a writer, whose own error says more. */
+  public static final Duration GROUP_GRACE = Duration.ofSeconds(5);
+
+  /** The same for a wait on asynchronous sends, which must outlast the wait of their write. */
+  public static final Duration ASYNC_GRACE = GROUP_GRACE.multipliedBy(2);
+
+  /** What a pending send costs in memory beside its data, so that tiny ones are bounded too. */
+  public static final int ASYNC_OVERHEAD_BYTES = 200;
+
   /** A write this large may run out of memory, and only a transaction tells what became of it. */
   public static final long LARGE_WRITE_BYTES = 8L << 20;
 
@@ -31,10 +43,16 @@ public final class Tuning {
   /** A queue whose senders outrun its consumers fills many times a second, and is logged once. */
   public static final long FULL_CALM_NANOS = 10 * SECOND;
 
-  /** Up to this many messages are counted anew for every refusal, so that none is stale. */
+  /** A queue of up to this many messages is counted for every refusal, so none is out of date. */
   public static final long FULL_FEW_MESSAGES = 5000;
 
-  /** A longer queue that is full is counted again at least this often. */
+  /** A count is good for this fraction of a limit, which bounds what other nodes add unnoticed. */
+  public static final int COUNTS_PER_LIMIT = 10;
+
+  /** A longer queue that is full is counted again after this many times the count's cost. */
+  public static final int FULL_RECOUNT_REST = 10;
+
+  /** But it is counted at least this often, so that producers see room soon. */
   public static final long FULL_RECOUNT_NANOS = SECOND;
 
   /** Below this, a store's size on disk is too rough a guide to what it holds. */
@@ -42,13 +60,18 @@ public final class Tuning {
 
   // Claiming
 
+  /**
+   * Feeds share these threads, so one slow claim holds up no other and few connections are used.
+   */
+  public static final int CLAIM_THREADS = 3;
+
   /** The most messages that one claim takes, or makes ready. */
   public static final int CLAIM_MAX = 2000;
 
   /** The wait of a claim that found another node in its way, which is seldom for long. */
   public static final long CLAIM_RETRY_NANOS = 2 * MILLI;
 
-  /** The first of a row of waits that grow. */
+  /** The first of a series of doubling waits. Most obstacles are gone by then. */
   public static final long FIRST_PAUSE_NANOS = MILLI / 2;
 
   /** Whoever keeps a ready message locked for this long is taken for a frozen node, and passed. */
@@ -66,7 +89,7 @@ public final class Tuning {
   /** A message that two dead nodes held may be what killed them. */
   public static final int SUSPECT_RECOVERIES = 2;
 
-  /** A suspect is dead once this many more nodes died while it was their only one. */
+  /** Such a suspect becomes a dead letter once this many more nodes died holding no other. */
   public static final int SUSPECT_CRASHES = 3;
 
   /** A claim's lower bounds move this often. Each move costs three statements. */
@@ -124,11 +147,20 @@ public final class Tuning {
   /** How much longer than asked a first receive waits for the store's answer. */
   public static final long FIRST_ANSWER_NANOS = 10 * SECOND;
 
+  /** Nothing signals that a store has failed for too long, so a long receive looks this often. */
+  public static final long RECEIVE_RECHECK_NANOS = SECOND;
+
+  /** A receive from a non-persistent queue looks this often for messages in the durable store. */
+  public static final long MEMORY_WAIT_MILLIS = 250;
+
   /** How long a batch that is not full waits for a claim of messages that are already there. */
   public static final long BATCH_CLAIM_NANOS = 500 * MILLI;
 
   /** How long other batches leave companions to the batch that has the first of them. */
   public static final long COMPANIONS_KEPT_NANOS = 5 * MILLI;
+
+  /** Nothing signals that this time is up, so the other batches look this often. */
+  public static final long COMPANIONS_RECHECK_NANOS = MILLI;
 
   /** How long a commit waits for a claim to end before it does without a hand-over. */
   public static final long HAND_OVER_WAIT_NANOS = 5 * MILLI;
@@ -175,20 +207,27 @@ public final class Tuning {
   /** How soon a node learns of another's pause or change of settings. */
   public static final Duration CATALOG_INTERVAL = Duration.ofMillis(250);
 
+  /** Claims skip expired messages, so this only bounds how late they are dead-lettered. */
   public static final Duration EXPIRY_INTERVAL = Duration.ofSeconds(1);
 
   /** Recovery and tidying run this often, or with every heartbeat if that is more often. */
   public static final Duration TIDY_INTERVAL = Duration.ofSeconds(2);
 
+  /** Old deduplication ids and ended transfer streams only take space, so there is no hurry. */
   public static final Duration DEDUPLICATION_INTERVAL = Duration.ofSeconds(10);
 
-  /** A message is not held for a moment after each claim, so it is stray only after this long. */
+  public static final Duration STREAMS_INTERVAL = Duration.ofHours(1);
+
+  /** How soon the embedded store notices trouble with its files. */
+  public static final Duration FILE_CHECK_INTERVAL = Duration.ofSeconds(1);
+
+  /** A node notes a claim just after its commit, so one that it lacks is stray only after this. */
   public static final long STRAY_NANOS = SECOND;
 
-  /** Every living node has seen a deletion by then. */
+  /** How long a deleted queue is remembered. Every living node has seen the deletion by then. */
   public static final long TOMBSTONE_MILLIS = 60_000;
 
-  /** A cleaner may empty the tables one by one, and nodes have written theirs again by then. */
+  /** A test's cleaner may empty the tables. Living nodes have registered again within this time. */
   public static final long EMPTIED_MILLIS = 3000;
 
   /** The limits of a sweeper's chunk. Smaller ones would not help on a slow network. */
@@ -209,10 +248,12 @@ public final class Tuning {
   /** A long sweep removes at least this many messages for each that the node acknowledges. */
   public static final double SWEEP_LEAST_GAIN = 1.2;
 
-  /** Beyond this many, traffic has more use for the time. */
+  /** At this many for each it slows down, and leaves the store to sends and claims. */
   public static final double SWEEP_AMPLE_GAIN = 2;
 
-  /** A look for the oldest delivered messages that takes less is made for every sweep. */
+  /**
+   * Each sweep first looks for the oldest delivered messages, unless that takes longer than this.
+   */
   public static final long SWEEP_COSTLY_LOOK_NANOS = 250 * MILLI;
 
   // Connections and health
@@ -229,7 +270,7 @@ public final class Tuning {
   /** A store that does not answer holds up shutdown for no longer than this. */
   public static final long LEAVE_MILLIS = 8000;
 
-  /** A failure that nothing has tried again is forgotten: an unhealthy node may get no traffic. */
+  /** A fault is forgotten after this, since an unhealthy node may get no traffic to clear it. */
   public static final long FAULT_MEMORY_NANOS = 30 * SECOND;
 
   /** Claims that have failed for this long make a node unhealthy. */

@@ -17,7 +17,7 @@ final class Buffer {
   private final ArrayDeque<Delivery> deliveries = new ArrayDeque<>();
   private long bytes;
 
-  // The companions that a receiver has begun to take for one batch.
+  // Companions (see Claim) are cheapest in one batch, so they are kept for whoever took the first.
   private List<? extends Claim> kept = List.of();
   private @Nullable Receiver keptFor;
   private long keptUntilNanos;
@@ -46,10 +46,8 @@ final class Buffer {
         && head.claim.companions() == kept;
   }
 
-  /**
-   * How many companions begin with the next message, if one of the receiver's batches holds them.
-   */
-  int runAhead(Receiver receiver) {
+  /** The number of companions that start with the next message, if they fit a batch. Else 0. */
+  int companionsAhead(Receiver receiver) {
     Claim head = deliveries.element().claim;
     List<? extends Claim> companions = head.companions();
     return !companions.isEmpty()
@@ -60,7 +58,7 @@ final class Buffer {
   }
 
   Delivery remove(Receiver receiver, long now) {
-    if (runAhead(receiver) > 0) {
+    if (companionsAhead(receiver) > 0) {
       kept = deliveries.element().claim.companions();
       keptFor = receiver;
       keptUntilNanos = now + Tuning.COMPANIONS_KEPT_NANOS;

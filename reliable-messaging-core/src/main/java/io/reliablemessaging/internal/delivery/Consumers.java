@@ -18,14 +18,11 @@ import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -33,23 +30,23 @@ import org.jspecify.annotations.Nullable;
 public final class Consumers implements Arrivals {
 
   private final MessageStore store;
-  private final NodeStore nodes;
   private final Lease lease;
-  private final StoredMessages decoder;
+  final StoredMessages decoder;
   private final Clock clock;
-  private final long timeoutNanos;
   private final Pacing polling;
   private final GroupCommit commits;
   private final Holdings holdings = new Holdings(this::wakeAll);
-  private final Alarm returning =
+  final Alarm returning =
       new Alarm(LogFactory.getLog(Settler.class), "Returning messages to their queue");
   private final PeerWakeUps peers;
-  private final Map<String, PeerWakeUps> otherSystems = new ConcurrentHashMap<>();
-  private final BackgroundAcknowledgements background;
-  private final Workers claiming;
+  final BackgroundAcknowledgements background;
+  final Workers claiming;
   private final Workers watching;
 
-  /** By queue id, then by selector text, which is empty for none. Inner maps never change. */
+  /** How long a receive with no time-out waits for a failing store. */
+  final long timeoutNanos;
+
+  /** By queue id, then by selector text, which is empty for none. Writers hold this monitor. */
   private final Map<Long, Map<String, Feed>> feeds = new ConcurrentHashMap<>();
 
   private final Map<Long, Runnable> watchers = new ConcurrentHashMap<>();
@@ -63,15 +60,14 @@ public final class Consumers implements Arrivals {
       ReliableMessagingSettings settings,
       Scheduler scheduler) {
     this.store = store;
-    this.nodes = nodes;
     this.lease = lease;
     this.decoder = decoder;
     this.clock = scheduler.clock();
-    this.claiming = scheduler.workers("claim", 3);
+    this.claiming = scheduler.workers("claim", Tuning.CLAIM_THREADS);
     this.watching = scheduler.workers("poll", 2);
     this.timeoutNanos = settings.getStore().getStatementTimeout().toNanos();
     this.polling = Pacing.stretching(settings.getStore().getPollInterval());
-    this.peers = new PeerWakeUps(this, nodes, null);
+    this.peers = new PeerWakeUps(this, nodes);
     this.commits = new GroupCommit(store, lease, this, settings, clock);
     this.background = new BackgroundAcknowledgements(commits::writeInBackground, clock);
     watching.repeat("Tending prefetch buffers", Tuning.TICK, this::tick);
@@ -79,37 +75,32 @@ public final class Consumers implements Arrivals {
     watching.repeat("Standing in for the poll", polling.usualLimit(), this::standInForPoll);
   }
 
-  public Receiver receiver(QueueEntry queue, @Nullable Selector selector) {
-    List<Receiver> made = new ArrayList<>(1);
-    withFeed(queue, selector, feed -> made.add(feed.newReceiver()));
-    return made.get(0);
+  /** {@code durable} is the durable store's side, where any queue may have messages. */
+  public synchronized Receiver receiver(
+      QueueEntry queue, @Nullable Selector selector, Consumers durable) {
+    Feed feed = feed(queue, selector);
+    return store.isDurable() ? new Receiver(feed) : new TwoStoreReceiver(feed, durable, selector);
   }
 
   /** Lets the next message of each group go, whether or not this node consumes the queue. */
-  public void groupsFinished(QueueEntry queue, Collection<Long> groups) {
-    withFeed(queue, null, feed -> feed.refill().unblocked(groups));
+  public synchronized void groupsFinished(QueueEntry queue, Collection<Long> groups) {
+    feed(queue, null).refill.unblocked(groups);
   }
 
-  /** The action runs where the feed cannot be retired. */
-  private void withFeed(QueueEntry queue, @Nullable Selector selector, Consumer<Feed> action) {
+  /** The caller holds this monitor, so the feed is not retired before it is put to use. */
+  private Feed feed(QueueEntry queue, @Nullable Selector selector) {
+    Map<String, Feed> own = feeds.computeIfAbsent(queue.id(), id -> new ConcurrentHashMap<>());
     String key = selector == null ? "" : selector.text();
-    feeds.compute(
-        queue.id(),
-        (id, known) -> {
-          Map<String, Feed> own = known == null ? Map.of() : known;
-          Feed feed = own.get(key);
-          if (feed == null || feed.queue() != queue) {
-            feed =
-                new Feed(
-                    this,
-                    queue,
-                    store.claimer(queue, selector == null ? null : decoder.matcher(selector)));
-            own = new HashMap<>(own);
-            own.put(key, feed);
-          }
-          action.accept(feed);
-          return own;
-        });
+    Feed feed = own.get(key);
+    if (feed == null || feed.queue != queue) {
+      feed =
+          new Feed(
+              this,
+              queue,
+              store.claimer(queue, selector == null ? null : decoder.matcher(selector)));
+      own.put(key, feed);
+    }
+    return feed;
   }
 
   private Map<String, Feed> feedsOf(long queueId) {
@@ -122,25 +113,27 @@ public final class Consumers implements Arrivals {
 
   /** Returns what this node has prefetched from a queue, so that the store shows it as waiting. */
   public void giveBack(QueueEntry queue) {
-    feedsOf(queue.id()).values().forEach(feed -> feed.refill().giveBackAll());
+    feedsOf(queue.id()).values().forEach(feed -> feed.refill.giveBackAll());
   }
 
   /** The names of the queues whose claims keep failing though the store answers. */
   public List<String> failingQueues() {
     return allFeeds().stream()
-        .filter(feed -> feed.refill().keepsFailing())
-        .map(feed -> feed.queue().name())
+        .filter(feed -> feed.refill.keepsFailing())
+        .map(feed -> feed.queue.name())
         .distinct()
         .toList();
   }
 
   @Override
-  public @Nullable Offer offer(QueueEntry queue, int count, long bytes) {
+  public Offer offer(QueueEntry queue, int count, long bytes) {
     Feed feed = feedsOf(queue.id()).get("");
-    return feed == null ? null : feed.refill().offer(count, bytes);
+    return feed == null ? Offer.NONE : feed.refill.offer(count, bytes);
   }
 
-  /** A selector picks single messages from among their neighbours. */
+  /**
+   * Not if any consumer has a selector, which picks single messages from among their neighbours.
+   */
   @Override
   public boolean settlesTogether(QueueEntry queue) {
     Map<String, Feed> own = feedsOf(queue.id());
@@ -154,21 +147,19 @@ public final class Consumers implements Arrivals {
     if (queue.policy().kind() == QueueKind.SHARED_SEND
         && target != null
         && target.system() != null) {
-      otherSystems
-          .computeIfAbsent(target.system(), system -> new PeerWakeUps(this, nodes, system))
-          .wake(Keys.of(target.queue()));
+      peers.wake(target.system(), Keys.of(target.queue()));
       return;
     }
     wake(queue.id(), dueAt);
     if (dueAt == 0) {
-      peers.wake(queue.id());
+      peers.wake(null, queue.id());
     }
   }
 
   /** A hint for this node alone, that messages are ready (0) or due at a time. */
   public void wake(long queueId, long dueAt) {
     for (Feed feed : feedsOf(queueId).values()) {
-      feed.refill().wake(dueAt);
+      feed.refill.wake(dueAt);
     }
     Runnable watcher = watchers.get(queueId);
     if (watcher != null) {
@@ -185,7 +176,7 @@ public final class Consumers implements Arrivals {
     feeds.keySet().forEach(queueId -> wake(queueId, 0));
   }
 
-  /** Correctness rests on this alone: every other wake-up may get lost. */
+  /** Finds the queues that have messages. Every other wake-up is a hint, and may get lost. */
   private void poll() {
     if (!feeds.isEmpty() || !watchers.isEmpty()) {
       for (MessageStore.Head head : store.heads(State.READY, State.RETRYING)) {
@@ -194,7 +185,9 @@ public final class Consumers implements Arrivals {
     }
   }
 
-  /** While polls are costly and so rare, each consumer looks for itself, which stays cheap. */
+  /**
+   * A poll that has become costly runs seldom. Meanwhile each feed claims unasked, which is cheap.
+   */
   private void standInForPoll() {
     if (polling.isStretched()) {
       wakeAll();
@@ -204,34 +197,25 @@ public final class Consumers implements Arrivals {
   }
 
   private void tick() {
-    long now = clock.nanos();
-    for (Feed feed : allFeeds()) {
-      if (!feed.tick(now)) {
-        retireUnused(feed.queue().id(), now);
-      }
-    }
-    for (Delivery overdue : holdings.takeOverdue(now)) {
+    tickFeeds();
+    for (Delivery overdue : holdings.takeOverdue(clock.nanos())) {
       var cause = new TimeoutException("The listener outlasted the queue's processing-timeout");
       claiming.execute(
           () -> Settler.fail(overdue.feed, List.of(overdue), Failure.counted(cause), false));
     }
   }
 
-  /** Looks again where no receiver can be added meanwhile. */
-  private void retireUnused(long queueId, long now) {
-    feeds.computeIfPresent(
-        queueId,
-        (id, own) -> {
-          Map<String, Feed> kept = new HashMap<>(own);
-          kept.values().removeIf(feed -> !feed.tick(now));
-          return kept.isEmpty() ? null : kept;
-        });
+  /** Also retires the feeds that are of no more use. */
+  private synchronized void tickFeeds() {
+    long now = clock.nanos();
+    feeds.values().forEach(own -> own.values().removeIf(feed -> !feed.tick(now)));
+    feeds.values().removeIf(Map::isEmpty);
   }
 
   /** Stops handing out, and returns or acknowledges every message that this node holds. */
   public void close() throws InterruptedException {
     stop();
-    allFeeds().forEach(feed -> feed.refill().giveBackAllNow());
+    allFeeds().forEach(feed -> feed.refill.giveBackAllNow());
     background.close();
     Settler.fail(holdings.all(), Failure.uncounted(null));
   }
@@ -242,7 +226,7 @@ public final class Consumers implements Arrivals {
     watching.stop();
     claiming.stop();
     background.stop();
-    tick();
+    tickFeeds();
   }
 
   public GroupCommit commits() {
@@ -263,27 +247,6 @@ public final class Consumers implements Arrivals {
 
   public Clock clock() {
     return clock;
-  }
-
-  StoredMessages decoder() {
-    return decoder;
-  }
-
-  Alarm returning() {
-    return returning;
-  }
-
-  BackgroundAcknowledgements background() {
-    return background;
-  }
-
-  Workers claiming() {
-    return claiming;
-  }
-
-  /** How long a receive with no time-out sits out a failing store. */
-  long timeoutNanos() {
-    return timeoutNanos;
   }
 
   boolean isClosed() {

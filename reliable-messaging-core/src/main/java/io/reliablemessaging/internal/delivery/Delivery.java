@@ -27,11 +27,11 @@ public final class Delivery {
 
   /** Decodes the message. */
   public RmMessage message() {
-    return feed.consumers().decoder().read(claim.message(), claim.data());
+    return feed.consumers.decoder.read(claim.message(), claim.data());
   }
 
   public QueueEntry queue() {
-    return feed.queue();
+    return feed.queue;
   }
 
   long id() {
@@ -63,7 +63,7 @@ public final class Delivery {
   public void acknowledged() {
     queue().counters().acknowledged().increment();
     queue().counters().acknowledgedBytes().add(claim.data().length);
-    feed.consumers().holdings().finish(this);
+    feed.consumers.holdings().finish(this);
   }
 
   /** Returns a message that the application has not seen. */

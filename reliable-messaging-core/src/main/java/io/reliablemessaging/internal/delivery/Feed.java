@@ -23,25 +23,26 @@ import org.jspecify.annotations.Nullable;
  */
 final class Feed {
 
-  private final Consumers consumers;
+  final Consumers consumers;
+  final QueueEntry queue;
+  final Refill refill;
+  final AtomicInteger receivers = new AtomicInteger();
+  private final AtomicInteger loneAcknowledgements = new AtomicInteger();
   private final Clock clock;
-  private final QueueEntry queue;
-  private final Refill refill;
 
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition available = lock.newCondition();
   private final Condition restarted = lock.newCondition();
-  private final Buffer buffer = new Buffer();
-  private final Pace pace;
-  private int receivers;
+
+  // Guarded by the lock, which the refill shares.
+  final Buffer buffer = new Buffer();
+  final Pace pace;
   private int started;
-  private int waiting;
-  private int wantedForBatches;
+  int waiting;
+  int wantedForBatches;
   private int awaitingAnswer;
-  private int reserved;
   private boolean waking;
   private long unusedSince;
-  private final AtomicInteger loneAcknowledgements = new AtomicInteger();
 
   Feed(Consumers consumers, QueueEntry queue, Claimer claimer) {
     this.clock = consumers.clock();
@@ -50,29 +51,6 @@ final class Feed {
     this.consumers = consumers;
     this.queue = queue;
     this.refill = new Refill(this, lock, claimer);
-  }
-
-  Consumers consumers() {
-    return consumers;
-  }
-
-  QueueEntry queue() {
-    return queue;
-  }
-
-  Refill refill() {
-    return refill;
-  }
-
-  Receiver newReceiver() {
-    lock.lock();
-    try {
-      receivers++;
-      queue.counters().consumers().incrementAndGet();
-      return new Receiver(this);
-    } finally {
-      lock.unlock();
-    }
   }
 
   void change(Receiver receiver, boolean start, boolean close) {
@@ -86,7 +64,7 @@ final class Feed {
       receiver.started = start;
       receiver.closed = close;
       if (close) {
-        receivers--;
+        receivers.decrementAndGet();
         queue.counters().consumers().decrementAndGet();
         unusedSince = clock.nanos();
       }
@@ -136,11 +114,12 @@ final class Feed {
         if (left <= 0) {
           return null;
         }
-        // Nothing signals that a claim is no longer awaited, or that a store has failed for too
-        // long.
-        long wait = timeoutMillis < 0 || awaitsAnswer ? Math.min(left, 1_000_000_000) : left;
-        await(
-            buffer.isKeptFrom(receiver, now) ? Math.min(wait, 1_000_000) : wait, awaitsAnswer, now);
+        if (buffer.isKeptFrom(receiver, now)) {
+          left = Math.min(left, Tuning.COMPANIONS_RECHECK_NANOS);
+        } else if (timeoutMillis < 0 || awaitsAnswer) {
+          left = Math.min(left, Tuning.RECEIVE_RECHECK_NANOS);
+        }
+        await(left, awaitsAnswer, 0, now);
       }
       return null;
     } finally {
@@ -150,8 +129,11 @@ final class Feed {
     }
   }
 
-  private void await(long nanos, boolean awaitsAnswer, long now) throws InterruptedException {
+  /** {@code extra} is how many messages beyond one the receiver has room for in its batch. */
+  private void await(long nanos, boolean awaitsAnswer, int extra, long now)
+      throws InterruptedException {
     waiting++;
+    wantedForBatches += extra;
     awaitingAnswer += awaitsAnswer ? 1 : 0;
     try {
       refill.scheduleIfWanted(now);
@@ -159,6 +141,7 @@ final class Feed {
     } finally {
       waking = false;
       waiting--;
+      wantedForBatches -= extra;
       awaitingAnswer -= awaitsAnswer ? 1 : 0;
     }
   }
@@ -178,10 +161,10 @@ final class Feed {
           if (refill.hasAnswered(claim) || now - deadline >= 0) {
             break;
           }
-          awaitMore(max - taken.size() - 1, deadline - now, now);
+          await(deadline - now, true, max - taken.size() - 1, now);
         } else if (head.history().deliveries() > 0
             || buffer.isKeptFrom(receiver, now)
-            || buffer.runAhead(receiver) > max - taken.size()) {
+            || buffer.companionsAhead(receiver) > max - taken.size()) {
           break;
         } else {
           Optional.ofNullable(next(receiver, now)).ifPresent(taken::add);
@@ -194,15 +177,6 @@ final class Feed {
       lock.unlock();
     }
     return taken;
-  }
-
-  private void awaitMore(int beyondOne, long nanos, long now) throws InterruptedException {
-    wantedForBatches += beyondOne;
-    try {
-      await(nanos, true, now);
-    } finally {
-      wantedForBatches -= beyondOne;
-    }
   }
 
   private @Nullable Delivery next(Receiver receiver, long now) {
@@ -223,8 +197,7 @@ final class Feed {
         pace.took(now);
       }
       receiver.hasTaken = true;
-
-      consumers.holdings().handedOut(delivery, clock);
+      consumers.holdings().handedOut(delivery);
       refill.scheduleIfWanted(now);
       return delivery;
     }
@@ -239,41 +212,16 @@ final class Feed {
     }
   }
 
+  /** Reads the clock anew, since the lease may have run out during a wait for the lock. */
   private boolean isDispatching() {
     return isWanted() && consumers.lease().isValid();
   }
 
-  /**
-   * For planning claims. Handing out reads the clock anew, since {@code now} may precede a wait.
-   */
-  private boolean wasDispatching(long now) {
-    return isWanted() && consumers.lease().isValidAt(now);
-  }
-
-  private boolean isWanted() {
+  boolean isWanted() {
     return started > 0 && !queue.isPaused(QueueFlow.RECEIVE) && !consumers.isClosed();
   }
 
-  /** How many more messages the consumers can use. The caller holds the lock. */
-  int room(long now) {
-    return wasDispatching(now)
-            && buffer.bytes() < Tuning.PREFETCH_MAX_BYTES
-            && !consumers.background().isBackedUp()
-        ? waiting + wantedForBatches + prefetch(now) - buffer.size() - reserved
-        : 0;
-  }
-
-  /** Whether the buffer is low enough to be worth a claim. The caller holds the lock. */
-  boolean isLow(long now) {
-    return buffer.size() <= prefetch(now) / 2 + waiting
-        && buffer.bytes() <= Tuning.PREFETCH_MAX_BYTES / 2
-        && room(now) > 0;
-  }
-
-  /**
-   * Notes whether a consumer writes an acknowledgement alone, which costs more if it has
-   * companions.
-   */
+  /** Consumers that acknowledge one by one make it costly to store their messages together. */
   void acknowledging(boolean alone) {
     if (alone && settlesTogether()) {
       loneAcknowledgements.incrementAndGet();
@@ -286,24 +234,7 @@ final class Feed {
     return loneAcknowledgements.get() < Tuning.LONE_RUN;
   }
 
-  long freeBytes() {
-    return Tuning.PREFETCH_MAX_BYTES - buffer.bytes();
-  }
-
-  int recentTakes(long now) {
-    return pace.recent(now);
-  }
-
-  private int prefetch(long now) {
-    return pace.prefetch(queue.policy().prefetch(), now);
-  }
-
-  /** Keeps room for messages that are about to be handed over. The caller holds the lock. */
-  void reserve(int count) {
-    reserved += count;
-  }
-
-  /** Adds claimed messages. The caller holds the lock. */
+  /** Adds claimed messages, under the lock. {@code answered} ends the waits for that claim. */
   void fill(List<Delivery> claimed, boolean answered) {
     buffer.addAll(claimed);
     if (answered && awaitingAnswer > 0) {
@@ -327,21 +258,6 @@ final class Feed {
     }
   }
 
-  /** How many buffered messages are worth keeping. The caller holds the lock. */
-  int worthKeeping(long now) {
-    Delivery head = buffer.peek();
-    if (head == null || !wasDispatching(now)) {
-      return 0;
-    }
-    return now - head.claimedNanos > Tuning.PREFETCH_STALE_NANOS
-        ? waiting + prefetch(now)
-        : Integer.MAX_VALUE;
-  }
-
-  Buffer buffer() {
-    return buffer;
-  }
-
   /** Notices what changes without an event. Returns false once the feed is of no more use. */
   boolean tick(long now) {
     lock.lock();
@@ -353,7 +269,10 @@ final class Feed {
       }
       wakeOne();
       long keep = queue.isDeleted() ? 0 : Tuning.FEED_KEPT_NANOS;
-      return receivers > 0 || buffer.size() > 0 || refill.isBusy() || now - unusedSince < keep;
+      return receivers.get() > 0
+          || buffer.size() > 0
+          || refill.isBusy()
+          || now - unusedSince < keep;
     } finally {
       lock.unlock();
     }

@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.delivery;
 
-import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.store.Claim;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,17 +45,16 @@ public final class Holdings {
     return deliveries;
   }
 
-  /** The claim lasts, under a new delivery, which this returns. */
-  Delivery replace(Delivery old, Delivery next) {
+  /** Goes on holding a message, as a new delivery that this returns. */
+  Delivery replace(Delivery old, Claim claim, long now) {
     deadlines.remove(old);
-    held.put(next.id(), next);
-    return next;
+    return add(old.feed, List.of(claim), now).get(0);
   }
 
-  void handedOut(Delivery delivery, Clock clock) {
+  void handedOut(Delivery delivery) {
     Duration timeout = delivery.queue().policy().processingTimeout();
     if (timeout != null) {
-      deadlines.put(delivery, clock.nanos() + timeout.toNanos());
+      deadlines.put(delivery, delivery.feed.consumers.clock().nanos() + timeout.toNanos());
     }
   }
 
@@ -80,7 +78,7 @@ public final class Holdings {
     }
     if (delivery.holdsUpOthers()) {
       long group = delivery.claim.message().groupKey();
-      delivery.feed.refill().unblocked(group == 0 ? List.of() : List.of(group));
+      delivery.feed.refill.unblocked(group == 0 ? List.of() : List.of(group));
     }
   }
 }

@@ -3,10 +3,11 @@ package io.reliablemessaging.internal.delivery;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.StoreException;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -21,41 +22,42 @@ final class PeerWakeUps {
 
   private final Consumers consumers;
   private final NodeStore nodes;
-  private final @Nullable String system;
-  private final Set<Long> queues = ConcurrentHashMap.newKeySet();
-  private final AtomicBoolean scheduled = new AtomicBoolean();
-  private volatile long lastNanos;
 
-  /** Wakes the nodes of another system in the database or, with null, this node's peers. */
-  PeerWakeUps(Consumers consumers, NodeStore nodes, @Nullable String system) {
+  // Guarded by this.
+  private Map<@Nullable String, Set<Long>> queuesBySystem = new HashMap<>();
+  private long sentNanos;
+
+  PeerWakeUps(Consumers consumers, NodeStore nodes) {
     this.consumers = consumers;
     this.nodes = nodes;
-    this.system = system;
-    this.lastNanos = consumers.clock().nanos();
+    this.sentNanos = consumers.clock().nanos();
   }
 
-  void wake(long queueId) {
+  /** Wakes the nodes of another system in the database or, with null, this node's peers. */
+  void wake(@Nullable String system, long queueId) {
     if ((system != null || consumers.lease().hasPeers()) && nodes.isListening()) {
-      queues.add(queueId);
-      if (scheduled.compareAndSet(false, true)) {
-        consumers
-            .claiming()
-            .after(
-                lastNanos + Tuning.WAKE_UP_SPACING_NANOS - consumers.clock().nanos(), this::send);
+      synchronized (this) {
+        if (queuesBySystem.isEmpty()) {
+          long since = consumers.clock().nanos() - sentNanos;
+          consumers.claiming.after(
+              Tuning.WAKE_UP_SPACING_NANOS - since, () -> take().forEach(this::send));
+        }
+        queuesBySystem.computeIfAbsent(system, key -> new HashSet<>()).add(queueId);
       }
     }
   }
 
-  private void send() {
-    lastNanos = consumers.clock().nanos();
-    scheduled.set(false);
-    List<Long> ids = List.copyOf(queues);
-    ids.forEach(queues::remove);
+  private synchronized Map<@Nullable String, Set<Long>> take() {
+    var taken = queuesBySystem;
+    queuesBySystem = new HashMap<>();
+    sentNanos = consumers.clock().nanos();
+    return taken;
+  }
+
+  private void send(@Nullable String system, Set<Long> queues) {
+    List<Long> ids = queues.stream().limit(MAX_QUEUES).toList();
     try {
-      nodes.wakeUp(
-          system,
-          new NodeStore.WakeUp(
-              consumers.lease().owner(), ids.subList(0, Math.min(ids.size(), MAX_QUEUES))));
+      nodes.wakeUp(system, new NodeStore.WakeUp(consumers.lease().owner(), ids));
     } catch (StoreException e) {
       log.debug("Other nodes will find the messages by polling", e);
     }

@@ -5,24 +5,26 @@ import jakarta.jms.JMSException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One consumer's place at a feed. Making one costs no I/O, and it holds no message itself. */
+/** One consumer of a feed. Making one costs no I/O, and it holds no message itself. */
 public class Receiver implements AutoCloseable {
 
   final Feed feed;
 
-  // Guarded by the feed's lock.
-  boolean started;
-  boolean closed;
+  // Changed under the feed's lock.
+  volatile boolean started;
+  volatile boolean closed;
   boolean hasAsked;
   boolean hasTaken;
   int batchSize = 1;
 
   Receiver(Feed feed) {
     this.feed = feed;
+    feed.receivers.incrementAndGet();
+    feed.queue.counters().consumers().incrementAndGet();
   }
 
   public QueueEntry queue() {
-    return feed.queue();
+    return feed.queue;
   }
 
   /**

@@ -3,7 +3,7 @@ package io.reliablemessaging.internal.delivery;
 import io.reliablemessaging.internal.background.Alarm;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
-import io.reliablemessaging.internal.sending.Arrivals;
+import io.reliablemessaging.internal.sending.Arrivals.Offer;
 import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
@@ -51,6 +51,9 @@ final class Refill {
   private boolean maybeReady = true;
   private long dueAt;
 
+  /** Room in the buffer that is kept for hand-overs. */
+  private int reserved;
+
   private boolean scheduled;
   private long notBefore;
 
@@ -67,11 +70,11 @@ final class Refill {
 
   Refill(Feed feed, ReentrantLock lock, Claimer claimer) {
     this.feed = feed;
-    this.consumers = feed.consumers();
+    this.consumers = feed.consumers;
     this.clock = consumers.clock();
     this.lock = lock;
     this.claimer = claimer;
-    this.alarm = new Alarm(log, "Claiming from queue " + feed.queue());
+    this.alarm = new Alarm(log, "Claiming from queue " + feed.queue);
     this.notBefore = clock.nanos();
   }
 
@@ -121,17 +124,17 @@ final class Refill {
     return lastAnswer >= claim;
   }
 
-  /** "Nothing there" would be a lie, and a take with no time-out must not outwait a dead store. */
+  /** A take fails if the claim that it demanded did. An endless one fails if claims do for long. */
   void throwIfFailing(long demandedClaim, boolean endless) throws JMSException {
     RuntimeException cause = failure;
     if (cause != null
         && ((demandedClaim != 0 && hasAnswered(demandedClaim))
-            || (endless && clock.nanos() - failingSince > consumers.timeoutNanos()))) {
+            || (endless && clock.nanos() - failingSince > consumers.timeoutNanos))) {
       throw Sender.failure(cause);
     }
   }
 
-  /** A store that does not answer shows by itself, and must not seem ill once it is back. */
+  /** Whether claims fail though the store answers. An outage has a health check of its own. */
   boolean keepsFailing() {
     RuntimeException cause = failure;
     return cause != null
@@ -140,7 +143,7 @@ final class Refill {
         && clock.nanos() - failedLast < Tuning.FAULT_MEMORY_NANOS;
   }
 
-  /** Takes a buffered message that must not be handed out. */
+  /** Gives back, soon, a message that has expired or was claimed under an earlier lease. */
   void reject(Delivery delivery) {
     rejected.add(delivery);
     scheduleIfWanted(clock.nanos());
@@ -152,17 +155,53 @@ final class Refill {
 
   void scheduleIfWanted(long now) {
     if (!scheduled
-        && (((maybeReady || isDue()) && feed.isLow(now))
+        && (((maybeReady || isDue()) && isLow(now))
             || !finishedGroups.isEmpty()
             || !rejected.isEmpty()
-            || feed.buffer().size() > feed.worthKeeping(now))) {
+            || feed.buffer.size() > worthKeeping(now))) {
       scheduled = true;
-      consumers.claiming().after(notBefore - now, this::run);
+      consumers.claiming.after(notBefore - now, this::run);
     }
   }
 
   private boolean isDue() {
     return dueAt != Times.NEVER && dueAt <= consumers.store().now();
+  }
+
+  /** How many more messages the consumers can use. */
+  private int room(long now) {
+    return mayHold(now) && freeBytes() > 0 && !consumers.background.isBackedUp()
+        ? feed.waiting + feed.wantedForBatches + prefetch(now) - feed.buffer.size() - reserved
+        : 0;
+  }
+
+  /** Whether the buffer is low enough to be worth a claim. */
+  private boolean isLow(long now) {
+    return feed.buffer.size() <= prefetch(now) / 2 + feed.waiting
+        && feed.buffer.bytes() <= freeBytes()
+        && room(now) > 0;
+  }
+
+  /** How many of the buffered messages should not be given back. */
+  private int worthKeeping(long now) {
+    Delivery head = feed.buffer.peek();
+    if (head == null || !mayHold(now)) {
+      return 0;
+    }
+    boolean stale = now - head.claimedNanos > Tuning.PREFETCH_STALE_NANOS;
+    return stale ? feed.waiting + prefetch(now) : Integer.MAX_VALUE;
+  }
+
+  private boolean mayHold(long now) {
+    return feed.isWanted() && consumers.lease().isValidAt(now);
+  }
+
+  private int prefetch(long now) {
+    return feed.pace.prefetch(feed.queue.policy().prefetch(), now);
+  }
+
+  private long freeBytes() {
+    return Tuning.PREFETCH_MAX_BYTES - feed.buffer.bytes();
   }
 
   private void run() {
@@ -193,7 +232,7 @@ final class Refill {
 
   /** Returns all prefetched messages, waiting a little for a store that is slow to take them. */
   void giveBackAll() {
-    var done = CompletableFuture.runAsync(this::giveBackAllNow, consumers.claiming());
+    var done = CompletableFuture.runAsync(this::giveBackAllNow, consumers.claiming);
     try {
       done.get(consumers.isClosed() ? 0 : Tuning.TIMEOUT_GRACE.toNanos(), TimeUnit.NANOSECONDS);
     } catch (ExecutionException | TimeoutException e) {
@@ -211,13 +250,12 @@ final class Refill {
     List<Delivery> surplus;
     lock.lock();
     try {
-      surplus = feed.buffer().trim(all ? 0 : feed.worthKeeping(clock.nanos()));
+      surplus = feed.buffer.trim(all ? 0 : worthKeeping(clock.nanos()));
       surplus.addAll(rejected);
       rejected.clear();
     } finally {
       lock.unlock();
     }
-    surplus.removeIf(delivery -> !delivery.beginSettling());
     Settler.giveBack(feed, surplus);
   }
 
@@ -227,8 +265,7 @@ final class Refill {
     long start = clock.nanos();
     lock.lock();
     try {
-      int limit =
-          maybeReady || isDue() ? Math.max(0, Math.min(feed.room(start), Tuning.CLAIM_MAX)) : 0;
+      int limit = maybeReady || isDue() ? Math.max(0, Math.min(room(start), Tuning.CLAIM_MAX)) : 0;
       if (limit == 0 && finishedGroups.isEmpty()) {
         return;
       }
@@ -236,13 +273,13 @@ final class Refill {
           new Claimer.Request(
               consumers.lease().owner(),
               limit,
-              feed.freeBytes(),
+              freeBytes(),
               limit > 0 && isDue(),
               finishedGroups,
               feed.settlesTogether(),
               consumers.holdings().suspectPermit);
       finishedGroups = new HashSet<>();
-      // Hints that arrive from here on outlive this claim.
+      // A hint that arrives from here on causes another claim.
       maybeReady &= limit == 0;
       dueAt = request.due() ? Times.NEVER : dueAt;
       number = limit == 0 ? 0 : ++claimsBegun;
@@ -253,7 +290,7 @@ final class Refill {
       Claimer.Result result = claimer.claim(request);
       List<Delivery> deliveries = consumers.holdings().add(feed, result.claims(), clock.nanos());
       if (result.madeReady()) {
-        consumers.stored(feed.queue(), 0);
+        consumers.stored(feed.queue, 0);
       }
       alarm.clear();
       locked(() -> succeeded(result, deliveries, number, start));
@@ -290,7 +327,7 @@ final class Refill {
   /** Spacing batches independent messages. It would only slow those that go one after another. */
   private boolean gainsBySpacing(List<Delivery> deliveries, long now) {
     return consumers.store().isDurable()
-        && feed.recentTakes(now) >= Tuning.STEADY_TAKES
+        && feed.pace.recent(now) >= Tuning.STEADY_TAKES
         && !deliveries.isEmpty()
         && deliveries.stream().noneMatch(Delivery::holdsUpOthers);
   }
@@ -310,29 +347,29 @@ final class Refill {
   }
 
   /** Keeps room for messages that are about to be stored, if nothing older seems to be waiting. */
-  Arrivals.@Nullable Offer offer(int count, long bytes) {
-    if (!caughtUp || feed.queue().limitsClaims() || !shareOrder()) {
-      return null;
+  Offer offer(int count, long bytes) {
+    if (!caughtUp || feed.queue.limitsClaims() || !shareOrder()) {
+      return Offer.NONE;
     }
-    Room offer = null;
+    Offer offer = Offer.NONE;
     lock.lock();
     try {
-      long fitting = Math.max(1, feed.freeBytes() * count / Math.max(1, bytes));
-      int room = (int) Math.min(Math.min(count, fitting), feed.room(clock.nanos()));
+      long fitting = Math.max(1, freeBytes() * count / Math.max(1, bytes));
+      int room = (int) Math.min(Math.min(count, fitting), room(clock.nanos()));
       if (room > 0) {
-        offer = new Room(room);
-        feed.reserve(room);
+        offer = new Offer(room, claimer, claims -> handOver(room, claims));
+        reserved += room;
       }
       return offer;
     } finally {
       lock.unlock();
-      if (offer == null) {
+      if (offer.room() == 0) {
         order.readLock().unlock();
       }
     }
   }
 
-  /** Waits out a claim, since one that has caught up is short. Giving up only costs a claim. */
+  /** Waits for a running claim, which is short on an empty queue. Giving up only costs a claim. */
   private boolean shareOrder() {
     try {
       return order.readLock().tryLock(Tuning.HAND_OVER_WAIT_NANOS, TimeUnit.NANOSECONDS);
@@ -342,46 +379,20 @@ final class Refill {
     }
   }
 
-  private final class Room implements Arrivals.Offer {
-
-    private final int room;
-
-    /** None if they could not be taken in; recovery then returns them. */
-    private List<Delivery> deliveries = List.of();
-
-    Room(int room) {
-      this.room = room;
-    }
-
-    @Override
-    public int room() {
-      return room;
-    }
-
-    @Override
-    public Claimer claimer() {
-      return claimer;
-    }
-
-    @Override
-    public void finish(List<Claim> claims) {
-      try {
-        deliveries = consumers.holdings().add(feed, claims, clock.nanos());
-      } finally {
-        try {
-          locked(this::fill);
-        } finally {
-          order.readLock().unlock();
-        }
-      }
-    }
-
-    private void fill() {
-      feed.reserve(-room);
-      feed.fill(deliveries, false);
-      // Messages that were not handed over show that a claim is due, and soon.
-      notBefore = deliveries.size() < room && failure == null ? clock.nanos() : notBefore;
+  /** Ends an offer. If this fails, recovery returns the messages. */
+  private void handOver(int room, List<Claim> claims) {
+    lock.lock();
+    try {
+      long now = clock.nanos();
+      reserved -= room;
+      feed.fill(consumers.holdings().add(feed, claims, now), false);
+      // What was not handed over waits in the store, so the next claim is not spaced out.
+      notBefore = claims.size() < room && failure == null ? now : notBefore;
       maybeReady |= claimer.wantsClaim();
+      scheduleIfWanted(now);
+    } finally {
+      lock.unlock();
+      order.readLock().unlock();
     }
   }
 }

@@ -35,7 +35,7 @@ public final class Settler {
     }
   }
 
-  /** The claims behind an acknowledgement that somebody waits for. */
+  /** The claims to settle for an acknowledgement that its consumer waits for. */
   public static List<Claim> claims(List<Delivery> deliveries) {
     if (!deliveries.isEmpty()) {
       deliveries.get(0).feed.acknowledging(deliveries.size() == 1);
@@ -52,21 +52,23 @@ public final class Settler {
   /** Must precede the snapshot of a transaction that may acknowledge the messages. */
   public static void prepare(List<Delivery> deliveries) {
     try {
-      byFeed(deliveries).forEach((feed, own) -> feed.consumers().store().prepare(claims(own)));
+      byFeed(deliveries).forEach((feed, own) -> feed.consumers.store().prepare(claims(own)));
     } catch (RuntimeException e) {
       log.debug("Messages are left for their acknowledgement to prepare", e);
     }
   }
 
-  /** Whether this node may still acknowledge the messages. A deleted queue takes its own along. */
+  /**
+   * Whether this node may still acknowledge the messages. Those of a deleted queue count as held.
+   */
   public static boolean areStillHeld(List<Delivery> deliveries) {
     return deliveries.stream()
         .allMatch(
             one -> {
-              Lease lease = one.feed.consumers().lease();
+              Lease lease = one.feed.consumers.lease();
               return lease.isValid()
                   && one.claim.owner() == lease.owner()
-                  && (one.queue().isDeleted() || one.feed.consumers().store().holds(one.claim));
+                  && (one.queue().isDeleted() || one.feed.consumers.store().holds(one.claim));
             });
   }
 
@@ -94,7 +96,7 @@ public final class Settler {
   public static void acknowledgeInBackground(List<Delivery> deliveries) {
     for (Delivery delivery : deliveries) {
       delivery.feed.acknowledging(false);
-      delivery.feed.consumers().background().add(delivery);
+      delivery.feed.consumers.background.add(delivery);
     }
   }
 
@@ -106,12 +108,12 @@ public final class Settler {
 
   /** With {@code mayKeep}, an immediate redelivery stays with this node. */
   static void fail(Feed feed, List<Delivery> deliveries, Failure failure, boolean mayKeep) {
-    Consumers consumers = feed.consumers();
+    Consumers consumers = feed.consumers;
     List<Settlement> settlements = new ArrayList<>();
     for (Delivery delivery :
         failure.kind() == Failure.Kind.UNSEEN ? List.<Delivery>of() : deliveries) {
       Outcome outcome =
-          RetryRule.outcome(feed.queue(), delivery.history(), failure, consumers.store().now());
+          RetryRule.outcome(feed.queue, delivery.history(), failure, consumers.store().now());
       settlements.add(new Settlement(List.of(delivery.claim), outcome, false));
     }
     Map<Long, Claim> kept = new HashMap<>();
@@ -119,9 +121,9 @@ public final class Settler {
         .forEach(claim -> kept.put(claim.message().id(), claim));
     for (Settlement settlement : settlements) {
       Outcome.Kind kind = settlement.outcome().kind();
-      feed.queue().counters().redelivered().add(kind == Outcome.Kind.DEAD_LETTER ? 0 : 1);
+      feed.queue.counters().redelivered().add(kind == Outcome.Kind.DEAD_LETTER ? 0 : 1);
       if (kind == Outcome.Kind.RETRY) {
-        feed.refill().wake(settlement.outcome().dueAt());
+        feed.refill.wake(settlement.outcome().dueAt());
       }
     }
     List<Delivery> again = new ArrayList<>();
@@ -130,10 +132,7 @@ public final class Settler {
       if (claim == null) {
         consumers.holdings().finish(delivery);
       } else {
-        again.add(
-            consumers
-                .holdings()
-                .replace(delivery, new Delivery(feed, claim, consumers.clock().nanos())));
+        again.add(consumers.holdings().replace(delivery, claim, consumers.clock().nanos()));
       }
     }
     if (!mayKeep || !feed.redeliver(again)) {
@@ -141,16 +140,17 @@ public final class Settler {
     }
   }
 
-  /** Frees unseen messages for any node. */
+  /** Frees unseen messages for any node, but for those that are being settled already. */
   static void giveBack(Feed feed, List<Delivery> deliveries) {
+    deliveries.removeIf(delivery -> !delivery.beginSettling());
     if (!deliveries.isEmpty()) {
-      Consumers consumers = feed.consumers();
+      Consumers consumers = feed.consumers;
       List<Claim> own = claimsOf(deliveries);
-      // What an earlier incarnation of this node claimed is recovery's to return.
+      // Recovery returns what this node claimed under an earlier lease.
       own.removeIf(claim -> claim.owner() != consumers.lease().owner());
       settle(consumers, List.of(new Settlement(own, Outcome.GIVE_BACK, false)));
       deliveries.forEach(consumers.holdings()::finish);
-      consumers.stored(feed.queue(), 0);
+      consumers.stored(feed.queue, 0);
     }
   }
 
@@ -160,10 +160,10 @@ public final class Settler {
   private static List<Claim> settle(Consumers consumers, List<Settlement> settlements) {
     try {
       List<Claim> kept = consumers.store().settle(settlements);
-      consumers.returning().clear();
+      consumers.returning.clear();
       return kept;
     } catch (RuntimeException | Error e) {
-      consumers.returning().raise(e);
+      consumers.returning.raise(e);
       return List.of();
     }
   }

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.delivery;
 
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.selector.Selector;
 import jakarta.jms.JMSException;
 import java.util.List;
@@ -11,25 +12,18 @@ import org.jspecify.annotations.Nullable;
  * it was made so, or from a node where it is persistent. Those go first and stay stored until they
  * are acknowledged. The receiver asks for them only once the node has seen some.
  */
-public final class TwoStoreReceiver extends Receiver {
+final class TwoStoreReceiver extends Receiver {
 
-  /** A longer wait on memory is cut up, to notice stored messages. */
-  private static final long SLICE_MILLIS = 250;
-
-  private final Receiver memory;
   private final Consumers durable;
   private final @Nullable Selector selector;
 
   private volatile @Nullable Receiver stored;
+
+  /** The {@code QueueEntry.storedSighting()} at which it last asked the durable store. */
   private volatile long lastSighting;
-  private volatile boolean ended;
 
-  // Guarded by this.
-  private boolean running;
-
-  public TwoStoreReceiver(Receiver memory, Consumers durable, @Nullable Selector selector) {
-    super(memory.feed);
-    this.memory = memory;
+  TwoStoreReceiver(Feed memory, Consumers durable, @Nullable Selector selector) {
+    super(memory);
     this.durable = durable;
     this.selector = selector;
   }
@@ -41,9 +35,12 @@ public final class TwoStoreReceiver extends Receiver {
     while (true) {
       Delivery delivery = takeStored();
       if (delivery == null) {
-        delivery = memory.take(Math.min(left, SLICE_MILLIS));
+        delivery = super.take(Math.min(left, Tuning.MEMORY_WAIT_MILLIS));
       }
-      if (delivery != null || left <= SLICE_MILLIS || ended || feed.consumers().isClosed()) {
+      if (delivery != null
+          || left <= Tuning.MEMORY_WAIT_MILLIS
+          || closed
+          || feed.consumers.isClosed()) {
         return delivery;
       }
       if (timeoutMillis > 0) {
@@ -75,10 +72,10 @@ public final class TwoStoreReceiver extends Receiver {
   }
 
   private synchronized void openStored(long sighting) {
-    if (running) {
+    if (started) {
       lastSighting = sighting;
       if (stored == null) {
-        Receiver opened = durable.receiver(queue().stored(), selector);
+        Receiver opened = durable.receiver(queue().stored(), selector, durable);
         opened.start();
         stored = opened;
       }
@@ -97,28 +94,19 @@ public final class TwoStoreReceiver extends Receiver {
   @Override
   public List<Delivery> takeFresh(int max) {
     Receiver from = stored;
-    return (from == null ? memory : from).takeFresh(max);
-  }
-
-  @Override
-  public synchronized void start() {
-    running = !ended;
-    memory.start();
+    return from == null ? super.takeFresh(max) : from.takeFresh(max);
   }
 
   @Override
   public synchronized void stop() {
-    running = false;
+    super.stop();
     lastSighting = 0;
     closeStored();
-    memory.stop();
   }
 
   @Override
   public synchronized void close() {
-    ended = true;
-    running = false;
+    super.close();
     closeStored();
-    memory.close();
   }
 }

@@ -14,7 +14,6 @@ import io.reliablemessaging.internal.catalog.Lease;
 import io.reliablemessaging.internal.catalog.LocalListeners;
 import io.reliablemessaging.internal.delivery.Receiver;
 import io.reliablemessaging.internal.delivery.StoredMessages;
-import io.reliablemessaging.internal.delivery.TwoStoreReceiver;
 import io.reliablemessaging.internal.maintenance.Heartbeat;
 import io.reliablemessaging.internal.maintenance.QueueTidying;
 import io.reliablemessaging.internal.maintenance.Restoration;
@@ -184,9 +183,10 @@ public final class Engine implements AutoCloseable {
 
   private void startDuties(Workers duties) {
     duties.repeat("Tidying queues", beat(), new QueueTidying(store, catalog)::run);
-    duties.repeat("Forgetting streams", Duration.ofHours(1), store.transfers()::forgetConfirmed);
+    duties.repeat(
+        "Forgetting streams", Tuning.STREAMS_INTERVAL, store.transfers()::forgetConfirmed);
     if (store.messages().isExclusive()) {
-      duties.repeat("Checking the store", Duration.ofSeconds(1), store::check);
+      duties.repeat("Checking the store", Tuning.FILE_CHECK_INTERVAL, store::check);
       // No heartbeat reads the time here, and the monotonic clock stands still while a host sleeps.
       duties.repeat("Reading the time", Tuning.TIDY_INTERVAL, store.nodes()::readTime);
     } else {
@@ -261,10 +261,7 @@ public final class Engine implements AutoCloseable {
   }
 
   public Receiver receiver(QueueEntry queue, @Nullable Selector selector) {
-    Receiver receiver = lane(queue).consumers().receiver(queue, selector);
-    return queue.policy().persistent()
-        ? receiver
-        : new TwoStoreReceiver(receiver, durable.consumers(), selector);
+    return lane(queue).consumers().receiver(queue, selector, durable.consumers());
   }
 
   /** The iterator throws {@link StoreException} when the store fails. */

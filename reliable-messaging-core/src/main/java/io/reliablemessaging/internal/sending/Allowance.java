@@ -2,17 +2,23 @@ package io.reliablemessaging.internal.sending;
 
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.sending.FlowControl.Reservation;
 import io.reliablemessaging.internal.store.MessageStore.Usage;
 import io.reliablemessaging.internal.store.StoreException;
+import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What this node may still add to one queue, or to the store, before it must count again. A count
- * is good for a tenth of the limit at most, which bounds what other nodes can add unnoticed.
+ * is good for only a part of the limit, which bounds what other nodes can add unnoticed.
  */
-final class Allowance {
+final class Allowance implements Reservation {
+
+  /** The limit that is none. */
+  static final long NONE = Long.MAX_VALUE;
 
   private final Supplier<Usage> count;
   private final Clock clock;
@@ -40,18 +46,32 @@ final class Allowance {
     this.count = count;
   }
 
-  /** Reserves room for one message. A limit of {@code Long.MAX_VALUE} is none. */
-  boolean tryReserve(int size, long limitMessages, long limitBytes) {
-    if (take(size, limitMessages, limitBytes)) {
-      return true;
+  /** Reserves room for one message within a queue's limits. Null if there is none. */
+  @Nullable Reservation tryReserve(int size, QueuePolicy policy) {
+    return tryReserve(
+        size,
+        Objects.requireNonNullElse(policy.maxMessages(), NONE),
+        Objects.requireNonNullElse(policy.maxBytes(), NONE));
+  }
+
+  @Nullable Reservation tryReserve(int size, long limitMessages, long limitBytes) {
+    if (limitMessages == NONE && limitBytes == NONE) {
+      return Reservation.UNLIMITED;
     }
+    return take(size, limitMessages, limitBytes) || countAndTake(size, limitMessages, limitBytes)
+        ? this
+        : null;
+  }
+
+  /** One thread counts at a time, and the others use its result. */
+  private boolean countAndTake(int size, long limitMessages, long limitBytes) {
     long arrived = clock.nanos();
     counting.lock();
     try {
       if (take(size, limitMessages, limitBytes)) {
         return true;
       }
-      // Those who queued behind a failed count must not each wait for a dead store in turn.
+      // Threads that waited for a failed count share its failure, or each would time out anew.
       if (failure != null && failedNanos - arrived > 0) {
         throw failure;
       }
@@ -62,7 +82,10 @@ final class Allowance {
       boolean reserved = recountAndTake(size, limitMessages, limitBytes);
       long cost = clock.nanos() - start;
       boolean rest = !reserved && counted > Tuning.FULL_FEW_MESSAGES;
-      countAgainNanos = rest ? start + Math.min(10 * cost, Tuning.FULL_RECOUNT_NANOS) : start;
+      countAgainNanos =
+          rest
+              ? start + Math.min(Tuning.FULL_RECOUNT_REST * cost, Tuning.FULL_RECOUNT_NANOS)
+              : start;
       return reserved;
     } finally {
       counting.unlock();
@@ -90,8 +113,8 @@ final class Allowance {
       long freeBytes = limitBytes - usage.bytes() - (admittedBytes - storedBytes);
       maxMessages = limitMessages;
       maxBytes = limitBytes;
-      messagesLeft = Math.min(freeMessages, Math.max(1, limitMessages / 10));
-      bytesLeft = Math.min(freeBytes, Math.max(size, limitBytes / 10));
+      messagesLeft = Math.min(freeMessages, Math.max(1, limitMessages / Tuning.COUNTS_PER_LIMIT));
+      bytesLeft = Math.min(freeBytes, Math.max(size, limitBytes / Tuning.COUNTS_PER_LIMIT));
       counted = usage.messages();
       return take(size, limitMessages, limitBytes);
     }
@@ -112,7 +135,8 @@ final class Allowance {
   }
 
   /** The message is in the store, where a count finds it, or never will be. */
-  synchronized void release(int size) {
+  @Override
+  public synchronized void release(int size) {
     releasedMessages++;
     releasedBytes += size;
   }

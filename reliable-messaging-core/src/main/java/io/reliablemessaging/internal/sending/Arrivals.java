@@ -4,6 +4,7 @@ import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.QueueEntry;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The consuming side of a node, as the sending side sees it. */
@@ -13,7 +14,7 @@ public interface Arrivals {
    * Asks whether local consumers have room for messages that are about to be stored. The thread
    * that gets an offer must finish it.
    */
-  @Nullable Offer offer(QueueEntry queue, int count, long bytes);
+  Offer offer(QueueEntry queue, int count, long bytes);
 
   /** Whether local consumers, if there are any, would settle neighbouring messages in one go. */
   boolean settlesTogether(QueueEntry queue);
@@ -25,14 +26,13 @@ public interface Arrivals {
    */
   void stored(QueueEntry queue, long dueAt);
 
-  /** Room in a prefetch buffer, kept for one commit. */
-  interface Offer {
+  /**
+   * Room in a prefetch buffer, kept for one commit.
+   *
+   * @param finish takes the messages that were stored already claimed; none if the commit failed
+   */
+  record Offer(int room, @Nullable Claimer claimer, Consumer<List<Claim>> finish) {
 
-    int room();
-
-    Claimer claimer();
-
-    /** Hands over the messages that were stored already claimed; none if the commit failed. */
-    void finish(List<Claim> claims);
+    public static final Offer NONE = new Offer(0, null, claims -> {});
   }
 }

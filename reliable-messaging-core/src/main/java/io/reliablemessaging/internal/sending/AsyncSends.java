@@ -11,11 +11,10 @@ import jakarta.jms.ResourceAllocationException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -28,114 +27,109 @@ final class AsyncSends {
 
   private static final Log log = LogFactory.getLog(AsyncSends.class);
 
-  /** What a pending send costs in memory beside its data, so that tiny ones are bounded too. */
-  private static final int OVERHEAD = 200;
-
-  private record Pending(List<Send> sends, long bytes, CompletableFuture<Void> stored) {}
+  private record Pending(List<Send> sends, int bytes, CompletableFuture<Void> stored) {}
 
   private final Consumer<List<Send>> store;
-  private final long window;
+  private final int window;
   private final long timeoutNanos;
   private final long retryNanos;
   private final Workers thread;
   private final Clock clock;
 
-  private final ReentrantLock lock = new ReentrantLock();
-  private final Condition progress = lock.newCondition();
+  /** One permit for each free byte of the window. */
+  private final Semaphore room;
+
+  // Guarded by this.
   private List<Pending> queue = new ArrayList<>();
-  private boolean running;
   private boolean closed;
-  private long unstoredBytes;
-  private volatile long accepted;
-  private volatile long finished;
+
+  /** Opens once the latest batch, and so every earlier one, is stored or has failed. */
+  private volatile CountDownLatch written = new CountDownLatch(0);
 
   AsyncSends(Consumer<List<Send>> store, ReliableMessagingSettings settings, Scheduler scheduler) {
     this.thread = scheduler.workers("async", 1);
     this.clock = scheduler.clock();
     this.store = store;
-    this.window = settings.getProducer().getWindowSize().toBytes();
+    this.window =
+        (int)
+            Math.max(
+                1, Math.min(settings.getProducer().getWindowSize().toBytes(), Integer.MAX_VALUE));
+    this.room = new Semaphore(window);
     this.retryNanos = settings.getStore().getStatementTimeout().toNanos();
-    this.timeoutNanos = settings.getStore().getStatementTimeout().plusSeconds(10).toNanos();
+    this.timeoutNanos =
+        settings.getStore().getStatementTimeout().plus(Tuning.ASYNC_GRACE).toNanos();
   }
 
   CompletableFuture<Void> submit(List<Send> sends) throws JMSException {
     long bytes = 0;
     for (Send send : sends) {
-      bytes += send.size() + OVERHEAD;
+      bytes += send.size() + Tuning.ASYNC_OVERHEAD_BYTES;
     }
-    var pending = new Pending(sends, bytes, new CompletableFuture<>());
-    lock.lock();
-    try {
-      if (!await(() -> unstoredBytes == 0 || unstoredBytes + pending.bytes <= window) || closed) {
-        sends.forEach(Send::release);
-        throw new ResourceAllocationException(
-            closed
-                ? "The provider is closed."
-                : "rm.producer.window-size stayed full, because the store is not taking sends.");
-      }
-      unstoredBytes += bytes;
-      accepted = accepted + 1;
-      queue.add(pending);
-      if (!running) {
-        running = true;
-        thread.execute(this::drain);
-      }
-    } finally {
-      lock.unlock();
+    // A send that is larger than the window takes all of it.
+    var pending = new Pending(sends, (int) Math.min(bytes, window), new CompletableFuture<>());
+    boolean fits =
+        room.tryAcquire(pending.bytes)
+            || await(nanos -> room.tryAcquire(pending.bytes, nanos, TimeUnit.NANOSECONDS));
+    if (!fits || !enqueue(pending)) {
+      room.release(fits ? pending.bytes : 0);
+      sends.forEach(Send::release);
+      throw new ResourceAllocationException(
+          fits
+              ? "The provider is closed."
+              : "rm.producer.window-size stayed full, because the store is not taking sends.");
     }
     return pending.stored;
   }
 
+  private synchronized boolean enqueue(Pending pending) {
+    if (!closed && queue.isEmpty()) {
+      var done = new CountDownLatch(1);
+      thread.execute(() -> drain(done));
+      written = done;
+    }
+    return !closed && queue.add(pending);
+  }
+
   /** Waits for every send so far to be stored or to fail, and returns whether that happened. */
   boolean flush() {
-    long target = accepted;
-    if (finished >= target) {
-      return true;
-    }
-    lock.lock();
-    try {
-      return await(() -> finished >= target);
-    } finally {
-      lock.unlock();
-    }
+    CountDownLatch latest = written;
+    return latest.getCount() == 0 || await(nanos -> latest.await(nanos, TimeUnit.NANOSECONDS));
   }
 
-  private boolean await(BooleanSupplier condition) {
-    boolean interrupted = false;
+  private interface Wait {
+    boolean upTo(long nanos) throws InterruptedException;
+  }
+
+  /** An interrupt does not end the wait, and is kept for the caller. */
+  private boolean await(Wait wait) {
     long deadline = clock.nanos() + timeoutNanos;
-    while (!condition.getAsBoolean() && deadline - clock.nanos() > 0) {
-      try {
-        progress.await(deadline - clock.nanos(), TimeUnit.NANOSECONDS);
-      } catch (InterruptedException e) {
-        interrupted = true;
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          return wait.upTo(deadline - clock.nanos());
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
       }
     }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
-    return condition.getAsBoolean();
   }
 
-  private void drain() {
-    List<Pending> batch = List.of();
-    while (true) {
-      lock.lock();
-      try {
-        for (Pending done : batch) {
-          unstoredBytes -= done.bytes;
-        }
-        finished = finished + batch.size();
-        progress.signalAll();
-        batch = queue;
-        queue = new ArrayList<>();
-        if (batch.isEmpty()) {
-          running = false;
-          return;
-        }
-      } finally {
-        lock.unlock();
-      }
+  private void drain(CountDownLatch done) {
+    List<Pending> batch;
+    synchronized (this) {
+      batch = queue;
+      queue = new ArrayList<>();
+    }
+    try {
       write(batch);
+    } finally {
+      room.release(batch.stream().mapToInt(Pending::bytes).sum());
+      done.countDown();
     }
   }
 
@@ -161,7 +155,7 @@ final class AsyncSends {
     batch.forEach(pending -> pending.stored.complete(null));
   }
 
-  /** No caller is there to try again, so an outage that surely wrote nothing is sat out. */
+  /** No caller is there to try again, so this does, as long as surely nothing was written. */
   private void storeThroughOutage(List<Send> sends) {
     long deadline = clock.nanos() + retryNanos;
     while (true) {
@@ -179,14 +173,11 @@ final class AsyncSends {
 
   /** Refuses further sends, and stores those that were accepted. */
   void close() {
-    lock.lock();
-    try {
+    synchronized (this) {
       closed = true;
-    } finally {
-      lock.unlock();
     }
     if (!flush()) {
-      log.error((accepted - finished) + " asynchronous send(s) were not stored before shutdown");
+      log.error("Some asynchronous sends were not stored before shutdown");
     }
   }
 }

@@ -14,6 +14,7 @@ import jakarta.jms.ResourceAllocationException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -32,14 +33,12 @@ public final class FlowControl {
   public static final String NEVER_FITS = "NEVER_FITS";
 
   private static final Log log = LogFactory.getLog(FlowControl.class);
-  private static final long NONE = Long.MAX_VALUE;
 
   private final MessageStore messages;
   private final Clock clock;
   private final long storeLimit;
   private final Allowance store;
-  private final Reservation storeOnly;
-  private final SharedTargets sharedTargets;
+  final SharedTargets sharedTargets;
   private final Map<QueueEntry, Allowance> queues =
       Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -52,20 +51,18 @@ public final class FlowControl {
   public FlowControl(MessageStore messages, QueueStore catalog, long storeMaxBytes, Clock clock) {
     this.messages = messages;
     this.clock = clock;
-    this.storeLimit = storeMaxBytes < 0 ? NONE : storeMaxBytes;
+    this.storeLimit = storeMaxBytes < 0 ? Allowance.NONE : storeMaxBytes;
+    // Well below a large limit, the store may answer with its size on disk, which is cheap.
     long enough = storeLimit >= Tuning.LARGE_STORE_BYTES ? storeLimit / 2 : -1;
     this.store = new Allowance(() -> new MessageStore.Usage(0, messages.bytes(enough)), clock);
-    this.storeOnly = store::release;
     this.sharedTargets = new SharedTargets(messages, catalog, clock);
-  }
-
-  SharedTargets sharedTargets() {
-    return sharedTargets;
   }
 
   /** Room that was reserved for one message. */
   @FunctionalInterface
   public interface Reservation {
+    Reservation UNLIMITED = size -> {};
+
     void release(int size);
   }
 
@@ -83,7 +80,8 @@ public final class FlowControl {
       return reservation;
     }
     QueuePolicy policy = queue.policy();
-    if (size > largest(holder(queue))) {
+    boolean shared = policy.kind() == QueueKind.SHARED_SEND;
+    if (size > largest(shared ? sharedTargets.of(queue).queue() : queue)) {
       throw new ResourceAllocationException(
           "A message of %d bytes can never fit in queue %s. Raise its max-bytes or rm.store.max-bytes."
               .formatted(size, queue),
@@ -131,67 +129,52 @@ public final class FlowControl {
 
   /** The size of the largest message that can ever fit. */
   public long largest(QueueEntry queue) {
-    return Math.min(storeLimit, orNone(queue.policy().maxBytes()));
+    return Math.min(storeLimit, Objects.requireNonNullElse(queue.policy().maxBytes(), storeLimit));
   }
 
   private @Nullable Reservation tryAdmit(QueueEntry queue, int size) throws JMSException {
     if (queue.isPaused(QueueFlow.SEND)) {
       return null;
     }
-    return queue.policy().kind() == QueueKind.SHARED_SEND
-        ? tryAdmit(sharedTargets.of(queue), size)
-        : tryReserve(queue, size);
-  }
-
-  /** The other system's store has a limit too, but only its own nodes know it. */
-  private static @Nullable Reservation tryAdmit(SharedTargets.Target target, int size) {
-    QueuePolicy policy = target.queue().policy();
-    if (target.queue().isPaused(QueueFlow.SEND)) {
-      return null;
+    if (queue.policy().kind() != QueueKind.SHARED_SEND) {
+      return tryReserve(queue, size);
     }
-    if (policy.maxMessages() == null && policy.maxBytes() == null) {
-      return released -> {};
-    }
-    Allowance allowance = target.allowance();
-    return allowance.tryReserve(size, orNone(policy.maxMessages()), orNone(policy.maxBytes()))
-        ? allowance::release
-        : null;
-  }
-
-  /** The queue that stores what is sent to this one. */
-  private QueueEntry holder(QueueEntry queue) throws JMSException {
-    return queue.policy().kind() == QueueKind.SHARED_SEND ? sharedTargets.of(queue).queue() : queue;
+    // The other system's store has a limit too, but only its own nodes know it.
+    SharedTargets.Target target = sharedTargets.of(queue);
+    return target.queue().isPaused(QueueFlow.SEND)
+        ? null
+        : target.allowance().tryReserve(size, target.queue().policy());
   }
 
   /** Reserves room if there is some, whether or not sending is paused. */
   public @Nullable Reservation tryReserve(QueueEntry queue, int size) {
     QueuePolicy policy = queue.policy();
     if (policy.maxMessages() == null && policy.maxBytes() == null) {
-      return store.tryReserve(size, NONE, storeLimit) ? storeOnly : null;
+      return store.tryReserve(size, Allowance.NONE, storeLimit);
     }
     long id = queue.id();
-    Allowance own =
-        queues.computeIfAbsent(queue, key -> new Allowance(() -> messages.usage(null, id), clock));
-    if (!own.tryReserve(size, orNone(policy.maxMessages()), orNone(policy.maxBytes()))) {
+    Reservation inQueue =
+        queues
+            .computeIfAbsent(queue, key -> new Allowance(() -> messages.usage(null, id), clock))
+            .tryReserve(size, policy);
+    if (inQueue == null) {
       return null;
     }
-    if (storeLimit == NONE) {
-      return own::release;
-    }
-    boolean admitted = false;
+    Reservation inStore = null;
     try {
-      admitted = store.tryReserve(size, NONE, storeLimit);
+      inStore = store.tryReserve(size, Allowance.NONE, storeLimit);
+      return inStore == null ? null : both(inQueue, inStore);
     } finally {
-      if (!admitted) {
-        own.release(size);
+      if (inStore == null) {
+        inQueue.release(size);
       }
     }
-    if (!admitted) {
-      return null;
-    }
-    return released -> {
-      own.release(released);
-      store.release(released);
+  }
+
+  private static Reservation both(Reservation first, Reservation second) {
+    return size -> {
+      first.release(size);
+      second.release(size);
     };
   }
 
@@ -201,7 +184,7 @@ public final class FlowControl {
     }
     SharedTargets.Target target = sharedTargets.of(queue);
     return "Queue %s leads to system '%s'. %s"
-        .formatted(queue, target.system(), refusal(target.queue(), NONE));
+        .formatted(queue, target.system(), refusal(target.queue(), Allowance.NONE));
   }
 
   private static String refusal(QueueEntry queue, long storeLimit) {
@@ -216,14 +199,10 @@ public final class FlowControl {
     if (policy.maxBytes() != null) {
       limits.add("max-bytes=" + policy.maxBytes());
     }
-    if (storeLimit != NONE) {
+    if (storeLimit != Allowance.NONE) {
       limits.add("rm.store.max-bytes=" + storeLimit);
     }
     return "Queue %s is full (%s). Consume faster, or raise the limit.".formatted(queue, limits);
-  }
-
-  private static long orNone(@Nullable Long limit) {
-    return limit == null ? NONE : limit;
   }
 
   /** Ends the waits of blocked producers. */

@@ -4,33 +4,45 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.catalog.Lease;
+import io.reliablemessaging.internal.sending.Arrivals.Offer;
 import io.reliablemessaging.internal.store.Batch;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.ClaimLostException;
 import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.Outcome;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Settlement;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.Times;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets concurrent writes share a commit. There is no writer thread: one of the callers writes for
- * all, so a lone sender pays for no hand-off.
+ * Lets concurrent writes share a commit, and tells consumers what arrived. There is no writer
+ * thread: one of the callers leads, and commits for all, so a lone sender never changes threads.
  *
  * <p>A caller that came straight back after its last write will likely do so again. For about as
  * long as a commit takes, the next one therefore waits for such callers, and the last to arrive
- * writes.
+ * leads.
  */
 public final class GroupCommit {
 
-  private final MessageStore store;
-  private final Clock clock;
-  private final GroupWriter writer;
+  private static final Log log = LogFactory.getLog(GroupCommit.class);
 
+  private final MessageStore store;
+  private final Lease lease;
+  private final Arrivals arrivals;
+  private final Clock clock;
   private final int poolSize;
   private final long timeoutNanos;
 
@@ -45,7 +57,7 @@ public final class GroupCommit {
   private long lastStartNanos;
   private int expectedCallers;
   private long gatherUntilNanos;
-  private long commitNanos = 200_000;
+  private long commitNanos = Tuning.GROUP_FIRST_COMMIT_NANOS;
   private volatile boolean syncsSlowly;
 
   public GroupCommit(
@@ -57,9 +69,11 @@ public final class GroupCommit {
     this.store = store;
     this.clock = clock;
     this.gatherUntilNanos = clock.nanos();
-    this.writer = new GroupWriter(store, lease, arrivals);
+    this.lease = lease;
+    this.arrivals = arrivals;
     this.poolSize = store.isExclusive() ? 1 : settings.getProducer().getPoolSize();
-    this.timeoutNanos = settings.getStore().getStatementTimeout().plusSeconds(5).toNanos();
+    this.timeoutNanos =
+        settings.getStore().getStatementTimeout().plus(Tuning.GROUP_GRACE).toNanos();
   }
 
   /**
@@ -73,7 +87,7 @@ public final class GroupCommit {
       submit(write);
       returnedNanos.set(clock.nanos());
     } else {
-      writer.commit(List.of(write), store::commit);
+      commit(List.of(write), store::commit);
     }
   }
 
@@ -92,16 +106,14 @@ public final class GroupCommit {
 
   /** Stores sends with a commit that the caller makes, and that may hold more. */
   public void writeAlone(List<Send> sends, Function<Batch, List<Batch.Appended>> commit) {
-    writer.commit(List.of(new Write(sends, List.of(), false)), commit);
-  }
-
-  Arrivals arrivals() {
-    return writer.arrivals();
+    commit(List.of(new Write(sends, List.of(), false)), commit);
   }
 
   private void submit(Write write) {
-    // By each caller, so that a failure here is not the group's.
-    store.prepare(write.acknowledged);
+    if (!write.acknowledged.isEmpty()) {
+      // Each caller does this itself, so that a failure here does not fail its group.
+      store.prepare(write.acknowledged);
+    }
     write.queuedNanos = clock.nanos();
     // A write cannot be abandoned half way, and an interrupt must not fail its neighbours.
     boolean interrupted = Thread.interrupted();
@@ -140,14 +152,13 @@ public final class GroupCommit {
       }
     }
     if (write.failure != null) {
-      throw write.failure;
-    }
-    if (write.abandonedBy != null) {
-      throw StoreException.of(write.abandonedBy, true);
+      throw write.failure instanceof RuntimeException e
+          ? e
+          : StoreException.of(write.failure, true);
     }
   }
 
-  /** How long until this caller should write, unless somebody else does first. */
+  /** How long until this caller should lead, unless another takes its write along first. */
   private long waitOf(Write write, long now) {
     long left = write.queuedNanos + timeoutNanos - now;
     if (left <= 0) {
@@ -169,10 +180,9 @@ public final class GroupCommit {
       wait = pendingCallers >= expectedCallers ? 0 : gatherUntilNanos - now;
     }
     if (writing > 0) {
-      // Two small commits cost more than one, so a second writer only passes one that is stuck.
       wait = Math.max(wait, lastStartNanos + 4 * commitNanos + Tuning.GROUP_STUCK_NANOS - now);
     }
-    // One timer is enough: whoever writes takes the others along.
+    // One timer is enough: whoever leads takes the others along.
     return wait <= 0 || write.background || write == firstCaller() ? wait : left;
   }
 
@@ -223,10 +233,11 @@ public final class GroupCommit {
   private void lead(List<Write> group) {
     long start = clock.nanos();
     try {
-      writer.write(group);
+      commitOrFail(group);
     } catch (Error e) {
+      // Memory may have run out, so this allocates no exception.
       for (Write write : group) {
-        write.abandonedBy = e;
+        write.failure = e;
       }
     } finally {
       int served = 0;
@@ -241,9 +252,10 @@ public final class GroupCommit {
       lock.lock();
       try {
         writing--;
+        // A moving average, which one stall cannot throw off.
         commitNanos += (Math.min(now - start, 4 * commitNanos) - commitNanos) / 8;
         if (served > 0) {
-          // Only a small commit's time is that of its sync.
+          // A large commit takes long on any disk, so only a small one shows a slow sync.
           syncsSlowly =
               bytes < Tuning.GROUP_LARGE_BYTES
                   && Math.min(commitNanos, now - start) > Tuning.GROUP_GATHER_NANOS;
@@ -267,6 +279,133 @@ public final class GroupCommit {
     Write next = firstCaller();
     if (next != null && writing < poolSize) {
       LockSupport.unpark(next.caller);
+    }
+  }
+
+  /** Leaves each write's failure, if any, in the write. */
+  private void commitOrFail(List<Write> group) {
+    try {
+      commit(group, store::commit);
+    } catch (RuntimeException | Error e) {
+      Throwable failure =
+          e instanceof StoreException || e instanceof ClaimLostException
+              ? e
+              : StoreException.of(e, false);
+      if (group.size() == 1 || (e instanceof StoreException own && own.isUnavailable())) {
+        group.forEach(write -> write.failure = failure);
+      } else {
+        commitApart(group);
+      }
+    }
+  }
+
+  /** Nothing was committed, and one bad write must not fail its neighbours. */
+  private void commitApart(List<Write> group) {
+    boolean storeFails = false;
+    for (Write write : group) {
+      if (storeFails) {
+        write.failure = StoreException.unavailable("it is not answering, so nothing was written");
+      } else {
+        commitOrFail(List.of(write));
+        storeFails =
+            write.failure instanceof StoreException e && (e.isUnavailable() || e.isTimeout());
+      }
+    }
+  }
+
+  /** Whatever this throws, nothing was committed, unless a StoreException says otherwise. */
+  private void commit(List<Write> group, Function<Batch, List<Batch.Appended>> commit) {
+    Map<QueueEntry, List<NewMessage>> queues = new LinkedHashMap<>(2);
+    List<Settlement> settlements = new ArrayList<>(0);
+    for (Write write : group) {
+      for (Send send : write.sends) {
+        queues.computeIfAbsent(send.queue(), queue -> new ArrayList<>()).add(send.message());
+      }
+      if (!write.acknowledged.isEmpty()) {
+        settlements.add(write.settlement());
+      }
+    }
+    List<Batch.Append> appends = new ArrayList<>(queues.size());
+    List<Offer> offers = new ArrayList<>(queues.size());
+    List<Batch.Appended> stored = List.of();
+    try {
+      queues.forEach(
+          (queue, messages) -> {
+            Offer offer = store.isDurable() ? offer(queue, messages) : Offer.NONE;
+            offers.add(offer);
+            boolean together = messages.size() > 1 && arrivals.settlesTogether(queue);
+            appends.add(new Batch.Append(queue, messages, offer.room(), offer.claimer(), together));
+          });
+      stored = commit.apply(new Batch(appends, settlements, lease.owner()));
+    } finally {
+      for (int i = 0; i < offers.size(); i++) {
+        try {
+          offers.get(i).finish().accept(stored.isEmpty() ? List.of() : stored.get(i).handedOver());
+          if (!stored.isEmpty()) {
+            Batch.Append append = appends.get(i);
+            announce(append.queue(), append.messages().size(), stored.get(i).dueAt());
+          }
+        } catch (RuntimeException | Error e) {
+          // The commit stands, and each other queue has an offer to finish.
+          log.warn("Stored messages are left for the poll and for recovery to find", e);
+        }
+      }
+    }
+  }
+
+  /** Handing over the first messages keeps the order only if none that follows outranks them. */
+  private Offer offer(QueueEntry queue, List<NewMessage> messages) {
+    long bytes = 0;
+    for (NewMessage message : messages) {
+      if (!message.isPlain() || message.priority() != messages.get(0).priority()) {
+        return Offer.NONE;
+      }
+      bytes += message.data().length;
+    }
+    return arrivals.offer(queue, messages.size(), bytes);
+  }
+
+  /** Counts committed messages and, unless all were handed over, wakes their consumers. */
+  void announce(QueueEntry queue, int count, long dueAt) {
+    queue.counters().sent().add(count);
+    if (dueAt != Times.NEVER) {
+      arrivals.stored(queue, dueAt);
+    }
+  }
+
+  /** What one caller wants committed, all or nothing. */
+  private static final class Write {
+
+    final List<Send> sends;
+    final List<Claim> acknowledged;
+
+    /** Nobody waits for this write, and a lost claim does not fail it. */
+    final boolean background;
+
+    final Thread caller = Thread.currentThread();
+    long bytes;
+
+    // Guarded by the lock.
+    long queuedNanos;
+    boolean taken;
+    boolean straightBack;
+
+    /** Published by {@link #done}. An Error means that the leader died with the outcome unknown. */
+    @Nullable Throwable failure;
+
+    volatile boolean done;
+
+    Write(List<Send> sends, List<Claim> acknowledged, boolean background) {
+      this.sends = sends;
+      this.acknowledged = acknowledged;
+      this.background = background;
+      for (Send send : sends) {
+        bytes += send.size();
+      }
+    }
+
+    Settlement settlement() {
+      return new Settlement(acknowledged, Outcome.ACKNOWLEDGE, !background);
     }
   }
 }

@@ -70,7 +70,7 @@ public final class Sender implements AutoCloseable {
       for (QueueEntry queue : queues) {
         SharedTargets.Target target =
             queue.policy().kind() == QueueKind.SHARED_SEND
-                ? durable.flow.sharedTargets().of(queue)
+                ? durable.flow.sharedTargets.of(queue)
                 : null;
         sends.add(
             new Send(
@@ -118,21 +118,22 @@ public final class Sender implements AutoCloseable {
 
   /** Commits sends and acknowledgements together, after any asynchronous sends so far. */
   public void store(List<Send> sends, List<Claim> acknowledged) {
-    List<Send> lasting = in(durable, sends, Send::queue);
+    List<Send> lasting = those(true, sends, Send::queue);
     try {
       if (!lasting.isEmpty()) {
         flushAsync();
       }
       // The durable store goes first: it is the one that can fail.
-      write(durable, lasting, in(durable, acknowledged, Claim::queue));
+      write(durable, lasting, those(true, acknowledged, Claim::queue));
       try {
         if (memory != null) {
-          write(memory, in(memory, sends, Send::queue), in(memory, acknowledged, Claim::queue));
+          write(memory, those(false, sends, Send::queue), those(false, acknowledged, Claim::queue));
         }
       } catch (RuntimeException | Error e) {
         if (lasting.isEmpty()) {
           throw e;
         }
+        // Some sends are stored, so the caller must not take this for a rollback.
         throw StoreException.of(e, true);
       }
     } finally {
@@ -140,12 +141,12 @@ public final class Sender implements AutoCloseable {
     }
   }
 
-  private <T> List<T> in(Route route, List<T> all, Function<T, QueueEntry> queue) {
+  private <T> List<T> those(boolean persistent, List<T> all, Function<T, QueueEntry> queue) {
     if (memory == null || all.isEmpty()) {
       return all;
     }
     List<T> chosen = new ArrayList<>(all);
-    chosen.removeIf(one -> queue.apply(one).policy().persistent() != route.equals(durable));
+    chosen.removeIf(one -> queue.apply(one).policy().persistent() != persistent);
     return chosen;
   }
 
@@ -166,9 +167,8 @@ public final class Sender implements AutoCloseable {
    */
   public void storedByApplication(Send send, long now) {
     send.release();
-    send.queue().counters().sent().increment();
     observer.accept(send);
-    durable.commits.arrivals().stored(send.queue(), send.message().dueAt(now));
+    durable.commits.announce(send.queue(), 1, send.message().dueAt(now));
   }
 
   /** Waits until the asynchronous sends so far are stored. */
