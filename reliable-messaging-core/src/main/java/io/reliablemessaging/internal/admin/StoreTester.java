@@ -101,7 +101,7 @@ public final class StoreTester implements QueueTester {
         // The copies of a publication share one array.
         .map(send -> send.message().data())
         .distinct()
-        .<Message>map(data -> MessageCodec.decode(data, facts, engine.trustedClasses()))
+        .<Message>map(data -> MessageCodec.decode(data, facts, engine.messages().trusted()))
         .toList();
   }
 

@@ -2,10 +2,9 @@ package io.reliablemessaging.internal.background;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
@@ -27,15 +26,8 @@ public final class Scheduler implements AutoCloseable {
 
   /** Threads start when they are first needed. */
   public Workers workers(String name, int threads) {
-    var pool =
-        new ThreadPoolExecutor(
-            threads,
-            threads,
-            0,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            threads(name),
-            new ThreadPoolExecutor.DiscardPolicy());
+    var pool = (ThreadPoolExecutor) Executors.newFixedThreadPool(threads, threads(name));
+    pool.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     var workers = new Workers(clock, pool);
     all.add(workers);
     return workers;

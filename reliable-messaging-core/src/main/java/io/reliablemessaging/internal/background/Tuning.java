@@ -114,6 +114,9 @@ public final class Tuning {
 
   public static final int PAGE_BYTES = 8 << 20;
 
+  /** A browser reads few messages at once, since it may be closed after the first. */
+  public static final int BROWSE_PAGE = 100;
+
   /** Rereading this many messages is cheaper than moving a selector's bounds. */
   public static final int SEARCH_FEW = 16;
 

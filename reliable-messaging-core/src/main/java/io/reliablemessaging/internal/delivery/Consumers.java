@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +51,7 @@ public final class Consumers implements Arrivals {
   private final Map<Long, Map<String, Feed>> feeds = new ConcurrentHashMap<>();
 
   private final Map<Long, Runnable> watchers = new ConcurrentHashMap<>();
-  private volatile boolean closed;
+  volatile boolean closed;
 
   public Consumers(
       MessageStore store,
@@ -107,8 +108,8 @@ public final class Consumers implements Arrivals {
     return feeds.getOrDefault(queueId, Map.of());
   }
 
-  private List<Feed> allFeeds() {
-    return feeds.values().stream().flatMap(own -> own.values().stream()).toList();
+  private Stream<Feed> allFeeds() {
+    return feeds.values().stream().flatMap(own -> own.values().stream());
   }
 
   /** Returns what this node has prefetched from a queue, so that the store shows it as waiting. */
@@ -118,7 +119,7 @@ public final class Consumers implements Arrivals {
 
   /** The names of the queues whose claims keep failing though the store answers. */
   public List<String> failingQueues() {
-    return allFeeds().stream()
+    return allFeeds()
         .filter(feed -> feed.refill.keepsFailing())
         .map(feed -> feed.queue.name())
         .distinct()
@@ -198,10 +199,14 @@ public final class Consumers implements Arrivals {
 
   private void tick() {
     tickFeeds();
-    for (Delivery overdue : holdings.takeOverdue(clock.nanos())) {
-      var cause = new TimeoutException("The listener outlasted the queue's processing-timeout");
-      claiming.execute(
-          () -> Settler.fail(overdue.feed, List.of(overdue), Failure.counted(cause), false));
+    long now = clock.nanos();
+    for (Delivery held : holdings.all()) {
+      Long deadline = held.deadlineNanos;
+      if (deadline != null && now - deadline > 0 && held.beginSettling()) {
+        var cause = new TimeoutException("The listener outlasted the queue's processing-timeout");
+        claiming.execute(
+            () -> Settler.fail(held.feed, List.of(held), Failure.counted(cause), false));
+      }
     }
   }
 
@@ -217,7 +222,7 @@ public final class Consumers implements Arrivals {
     stop();
     allFeeds().forEach(feed -> feed.refill.giveBackAllNow());
     background.close();
-    Settler.fail(holdings.all(), Failure.uncounted(null));
+    Settler.fail(List.copyOf(holdings.all()), Failure.uncounted(null));
   }
 
   /** Ends all takes and background work, without any I/O. */
@@ -247,9 +252,5 @@ public final class Consumers implements Arrivals {
 
   public Clock clock() {
     return clock;
-  }
-
-  boolean isClosed() {
-    return closed;
   }
 }

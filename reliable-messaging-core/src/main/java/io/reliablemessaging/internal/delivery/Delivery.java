@@ -6,6 +6,7 @@ import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.QueueEntry;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** One handing out of a claimed message, until it is settled. */
 public final class Delivery {
@@ -14,8 +15,11 @@ public final class Delivery {
   final Claim claim;
   final long claimedNanos;
 
-  /** When its acknowledgement was left to the background. Only that thread reads it. */
+  /** When the background thread took up its acknowledgement. Only that thread uses it. */
   long acknowledgedNanos;
+
+  /** When the queue's processing time-out ends. Null with none, and until it is handed out. */
+  volatile @Nullable Long deadlineNanos;
 
   private final AtomicBoolean settling = new AtomicBoolean();
 

@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoredMessage;
 import jakarta.jms.JMSException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -91,7 +92,7 @@ final class Feed {
     long demandedClaim = 0;
     lock.lock();
     try {
-      for (long now = start; !receiver.closed && !consumers.isClosed(); now = clock.nanos()) {
+      for (long now = start; !receiver.closed && !consumers.closed; now = clock.nanos()) {
         long left = timeout - (now - start);
         if (!receiver.started) {
           if (left <= 0 || restarted.awaitNanos(left) <= 0) {
@@ -197,7 +198,10 @@ final class Feed {
         pace.took(now);
       }
       receiver.hasTaken = true;
-      consumers.holdings().handedOut(delivery);
+      Duration timeout = queue.policy().processingTimeout();
+      if (timeout != null) {
+        delivery.deadlineNanos = clock.nanos() + timeout.toNanos();
+      }
       refill.scheduleIfWanted(now);
       return delivery;
     }
@@ -218,7 +222,7 @@ final class Feed {
   }
 
   boolean isWanted() {
-    return started > 0 && !queue.isPaused(QueueFlow.RECEIVE) && !consumers.isClosed();
+    return started > 0 && !queue.isPaused(QueueFlow.RECEIVE) && !consumers.closed;
   }
 
   /** Consumers that acknowledge one by one make it costly to store their messages together. */
@@ -263,7 +267,7 @@ final class Feed {
     lock.lock();
     try {
       refill.scheduleIfWanted(now);
-      if (consumers.isClosed()) {
+      if (consumers.closed) {
         available.signalAll();
         restarted.signalAll();
       }

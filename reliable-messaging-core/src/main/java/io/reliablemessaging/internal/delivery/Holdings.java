@@ -1,8 +1,8 @@
 package io.reliablemessaging.internal.delivery;
 
 import io.reliablemessaging.internal.store.Claim;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,7 +12,6 @@ import java.util.concurrent.Semaphore;
 public final class Holdings {
 
   private final Map<Long, Delivery> held = new ConcurrentHashMap<>();
-  private final Map<Delivery, Long> deadlines = new ConcurrentHashMap<>();
   private final Runnable suspectFinished;
 
   /** A node holds one crash suspect at a time, so that a crash points at one message. */
@@ -34,44 +33,22 @@ public final class Holdings {
     }
   }
 
-  List<Delivery> all() {
-    return List.copyOf(held.values());
+  Collection<Delivery> all() {
+    return held.values();
   }
 
-  List<Delivery> add(Feed feed, List<Claim> claims, long now) {
+  /** A claim of a message that is held already replaces its delivery. */
+  List<Delivery> add(Feed feed, List<Claim> claims) {
+    long now = feed.consumers.clock().nanos();
     List<Delivery> deliveries = new ArrayList<>(claims.size());
     claims.forEach(claim -> deliveries.add(new Delivery(feed, claim, now)));
     deliveries.forEach(delivery -> held.put(delivery.id(), delivery));
     return deliveries;
   }
 
-  /** Goes on holding a message, as a new delivery that this returns. */
-  Delivery replace(Delivery old, Claim claim, long now) {
-    deadlines.remove(old);
-    return add(old.feed, List.of(claim), now).get(0);
-  }
-
-  void handedOut(Delivery delivery) {
-    Duration timeout = delivery.queue().policy().processingTimeout();
-    if (timeout != null) {
-      deadlines.put(delivery, delivery.feed.consumers.clock().nanos() + timeout.toNanos());
-    }
-  }
-
-  /** Takes the messages that have outlasted their processing time-out from their consumers. */
-  List<Delivery> takeOverdue(long now) {
-    return deadlines.entrySet().stream()
-        .filter(deadline -> now - deadline.getValue() > 0 && deadline.getKey().beginSettling())
-        .map(Map.Entry::getKey)
-        .toList();
-  }
-
   /** Lets go of a message. If the store still shows it claimed, recovery returns it. */
   void finish(Delivery delivery) {
     held.remove(delivery.id(), delivery);
-    if (!deadlines.isEmpty()) {
-      deadlines.remove(delivery);
-    }
     if (delivery.history().isSuspect()) {
       suspectPermit.release();
       suspectFinished.run();

@@ -145,8 +145,7 @@ final class Refill {
 
   /** Gives back, soon, a message that has expired or was claimed under an earlier lease. */
   void reject(Delivery delivery) {
-    rejected.add(delivery);
-    scheduleIfWanted(clock.nanos());
+    locked(() -> rejected.add(delivery));
   }
 
   boolean isBusy() {
@@ -234,7 +233,7 @@ final class Refill {
   void giveBackAll() {
     var done = CompletableFuture.runAsync(this::giveBackAllNow, consumers.claiming);
     try {
-      done.get(consumers.isClosed() ? 0 : Tuning.TIMEOUT_GRACE.toNanos(), TimeUnit.NANOSECONDS);
+      done.get(consumers.closed ? 0 : Tuning.TIMEOUT_GRACE.toNanos(), TimeUnit.NANOSECONDS);
     } catch (ExecutionException | TimeoutException e) {
       log.debug("The store is slow to take prefetched messages back");
     } catch (InterruptedException e) {
@@ -288,7 +287,7 @@ final class Refill {
     }
     try {
       Claimer.Result result = claimer.claim(request);
-      List<Delivery> deliveries = consumers.holdings().add(feed, result.claims(), clock.nanos());
+      List<Delivery> deliveries = consumers.holdings().add(feed, result.claims());
       if (result.madeReady()) {
         consumers.stored(feed.queue, 0);
       }
@@ -301,7 +300,7 @@ final class Refill {
   }
 
   private void report(Throwable cause) {
-    if (!consumers.isClosed()) {
+    if (!consumers.closed) {
       alarm.raise(cause);
     }
   }
@@ -381,18 +380,23 @@ final class Refill {
 
   /** Ends an offer. If this fails, recovery returns the messages. */
   private void handOver(int room, List<Claim> claims) {
-    lock.lock();
+    List<Delivery> deliveries = List.of();
     try {
-      long now = clock.nanos();
-      reserved -= room;
-      feed.fill(consumers.holdings().add(feed, claims, now), false);
-      // What was not handed over waits in the store, so the next claim is not spaced out.
-      notBefore = claims.size() < room && failure == null ? now : notBefore;
-      maybeReady |= claimer.wantsClaim();
-      scheduleIfWanted(now);
+      deliveries = consumers.holdings().add(feed, claims);
     } finally {
-      lock.unlock();
-      order.readLock().unlock();
+      lock.lock();
+      try {
+        long now = clock.nanos();
+        reserved -= room;
+        feed.fill(deliveries, false);
+        // What was not handed over waits in the store, so the next claim is not spaced out.
+        notBefore = deliveries.size() < room && failure == null ? now : notBefore;
+        maybeReady |= claimer.wantsClaim();
+        scheduleIfWanted(now);
+      } finally {
+        lock.unlock();
+        order.readLock().unlock();
+      }
     }
   }
 }

@@ -8,10 +8,11 @@ import io.reliablemessaging.internal.store.ClaimLostException;
 import io.reliablemessaging.internal.store.Outcome;
 import io.reliablemessaging.internal.store.Settlement;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -106,38 +107,30 @@ public final class Settler {
         .forEach((feed, own) -> fail(feed, own, failure, true));
   }
 
-  /** With {@code mayKeep}, an immediate redelivery stays with this node. */
+  /** The caller has begun settling. With {@code mayKeep}, a redelivery stays with this node. */
   static void fail(Feed feed, List<Delivery> deliveries, Failure failure, boolean mayKeep) {
-    Consumers consumers = feed.consumers;
-    List<Settlement> settlements = new ArrayList<>();
-    for (Delivery delivery :
-        failure.kind() == Failure.Kind.UNSEEN ? List.<Delivery>of() : deliveries) {
-      Outcome outcome =
-          RetryRule.outcome(feed.queue, delivery.history(), failure, consumers.store().now());
-      settlements.add(new Settlement(List.of(delivery.claim), outcome, false));
-    }
-    Map<Long, Claim> kept = new HashMap<>();
-    (settlements.isEmpty() ? claimsOf(deliveries) : settle(consumers, settlements))
-        .forEach(claim -> kept.put(claim.message().id(), claim));
-    for (Settlement settlement : settlements) {
-      Outcome.Kind kind = settlement.outcome().kind();
-      feed.queue.counters().redelivered().add(kind == Outcome.Kind.DEAD_LETTER ? 0 : 1);
-      if (kind == Outcome.Kind.RETRY) {
-        feed.refill.wake(settlement.outcome().dueAt());
-      }
-    }
-    List<Delivery> again = new ArrayList<>();
-    for (Delivery delivery : deliveries) {
-      Claim claim = kept.get(delivery.id());
-      if (claim == null) {
-        consumers.holdings().finish(delivery);
-      } else {
-        again.add(consumers.holdings().replace(delivery, claim, consumers.clock().nanos()));
-      }
-    }
+    Holdings holdings = feed.consumers.holdings();
+    boolean seen = failure.kind() != Failure.Kind.UNSEEN;
+    List<Claim> kept = seen ? record(feed, deliveries, failure) : claimsOf(deliveries);
+    List<Delivery> again = holdings.add(feed, kept);
+    Set<Long> keptIds = again.stream().map(Delivery::id).collect(Collectors.toSet());
+    deliveries.stream().filter(one -> !keptIds.contains(one.id())).forEach(holdings::finish);
     if (!mayKeep || !feed.redeliver(again)) {
       giveBack(feed, again);
     }
+  }
+
+  /** Stores each message's outcome, and returns the claims to hand out again at once. */
+  private static List<Claim> record(Feed feed, List<Delivery> deliveries, Failure failure) {
+    long now = feed.consumers.store().now();
+    List<Settlement> settlements = new ArrayList<>();
+    for (Delivery delivery : deliveries) {
+      Outcome outcome = RetryRule.outcome(feed.queue, delivery.history(), failure, now);
+      settlements.add(new Settlement(List.of(delivery.claim), outcome, false));
+    }
+    List<Claim> kept = settle(feed, settlements);
+    feed.queue.counters().redelivered().add(kept.size());
+    return kept;
   }
 
   /** Frees unseen messages for any node, but for those that are being settled already. */
@@ -148,22 +141,26 @@ public final class Settler {
       List<Claim> own = claimsOf(deliveries);
       // Recovery returns what this node claimed under an earlier lease.
       own.removeIf(claim -> claim.owner() != consumers.lease().owner());
-      settle(consumers, List.of(new Settlement(own, Outcome.GIVE_BACK, false)));
+      settle(feed, List.of(new Settlement(own, Outcome.GIVE_BACK, false)));
       deliveries.forEach(consumers.holdings()::finish);
       consumers.stored(feed.queue, 0);
     }
   }
 
-  /**
-   * On a failure the messages stay claimed by a node that does not hold them, and are recovered.
-   */
-  private static List<Claim> settle(Consumers consumers, List<Settlement> settlements) {
+  /** If the store fails, the messages stay claimed until recovery finds that nobody holds them. */
+  private static List<Claim> settle(Feed feed, List<Settlement> settlements) {
     try {
-      List<Claim> kept = consumers.store().settle(settlements);
-      consumers.returning.clear();
+      List<Claim> kept = feed.consumers.store().settle(settlements);
+      feed.consumers.returning.clear();
+      for (Settlement settlement : settlements) {
+        if (settlement.outcome().kind() == Outcome.Kind.RETRY) {
+          feed.queue.counters().redelivered().increment();
+          feed.refill.wake(settlement.outcome().dueAt());
+        }
+      }
       return kept;
     } catch (RuntimeException | Error e) {
-      consumers.returning.raise(e);
+      feed.consumers.returning.raise(e);
       return List.of();
     }
   }

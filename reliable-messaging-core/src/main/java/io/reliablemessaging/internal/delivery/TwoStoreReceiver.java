@@ -40,7 +40,7 @@ final class TwoStoreReceiver extends Receiver {
       if (delivery != null
           || left <= Tuning.MEMORY_WAIT_MILLIS
           || closed
-          || feed.consumers.isClosed()) {
+          || feed.consumers.closed) {
         return delivery;
       }
       if (timeoutMillis > 0) {

@@ -12,6 +12,7 @@ import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Catalog;
 import io.reliablemessaging.internal.catalog.Lease;
 import io.reliablemessaging.internal.catalog.LocalListeners;
+import io.reliablemessaging.internal.delivery.Consumers;
 import io.reliablemessaging.internal.delivery.Receiver;
 import io.reliablemessaging.internal.delivery.StoredMessages;
 import io.reliablemessaging.internal.maintenance.Heartbeat;
@@ -23,10 +24,10 @@ import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.message.TrustedClasses;
 import io.reliablemessaging.internal.policy.SettingsRules;
 import io.reliablemessaging.internal.selector.Selector;
+import io.reliablemessaging.internal.sending.FlowControl;
 import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Inspection;
-import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.Scan;
@@ -47,6 +48,7 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Spliterators;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -135,8 +137,9 @@ public final class Engine implements AutoCloseable {
     stops.push(heartbeat::stop);
     catalog = new Catalog(store, lease, settings);
     messages = new StoredMessages(catalog, new TrustedClasses(settings.getTrustedPackages()));
-    durable = startLane(store.messages(), lease, settings.getStore().getMaxBytes().toBytes());
-    heartbeat.deliverTo(queueId -> durable.consumers().wake(queueId, 0), durable::recoverSoon);
+    durable = newLane(store.messages(), lease, settings.getStore().getMaxBytes().toBytes());
+    Runnable recover = durable.start(catalog, store.nodes(), beat());
+    heartbeat.deliverTo(queueId -> durable.consumers().wake(queueId, 0), recover);
     memory =
         anyQueue(queue -> Boolean.FALSE.equals(queue.getPersistent())) ? startMemoryLane() : null;
     sender =
@@ -162,11 +165,15 @@ public final class Engine implements AutoCloseable {
     return settings.getStore().getLease().dividedBy(Tuning.BEATS_PER_LEASE);
   }
 
-  private Lane startLane(MessageStore own, Lease ownLease, long maxBytes) {
-    var lane = new Lane(own, store, ownLease, messages, maxBytes, settings, scheduler);
-    stops.push(lane.consumers()::stop);
-    lane.start(beat());
-    return lane;
+  /** A negative {@code maxBytes} is no limit. */
+  private Lane newLane(MessageStore own, Lease ownLease, long maxBytes) {
+    var consumers = new Consumers(own, store.nodes(), ownLease, messages, settings, scheduler);
+    stops.push(consumers::stop);
+    var flow = new FlowControl(own, store.queues(), maxBytes, clock());
+    return new Lane(
+        consumers,
+        new Sender.Route(consumers.commits(), flow),
+        scheduler.workers("maintenance", 1));
   }
 
   /** Its lease never ends, so that it goes on while the database is away. */
@@ -175,10 +182,10 @@ public final class Engine implements AutoCloseable {
     stops.push(table::close);
     var endless = new Lease(clock());
     endless.grantForEver(1);
-    return startLane(
-        new RowStore(table, store.messages(), clock(), settings.getStore().getPollInterval()),
-        endless,
-        -1);
+    var own = new RowStore(table, store.messages(), clock(), settings.getStore().getPollInterval());
+    Lane lane = newLane(own, endless, -1);
+    lane.start(catalog, store.nodes(), beat());
+    return lane;
   }
 
   private void startDuties(Workers duties) {
@@ -230,21 +237,6 @@ public final class Engine implements AutoCloseable {
     return queue;
   }
 
-  public String createTemporaryQueue() throws JMSException {
-    return call(catalog::createTemporary).name();
-  }
-
-  public void deleteTemporaryQueue(String name) throws JMSException {
-    QueueEntry queue = catalog.known(Keys.of(name));
-    if (queue != null) {
-      call(
-          () -> {
-            catalog.delete(queue);
-            return queue;
-          });
-    }
-  }
-
   /** Something that may use the store. */
   @FunctionalInterface
   public interface Call<T> {
@@ -267,7 +259,7 @@ public final class Engine implements AutoCloseable {
   /** The iterator throws {@link StoreException} when the store fails. */
   public Iterator<RmMessage> browse(QueueEntry queue, @Nullable Selector selector) {
     queue.parts().forEach(part -> lane(part).consumers().giveBack(part));
-    return new Browser(this, new Scan(ranges(queue, Browser.STATES), true), selector);
+    return Spliterators.iterator(new Browser(this, queue, selector));
   }
 
   /** Where a queue's messages in these states are, in each store that may hold some. */
@@ -345,10 +337,6 @@ public final class Engine implements AutoCloseable {
 
   public StoredMessages messages() {
     return messages;
-  }
-
-  public TrustedClasses trustedClasses() {
-    return messages.trusted();
   }
 
   public Sender sender() {

@@ -27,11 +27,11 @@ public final class Engines {
 
   /** For a factory that is known to be this provider's. */
   public static Engine of(ConnectionFactory factory) {
-    return Objects.requireNonNull(behind(factory), "The factory is another provider's");
+    return Objects.requireNonNull(find(factory), "The factory is another provider's");
   }
 
   /** Looks inside Spring's wrappers and pooled-jms. Null for another provider's factory. */
-  public static @Nullable Engine behind(@Nullable ConnectionFactory factory) {
+  public static @Nullable Engine find(@Nullable ConnectionFactory factory) {
     return factory == null ? null : access.apply(unwrapped(factory));
   }
 

@@ -364,7 +364,7 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
 
   @Override
   TrustedClasses trustedClasses() {
-    return connection.node().engine().trustedClasses();
+    return connection.node().engine().messages().trusted();
   }
 
   RmConnection connection() {

@@ -4,6 +4,9 @@ import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmTemporaryQueue;
 import io.reliablemessaging.internal.message.RmTemporaryTopic;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
@@ -25,7 +28,7 @@ final class TemporaryDestinations {
   }
 
   RmTemporaryQueue createQueue() throws JMSException {
-    String name = engine.createTemporaryQueue();
+    String name = Engine.call(engine.catalog()::createTemporary).name();
     return own(new RmTemporaryQueue(name, () -> delete(new RmTemporaryQueue(name, null))));
   }
 
@@ -60,8 +63,13 @@ final class TemporaryDestinations {
 
   private void delete(RmDestination destination) throws JMSException {
     if (consumerCounts.remove(destination, 0)) {
-      if (!destination.isTopic()) {
-        engine.deleteTemporaryQueue(destination.name());
+      QueueEntry queue = engine.catalog().known(Keys.of(destination.name()));
+      if (queue != null && !destination.isTopic()) {
+        try {
+          engine.catalog().delete(queue);
+        } catch (StoreException e) {
+          throw e.toJmsException();
+        }
       }
     } else if (consumerCounts.containsKey(destination)) {
       throw new IllegalStateException(

@@ -209,7 +209,7 @@ public final class ListenerSetup {
     container.setSessionTransacted(true);
     return manager instanceof JmsTransactionManager jms
             && (container.getConnectionFactory() == jms.getConnectionFactory()
-                || Engines.behind(jms.getConnectionFactory()) != null)
+                || Engines.find(jms.getConnectionFactory()) != null)
         ? null
         : manager;
   }

@@ -21,7 +21,7 @@ public record Provider(boolean ours, @Nullable Engine engine, @Nullable Exceptio
 
   /** Asks a connection where the factory itself does not tell. */
   public static Provider of(ConnectionFactory factory) {
-    Engine engine = Engines.behind(factory);
+    Engine engine = Engines.find(factory);
     if (engine != null) {
       return new Provider(true, engine, null);
     }

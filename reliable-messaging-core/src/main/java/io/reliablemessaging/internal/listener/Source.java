@@ -60,7 +60,7 @@ record Source(String name, boolean topic, QueuePolicy policy) {
         Engines.unpooled(Objects.requireNonNull(container.getConnectionFactory()));
     try (Connection connection = factory.createConnection()) {
       // A wrapper that shows no target may have such a pool inside.
-      if (container.getClientId() != null && Engines.behind(factory) == null) {
+      if (container.getClientId() != null && Engines.find(factory) == null) {
         offerClientId(connection, container.getClientId());
       }
       try (Session session = connection.createSession(false, Session.AUTO_ACKNOWLEDGE)) {

@@ -248,7 +248,7 @@ class PostgresFaultsTest {
   @Test
   void tidyingDoesNotBringBackATemporaryQueueThatIsDeletedMeanwhile() throws Exception {
     Engine engine = nodes.start(settings -> settings.getStore().setLease(Duration.ofHours(1)));
-    String name = engine.createTemporaryQueue();
+    String name = engine.catalog().createTemporary().name();
     Future<?> tidied;
     try (Connection blocker = dataSource.getConnection();
         var statement = blocker.createStatement()) {
@@ -261,7 +261,7 @@ class PostgresFaultsTest {
           .until(
               () ->
                   jdbc.queryForObject("SELECT NOT bool_and(granted) FROM pg_locks", Boolean.class));
-      engine.deleteTemporaryQueue(name);
+      engine.catalog().delete(engine.queue(name));
       blocker.commit();
     }
     tidied.get();

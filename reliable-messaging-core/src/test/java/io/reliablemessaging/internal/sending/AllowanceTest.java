@@ -32,7 +32,7 @@ class AllowanceTest {
             Clock.system());
     List<FutureTask<Boolean>> sends = new ArrayList<>();
     for (int i = 0; i < 3; i++) {
-      var send = new FutureTask<>(() -> allowance.tryReserve(1, 10, 10));
+      var send = new FutureTask<>(() -> allowance.tryReserve(1, 10, 10) != null);
       var thread = new Thread(send);
       thread.start();
       await().until(() -> thread.getState() == Thread.State.WAITING);
@@ -41,6 +41,6 @@ class AllowanceTest {
     timedOut.complete(null);
 
     sends.forEach(send -> assertThatThrownBy(send::get).hasCauseInstanceOf(StoreException.class));
-    assertThat(allowance.tryReserve(1, 10, 10)).isTrue();
+    assertThat(allowance.tryReserve(1, 10, 10)).isNotNull();
   }
 }

@@ -112,7 +112,7 @@ public final class ClientPostProcessor implements BeanPostProcessor {
 
   /** Returns whether the template is on this provider, and if so gives it JSON. */
   private boolean adopt(@Nullable JmsTemplate template) {
-    if (template == null || Engines.behind(template.getConnectionFactory()) == null) {
+    if (template == null || Engines.find(template.getConnectionFactory()) == null) {
       return false;
     }
     if (template.getMessageConverter().getClass() == SimpleMessageConverter.class
