@@ -15,6 +15,14 @@ public record Outcome(
   public static final Outcome ACKNOWLEDGE = new Outcome(Kind.ACKNOWLEDGE, false, null, 0, null);
   public static final Outcome GIVE_BACK = new Outcome(Kind.GIVE_BACK, false, null, 0, null);
 
+  public boolean isFailure() {
+    return kind != Kind.ACKNOWLEDGE && kind != Kind.GIVE_BACK;
+  }
+
+  public History after(History before) {
+    return isFailure() ? before.failed(attempt, error) : before;
+  }
+
   /** The ways out of the claimed state. */
   public enum Kind {
     /** It is removed or becomes delete-pending, as its queue's settings say. */

@@ -363,19 +363,27 @@ public abstract class MessageStoreContract extends StoreFixture {
   }
 
   @Test
-  void anOperatorPurgesReleasesAndRemovesExpiries() {
+  void anOperatorPurgesAndReleases() {
     appendTogether(List.of("claimed", "purged", "kept"));
-    append(draft("delayed").delay(60_000), draft("saved").timeToLive(1000));
+    append(draft("delayed").delay(60_000));
     claim(1);
     List<StoredMessage> ready = browse(State.READY);
 
     assertThat(apply(Action.PURGE, ready.subList(0, 1))).isEqualTo(1);
     assertThat(apply(Action.PURGE, ready.subList(0, 1))).isZero();
-    apply(Action.REMOVE_EXPIRY, ready.subList(2, 3));
     assertThat(apply(Action.RELEASE, browse(State.CLAIMED))).isEqualTo(1);
     assertThat(apply(Action.RELEASE, browse(State.DELAYED))).isEqualTo(1);
+    assertThat(texts(drain(claimer))).containsExactly("claimed", "delayed", "kept");
+  }
+
+  @Test
+  void takesTheExpiryOffAWaitingMessage() {
+    assumeTrue(store.isDurable(), "settings are restated for stored messages only");
+    append(draft("saved").timeToLive(1000));
+    apply(Action.REMOVE_EXPIRY, browse(State.READY));
     pass(2000);
-    assertThat(texts(drain(claimer))).containsExactly("claimed", "delayed", "kept", "saved");
+
+    assertThat(texts(claim(9))).containsExactly("saved");
   }
 
   @Test

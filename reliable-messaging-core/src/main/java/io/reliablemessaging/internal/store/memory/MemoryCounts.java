@@ -6,9 +6,10 @@ import io.reliablemessaging.internal.store.Inspection.Undelivered;
 import io.reliablemessaging.internal.store.MessageStore.Usage;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
-import io.reliablemessaging.internal.store.rows.Bounds;
+import io.reliablemessaging.internal.store.memory.QueueRows.Entry;
 import io.reliablemessaging.internal.store.rows.Counts;
 import io.reliablemessaging.internal.store.rows.Places;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -17,36 +18,41 @@ import org.jspecify.annotations.Nullable;
 /** Counts of the rows in memory, none of which is delivered or a dead letter. */
 record MemoryCounts(MemoryRows rows) implements Counts {
 
+  /** Parked rows are not in the order of their age, so the oldest of so many stands for all. */
+  private static final int PARKED_SAMPLE = 1000;
+
   @Override
   public Undelivered undelivered(long queueId, long now, int limit) {
-    long all = usage(null, queueId).messages();
+    QueueRows queue = rows.queue(queueId);
     long delayed = 0;
-    long since = Times.NEVER;
+    long since = since(queue.in(State.PARKED).values().stream().limit(PARKED_SAMPLE));
     for (State state : List.of(State.DELAYED, State.RETRYING)) {
-      delayed += rows.in(state, queueId, new Bounds.Range(now + 1, 0, Long.MAX_VALUE)).count();
+      int due = queue.in(state).headMap(QueueRows.at(now, Long.MAX_VALUE)).size();
+      delayed += queue.in(state).size() - due;
       since = Math.min(since, rows.firstPlace(state, queueId, Long.MIN_VALUE));
     }
     for (long rank = Places.RESUMED; rank <= Places.fresh(0); rank++) {
-      since =
-          Math.min(
-              since,
-              since(rows.in(State.READY, queueId, new Bounds.Range(rank, 0, rank)).limit(1)));
+      var first = queue.in(State.READY).ceilingEntry(QueueRows.at(rank, 0));
+      since = first == null ? since : Math.min(since, first.getValue().changedAt());
     }
-    since = Math.min(since, since(rows.in(State.PARKED, queueId, MemoryRows.ALL).limit(1000)));
-    long inFlight = inState(State.CLAIMED, queueId, Integer.MAX_VALUE).messages();
-    long pending = all - delayed - inFlight;
-    long inFlightSince = since(rows.in(State.CLAIMED, queueId, MemoryRows.ALL));
+    Collection<Entry> claimed = queue.in(State.CLAIMED).values();
+    long pending = queue.messages - delayed - claimed.size();
     return new Undelivered(
-        pending, delayed, inFlight, pending > 0 ? since : Times.NEVER, inFlightSince, 0);
+        pending,
+        delayed,
+        claimed.size(),
+        pending > 0 ? since : Times.NEVER,
+        since(claimed.stream()),
+        0);
   }
 
-  private static long since(Stream<Indexes.Entry> entries) {
-    return entries.mapToLong(Indexes.Entry::changedAt).min().orElse(Times.NEVER);
+  private static long since(Stream<Entry> entries) {
+    return entries.mapToLong(Entry::changedAt).min().orElse(Times.NEVER);
   }
 
   @Override
   public Tally inState(State state, long queueId, int limit) {
-    long count = rows.in(state, queueId, MemoryRows.ALL).limit(limit).count();
+    long count = Math.min(rows.queue(queueId).in(state).size(), limit);
     return new Tally(count, count);
   }
 
@@ -67,12 +73,11 @@ record MemoryCounts(MemoryRows rows) implements Counts {
 
   @Override
   public Usage usage(@Nullable String system, long queueId) {
-    long[] used = rows.indexes().usage.getOrDefault(queueId, new long[2]);
-    return new Usage(used[0], used[1]);
+    return new Usage(rows.queue(queueId).messages, rows.queue(queueId).bytes);
   }
 
   @Override
   public long bytes(long enough) {
-    return rows.indexes().usage.values().stream().mapToLong(used -> used[1]).sum();
+    return rows.queues.values().stream().mapToLong(queue -> queue.bytes).sum();
   }
 }

@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.store.memory;
 
 import io.reliablemessaging.internal.store.Keys.DedupKey;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.memory.QueueRows.Entry;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Places;
 import io.reliablemessaging.internal.store.rows.RowKey;
@@ -13,7 +14,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Claims in memory take turns in any case, so a gate is never busy. */
+/** Claims in memory take turns in any case, so each gate exists and is never busy. */
 final class MemoryGates implements Gates {
 
   private final MemoryRows rows;
@@ -28,12 +29,12 @@ final class MemoryGates implements Gates {
 
   @Override
   public boolean create(long queueId) {
-    return nextClaims.putIfAbsent(queueId, 0L) == null;
+    return false;
   }
 
   @Override
   public long tryLock(long queueId) {
-    return nextClaims.getOrDefault(queueId, BUSY);
+    return nextClaims.getOrDefault(queueId, 0L);
   }
 
   @Override
@@ -45,10 +46,7 @@ final class MemoryGates implements Gates {
   public List<Group> groups(long queueId, List<Long> keys) {
     List<Group> groups = new ArrayList<>();
     for (long key : keys) {
-      boolean held =
-          Indexes.between(rows.indexes().byHeldGroup, key, queueId, MemoryRows.ALL)
-              .findAny()
-              .isPresent();
+      boolean held = rows.queue(queueId).heldGroups.contains(key);
       List<RowKey> parked = rows.range(State.PARKED, queueId, key, key, 1);
       groups.add(new Group(key, held, parked.isEmpty() ? 0 : parked.get(0).id()));
     }
@@ -59,10 +57,9 @@ final class MemoryGates implements Gates {
   public void promote(long queueId, List<Group> groups) {
     for (Group group : groups) {
       var key = new RowKey(group.firstParkedId(), null, State.PARKED, queueId, group.key(), 0, 1);
-      rows.change(
-          key,
-          0,
-          row -> MemoryRows.moved(row, State.READY, Places.returned(row.priority()), true, null));
+      Entry old = rows.take(key);
+      RowKey ready = old.row().key().in(State.READY, Places.returned(old.row().priority()));
+      rows.add(new Entry(old.row().admitted(ready, true), old.changedAt()));
     }
   }
 
@@ -79,7 +76,7 @@ final class MemoryGates implements Gates {
     opened.forEach(
         (id, end) -> {
           Window old = windows.put(id.key(), new Window(id, queueId, end));
-          rows.indexes().onRollback(() -> windows.compute(id.key(), (key, any) -> old));
+          rows.undo.add(() -> windows.compute(id.key(), (key, any) -> old));
         });
   }
 
@@ -97,7 +94,7 @@ final class MemoryGates implements Gates {
   public int forgetWindows(long queueId, long closedBefore, int limit) {
     long before =
         Stream.of(State.READY, State.DELAYED)
-            .flatMap(state -> rows.in(state, queueId, MemoryRows.ALL))
+            .flatMap(state -> rows.queue(queueId).in(state).values().stream())
             .filter(entry -> entry.row().dedupKey() != null)
             .mapToLong(entry -> entry.row().sentAt())
             .reduce(closedBefore, Math::min);

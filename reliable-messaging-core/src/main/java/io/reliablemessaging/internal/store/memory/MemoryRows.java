@@ -1,11 +1,10 @@
 package io.reliablemessaging.internal.store.memory;
 
 import io.reliablemessaging.internal.store.Inspection.Position;
-import io.reliablemessaging.internal.store.Keys.DedupKey;
 import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.State;
-import io.reliablemessaging.internal.store.memory.Indexes.Entry;
-import io.reliablemessaging.internal.store.memory.Indexes.Point;
+import io.reliablemessaging.internal.store.memory.QueueRows.By;
+import io.reliablemessaging.internal.store.memory.QueueRows.Entry;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Counts;
 import io.reliablemessaging.internal.store.rows.Gates;
@@ -16,79 +15,101 @@ import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import io.reliablemessaging.internal.store.rows.Rows;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
+import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 
 /** Whoever has the table has all of it, so nothing needs a lock. No row is retained or bundled. */
 final class MemoryRows implements Rows {
 
-  static final Bounds.Range ALL = new Bounds.Range(Long.MIN_VALUE, 0, Long.MAX_VALUE);
+  /** What a row costs the Java heap beside its data. */
+  private static final int ROW_BYTES = 250;
 
-  private final Indexes indexes;
+  final Map<Long, QueueRows> queues = new HashMap<>();
+  final NativeBodies bodies = new NativeBodies();
+
+  /** What takes back each change of this transaction. */
+  final List<Runnable> undo = new ArrayList<>();
+
   private final Gates gates = new MemoryGates(this);
+  private final long heapLimit;
+  private long heapBytes;
   private long lastId;
 
-  MemoryRows(Indexes indexes) {
-    this.indexes = indexes;
+  MemoryRows(long heapLimit) {
+    this.heapLimit = heapLimit;
   }
 
-  Indexes indexes() {
-    return indexes;
+  QueueRows queue(long id) {
+    return queues.computeIfAbsent(id, any -> new QueueRows());
   }
 
-  Stream<Entry> in(State state, long queueId, Bounds.Range range) {
-    return Indexes.between(indexes.byState, state.code(), queueId, range);
+  boolean isFull() {
+    return heapBytes > 2 * heapLimit;
   }
 
+  void end(boolean committed) {
+    for (int i = undo.size() - 1; i >= 0 && !committed; i--) {
+      undo.get(i).run();
+    }
+    undo.clear();
+    bodies.end(committed);
+  }
+
+  /** The poll asks often, so this is also where empty queues are forgotten. */
   @Override
   public List<Head> heads(State first, State last) {
+    queues.values().removeIf(queue -> queue.messages == 0);
     List<Head> heads = new ArrayList<>();
-    Point head =
-        indexes.byState.higherKey(new Point(first.code(), Long.MIN_VALUE, Long.MIN_VALUE, 0));
-    while (head != null && head.first() <= last.code()) {
-      heads.add(new Head(State.of((int) head.first()), head.queueId(), head.place()));
-      head =
-          indexes.byState.higherKey(
-              new Point(head.first(), head.queueId(), Long.MAX_VALUE, Long.MAX_VALUE));
+    for (int code = first.code(); code <= last.code(); code++) {
+      for (QueueRows queue : queues.values()) {
+        var rows = queue.in(State.of(code));
+        if (!rows.isEmpty()) {
+          RowKey key = rows.firstKey();
+          heads.add(new Head(key.state(), key.queueId(), key.place()));
+        }
+      }
     }
     return heads;
   }
 
   @Override
   public long firstPlace(State state, long queueId, long afterPlace) {
-    List<RowKey> first = range(state, queueId, afterPlace + 1, Long.MAX_VALUE, 1);
-    return first.isEmpty() ? Places.NONE : first.get(0).place();
+    RowKey key = queue(queueId).in(state).higherKey(QueueRows.at(afterPlace, Long.MAX_VALUE));
+    return key == null ? Places.NONE : key.place();
   }
 
   @Override
   public long firstReadyId(long queueId, long place, long fromId) {
-    List<Row> first = page(State.READY, queueId, new Bounds.Range(place, fromId, place), 1, 0);
-    return first.isEmpty() ? Long.MAX_VALUE : first.get(0).id();
+    RowKey key = queue(queueId).in(State.READY).ceilingKey(QueueRows.at(place, fromId));
+    return key != null && key.place() == place ? key.id() : Long.MAX_VALUE;
   }
 
   @Override
   public long lastReadyId(long queueId, long place) {
-    Point last =
-        indexes.byState.lowerKey(new Point(State.READY.code(), queueId, place, Long.MAX_VALUE));
-    return last != null && last.queueId() == queueId && last.place() == place ? last.id() : 0;
+    RowKey key = queue(queueId).in(State.READY).floorKey(QueueRows.at(place, Long.MAX_VALUE));
+    return key != null && key.place() == place ? key.id() : 0;
   }
 
   @Override
   public List<Row> page(State state, long queueId, Bounds.Range range, int limit, int inline) {
-    return in(state, queueId, range).limit(limit).map(entry -> entry.read(inline)).toList();
+    List<Row> rows = new ArrayList<>();
+    for (Entry entry : queue(queueId).from(state, range.fromPlace(), range.fromId())) {
+      if (rows.size() == limit || entry.row().key().place() > range.toPlace()) {
+        break;
+      }
+      rows.add(withData(entry.row(), inline));
+    }
+    return rows;
   }
 
   @Override
   public List<Row> correlated(long queueId, long key, Position from, int limit, int inline) {
-    var range = new Bounds.Range(from.major(), from.minor(), Long.MAX_VALUE);
-    return Indexes.between(indexes.byCorrelation, key, queueId, range)
-        .limit(limit)
-        .map(entry -> entry.read(inline))
-        .toList();
+    var first = new By(key, QueueRows.at(from.major(), from.minor()));
+    return read(keys(queue(queueId).byCorrelation.tailSet(first), key, limit), inline);
   }
 
   @Override
@@ -104,28 +125,43 @@ final class MemoryRows implements Rows {
 
   @Override
   public List<RowKey> expired(long now, int limit) {
-    return Indexes.lazily(indexes.byExpiry)
-        .map(Entry::row)
-        .takeWhile(row -> row.isExpired(now))
-        .limit(limit)
-        .map(Row::key)
-        .toList();
+    List<RowKey> keys = new ArrayList<>();
+    queues.values().forEach(queue -> keys.addAll(keys(queue.byExpiry, now, limit - keys.size())));
+    return keys;
+  }
+
+  private static List<RowKey> keys(SortedSet<By> index, long toValue, int limit) {
+    List<RowKey> keys = new ArrayList<>();
+    // Not a stream: that of a part of a set would first count it.
+    for (By by : index) {
+      if (by.value() > toValue || keys.size() == limit) {
+        break;
+      }
+      keys.add(by.key());
+    }
+    return keys;
   }
 
   @Override
   public List<Row> read(List<RowKey> keys, int inline) {
     return keys.stream()
-        .map(indexes::find)
+        .sorted()
+        .map(key -> queue(key.queueId()).in(key.state()).get(key))
         .filter(Objects::nonNull)
-        .map(entry -> entry.read(inline))
-        .sorted(Row.ORDER)
+        .map(entry -> withData(entry.row(), inline))
         .toList();
+  }
+
+  private Row withData(Row row, int inline) {
+    return row.data() != null || row.size() > inline
+        ? row
+        : row.with(row.key(), row.history(), bodies.get(row.id()), null);
   }
 
   @Override
   public List<Row> lockFirst(
       long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
-    return page(State.READY, queueId, ALL, limit, inline);
+    return page(State.READY, queueId, Bounds.NONE.ranges().get(0), limit, inline);
   }
 
   @Override
@@ -135,7 +171,12 @@ final class MemoryRows implements Rows {
     @Nullable RowKey[] keys = new RowKey[owners.length];
     for (int i = 0; i < keys.length; i++) {
       RowKey key = rows.get(i).key(++lastId, owners[i], now);
-      indexes.insert(rows.get(i).stored(key, now));
+      Row row = rows.get(i).stored(key, now);
+      if (heapBytes > heapLimit) {
+        bodies.put(key.id(), rows.get(i).data());
+        row = row.with(key, row.history(), null, null);
+      }
+      add(new Entry(row, now));
       keys[i] = owners[i] == 0 ? null : key;
     }
     return keys;
@@ -143,93 +184,83 @@ final class MemoryRows implements Rows {
 
   @Override
   public List<RowKey> claim(List<RowKey> keys, long owner, long now) {
-    return keys.stream()
-        .map(
-            key ->
-                change(
-                    key, now, row -> moved(row, State.CLAIMED, owner, row.groupKey() != 0, null)))
-        .toList();
+    List<RowKey> claimed = new ArrayList<>(keys.size());
+    for (RowKey key : keys) {
+      Row row = take(key).row();
+      row = row.admitted(key.claimedBy(owner, null), row.groupKey() != 0);
+      add(new Entry(row, now));
+      claimed.add(row.key());
+    }
+    return claimed;
   }
 
   @Override
   public int acknowledge(List<RowKey> keys, Remains remains, long now) {
-    return (int) keys.stream().filter(key -> indexes.remove(key) != null).count();
+    int count = 0;
+    for (RowKey key : keys) {
+      Entry entry = remove(key);
+      if (entry != null && entry.row().data() == null) {
+        bodies.remove(key.id());
+      }
+      count += entry == null ? 0 : 1;
+    }
+    return count;
   }
 
+  /** A row never starts afresh here: dead letters go to the durable store. */
   @Override
   public void move(List<RowKey> keys, Move move) {
     for (RowKey key : keys) {
-      change(
-          key,
-          move.changedAt(),
-          row -> {
-            Row moved = moved(row, move.state(), move.place(), row.holdsGroup(), row.dedupKey());
-            return moved.with(moved.key(), move.history(), moved.data(), null);
-          });
+      Entry old = take(key);
+      Row row = old.row();
+      row = row.with(key.in(move.state(), move.place()), move.history(), row.data(), null);
+      add(new Entry(row, move.changedAt() == 0 ? old.changedAt() : move.changedAt()));
     }
   }
 
   @Override
   public void park(List<RowKey> keys) {
-    keys.forEach(
-        key -> change(key, 0, row -> moved(row, State.PARKED, row.groupKey(), false, null)));
-  }
-
-  @Override
-  public void removeExpiry(List<RowKey> keys) {
-    for (Row row : read(keys, 0)) {
-      change(
-          row.key(),
-          0,
-          old ->
-              new Row(
-                  old.key(),
-                  old.priority(),
-                  old.sentAt(),
-                  0,
-                  old.groupKey(),
-                  old.holdsGroup(),
-                  old.dedupKey(),
-                  old.correlationKey(),
-                  false,
-                  old.history(),
-                  old.data(),
-                  null));
+    for (RowKey key : keys) {
+      Entry old = take(key);
+      Row row = old.row().admitted(key.in(State.PARKED, old.row().groupKey()), false);
+      add(new Entry(row, old.changedAt()));
     }
   }
 
   @Override
+  public void removeExpiry(List<RowKey> keys) {
+    // Only what the durable store holds is asked to, when a queue's stored settings change.
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
   public void delete(List<RowKey> keys) {
-    keys.forEach(indexes::remove);
+    acknowledge(keys, Remains.NOTHING, 0);
   }
 
-  /** Returns the row's new key. */
-  RowKey change(RowKey key, long changedAt, UnaryOperator<Row> change) {
-    Entry old = Objects.requireNonNull(indexes.remove(key));
-    var entry =
-        new Entry(
-            change.apply(old.row()), changedAt == 0 ? old.changedAt() : changedAt, old.offHeap());
-    indexes.put(entry);
-    return entry.row().key();
+  void add(Entry entry) {
+    Row row = entry.row();
+    queue(row.key().queueId()).add(entry);
+    heapBytes += heapBytes(row);
+    undo.add(() -> remove(row.key()));
   }
 
-  /** A row never changes its queue here, since dead letters go to the durable store. */
-  static Row moved(
-      Row row, State state, long place, boolean holdsGroup, @Nullable DedupKey dedupKey) {
-    var key = new RowKey(row.id(), null, state, row.key().queueId(), place, row.size(), 1);
-    return new Row(
-        key,
-        row.priority(),
-        row.sentAt(),
-        row.expiresAt(),
-        row.groupKey(),
-        holdsGroup,
-        dedupKey,
-        row.correlationKey(),
-        false,
-        row.history(),
-        row.data(),
-        null);
+  /** Removes a row that is there. */
+  Entry take(RowKey key) {
+    return Objects.requireNonNull(remove(key));
+  }
+
+  private @Nullable Entry remove(RowKey key) {
+    Entry entry = queue(key.queueId()).remove(key);
+    if (entry != null) {
+      heapBytes -= heapBytes(entry.row());
+      undo.add(() -> add(entry));
+    }
+    return entry;
+  }
+
+  private static long heapBytes(Row row) {
+    return ROW_BYTES + (row.data() == null ? 0L : row.size());
   }
 
   @Override

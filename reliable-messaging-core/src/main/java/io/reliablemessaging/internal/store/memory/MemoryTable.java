@@ -4,7 +4,6 @@ import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Table;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -12,31 +11,43 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryTable implements Table {
 
   private final Clock clock;
-  private final ReentrantLock lock = new ReentrantLock();
   private final MemoryRows rows;
-  private volatile boolean closed;
+  private boolean closed;
+  private volatile boolean full;
 
-  /** Once the rows take {@code heapBytes} of the Java heap, their data goes to native memory. */
+  /**
+   * Once the rows take {@code heapBytes} of the Java heap, new ones keep their data in native
+   * memory. At twice that, sends are refused.
+   */
   public MemoryTable(Clock clock, long heapBytes) {
     this.clock = clock;
-    this.rows = new MemoryRows(new Indexes(heapBytes));
+    this.rows = new MemoryRows(heapBytes);
   }
 
+  /** A monitor, which spins before it parks: the work is short and never blocks. */
   @Override
-  public <T extends @Nullable Object> T use(Mode mode, Function<Rows, T> work) {
+  public synchronized <T extends @Nullable Object> T use(Mode mode, Function<Rows, T> work) {
     if (closed) {
       throw StoreException.unavailable("it is closed");
     }
     boolean committed = false;
-    lock.lock();
     try {
       T result = work.apply(rows);
       committed = true;
       return result;
     } finally {
-      rows.indexes().end(committed);
-      lock.unlock();
+      rows.end(committed);
+      if (full != rows.isFull()) {
+        full = rows.isFull();
+      }
     }
+  }
+
+  @Override
+  public @Nullable String refusal() {
+    return full
+        ? "Non-persistent queues fill half of the Java heap. Give them a max-messages, or raise -Xmx."
+        : null;
   }
 
   @Override
@@ -49,7 +60,8 @@ public final class MemoryTable implements Table {
     return clock.millis();
   }
 
-  public void close() {
+  public synchronized void close() {
     closed = true;
+    rows.bodies.close();
   }
 }

@@ -71,7 +71,7 @@ public final class Backlog {
     limit = Math.min(maxMessages, 2 * (cut ? chosen.size() : limit));
     Map<Boolean, List<Row>> expired =
         chosen.stream().collect(Collectors.partitioningBy(row -> row.isExpired(now)));
-    store.deadLetters().expire(rows, queue, expired.getOrDefault(true, List.of()));
+    DeadLetters.expire(rows, queue, expired.getOrDefault(true, List.of()), now);
     return Triage.claim(rows, expired.getOrDefault(false, List.of()), Upkeep.TRANSFER_OWNER, now);
   }
 

@@ -2,59 +2,40 @@ package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.OnExpiry;
 import io.reliablemessaging.internal.store.DeadReason;
-import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.Outcome;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.Upkeep;
-import io.reliablemessaging.internal.store.rows.Table.Mode;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/**
- * Takes locked messages out of their queue, as its settings say.
- *
- * @param durable the table that has the dead-letter queues
- */
-record DeadLetters(Table durable) {
+/** Takes locked messages out of their queue, as its settings say. */
+final class DeadLetters {
 
   private static final Log log = LogFactory.getLog(DeadLetters.class);
 
-  int expire(Rows rows, QueueEntry queue, List<Row> locked) {
+  private DeadLetters() {}
+
+  static void expire(Rows rows, QueueEntry queue, List<Row> locked, long now) {
     if (queue.policy().onExpiry() == OnExpiry.DISCARD) {
       rows.delete(Row.keys(locked));
-      return locked.size();
+    } else {
+      move(rows, queue, locked, DeadReason.EXPIRED, now);
     }
-    return move(rows, queue, locked, DeadReason.EXPIRED, history -> history);
   }
 
-  /** {@code last} adds to a message's history what happened last. Returns the number of rows. */
-  int move(
-      Rows rows,
-      QueueEntry queue,
-      List<Row> locked,
-      DeadReason reason,
-      UnaryOperator<History> last) {
+  static void move(Rows rows, QueueEntry queue, List<Row> locked, DeadReason reason, long now) {
     if (locked.isEmpty()) {
-      return 0;
+      return;
     }
     String name = queue.policy().deadLetterQueue();
     long target = Keys.of(name);
-    long now = durable.now();
-    Function<Row, Move> dead =
-        row -> Move.afresh(row, target, now, last.apply(row.history()).dead(queue.id(), reason));
-    if (queue.policy().persistent()) {
-      Move.all(rows, locked, dead);
-    } else {
-      List<Row> letters = rows.read(Row.keys(locked), Integer.MAX_VALUE);
-      durable.use(Mode.TRANSACTION, other -> Move.all(other, copy(other, letters, target), dead));
-      rows.delete(Row.keys(locked));
-    }
+    Move.all(
+        rows, locked, row -> Move.afresh(row, target, now, row.history().dead(queue.id(), reason)));
     int messages = Bundles.count(locked);
     queue.counters().deadLettered().add(messages);
     if (reason != DeadReason.EXPIRED) {
@@ -62,17 +43,30 @@ record DeadLetters(Table durable) {
           "%d message(s) of queue %s go to '%s': %s"
               .formatted(messages, queue, name, reason.word()));
     }
-    return locked.size();
   }
 
-  /** The copies are inserted as claimed, since only then does an insert tell their keys. */
-  private static List<Row> copy(Rows table, List<Row> letters, long queueId) {
-    List<Row> inserted = new ArrayList<>();
-    for (Row letter : letters) {
-      List<NewRow> copy = List.of(letter.copyTo(queueId));
-      RowKey key = table.insert(copy, Map.of(), Upkeep.TRANSFER_OWNER, letter.sentAt())[0];
-      inserted.add(letter.with(Objects.requireNonNull(key), letter.history(), null, null));
-    }
-    return inserted;
+  /** Writes a dead letter in the durable store for a message that another store holds. */
+  static int copy(Rows rows, RowClaim claim, Outcome outcome, long now) {
+    Row row = claim.message();
+    var message =
+        new NewMessage(
+            null,
+            claim.queue().id(),
+            row.priority(),
+            0,
+            0,
+            row.groupKey(),
+            null,
+            row.correlationKey(),
+            false,
+            claim.data());
+    // It is inserted as claimed, since only then does an insert tell its key.
+    RowKey key =
+        rows.insert(
+                List.of(NewRow.of(message, true)), Map.of(), Upkeep.TRANSFER_OWNER, row.sentAt())[
+            0];
+    Row copy = row.with(Objects.requireNonNull(key), outcome.after(row.history()), null, null);
+    move(rows, claim.queue(), List.of(copy), Objects.requireNonNull(outcome.reason()), now);
+    return 1;
   }
 }

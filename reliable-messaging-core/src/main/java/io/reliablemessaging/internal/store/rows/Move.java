@@ -31,8 +31,8 @@ public record Move(
   }
 
   /** To another state or place in its queue. */
-  static Move within(Row row, State state, long place, History history) {
-    return new Move(state, row.key().queueId(), place, 0, history, false);
+  static Move within(Row row, State state, long place) {
+    return new Move(state, row.key().queueId(), place, 0, row.history(), false);
   }
 
   /** Moves locked rows, and returns how many. */

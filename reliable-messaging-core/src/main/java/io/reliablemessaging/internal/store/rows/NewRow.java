@@ -3,10 +3,8 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.State;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * A row to insert.
@@ -49,10 +47,19 @@ public record NewRow(NewMessage message, byte[] data, int messages, boolean offe
 
   /** For each row, the owner if {@link Rows#insert} is to claim it, and 0 otherwise. */
   public static long[] owners(Rows table, List<NewRow> rows, Map<Long, Bounds> bounds, long owner) {
-    Set<Long> backlogged = new HashSet<>(bounds.keySet());
-    backlogged.removeIf(id -> table.firstPlace(State.READY, id, Long.MIN_VALUE) == Places.NONE);
-    return rows.stream()
-        .mapToLong(row -> row.offered && !backlogged.contains(row.message.queueId()) ? owner : 0)
-        .toArray();
+    long[] owners = new long[rows.size()];
+    long queueId = 0;
+    boolean backlogged = false;
+    for (int i = 0; i < owners.length; i++) {
+      NewRow row = rows.get(i);
+      if (row.offered && row.message.queueId() != queueId) {
+        queueId = row.message.queueId();
+        backlogged =
+            bounds.containsKey(queueId)
+                && table.firstPlace(State.READY, queueId, Long.MIN_VALUE) != Places.NONE;
+      }
+      owners[i] = row.offered && !backlogged ? owner : 0;
+    }
+    return owners;
   }
 }

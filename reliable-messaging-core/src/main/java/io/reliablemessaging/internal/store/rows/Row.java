@@ -3,12 +3,10 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoredMessage;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +30,7 @@ public record Row(
     @Nullable RowKey bundle)
     implements StoredMessage {
 
-  public static final Comparator<Row> ORDER = Comparator.comparing(Row::key, RowKey.ORDER);
+  public static final Comparator<Row> ORDER = Comparator.comparing(Row::key);
 
   public static List<RowKey> keys(List<Row> rows) {
     return rows.stream().map(Row::key).toList();
@@ -84,11 +82,20 @@ public record Row(
     return groupKey != 0 || dedupKey != null;
   }
 
-  /** This message, read with its data, to be inserted as claimed in another store. */
-  NewRow copyTo(long queueId) {
-    byte[] bytes = Objects.requireNonNull(data);
-    var copy =
-        new NewMessage(null, queueId, priority, 0, 0, groupKey, null, correlationKey, false, bytes);
-    return new NewRow(copy, bytes, 1, true);
+  /** This row once a claim has found it to be no duplicate. */
+  public Row admitted(RowKey newKey, boolean holds) {
+    return new Row(
+        newKey,
+        priority,
+        sentAt,
+        expiresAt,
+        groupKey,
+        holds,
+        null,
+        correlationKey,
+        transferred,
+        history,
+        data,
+        null);
   }
 }

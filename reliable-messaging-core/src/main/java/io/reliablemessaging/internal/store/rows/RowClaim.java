@@ -33,23 +33,20 @@ final class RowClaim implements Claim {
     if (row.key().messages() == 1) {
       return List.of(new RowClaim(queue, row, null));
     }
-    var bundle = new Bundle(row.key());
+    var bundle = new Bundle(new RowClaim(queue, row, null));
     for (Row one : Bundles.unpack(row, Objects.requireNonNull(row.data()))) {
       bundle.claims.add(new RowClaim(queue, one, bundle));
     }
     return bundle.claims;
   }
 
-  /** The key of a row, with a claim of one of its messages. */
-  record Held(RowKey key, RowClaim claim) {}
-
   /**
-   * The rows that hold these messages and no others. A bundle that they do not fill is split, in a
-   * transaction of its own.
+   * A claim for each row that holds these messages and no others. A bundle that they do not fill is
+   * split, in a transaction of its own.
    *
    * @param apart whether each message needs a row of its own in any case
    */
-  static List<Held> rows(Table table, List<Claim> claims, boolean apart) {
+  static List<RowClaim> rows(Table table, List<Claim> claims, boolean apart) {
     Map<Bundle, int[]> counts = new IdentityHashMap<>(1);
     for (Claim claim : claims) {
       Bundle bundle = ((RowClaim) claim).bundle;
@@ -57,11 +54,11 @@ final class RowClaim implements Claim {
         counts.computeIfAbsent(bundle, key -> new int[1])[0]++;
       }
     }
-    List<Held> rows = new ArrayList<>();
+    List<RowClaim> rows = new ArrayList<>(claims.size());
     counts.forEach(
         (bundle, count) -> {
           if (!apart && bundle.whole && count[0] == bundle.claims.size()) {
-            rows.add(new Held(bundle.key, bundle.claims.get(0)));
+            rows.add(bundle.row);
           } else {
             bundle.split(table);
             count[0] = 0;
@@ -69,12 +66,16 @@ final class RowClaim implements Claim {
         });
     for (Claim claim : claims) {
       var own = (RowClaim) claim;
-      int[] inBundle = counts.get(own.bundle);
+      int[] inBundle = own.bundle == null ? null : counts.get(own.bundle);
       if (inBundle == null || inBundle[0] == 0) {
-        rows.add(new Held(own.key, own));
+        rows.add(own);
       }
     }
     return rows;
+  }
+
+  RowKey key() {
+    return key;
   }
 
   @Override
@@ -105,7 +106,7 @@ final class RowClaim implements Claim {
   /** A claimed bundle. */
   private static final class Bundle {
 
-    final RowKey key;
+    final RowClaim row;
     final List<RowClaim> claims = new ArrayList<>();
     final ReentrantLock splitting = new ReentrantLock();
 
@@ -114,8 +115,8 @@ final class RowClaim implements Claim {
 
     volatile boolean split;
 
-    Bundle(RowKey key) {
-      this.key = key;
+    Bundle(RowClaim row) {
+      this.row = row;
     }
 
     void split(Table table) {
@@ -135,7 +136,7 @@ final class RowClaim implements Claim {
     }
 
     private List<Row> splitIfHeld(Rows rows) {
-      List<Row> locked = rows.lock(List.of(key), Bundles.MAX_BYTES, true);
+      List<Row> locked = rows.lock(List.of(row.key), Bundles.MAX_BYTES, true);
       return locked.isEmpty() ? locked : Bundles.split(rows, locked.get(0));
     }
   }

@@ -122,7 +122,7 @@ final class RowClaimer implements Claimer {
       this.request = request;
       this.found = found;
       this.gated = keyed || queue.limitsClaims() || !request.finishedGroups().isEmpty();
-      this.triage = new Triage(store.deadLetters(), queue, request);
+      this.triage = new Triage(queue, request);
     }
 
     List<Claim> run(Rows rows, int wanted) {

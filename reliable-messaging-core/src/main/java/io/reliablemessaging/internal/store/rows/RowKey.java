@@ -2,7 +2,6 @@ package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.store.State;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +20,14 @@ public record RowKey(
     long queueId,
     long place,
     int size,
-    int messages) {
+    int messages)
+    implements Comparable<RowKey> {
 
   /** The order of the index within one state and queue. */
-  public static final Comparator<RowKey> ORDER =
-      Comparator.comparingLong(RowKey::place).thenComparingLong(RowKey::id);
+  @Override
+  public int compareTo(RowKey other) {
+    return place != other.place ? Long.compare(place, other.place) : Long.compare(id, other.id);
+  }
 
   /** Sorts keys into lists that one call of {@link Rows} can take. */
   public static Collection<List<RowKey>> byStateAndQueue(List<RowKey> keys) {
@@ -36,6 +38,10 @@ public record RowKey(
 
   public RowKey at(@Nullable String newLocator) {
     return new RowKey(id, newLocator, state, queueId, place, size, messages);
+  }
+
+  public RowKey in(State newState, long newPlace) {
+    return new RowKey(id, null, newState, queueId, newPlace, size, messages);
   }
 
   public RowKey claimedBy(long owner, @Nullable String newLocator) {

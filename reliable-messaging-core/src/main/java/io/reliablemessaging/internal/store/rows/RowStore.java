@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.Outcome;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.Settlement;
 import io.reliablemessaging.internal.store.State;
@@ -15,6 +16,7 @@ import io.reliablemessaging.internal.store.Upkeep;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import io.reliablemessaging.internal.store.rows.Table.Trait;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +25,7 @@ public final class RowStore implements MessageStore {
 
   private final Table table;
   private final Clock clock;
-  private final DeadLetters deadLetters;
+  private final Table durable;
   private final Upkeep upkeep = new RowUpkeep(this);
   private final Inspection inspection = new RowInspection(this);
   private final long safetyNetNanos;
@@ -32,7 +34,7 @@ public final class RowStore implements MessageStore {
   public RowStore(Table table, @Nullable MessageStore durable, Clock clock, Duration pollInterval) {
     this.table = table;
     this.clock = clock;
-    this.deadLetters = new DeadLetters(durable == null ? table : ((RowStore) durable).table);
+    this.durable = durable == null ? table : ((RowStore) durable).table;
     this.safetyNetNanos =
         Math.min(Tuning.SAFETY_NET_POLLS * pollInterval.toNanos(), Tuning.SAFETY_NET_MAX_NANOS);
   }
@@ -80,9 +82,30 @@ public final class RowStore implements MessageStore {
 
   @Override
   public List<Claim> settle(List<Settlement> settlements) {
-    var settling = new Settling(this, settlements);
+    var settling = new Settling(this, isDurable() ? settlements : afterDeadLetters(settlements));
     table.use(settling.onlyAcknowledges() ? Mode.STATEMENT : Mode.TRANSACTION, settling::write);
     return settling.kept;
+  }
+
+  /** Outside this store's transaction, so that a slow database holds up no other message. */
+  private List<Settlement> afterDeadLetters(List<Settlement> settlements) {
+    List<Settlement> rest = new ArrayList<>();
+    for (Settlement settlement : settlements) {
+      Outcome outcome = settlement.outcome();
+      if (outcome.kind() != Outcome.Kind.DEAD_LETTER) {
+        rest.add(settlement);
+        continue;
+      }
+      for (Claim claim : settlement.claims()) {
+        if (holds(claim)) {
+          durable.use(
+              Mode.TRANSACTION,
+              rows -> DeadLetters.copy(rows, (RowClaim) claim, outcome, durable.now()));
+          settle(List.of(new Settlement(List.of(claim), Outcome.ACKNOWLEDGE, false)));
+        }
+      }
+    }
+    return rest;
   }
 
   @Override
@@ -127,10 +150,6 @@ public final class RowStore implements MessageStore {
 
   Clock clock() {
     return clock;
-  }
-
-  DeadLetters deadLetters() {
-    return deadLetters;
   }
 
   /** The least time between looks below a reader's lower bounds. */

@@ -103,8 +103,10 @@ final class RowUpkeep implements Upkeep {
           int expired = 0;
           for (List<RowKey> keys : RowKey.byStateAndQueue(rows.lockExpired(store.now(), limit))) {
             QueueEntry queue = queues.apply(keys.get(0).queueId());
-            expired +=
-                queue == null ? 0 : store.deadLetters().expire(rows, queue, rows.read(keys, 0));
+            if (queue != null) {
+              DeadLetters.expire(rows, queue, rows.read(keys, 0), store.now());
+              expired += keys.size();
+            }
           }
           return expired;
         });

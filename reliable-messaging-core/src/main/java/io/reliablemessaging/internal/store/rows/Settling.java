@@ -4,7 +4,6 @@ import io.reliablemessaging.Deletion;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.ClaimLostException;
-import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.Outcome;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.Settlement;
@@ -16,7 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Settlements, from the choice of their rows to their writing. Every claim ends here. */
 public final class Settling {
@@ -27,7 +26,9 @@ public final class Settling {
 
   private final RowStore store;
   private final Map<Alike, List<RowKey>> groups = new LinkedHashMap<>();
-  private final Map<Long, RowClaim> failedClaims = new HashMap<>(0);
+  private final Map<Long, byte[]> keptData = new HashMap<>(0);
+  private @Nullable Alike last;
+  private List<RowKey> lastKeys = List.of();
 
   /** The claims that stay held, for an immediate redelivery. */
   final List<Claim> kept = new ArrayList<>(0);
@@ -37,17 +38,10 @@ public final class Settling {
     this.store = store;
     for (Settlement settlement : settlements) {
       Outcome outcome = settlement.outcome();
-      boolean failed = outcome != Outcome.ACKNOWLEDGE && outcome != Outcome.GIVE_BACK;
-      for (RowClaim.Held held : RowClaim.rows(store.table(), settlement.claims(), failed)) {
-        RowClaim claim = held.claim();
-        add(
-            claim.queue(),
-            held.key(),
-            claim.message().transferred(),
-            outcome,
-            settlement.required());
-        if (failed) {
-          failedClaims.put(held.key().id(), claim);
+      for (RowClaim row : RowClaim.rows(store.table(), settlement.claims(), outcome.isFailure())) {
+        add(row.queue(), row.key(), row.message().transferred(), outcome, settlement.required());
+        if (outcome.kind() == Outcome.Kind.REDELIVER) {
+          keptData.put(row.key().id(), row.data());
         }
       }
     }
@@ -61,10 +55,12 @@ public final class Settling {
     if (policy.deletion() == Deletion.IMMEDIATE && !transferred) {
       remains = Remains.NOTHING;
     }
-    groups
-        .computeIfAbsent(
-            new Alike(queue, key.place(), remains, outcome, required), alike -> new ArrayList<>())
-        .add(key);
+    var alike = new Alike(queue, key.place(), remains, outcome, required);
+    if (!alike.equals(last)) {
+      last = alike;
+      lastKeys = groups.computeIfAbsent(alike, any -> new ArrayList<>());
+    }
+    lastKeys.add(key);
   }
 
   boolean isEmpty() {
@@ -98,44 +94,26 @@ public final class Settling {
   private int settle(Rows rows, Alike alike, List<RowKey> keys) {
     Outcome outcome = alike.outcome;
     QueueEntry queue = alike.queue;
-    UnaryOperator<History> failed = history -> history.failed(outcome.attempt(), outcome.error());
-    return switch (outcome.kind()) {
-      case ACKNOWLEDGE -> rows.acknowledge(keys, alike.remains, store.now());
-      case GIVE_BACK ->
-          Move.all(
-              rows,
-              rows.lock(keys, 0, true),
-              row -> Move.ready(row, queue.isSerial(), 0, row.history()));
-      case REDELIVER -> redeliver(rows, keys, failed);
-      case RETRY ->
-          Move.all(
-              rows,
-              rows.lock(keys, 0, true),
-              row ->
-                  Move.within(row, State.RETRYING, outcome.dueAt(), failed.apply(row.history())));
-      case DEAD_LETTER ->
-          store
-              .deadLetters()
-              .move(
-                  rows,
-                  queue,
-                  rows.lock(keys, 0, true),
-                  Objects.requireNonNull(outcome.reason()),
-                  failed);
-    };
-  }
-
-  private int redeliver(Rows rows, List<RowKey> keys, UnaryOperator<History> failed) {
-    List<Row> locked = rows.lock(keys, 0, true);
-    for (Row row : locked) {
-      RowClaim old = Objects.requireNonNull(failedClaims.get(row.id()));
-      kept.addAll(
-          RowClaim.of(
-              old.queue(), row.with(row.key(), failed.apply(row.history()), old.data(), null)));
+    if (outcome.kind() == Outcome.Kind.ACKNOWLEDGE) {
+      return rows.acknowledge(keys, alike.remains, store.now());
     }
-    return Move.all(
-        rows,
-        locked,
-        row -> Move.within(row, State.CLAIMED, row.key().place(), failed.apply(row.history())));
+    List<Row> held =
+        rows.lock(keys, 0, true).stream()
+            .map(
+                row ->
+                    row.with(row.key(), outcome.after(row.history()), keptData.get(row.id()), null))
+            .toList();
+    switch (outcome.kind()) {
+      case REDELIVER -> {
+        Move.all(rows, held, row -> Move.within(row, State.CLAIMED, alike.owner));
+        held.forEach(row -> kept.addAll(RowClaim.of(queue, row)));
+      }
+      case RETRY -> Move.all(rows, held, row -> Move.within(row, State.RETRYING, outcome.dueAt()));
+      case DEAD_LETTER ->
+          DeadLetters.move(
+              rows, queue, held, Objects.requireNonNull(outcome.reason()), store.now());
+      default -> Move.all(rows, held, row -> Move.ready(row, queue.isSerial(), 0, row.history()));
+    }
+    return held.size();
   }
 }

@@ -19,7 +19,6 @@ import java.util.stream.Collectors;
 /** Decides what becomes of the locked rows of one claim: claimed, parked, dropped or dead. */
 final class Triage {
 
-  private final DeadLetters deadLetters;
   private final QueueEntry queue;
   private final Claimer.Request request;
   private boolean holdsSuspect;
@@ -36,8 +35,7 @@ final class Triage {
   /** Whether a suspect stays ready, and so may hide from the claim what lies behind it. */
   boolean passedSuspect;
 
-  Triage(DeadLetters deadLetters, QueueEntry queue, Claimer.Request request) {
-    this.deadLetters = deadLetters;
+  Triage(QueueEntry queue, Claimer.Request request) {
     this.queue = queue;
     this.request = request;
   }
@@ -103,8 +101,8 @@ final class Triage {
             opened);
     rows.delete(duplicates);
     rows.park(parked);
-    deadLetters.expire(rows, queue, expired);
-    deadLetters.move(rows, queue, crashed, DeadReason.CRASHED_CONSUMER, history -> history);
+    DeadLetters.expire(rows, queue, expired, now);
+    DeadLetters.move(rows, queue, crashed, DeadReason.CRASHED_CONSUMER, now);
     removed = duplicates.size() + parked.size() + expired.size() + crashed.size();
     List<Claim> claims = new ArrayList<>(claimed.size());
     claim(rows, claimed, request.owner(), now)

@@ -1,0 +1,56 @@
+package io.reliablemessaging.internal.store.memory;
+
+import io.reliablemessaging.internal.store.StoreException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+import org.sqlite.JDBC;
+
+/**
+ * Messages' data by id, off the Java heap. SQLite holds it, from the first use on: direct buffers
+ * would count towards a limit that may be tiny and that the application's sockets need.
+ */
+final class NativeBodies {
+
+  private final SingleConnectionDataSource source =
+      new SingleConnectionDataSource(JDBC.PREFIX + ":memory:?auto_vacuum=full", true);
+  private final JdbcTemplate sql = new JdbcTemplate(source);
+  private boolean inTransaction;
+
+  void put(long id, byte[] data) {
+    change("INSERT INTO body VALUES (?, ?)", id, data);
+  }
+
+  byte @Nullable [] get(long id) {
+    return sql.queryForObject("SELECT data FROM body WHERE id = ?", byte[].class, id);
+  }
+
+  void remove(long id) {
+    change("DELETE FROM body WHERE id = ?", id);
+  }
+
+  private void change(String statement, Object... values) {
+    try {
+      if (!inTransaction) {
+        sql.execute("CREATE TABLE IF NOT EXISTS body (id INTEGER PRIMARY KEY, data BLOB)");
+        sql.execute("BEGIN");
+        inTransaction = true;
+      }
+      sql.update(statement, values);
+    } catch (DataAccessException e) {
+      throw StoreException.of(e, false);
+    }
+  }
+
+  void end(boolean committed) {
+    if (inTransaction) {
+      inTransaction = false;
+      sql.execute(committed ? "COMMIT" : "ROLLBACK");
+    }
+  }
+
+  void close() {
+    source.destroy();
+  }
+}
