@@ -52,7 +52,7 @@ public final class SessionWork implements Acknowledger {
 
   private volatile boolean inContainer;
 
-  /** The messages received last have gone back, or are with a transaction that rolled back. */
+  /** Whether the messages received last have gone back to their queue. */
   private volatile boolean returned;
 
   SessionWork(Engine engine, int mode, Consumer<JMSException> asyncFailures) {
@@ -107,7 +107,7 @@ public final class SessionWork implements Acknowledger {
     }
   }
 
-  /** A test that throws costs an attempt, so that a message nobody can read leaves the way. */
+  /** A predicate that throws costs an attempt, or an unreadable message would block its queue. */
   private static boolean isWanted(
       Delivery delivery, RmMessage message, Predicate<RmMessage> wanted) {
     try {
@@ -198,14 +198,14 @@ public final class SessionWork implements Acknowledger {
   private void shareOutcome(SpringTransaction transaction, List<Delivery> deliveries) {
     Settler.prepare(deliveries);
     unsettled.join(transaction);
-    Receipt.join(transaction, deliveries, back -> Settler.fail(back, failureOnReturn()));
+    transaction.add(new Receipt(transaction, deliveries, this::sendBack));
   }
 
   /** {@code Message.acknowledge()}, which only a CLIENT_ACKNOWLEDGE session heeds. */
   @Override
   public void acknowledge() throws JMSException {
     unsettled.checkOpen();
-    if (mode == Session.CLIENT_ACKNOWLEDGE && hasUnacknowledged()) {
+    if (mode == Session.CLIENT_ACKNOWLEDGE && unsettled.hasDeliveries()) {
       SpringTransaction transaction = engine.transactions().current();
       if (transaction != null) {
         shareOutcome(transaction, unsettled.takeDeliveries());
@@ -224,7 +224,7 @@ public final class SessionWork implements Acknowledger {
     List<Send> held = unsettled.takeSends();
     List<Delivery> deliveries = unsettled.takeDeliveries();
     failure = null;
-    // A pool rolls back each session that it takes back, and that must not doom the transaction.
+    // A session pool rolls back what it takes back, which must not fail the Spring transaction.
     unsettled.join(null);
     if (unsettled.isClosed() && !(held.isEmpty() && deliveries.isEmpty() && isSettled())) {
       // The closing thread may have taken the sends, the messages or both.
@@ -265,11 +265,16 @@ public final class SessionWork implements Acknowledger {
     if (joined != null && joined.isOpen()) {
       joined.setRollbackOnly();
     }
-    abandon();
+    recover();
   }
 
+  /** Drops the held sends, and sends the unacknowledged messages back. */
   public void recover() {
-    abandon();
+    unsettled.takeSends().forEach(Send::release);
+    List<Delivery> deliveries = unsettled.takeDeliveries();
+    if (!deliveries.isEmpty()) {
+      sendBack(deliveries);
+    }
   }
 
   /** What a Spring transaction has taken over is left to it. */
@@ -279,15 +284,7 @@ public final class SessionWork implements Acknowledger {
       // A container closes a session with a message in hand only to shut down or reconnect.
       failure = Failure.uncounted(null);
     }
-    abandon();
-  }
-
-  private void abandon() {
-    unsettled.takeSends().forEach(Send::release);
-    List<Delivery> deliveries = unsettled.takeDeliveries();
-    if (!deliveries.isEmpty()) {
-      Settler.fail(deliveries, failureOnReturn());
-    }
+    recover();
   }
 
   /**
@@ -324,13 +321,15 @@ public final class SessionWork implements Acknowledger {
     }
     List<Delivery> deliveries = unsettled.takeDeliveries();
     if (!deliveries.isEmpty()) {
-      Receipt.join(transaction, deliveries, this::takeBack).acknowledgeNow();
+      var receipt = new Receipt(transaction, deliveries, this::takeBack);
+      transaction.add(receipt);
+      receipt.acknowledgeNow();
     } else if (returned || unsettled.isClosed()) {
       throw new ClaimLostException(Objects.requireNonNull(lastQueue));
     }
   }
 
-  /** The listener may be retried before the session is rolled back. */
+  /** Retry advice may call the listener again, in a new transaction, with the same messages. */
   private void takeBack(List<Delivery> deliveries) {
     if (!unsettled.restore(deliveries)) {
       Settler.fail(deliveries, Failure.uncounted(null));
@@ -342,18 +341,14 @@ public final class SessionWork implements Acknowledger {
     return unsettled.isEmpty();
   }
 
-  boolean hasUnacknowledged() {
-    return unsettled.hasDeliveries();
-  }
-
   private @Nullable Failure takeFailure() {
     Failure recorded = failure;
     failure = null;
     return recorded;
   }
 
-  private Failure failureOnReturn() {
+  private void sendBack(List<Delivery> deliveries) {
     returned = true;
-    return Objects.requireNonNullElse(takeFailure(), Failure.counted(null));
+    Settler.fail(deliveries, Objects.requireNonNullElse(takeFailure(), Failure.counted(null)));
   }
 }

@@ -19,7 +19,7 @@ final class Unsettled {
   private boolean closed;
   private boolean closedWithWork;
 
-  /** The Spring transaction that a rollback dooms. Only the session's own thread uses it. */
+  /** The Spring transaction that fails if the session rolls back. For the session's own thread. */
   private @Nullable SpringTransaction joined;
 
   void join(@Nullable SpringTransaction transaction) {

@@ -17,25 +17,14 @@ public final class Receipt implements SpringTransaction.Part {
   private boolean settling;
   private boolean written;
 
-  private Receipt(
+  /** The messages are acknowledged just before the commit, unless that is done earlier. */
+  public Receipt(
       SpringTransaction transaction,
       List<Delivery> deliveries,
       Consumer<List<Delivery>> onRollback) {
     this.transaction = transaction;
     this.deliveries = deliveries;
     this.onRollback = onRollback;
-  }
-
-  /**
-   * The messages are acknowledged just before the transaction commits, unless that is done earlier.
-   */
-  public static Receipt join(
-      SpringTransaction transaction,
-      List<Delivery> deliveries,
-      Consumer<List<Delivery>> onRollback) {
-    var receipt = new Receipt(transaction, deliveries, onRollback);
-    transaction.add(receipt);
-    return receipt;
   }
 
   /**
@@ -67,8 +56,8 @@ public final class Receipt implements SpringTransaction.Part {
         && deliveries.stream().allMatch(one -> one.queue().policy().persistent())) {
       var settlement = new Settlement(Settler.claims(deliveries), Outcome.ACKNOWLEDGE, false);
       transaction.run(store -> written = store.settle(settlement));
-      // A snapshot from before the claim does not show it. It is then acknowledged after the
-      // commit.
+      // A transaction whose snapshot is older than the claim cannot see it. The messages are then
+      // acknowledged after the commit.
       if (!written && !Settler.areStillHeld(deliveries)) {
         throw new ClaimLostException(deliveries.get(0).queue());
       }

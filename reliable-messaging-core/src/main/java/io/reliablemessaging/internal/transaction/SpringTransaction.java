@@ -49,7 +49,7 @@ public final class SpringTransaction implements TransactionSynchronization {
       return List.of();
     }
 
-    void committed();
+    default void committed() {}
 
     /** In place of {@link #committed}, when the held sends could not be stored. */
     default void committedWithoutHeld() {
@@ -57,8 +57,11 @@ public final class SpringTransaction implements TransactionSynchronization {
     }
 
     /** Also called when the outcome is unknown. */
-    void rolledBack();
+    default void rolledBack() {}
   }
+
+  /** Stops the commit, unless a savepoint takes the failure back. */
+  private static final Part VETO = new Part() {};
 
   private record Address(String name, boolean topic) {}
 
@@ -112,8 +115,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     if (holder == null || !mayJoin || !hasManager(holder)) {
       return null;
     }
-    // The connection may be the finished transaction's or the open outer one's, so it is left
-    // alone.
+    // Nothing tells whether this connection's transaction is the finished one or the outer one.
     if (CallStack.isInCallbackBetweenManagers(Objects.requireNonNull(node.dataSource()))) {
       return null;
     }
@@ -130,7 +132,7 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   /** Appends sends on the transaction's connection or, where that cannot be, after its commit. */
   public void send(List<Send> sends) {
-    // A publication's queues are all persistent, so one answer holds for all.
+    // Only a topic's message has several queues, and those are all persistent.
     boolean joins = sends.get(0).queue().policy().persistent() && writesToStore();
     long now = node.store().messages().now();
     if (joins) {
@@ -142,7 +144,7 @@ public final class SpringTransaction implements TransactionSynchronization {
         throw e;
       }
     }
-    add(
+    parts.add(
         new Part() {
           @Override
           public List<Send> held() {
@@ -169,13 +171,13 @@ public final class SpringTransaction implements TransactionSynchronization {
       step.accept(node.store().join(Objects.requireNonNull(connection())));
     } catch (RuntimeException | Error e) {
       // PostgreSQL would answer the commit with a quiet rollback.
-      add(Veto.INSTANCE);
+      parts.add(VETO);
       throw e;
     }
   }
 
-  void add(Part part) {
-    parts.add(part);
+  public void add(Receipt receipt) {
+    parts.add(receipt);
   }
 
   public boolean isOpen() {
@@ -219,7 +221,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     // An unknown savepoint is older than every part.
     int kept = Math.min(savepoints.getOrDefault(savepoint, 0), parts.size());
     List<Part> undone = parts.subList(kept, parts.size());
-    rollBack(List.copyOf(undone));
+    lastFirst(undone, Part::rolledBack);
     undone.clear();
   }
 
@@ -233,7 +235,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     if (rollbackOnly) {
       throw refusal("a JMS session that took part in it was");
     }
-    if (parts.contains(Veto.INSTANCE)) {
+    if (parts.contains(VETO)) {
       throw refusal("a send or an acknowledgement in it failed");
     }
     if (callbackWork == null && !parts.isEmpty()) {
@@ -265,9 +267,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     try {
       sender().store(held, List.of());
     } catch (RuntimeException | Error e) {
-      for (int i = parts.size() - 1; i >= 0; i--) {
-        parts.get(i).committedWithoutHeld();
-      }
+      lastFirst(parts, Part::committedWithoutHeld);
       throw new UncategorizedJmsException(
           "The transaction committed, but the messages that it held could not be sent",
           Sender.failure(e));
@@ -328,14 +328,14 @@ public final class SpringTransaction implements TransactionSynchronization {
         callbackWork.rollBack();
       }
     } finally {
-      rollBack(parts);
+      lastFirst(parts, Part::rolledBack);
     }
   }
 
-  /** Last first, so that messages that return to the head of a queue keep their order. */
-  private static void rollBack(List<Part> undone) {
-    for (int i = undone.size() - 1; i >= 0; i--) {
-      undone.get(i).rolledBack();
+  /** In this order, messages that return to the head of a queue keep their own. */
+  private static void lastFirst(List<Part> parts, Consumer<Part> action) {
+    for (int i = parts.size() - 1; i >= 0; i--) {
+      action.accept(parts.get(i));
     }
   }
 
@@ -347,16 +347,5 @@ public final class SpringTransaction implements TransactionSynchronization {
     return new TransactionRolledBackException(
         new jakarta.jms.TransactionRolledBackException(
             "The transaction was rolled back, because " + reason));
-  }
-
-  /** Stops the commit, unless a savepoint takes the failure back. */
-  private enum Veto implements Part {
-    INSTANCE;
-
-    @Override
-    public void committed() {}
-
-    @Override
-    public void rolledBack() {}
   }
 }

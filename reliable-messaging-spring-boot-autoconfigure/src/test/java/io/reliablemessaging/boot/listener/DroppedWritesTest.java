@@ -2,9 +2,11 @@ package io.reliablemessaging.boot.listener;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.springframework.orm.jpa.SharedEntityManagerCreator.createSharedEntityManager;
 
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.TextMessage;
+import jakarta.persistence.EntityManager;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -15,6 +17,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.jms.TransactionRolledBackException;
 import org.springframework.jms.annotation.JmsListener;
+import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -65,6 +68,25 @@ class DroppedWritesTest {
 
       assertThat(app.drain("out")).isEmpty();
       assertThat(app.written("row")).isZero();
+    }
+  }
+
+  @Test
+  void aReadOnlyTransactionThatOnlyLoadsEntitiesSends() {
+    try (App app = app(JPA, false).start()) {
+      var manager = app.bean(JpaTransactionManager.class);
+      EntityManager entities = createSharedEntityManager(manager.getEntityManagerFactory());
+      app.inTransaction(() -> app.write("row"));
+      TransactionTemplate readOnly = app.transaction();
+      readOnly.setReadOnly(true);
+
+      readOnly.executeWithoutResult(
+          status -> {
+            assertThat(entities.createQuery("from Effect").getResultList()).hasSize(1);
+            app.jms.convertAndSend("out", "audit");
+          });
+
+      assertThat(app.drain("out")).containsExactly("audit");
     }
   }
 
