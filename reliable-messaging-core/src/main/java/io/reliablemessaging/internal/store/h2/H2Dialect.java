@@ -5,15 +5,12 @@ import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.jdbc.Dialect;
 import io.reliablemessaging.internal.store.jdbc.HeadProbes;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
-import io.reliablemessaging.internal.store.jdbc.Link;
 import io.reliablemessaging.internal.store.jdbc.Sql;
-import io.reliablemessaging.internal.store.jdbc.Statements;
-import io.reliablemessaging.internal.store.rows.Table;
-import java.sql.Connection;
 import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
-import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -21,10 +18,14 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** H2 2.2 or later, which has SKIP LOCKED. */
-public final class H2Dialect implements Dialect {
+public final class H2Dialect extends Dialect {
 
   /** H2 has no named locks. Nodes in other processes rely on the scripts being repeatable. */
   private static final ReentrantLock SCHEMA_LOCK = new ReentrantLock();
+
+  private static final String ABOUT =
+      "SELECT DATABASE_PATH() IS NOT NULL, IS_ADMIN FROM INFORMATION_SCHEMA.USERS"
+          + " WHERE UPPER(USER_NAME) = UPPER(CURRENT_USER)";
 
   private final boolean onFile;
   private final HeadProbes probes = new HeadProbes();
@@ -33,69 +34,59 @@ public final class H2Dialect implements Dialect {
   public static final class Detector implements Dialect.Detector {
 
     @Override
+    public String oldest() {
+      return "H2 2.2";
+    }
+
+    @Override
     public @Nullable Dialect detect(DatabaseMetaData product) throws SQLException {
       if (!product.getDatabaseProductName().equals("H2")
           || 100 * product.getDatabaseMajorVersion() + product.getDatabaseMinorVersion() < 202) {
         return null;
       }
-      var sql =
-          new Sql(
-              new Link(product.getConnection()), new Statements(new H2Dialect(false), "", "rm"));
-      boolean onFile = !sql.strings("identity").isEmpty();
-      if (onFile && sql.strings("admin").isEmpty()) {
-        throw new ConfigurationException(
-            "H2 loses commits in a crash unless they are synced, which only an admin may ask for.",
-            "Connect as an admin of the H2 database, or set rm.store.type=embedded.");
+      try (Statement statement = product.getConnection().createStatement();
+          ResultSet row = statement.executeQuery(ABOUT)) {
+        row.next();
+        if (row.getBoolean(1) && !row.getBoolean(2)) {
+          throw new ConfigurationException(
+              "H2 loses commits in a crash unless they are synced, which only an admin may ask for.",
+              "Connect as an admin of the H2 database, or set rm.store.type=embedded.");
+        }
+        return new H2Dialect(row.getBoolean(1), product.getConnection().getSchema());
       }
-      return new H2Dialect(onFile);
     }
   }
 
-  private H2Dialect(boolean onFile) {
+  private H2Dialect(boolean onFile, String schema) {
+    super(
+        "h2",
+        "h2",
+        '"' + schema.replace("\"", "\"\"") + "\".",
+        Set.of(),
+        "org.h2.jdbc.JdbcConnection");
     this.onFile = onFile;
   }
 
   @Override
-  public String name() {
-    return "h2";
-  }
-
-  @Override
-  public Set<Table.Trait> traits() {
-    return Set.of();
-  }
-
-  @Override
-  public JdbcRows rows(Sql sql) {
+  protected JdbcRows rows(Sql sql) {
     return new H2Rows(sql, probes);
   }
 
   @Override
-  public Object array(long[] numbers) {
+  protected Object array(long[] numbers) {
     return Arrays.stream(numbers).boxed().toArray(Long[]::new);
   }
 
+  /** A database in memory has no path. */
   @Override
-  public String qualifier(Connection connection) throws SQLException {
-    return '"' + connection.getSchema().replace("\"", "\"\"") + "\".";
-  }
-
-  @Override
-  public List<String> driverTypes() {
-    return List.of("org.h2.jdbc.JdbcConnection");
-  }
-
-  @Override
-  public long now(Sql sql) {
-    return sql.list("now", row -> row.getObject(1, OffsetDateTime.class))
-        .get(0)
-        .toInstant()
-        .toEpochMilli();
+  protected List<String> identity(Sql sql) {
+    List<String> path = super.identity(sql);
+    return path.isEmpty() ? sql.call(own -> List.of(own.getMetaData().getURL())) : path;
   }
 
   /** No setting lasts for just one transaction, so a session that others may get is left alone. */
   @Override
-  public void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {
+  protected void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {
     if (!local) {
       long millis = Math.min(statementTimeout.toMillis(), Integer.MAX_VALUE);
       sql.command("SET LOCK_TIMEOUT " + millis);
@@ -104,38 +95,28 @@ public final class H2Dialect implements Dialect {
   }
 
   @Override
-  public void underSchemaLock(Sql sql, Runnable migration) {
+  protected void underSchemaLock(Sql sql, Runnable migration) {
     SCHEMA_LOCK.lock();
     try {
       migration.run();
-      sql.act(Connection::commit);
+      sql.command("COMMIT");
     } finally {
       SCHEMA_LOCK.unlock();
     }
   }
 
   @Override
-  public void keepIdsAhead(Sql sql) {
+  protected void keepIdsAhead(Sql sql) {
     long stored = sql.number("last-id", 0);
     if (sql.number("next-id", Long.MAX_VALUE, sql.statements().prefix() + "message") <= stored) {
-      sql.command(
-          "ALTER TABLE "
-              + sql.statements().table("message")
-              + " ALTER COLUMN id RESTART WITH "
-              + (stored + 1));
+      String table = sql.statements().table("message");
+      sql.command("ALTER TABLE " + table + " ALTER COLUMN id RESTART WITH " + (stored + 1));
     }
-  }
-
-  @Override
-  public boolean hasSlowInsert(Sql sql) {
-    return sql.number(
-            "count-slow-statements", 0, "INSERT INTO " + sql.statements().table("message"))
-        > 0;
   }
 
   /** H2 writes commits in the background, and a killed process loses them. */
   @Override
-  public boolean needsSync() {
+  protected boolean needsSync() {
     return onFile;
   }
 }

@@ -11,9 +11,9 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For a database where a locking read of an index range locks more than it returns: InnoDB the row
- * after the range and any uncommitted row that it meets, and H2 the whole range whatever the limit.
- * Rows are chosen by a plain read, and then locked if they are free and have not moved.
+ * For a database where a locking read of an index range locks more than it returns: the row after
+ * the range, an uncommitted row that it meets, or the whole range whatever the limit. Rows are
+ * chosen by a plain read, and then locked if they are free and have not moved.
  */
 public abstract class ChoosingRows extends JdbcRows {
 

@@ -36,7 +36,7 @@ public final class Columns {
         row.getInt(7));
   }
 
-  /** Each column costs a native call on SQLite, so those that must be empty are not read. */
+  /** Each column may cost a native call, so those that must be empty are not read. */
   public static Row row(ResultSet row) throws SQLException {
     long groupKey = row.getLong(11);
     long dedupKey = row.getLong(13);

@@ -10,11 +10,6 @@ public interface Connections extends AutoCloseable {
 
   <T extends @Nullable Object> T use(Table.Mode mode, Function<Sql, T> work);
 
-  /** Null where no lease is needed. */
-  default @Nullable ReservedConnection reserved() {
-    return null;
-  }
-
   /** Why the store refuses sends that it could otherwise run, as of its last transaction. */
   default Diagnosis.@Nullable Problem refusal() {
     return null;

@@ -19,11 +19,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class Database implements Table {
 
+  final Statements statements;
+  final Dialect dialect;
+  final IdSequence ids = new IdSequence();
+
+  /** Null where no lease is needed. */
+  final PooledConnections.@Nullable Reserved reserved;
+
   private final Connections connections;
-  private final Statements statements;
-  private final Dialect dialect;
   private final Clock clock;
-  private final IdSequence ids = new IdSequence();
+
   private volatile long offsetMillis;
 
   /** When the disk had no room for a write, unless a send has been stored since. */
@@ -34,18 +39,7 @@ final class Database implements Table {
     this.statements = statements;
     this.dialect = statements.dialect();
     this.clock = clock;
-  }
-
-  Statements statements() {
-    return statements;
-  }
-
-  IdSequence ids() {
-    return ids;
-  }
-
-  @Nullable ReservedConnection reserved() {
-    return connections.reserved();
+    this.reserved = connections instanceof PooledConnections pool ? pool.reserved : null;
   }
 
   @Override
@@ -61,7 +55,7 @@ final class Database implements Table {
           mode,
           sql -> {
             if (mode == Mode.STATEMENT) {
-              sql.link().beforeExecute(() -> mayCommit.set(true));
+              sql.link().onBound = () -> mayCommit.set(true);
             }
             T result = work.apply(sql);
             mayCommit.set(!mode.reads());
@@ -89,9 +83,9 @@ final class Database implements Table {
     return run(Mode.READ, work);
   }
 
-  /** A read that may find nothing. */
-  <T> @Nullable T lookUp(Function<Sql, @Nullable T> work) {
-    return read(sql -> Optional.ofNullable(work.apply(sql))).orElse(null);
+  /** For work that may find nothing. */
+  <T> @Nullable T lookUp(Mode mode, Function<Sql, @Nullable T> work) {
+    return run(mode, sql -> Optional.ofNullable(work.apply(sql))).orElse(null);
   }
 
   StoreException noted(StoreException failure) {
@@ -126,7 +120,7 @@ final class Database implements Table {
 
   @Override
   public boolean has(Trait trait) {
-    return trait == Trait.DURABLE || dialect.traits().contains(trait);
+    return trait == Trait.DURABLE || dialect.traits.contains(trait);
   }
 
   /** The last reading plus the monotonic time since, so slightly less than the database's own. */
@@ -150,7 +144,7 @@ final class Database implements Table {
 
   @Override
   public long epoch() {
-    return ids.epoch();
+    return ids.epoch.get();
   }
 
   @Override

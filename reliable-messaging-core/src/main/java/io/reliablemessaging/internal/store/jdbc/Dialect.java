@@ -1,129 +1,181 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.StoreException.Kind;
 import io.reliablemessaging.internal.store.rows.Table;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTimeoutException;
+import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /**
  * What differs between databases and is not a statement. The statements are in {@code
- * statements.sql} beside the implementing class, and the shared file lists those that a database
- * must or may add.
+ * statements.sql} beside the subclass, and the shared file lists those that a database must or may
+ * add.
  */
-public interface Dialect {
+public abstract class Dialect {
 
   /** Recognizes a database. Each is listed in {@code META-INF/services}. */
-  interface Detector {
+  public interface Detector {
+
+    /** The oldest versions that it accepts, in words for an error. */
+    String oldest();
 
     /** Null for another database, or for a version that is too old. */
     @Nullable Dialect detect(DatabaseMetaData product) throws SQLException;
   }
 
-  /** The store's type, as the endpoint names it. */
-  String name();
+  final String name;
+  final String scripts;
+  final String qualifier;
+  final Set<Table.Trait> traits;
+  private final List<Class<?>> driverTypes = new ArrayList<>();
 
-  /** The folder of the schema scripts. */
-  default String scripts() {
-    return name();
+  /**
+   * Describes one open database.
+   *
+   * @param name the store's type, as the endpoint names it
+   * @param scripts the folder of the schema scripts
+   * @param qualifier stands before each table's name, since a connection may switch its schema
+   * @param drivers the names of the classes of its drivers' own connections
+   */
+  protected Dialect(
+      String name, String scripts, String qualifier, Set<Table.Trait> traits, String... drivers) {
+    this.name = name;
+    this.scripts = scripts;
+    this.qualifier = qualifier;
+    this.traits = traits;
+    ClassLoader loader = Dialect.class.getClassLoader();
+    for (String driver : drivers) {
+      if (ClassUtils.isPresent(driver, loader)) {
+        driverTypes.add(ClassUtils.resolveClassName(driver, loader));
+      }
+    }
   }
 
-  Set<Table.Trait> traits();
-
-  JdbcRows rows(Sql sql);
+  protected abstract JdbcRows rows(Sql sql);
 
   /** What to bind for an array of numbers. The default is JSON. */
-  default Object array(long[] numbers) {
+  protected Object array(long[] numbers) {
     return Arrays.toString(numbers);
   }
 
-  /** The argument for a statement's {@code :ids}: an array, or a list with a parameter for each. */
-  default Object list(long[] ids) {
-    return ids;
+  /** The argument for a statement's {@code :ids}: a list with a parameter for each, or an array. */
+  protected Object list(long[] ids) {
+    return Arrays.stream(ids).boxed().toList();
   }
 
-  /** H2's arrays, for one, end near 65,536. */
-  default int maxListLength() {
+  /** Arrays, and the parameters of a statement, commonly end near 65,536. */
+  protected int maxListLength() {
     return 5000;
   }
 
-  /** What stands before a table's name, dot included. */
-  default String qualifier(Connection connection) throws SQLException {
-    return "";
-  }
-
-  /** The names of the classes of its drivers' own connections. */
-  default List<String> driverTypes() {
-    return List.of();
-  }
-
   /** Milliseconds since the epoch. */
-  default long now(Sql sql) {
+  protected long now(Sql sql) {
     return sql.number("now", 0);
   }
 
-  /** Whether a connection is one server session for its whole life. */
-  default boolean isDirect(Sql sql) {
+  /** Differs between sessions in which the store's qualified table names mean different tables. */
+  protected List<String> identity(Sql sql) {
+    return sql.strings("identity");
+  }
+
+  /** Whether a connection is one server session for its whole life, as it is without a pooler. */
+  protected boolean isDirect(Sql sql) {
     return true;
   }
 
   /** Makes the provider's settings, for the session or, if {@code local}, for one transaction. */
-  default void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {}
-
-  /** The statements that take a session back to before {@link #configure} and listening. */
-  default List<String> undo(Sql sql) {
-    return sql.strings("undo-settings");
-  }
+  protected void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {}
 
   /** Gives one of the provider's own statements its time-out, unless {@link #configure} does. */
-  default void limit(PreparedStatement statement, long nanos) throws SQLException {}
+  protected void limit(PreparedStatement statement, long nanos) throws SQLException {}
 
   /** Ends reads from a silent server, for drivers whose abort needs the server's help. */
-  default void limitSilence(Connection connection, Duration limit) throws SQLException {}
+  protected void limitSilence(Connection connection, Duration limit) throws SQLException {}
 
   /** The application's connection, whose settings are not the provider's to change. */
-  default Link joined(Connection connection) {
+  protected Link joined(Connection connection) {
     return new Link(connection);
   }
 
-  /** Runs a migration while no other node does. */
-  void underSchemaLock(Sql sql, Runnable migration);
+  /** Runs a migration while no other node does. The default suits a store with one node. */
+  protected void underSchemaLock(Sql sql, Runnable migration) {
+    migration.run();
+  }
 
   /** Runs once the schema is ready, and again whenever the ids' sequence has gone back. */
-  default void keepIdsAhead(Sql sql) {}
+  protected void keepIdsAhead(Sql sql) {}
 
   /** Waits for wake-ups on a connection that listens, and returns their payloads. */
-  default List<String> awaitWakeUps(Sql sql, long millis) {
+  protected List<String> awaitWakeUps(Sql sql, long millis) {
     return List.of();
   }
 
   /** Whether an INSERT of messages has run for a second or more, as far as this user can see. */
-  default boolean hasSlowInsert(Sql sql) {
-    return false;
+  protected boolean hasSlowInsert(Sql sql) {
+    return !sql.strings("slow-inserts", sql.statements().table("message")).isEmpty();
   }
 
   /** Whether a commit is only durable after the statement {@code sync}. */
-  default boolean needsSync() {
+  protected boolean needsSync() {
     return false;
   }
 
   /** Whether a statement that commits by itself may have done so in spite of this error. */
-  default boolean mayFollowCommit(SQLException failure) {
+  protected boolean mayFollowCommit(SQLException failure) {
     return false;
   }
 
-  default boolean isDuplicateKey(SQLException failure) {
+  protected boolean isDuplicateKey(SQLException failure) {
     return String.valueOf(failure.getSQLState()).startsWith("23");
   }
 
   /** The kind of an error that JDBC's own classes and states do not tell, or null. */
-  default StoreException.@Nullable Kind kindOf(SQLException failure) {
+  protected @Nullable Kind kindOf(SQLException failure) {
     return null;
+  }
+
+  public final StoreException translate(SQLException e, boolean outcomeUnknown) {
+    Kind usual = e instanceof SQLTimeoutException ? Kind.TIMEOUT : Kind.OTHER;
+    Kind kind = endsConnection(e) ? Kind.UNAVAILABLE : Objects.requireNonNullElse(kindOf(e), usual);
+    return new StoreException(e.getMessage(), e, kind, outcomeUnknown);
+  }
+
+  /** A server that dies of an error, as of a failed sync, reports that error first. */
+  final boolean endsConnection(SQLException failure) {
+    return Stream.iterate(failure, Objects::nonNull, SQLException::getNextException)
+        .anyMatch(
+            e ->
+                e instanceof SQLTransientConnectionException
+                    || e instanceof SQLNonTransientConnectionException
+                    || e instanceof SQLRecoverableException
+                    || String.valueOf(e.getSQLState()).startsWith("08")
+                    || kindOf(e) == Kind.UNAVAILABLE);
+  }
+
+  /**
+   * The driver's own connection behind pools and wrappers, or the one given if it does not tell.
+   */
+  final Connection physical(Connection connection) throws SQLException {
+    for (Class<?> type : driverTypes) {
+      if (connection.isWrapperFor(type) && connection.unwrap(type) instanceof Connection own) {
+        return own;
+      }
+    }
+    return connection;
   }
 }

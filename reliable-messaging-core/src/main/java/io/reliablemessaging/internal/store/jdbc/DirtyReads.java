@@ -50,7 +50,7 @@ final class DirtyReads implements Table.Horizon {
   public boolean follow(long seenId) {
     if (nextId > id && clock.nanos() - nextDue >= 0) {
       // Asked first, so that an INSERT which ends meanwhile is seen by the dirty reads.
-      if (!database.read(sql -> sql.dialect().hasSlowInsert(sql))) {
+      if (!database.read(database.dialect::hasSlowInsert)) {
         long reached = nextId;
         for (int priority = 0; priority <= 9; priority++) {
           reached = committedThrough(Places.fresh(priority), reached);
@@ -97,13 +97,13 @@ final class DirtyReads implements Table.Horizon {
   /** The pool restores the isolation level. */
   private List<Long> ids(boolean dirty, long place, long fromId, long toId) {
     return database.read(
-        sql -> {
-          if (dirty) {
-            sql.act(
-                connection ->
-                    connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED));
-          }
-          return sql.numbers("written-ids", queueId, place, fromId, toId, PAGE);
-        });
+        sql ->
+            sql.call(
+                connection -> {
+                  if (dirty) {
+                    connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+                  }
+                  return sql.numbers("written-ids", queueId, place, fromId, toId, PAGE);
+                }));
   }
 }

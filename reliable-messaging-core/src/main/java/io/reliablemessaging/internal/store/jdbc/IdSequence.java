@@ -1,7 +1,6 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.logging.LogFactory;
@@ -14,23 +13,16 @@ final class IdSequence {
 
   private static final long UNKNOWN = Long.MAX_VALUE;
 
-  private final AtomicLong epoch = new AtomicLong();
+  /** See {@link Database#epoch()}. */
+  final AtomicLong epoch = new AtomicLong();
+
   private volatile long lastSeen = UNKNOWN;
-
-  /** See {@link Table#epoch()}. */
-  long epoch() {
-    return epoch.get();
-  }
-
-  void beginEpoch() {
-    epoch.incrementAndGet();
-  }
 
   /** Reads the stored ids only the first time, and when the sequence has gone back since. */
   void keepAhead(Database database) {
     boolean due =
         lastSeen == UNKNOWN
-            || (database.statements().has("last-drawn-id") && database.read(this::wentBack));
+            || (database.statements.has("last-drawn-id") && database.read(this::wentBack));
     try {
       if (due) {
         database.run(Mode.SLOW_READ, this::advance);

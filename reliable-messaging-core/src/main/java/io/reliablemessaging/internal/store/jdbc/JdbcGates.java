@@ -5,8 +5,10 @@ import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Places;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The gate table, the deduplication table, and the groups in the message table. */
 record JdbcGates(Sql sql) implements Gates {
@@ -59,9 +61,11 @@ record JdbcGates(Sql sql) implements Gates {
   @Override
   public void replaceWindows(long queueId, List<Long> oldKeys, Map<DedupKey, Long> windows) {
     sql.batch("delete-window", oldKeys, key -> new Object[] {key});
+    // The table holds one id for each key, and two ids may have the same.
+    Set<Long> keys = new HashSet<>();
     sql.batch(
         "insert-window",
-        windows.keySet(),
+        windows.keySet().stream().filter(id -> keys.add(id.key())).toList(),
         id -> new Object[] {id.key(), id.check(), queueId, windows.get(id)});
   }
 

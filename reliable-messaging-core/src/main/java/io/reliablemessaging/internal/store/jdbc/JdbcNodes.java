@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.NodeStore;
+import io.reliablemessaging.internal.store.jdbc.PooledConnections.Reserved;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param own the reserved connection, if that is the one to use
  */
-record JdbcNodes(Database database, @Nullable ReservedConnection own) implements NodeStore {
+record JdbcNodes(Database database, @Nullable Reserved own) implements NodeStore {
 
   private <T> T run(Mode mode, Function<Sql, T> work) {
     return own != null ? own.run(work) : database.run(mode, work);
@@ -26,7 +27,7 @@ record JdbcNodes(Database database, @Nullable ReservedConnection own) implements
 
   @Override
   public NodeStore reserved() {
-    return new JdbcNodes(database, database.reserved());
+    return new JdbcNodes(database, database.reserved);
   }
 
   @Override
@@ -102,13 +103,12 @@ record JdbcNodes(Database database, @Nullable ReservedConnection own) implements
 
   @Override
   public boolean hasWakeUps() {
-    return database.statements().has("wake-up");
+    return database.statements.has("wake-up");
   }
 
   @Override
   public boolean isListening() {
-    ReservedConnection reserved = database.reserved();
-    return reserved != null && reserved.isListening();
+    return database.reserved != null && database.reserved.listening;
   }
 
   /** A node's first report also clears away those of nodes that are gone. */

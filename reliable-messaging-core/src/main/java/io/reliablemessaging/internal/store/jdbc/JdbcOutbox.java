@@ -21,7 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One row of {@code rm_transfer_out}. It lists the ids of the unconfirmed messages, which gives
@@ -33,7 +32,7 @@ final class JdbcOutbox implements TransferStore.Outbox {
   private static final SecureRandom RANDOM = new SecureRandom();
 
   private record Stream(
-      long revision, long node, long id, long batch, long confirmed, List<Row> rows) {}
+      long node, long revision, long id, long batch, long confirmed, List<Row> rows) {}
 
   private final Database database;
   private final RowStore messages;
@@ -41,42 +40,35 @@ final class JdbcOutbox implements TransferStore.Outbox {
   private final Backlog backlog;
   private Stream stream;
 
-  private JdbcOutbox(
-      Database database, RowStore messages, QueueEntry queue, Backlog backlog, Stream stream) {
-    this.database = database;
-    this.messages = messages;
+  JdbcOutbox(JdbcTransfers store, QueueEntry queue, Backlog backlog) {
+    this.database = store.database();
+    this.messages = store.messages();
     this.queue = queue;
     this.backlog = backlog;
-    this.stream = stream;
+    this.stream = find();
   }
 
-  static @Nullable JdbcOutbox open(
-      Database database, RowStore messages, QueueEntry queue, long node, Backlog backlog) {
+  private Stream find() {
     List<Stream> stored =
         database.read(sql -> sql.list("find-sent", row -> read(row, queue.id()), queue.id()));
     if (stored.isEmpty()) {
       database.statement(
           sql -> sql.insertIfAbsent("insert-sent", queue.id(), RANDOM.nextLong(), new byte[0]));
-      return open(database, messages, queue, node, backlog);
     }
-    Stream found = stored.get(0);
-    if (found.node != node
-        && database.read(JdbcNodes::all).stream().anyMatch(other -> other.id() == found.node)) {
-      return null;
+    return stored.isEmpty() ? find() : stored.get(0);
+  }
+
+  /** Returns false if another living node forwards the queue. */
+  boolean takeOver(long node) {
+    Stream found = stream;
+    if (found.node != node && new JdbcNodes(database, null).living().contains(found.node)) {
+      return false;
     }
-    var outbox =
-        new JdbcOutbox(
-            database,
-            messages,
-            queue,
-            backlog,
-            new Stream(found.revision, node, found.id, found.batch, found.confirmed, found.rows));
-    outbox.stream =
+    stream = new Stream(node, found.revision, found.id, found.batch, found.confirmed, found.rows);
+    stream =
         database.transaction(
             sql -> {
-              Stream own =
-                  outbox.save(
-                      sql, found.id, found.batch, found.confirmed, new ArrayList<>(found.rows));
+              Stream own = save(sql, found.id, found.batch, found.confirmed, found.rows);
               Map<Long, Row> present = new HashMap<>();
               sql.rows()
                   .read(Row.keys(own.rows), Integer.MAX_VALUE)
@@ -84,13 +76,13 @@ final class JdbcOutbox implements TransferStore.Outbox {
               own.rows.replaceAll(row -> present.getOrDefault(row.id(), row));
               return own;
             });
-    return outbox;
+    return true;
   }
 
   /** Each message is read as if it had left the queue: with its key and no data. */
   private static Stream read(ResultSet row, long queueId) throws SQLException {
     List<Row> rows = new ArrayList<>();
-    // SQLite reads an empty blob as null.
+    // Some drivers read an empty blob as null.
     ByteBuffer ids = ByteBuffer.wrap(Objects.requireNonNullElse(row.getBytes(6), new byte[0]));
     while (ids.hasRemaining()) {
       var key =
@@ -160,18 +152,10 @@ final class JdbcOutbox implements TransferStore.Outbox {
   private Stream save(Sql sql, long id, long batch, long confirmed, List<Row> rows) {
     ByteBuffer ids = ByteBuffer.allocate(Long.BYTES * rows.size());
     rows.forEach(row -> ids.putLong(row.id()));
-    if (sql.update(
-            "save-sent",
-            queue.id(),
-            stream.revision,
-            stream.node,
-            id,
-            batch,
-            confirmed,
-            ids.array())
-        == 0) {
+    Object[] values = {queue.id(), stream.revision, stream.node, id, batch, confirmed, ids.array()};
+    if (sql.update("save-sent", values) == 0) {
       throw new TransferStore.Superseded();
     }
-    return new Stream(stream.revision + 1, stream.node, id, batch, confirmed, rows);
+    return new Stream(stream.node, stream.revision + 1, id, batch, confirmed, rows);
   }
 }

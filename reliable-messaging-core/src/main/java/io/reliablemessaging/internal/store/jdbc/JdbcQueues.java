@@ -23,7 +23,7 @@ record JdbcQueues(Database database) implements QueueStore {
 
   @Override
   public @Nullable QueueDefinition find(long id) {
-    return database.lookUp(sql -> sql.first("find-queue", JdbcQueues::read, id));
+    return database.lookUp(Mode.READ, sql -> sql.first("find-queue", JdbcQueues::read, id));
   }
 
   static @Nullable QueueDefinition findExisting(Sql sql, long id) {
@@ -96,7 +96,7 @@ record JdbcQueues(Database database) implements QueueStore {
 
   @Override
   public @Nullable QueueDefinition findIn(String system, long id) {
-    return database.lookUp(sql -> findExisting(sql.inSystem(system), id));
+    return database.lookUp(Mode.READ, sql -> findExisting(sql.inSystem(system), id));
   }
 
   @Override

@@ -16,12 +16,11 @@ import io.reliablemessaging.internal.store.rows.RowKey;
 import io.reliablemessaging.internal.store.rows.Rows;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The plain way to read and change rows in SQL. A database replaces what it does otherwise. */
@@ -117,30 +116,21 @@ public abstract class JdbcRows implements Rows {
 
   @Override
   public List<Row> lock(List<RowKey> keys, int inline, boolean wait) {
-    return select(wait ? "lock" : "lock-free", keys, inline);
+    return select(wait ? "lock.waiting" : "lock", keys, inline);
   }
 
   private List<Row> select(String name, List<RowKey> keys, int inline) {
     List<Row> rows = new ArrayList<>(keys.size());
-    // One statement checks one owner, and an operator's page of claimed messages may have several.
-    Function<RowKey, Long> owner = key -> key.state() == State.CLAIMED ? key.place() : 0;
-    for (List<RowKey> owned : keys.stream().collect(Collectors.groupingBy(owner)).values()) {
-      for (List<RowKey> part : sql.parts(owned)) {
-        RowKey any = part.get(0);
-        Object ids = sql.dialect().list(Columns.of(part, RowKey::id));
-        long[] places = Columns.of(part, RowKey::place);
-        rows.addAll(
-            sql.list(
-                name,
-                Columns::row,
-                ids,
-                places,
-                any.state().code(),
-                any.queueId(),
-                any.place(),
-                inline));
-      }
+    for (List<RowKey> part : sql.parts(keys)) {
+      Object ids = sql.dialect().list(Columns.of(part, RowKey::id));
+      long[] places = Columns.of(part, RowKey::place);
+      int state = part.get(0).state().code();
+      rows.addAll(sql.list(name, Columns::row, ids, places, state, part.get(0).queueId(), inline));
     }
+    // A statement that finds rows by id may find one at another place, or with another owner.
+    Map<Long, Long> places = new HashMap<>(2 * keys.size());
+    keys.forEach(key -> places.put(key.id(), key.place()));
+    rows.removeIf(row -> !Objects.equals(places.get(row.id()), row.key().place()));
     rows.sort(Row.ORDER);
     return rows;
   }

@@ -21,7 +21,6 @@ import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -64,16 +63,16 @@ public final class JdbcStore implements DurableStore {
                 == ReliableMessagingSettings.Store.InitializeSchema.ALWAYS;
     try {
       if (connections instanceof PooledConnections pool) {
-        pool.onNewSession(database.ids()::checkNewSession);
+        pool.onNewSession(database.ids::checkNewSession);
       }
       Schema.prepare(database, location, migrate);
-      database.ids().keepAhead(database);
+      database.ids.keepAhead(database);
       database.read(database::readTime);
     } catch (RuntimeException e) {
       connections.close();
       throw e instanceof StoreException
           ? new ConfigurationException(
-              "The tables in " + location + " cannot be prepared: " + Errors.describe(e),
+              "The tables in " + location + " cannot be prepared: " + Servers.describe(e),
               "Let this user create and use them, or have them created from the shipped SQL and set"
                   + " rm.store.initialize-schema=never.",
               e)
@@ -83,7 +82,7 @@ public final class JdbcStore implements DurableStore {
 
   @Override
   public String type() {
-    return dialect.name();
+    return dialect.name;
   }
 
   @Override
@@ -117,30 +116,29 @@ public final class JdbcStore implements DurableStore {
       @Override
       public void append(List<NewMessage> sent, long now) {
         List<NewRow> rows = sent.stream().map(message -> NewRow.of(message, false)).toList();
-        on(
-            connection,
-            table -> {
-              table.insertWaiting(rows, now);
-              return rows;
-            });
+        try {
+          rows().insertWaiting(rows, now);
+        } catch (SQLException | Sql.Failure e) {
+          throw database.noted(dialect.translate(Sql.Failure.causeOf(e), false));
+        }
         database.appended();
       }
 
       @Override
       public boolean settle(Settlement settlement) {
-        return on(connection, new Settling(messages, List.of(settlement))::write);
+        var settling = new Settling(messages, List.of(settlement));
+        try {
+          return settling.write(rows());
+        } catch (SQLException | Sql.Failure e) {
+          throw database.noted(dialect.translate(Sql.Failure.causeOf(e), false));
+        }
+      }
+
+      private Rows rows() throws SQLException {
+        joinGuard.admit(connection);
+        return new Sql(dialect.joined(connection), database.statements).rows();
       }
     };
-  }
-
-  private <T> T on(Connection connection, Function<Rows, T> work) {
-    try {
-      joinGuard.admit(connection);
-      return new Sql(dialect.joined(connection), database.statements())
-          .run(sql -> work.apply(sql.rows()));
-    } catch (SQLException e) {
-      throw database.noted(Errors.translate(dialect, e, false));
-    }
   }
 
   @Override
@@ -156,7 +154,7 @@ public final class JdbcStore implements DurableStore {
       // The store checks its files and its disk before each transaction, and may else have none.
       database.transaction(sql -> 0);
     } else {
-      database.ids().keepAhead(database);
+      database.ids.keepAhead(database);
     }
   }
 
@@ -167,7 +165,7 @@ public final class JdbcStore implements DurableStore {
 
   @Override
   public void beginEpoch() {
-    database.ids().beginEpoch();
+    database.ids.epoch.incrementAndGet();
   }
 
   @Override
@@ -215,7 +213,7 @@ public final class JdbcStore implements DurableStore {
   public List<Snapshot> snapshots() {
     Sql.Reader<Snapshot> reader =
         row -> new Snapshot(row.getString(1), row.getString(2), row.getLong(3));
-    return database.statements().has("snapshots")
+    return database.statements.has("snapshots")
         ? database.read(sql -> sql.list("snapshots", reader))
         : List.of();
   }

@@ -6,6 +6,7 @@ import io.reliablemessaging.internal.store.TransferStore;
 import io.reliablemessaging.internal.store.rows.Backlog;
 import io.reliablemessaging.internal.store.rows.Commit;
 import io.reliablemessaging.internal.store.rows.RowStore;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -15,25 +16,21 @@ record JdbcTransfers(Database database, RowStore messages) implements TransferSt
 
   @Override
   public @Nullable Outbox open(QueueEntry queue, long node, int maxMessages, long maxBytes) {
-    return JdbcOutbox.open(
-        database, messages, queue, node, new Backlog(messages, queue, maxMessages, maxBytes));
+    var outbox = new JdbcOutbox(this, queue, new Backlog(messages, queue, maxMessages, maxBytes));
+    return outbox.takeOver(node) ? outbox : null;
   }
 
   @Override
   public long forwarder(long queueId) {
-    return database.read(sql -> sql.list("find-sent", row -> row.getLong(2), queueId)).stream()
-        .findAny()
-        .orElse(0L);
+    return database.read(sql -> sql.number("find-sent", 0, queueId));
   }
 
   @Override
   public @Nullable Received received(long stream) {
     Sql.Reader<Received> reader =
         row -> new Received(stream, row.getLong(1), row.getLong(2), row.getBytes(3));
-    // Not a plain read: on H2, what it finds may not be synced yet.
-    return database.statement(sql -> sql.list("find-received", reader, stream)).stream()
-        .findAny()
-        .orElse(null);
+    // Not a plain read: where commits are synced apart, what it finds may not be yet.
+    return database.lookUp(Mode.STATEMENT, sql -> sql.first("find-received", reader, stream));
   }
 
   @Override

@@ -16,7 +16,7 @@ final class JoinGuard {
 
   private final Database database;
   private final String location;
-  private final Sessions sessions;
+
   private final Set<Connection> admitted =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
   private volatile List<String> identity = List.of();
@@ -24,21 +24,21 @@ final class JoinGuard {
   JoinGuard(Database database, String location) {
     this.database = database;
     this.location = location;
-    this.sessions = new Sessions(database.statements());
   }
 
   void admit(Connection connection) throws SQLException {
-    Connection session = sessions.physical(connection);
+    Connection session = database.dialect.physical(connection);
     if (admitted.contains(session)) {
       return;
     }
-    List<String> found = sessions.identity(connection);
+    List<String> found =
+        database.dialect.identity(new Sql(new Link(connection), database.statements));
     if (!found.equals(identity)) {
       // The store may have restarted or failed over. The first try can meet a dead connection.
       try {
-        identity = database.read(Sessions::identity);
+        identity = database.read(database.dialect::identity);
       } catch (StoreException e) {
-        identity = database.read(Sessions::identity);
+        identity = database.read(database.dialect::identity);
       }
     }
     if (!found.equals(identity)) {

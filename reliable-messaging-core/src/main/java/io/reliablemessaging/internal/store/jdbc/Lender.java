@@ -15,15 +15,15 @@ import org.springframework.jdbc.support.JdbcUtils;
 final class Lender extends AbstractDataSource {
 
   private final DataSource application;
-  private final Sessions sessions;
+  private final Statements statements;
   private final boolean direct;
   private final Set<Loan> loans = ConcurrentHashMap.newKeySet();
   private volatile List<String> identity = List.of();
   private volatile boolean closed;
 
-  Lender(DataSource application, Sessions sessions, boolean direct) {
+  Lender(DataSource application, Statements statements, boolean direct) {
     this.application = application;
-    this.sessions = sessions;
+    this.statements = statements;
     this.direct = direct;
   }
 
@@ -33,7 +33,8 @@ final class Lender extends AbstractDataSource {
     Connection lent = application.getConnection();
     Loan loan;
     try {
-      List<String> found = sessions.identity(lent);
+      var sql = new Sql(new Link(lent), statements);
+      List<String> found = sql.dialect().identity(sql);
       // The store only moves, as in a failover, once every connection to its old place has ended.
       if (direct && !loans.isEmpty() && !found.equals(identity)) {
         throw new SQLTransientConnectionException(
@@ -41,9 +42,12 @@ final class Lender extends AbstractDataSource {
                 + " queues a DataSource of their own with @ReliableMessagingDataSource.");
       }
       identity = found;
-      loan = new Loan(lent, sessions, direct, loans::remove);
+      loan = new Loan(sql, direct, loans::remove);
     } catch (SQLException | RuntimeException e) {
       JdbcUtils.closeConnection(lent);
+      if (e instanceof Sql.Failure failure) {
+        throw failure.cause;
+      }
       throw e;
     }
     loans.add(loan);

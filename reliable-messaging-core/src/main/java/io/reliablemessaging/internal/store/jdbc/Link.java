@@ -8,7 +8,9 @@ import java.sql.SQLException;
 public class Link {
 
   private final Connection connection;
-  private Runnable beforeExecute = () -> {};
+
+  /** Is told when a statement has all its parameters, and so may run. */
+  Runnable onBound = () -> {};
 
   public Link(Connection connection) {
     this.connection = connection;
@@ -33,12 +35,8 @@ public class Link {
 
   /** Runs a statement, whose current result is then the one that its caller wants. */
   public void execute(PreparedStatement statement) throws SQLException {
-    beforeExecute.run();
-    statement.execute();
-  }
 
-  final void beforeExecute(Runnable action) {
-    beforeExecute = action;
+    statement.execute();
   }
 
   /** How long the provider lets a statement run, or 0 on a connection that is not its own. */

@@ -35,18 +35,17 @@ final class Loan implements InvocationHandler {
   private final AtomicBoolean returned = new AtomicBoolean();
 
   /** Behind a pooler, where it is not {@code direct}, the provider makes no session settings. */
-  Loan(Connection lent, Sessions sessions, boolean direct, Consumer<Loan> afterReturn)
-      throws SQLException {
-    this.lent = lent;
+  Loan(Sql sql, boolean direct, Consumer<Loan> afterReturn) throws SQLException {
+    this.lent = sql.link().connection();
     this.afterReturn = afterReturn;
-    physical = sessions.physical(lent);
+    physical = sql.dialect().physical(lent);
     autoCommit = lent.getAutoCommit();
     // This commits what the DataSource has prepared, which a rollback would undo.
     lent.setAutoCommit(true);
     readOnly = lent.isReadOnly();
     isolation = lent.getTransactionIsolation();
     networkTimeout = lent.getNetworkTimeout();
-    undo = direct ? sessions.undo(lent) : List.of();
+    undo = direct ? sql.strings("undo-settings", sql.statements().channel()) : List.of();
   }
 
   Connection connection() {

@@ -5,7 +5,6 @@ import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.Credentials;
 import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.Set;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -27,15 +26,15 @@ final class OwnPool {
           LazyConnectionDataSourceProxy.class,
           TransactionAwareDataSourceProxy.class);
 
+  final HikariDataSource pool;
   private final HikariConfig config = new HikariConfig();
-  private final boolean direct;
+  private final int size;
   private @Nullable Lender lender;
   private @Nullable HikariDataSource lending;
-  private int added;
 
-  /** Behind a pooler such as PgBouncer a connection is not {@code direct}. */
-  OwnPool(DataSource dataSource, Statements statements, boolean direct) {
-    this.direct = direct;
+  /** Starts the pool. Behind a pooler a connection is not {@code direct}. */
+  OwnPool(DataSource dataSource, Statements statements, boolean direct, int size, long waitMillis) {
+    this.size = size;
     DataSource target = dataSource;
     while (target instanceof DelegatingDataSource delegating
         && TRANSPARENT.contains(declarer(target, "getConnection"))
@@ -47,13 +46,34 @@ final class OwnPool {
         && declarer(target, "getConnection") == HikariDataSource.class) {
       copy(application);
     } else {
-      lender = new Lender(target, new Sessions(statements), direct);
+      lender = new Lender(target, statements, direct);
       config.setDataSource(lender);
       // A replacement would have to be waited for while listeners exhaust the application's pool.
       config.setMaxLifetime(0);
       lending = hikariBehind(target);
     }
     config.setThreadFactory(OwnPool::unboundThread);
+    config.setPoolName(statements.prefix() + "store");
+    config.setMaximumPoolSize(size);
+    config.setMinimumIdle(size);
+    config.setAutoCommit(true);
+    config.setReadOnly(false);
+    // Behind a pooler the level would stay in somebody else's session.
+    config.setTransactionIsolation(direct ? "TRANSACTION_READ_COMMITTED" : null);
+    config.setConnectionTimeout(waitMillis);
+    config.setValidationTimeout(Math.min(waitMillis, 2000));
+    config.setInitializationFailTimeout(-1);
+    if (lending != null) {
+      // The application keeps all the connections that it has sized its pool for.
+      lending.setMaximumPoolSize(lending.getMaximumPoolSize() + size);
+    }
+    // HikariCP sets this for the whole JVM.
+    int loginTimeout = DriverManager.getLoginTimeout();
+    try {
+      pool = new HikariDataSource(config);
+    } finally {
+      DriverManager.setLoginTimeout(loginTimeout);
+    }
   }
 
   private static Class<?> declarer(DataSource dataSource, String method) {
@@ -111,36 +131,11 @@ final class OwnPool {
     return lender != null;
   }
 
-  /** Behind a pooler no isolation level is set, since it would stay in somebody else's session. */
-  HikariDataSource start(String name, int size, Duration wait) {
-    config.setPoolName(name);
-    config.setMaximumPoolSize(size);
-    config.setMinimumIdle(size);
-    config.setAutoCommit(true);
-    config.setReadOnly(false);
-    config.setTransactionIsolation(direct ? "TRANSACTION_READ_COMMITTED" : null);
-    config.setConnectionTimeout(wait.toMillis());
-    config.setValidationTimeout(Math.min(wait.toMillis(), 2000));
-    config.setInitializationFailTimeout(-1);
+  /** Closes the pool, and gives back what it has borrowed. */
+  void stop() {
     if (lending != null) {
-      // The application keeps all the connections that it has sized its pool for.
-      added = size;
-      lending.setMaximumPoolSize(lending.getMaximumPoolSize() + added);
-    }
-    // HikariCP sets this for the whole JVM.
-    int loginTimeout = DriverManager.getLoginTimeout();
-    try {
-      return new HikariDataSource(config);
-    } finally {
-      DriverManager.setLoginTimeout(loginTimeout);
-    }
-  }
-
-  /** Closes the pool that was started, and gives back what it has borrowed. */
-  void stop(HikariDataSource pool) {
-    if (lending != null && added > 0) {
-      lending.setMaximumPoolSize(Math.max(1, lending.getMaximumPoolSize() - added));
-      added = 0;
+      lending.setMaximumPoolSize(Math.max(1, lending.getMaximumPoolSize() - size));
+      lending = null;
     }
     pool.close();
     if (lender != null) {

@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.store.jdbc;
 
-import com.zaxxer.hikari.HikariDataSource;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Scheduler;
@@ -23,6 +22,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,7 @@ final class PooledConnections implements Connections {
   private static final Log log = LogFactory.getLog(PooledConnections.class);
 
   private final OwnPool source;
-  private final HikariDataSource pool;
+
   private final Statements statements;
   private final Dialect dialect;
   private final Duration timeout;
@@ -46,16 +46,16 @@ final class PooledConnections implements Connections {
   private final Set<Connection> configured =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
   private final Clock clock;
-  private final Reserved reserved = new Reserved();
+  final Reserved reserved = new Reserved();
   private volatile Consumer<Sql> onNewSession = sql -> {};
   private volatile boolean closed;
 
   /**
-   * Sessions are not owned behind a pooler such as PgBouncer. Settings are then made anew in each
-   * transaction, so that they reach nobody else.
+   * Sessions are not owned behind a pooler. Settings are then made anew in each transaction, so
+   * that they reach nobody else.
    */
   PooledConnections(
-      OwnPool source,
+      DataSource dataSource,
       Statements statements,
       ReliableMessagingSettings.Store settings,
       boolean direct,
@@ -66,11 +66,11 @@ final class PooledConnections implements Connections {
     this.timeout = settings.getStatementTimeout();
     this.lease = settings.getLease();
     this.ownsSessions = direct;
-    this.source = source;
+
     this.sharedConnections = settings.getMaxConnections() - 1;
     this.permits = new Semaphore(sharedConnections, true);
-    this.pool =
-        source.start(statements.prefix() + "store", settings.getMaxConnections(), connectionWait());
+    long waitMillis = Math.max(1000, Math.min(timeout.toMillis(), 10_000));
+    this.source = new OwnPool(dataSource, statements, direct, sharedConnections + 1, waitMillis);
     scheduler
         .workers("watchdog", 1)
         .repeat("Watching connections", Duration.ofMillis(250), this::cutOverdue);
@@ -79,10 +79,6 @@ final class PooledConnections implements Connections {
   /** The work runs before a session's first use, outside a transaction. */
   void onNewSession(Consumer<Sql> work) {
     onNewSession = work;
-  }
-
-  private Duration connectionWait() {
-    return Duration.ofMillis(Math.max(1000, Math.min(timeout.toMillis(), 10_000)));
   }
 
   @Override
@@ -140,13 +136,13 @@ final class PooledConnections implements Connections {
       return result;
     } catch (SQLException | Sql.Failure failure) {
       SQLException e = Sql.Failure.causeOf(failure);
-      boolean lost = Errors.endsConnection(dialect, e);
-      if (lost && link != null && pool.isRunning()) {
+      boolean lost = dialect.endsConnection(e);
+      if (lost && link != null && source.pool.isRunning()) {
         // Its siblings are likely dead too, and each would fail one more caller.
-        pool.getHikariPoolMXBean().softEvictConnections();
+        source.pool.getHikariPoolMXBean().softEvictConnections();
       }
       boolean inDoubt = lost || (explicit ? !isRollback(e) : dialect.mayFollowCommit(e));
-      throw Errors.translate(dialect, e, committing && inDoubt && !mode.reads());
+      throw dialect.translate(e, committing && inDoubt && !mode.reads());
     } finally {
       if (link != null) {
         release(link);
@@ -170,14 +166,13 @@ final class PooledConnections implements Connections {
     }
   }
 
-  private void configure(Sql sql) {
+  private void configure(Sql sql) throws SQLException {
     try {
       // The pool runs the application's connection-init-sql after it has set the level.
-      sql.act(
-          connection -> connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED));
+      sql.link().connection().setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
       dialect.configure(sql, timeout, lease, false);
-    } catch (Sql.Failure e) {
-      pool.evictConnection(sql.link().connection());
+    } catch (SQLException | Sql.Failure e) {
+      source.pool.evictConnection(sql.link().connection());
       throw e;
     }
   }
@@ -186,7 +181,7 @@ final class PooledConnections implements Connections {
     if (closed) {
       throw new SQLTransientConnectionException("it is closed");
     }
-    var link = new Watched(pool.getConnection(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
+    var link = new Watched(source.pool.getConnection(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
     inUse.add(link);
     try {
       dialect.limitSilence(link.connection(), limit.plus(Tuning.TIMEOUT_GRACE));
@@ -215,11 +210,6 @@ final class PooledConnections implements Connections {
   }
 
   @Override
-  public ReservedConnection reserved() {
-    return reserved;
-  }
-
-  @Override
   public void close() {
     closed = true;
 
@@ -234,8 +224,7 @@ final class PooledConnections implements Connections {
     inUse.forEach(Watched::cut);
     // The pool waits for a connection that is being opened, which a silent database never ends.
     try {
-      Scheduler.start("pool-shutdown", () -> source.stop(pool))
-          .join(Tuning.TIMEOUT_GRACE.toMillis());
+      Scheduler.start("pool-shutdown", source::stop).join(Tuning.TIMEOUT_GRACE.toMillis());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -281,7 +270,7 @@ final class PooledConnections implements Connections {
 
     void cut() {
       rest();
-      // MariaDB's driver first connects anew to end the statement, on the calling thread.
+      // A driver may first connect anew to end the statement, on the calling thread.
       Scheduler.start(
           "abort",
           () -> {
@@ -294,16 +283,19 @@ final class PooledConnections implements Connections {
     }
   }
 
-  /** Held between uses by the heartbeat's thread, and replaced after any failure. */
-  private final class Reserved implements ReservedConnection {
+  /**
+   * The connection on which one thread renews the node's lease and listens for wake-ups. Nothing
+   * else can take it, and it is replaced after any failure.
+   */
+  final class Reserved {
 
     private final ReentrantLock held = new ReentrantLock();
     private @Nullable Watched link;
-    private volatile boolean listening;
+    volatile boolean listening;
     private volatile boolean running;
 
-    @Override
-    public <T extends @Nullable Object> T run(Function<Sql, T> work) {
+    /** Runs statements that each commit by themselves. */
+    <T extends @Nullable Object> T run(Function<Sql, T> work) {
       running = true;
       try {
         return hold(work);
@@ -333,11 +325,11 @@ final class PooledConnections implements Connections {
         listening = false;
         // A closing pool ends the connection itself, and would report a returned one as broken.
         if (link != null && !closed) {
-          pool.evictConnection(link.connection());
+          source.pool.evictConnection(link.connection());
           release(link);
           link = null;
         }
-        throw Errors.translate(dialect, Sql.Failure.causeOf(e), false);
+        throw dialect.translate(Sql.Failure.causeOf(e), false);
       } finally {
         held.unlock();
       }
@@ -359,18 +351,13 @@ final class PooledConnections implements Connections {
       }
     }
 
-    @Override
-    public List<String> awaitWakeUps(long millis) {
+    /** Returns their payloads. */
+    List<String> awaitWakeUps(long millis) {
       if (listening) {
         return hold(own -> dialect.awaitWakeUps(own, millis));
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
       return List.of();
-    }
-
-    @Override
-    public boolean isListening() {
-      return listening;
     }
   }
 }

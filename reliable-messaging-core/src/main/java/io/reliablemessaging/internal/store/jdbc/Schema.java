@@ -52,7 +52,7 @@ final class Schema {
           "The schema in %s is at version %d, and this release needs version %d."
               .formatted(location, found, VERSION),
           "Apply %s and those after it from the core jar, or set rm.store.initialize-schema=always."
-              .formatted(script(database.statements(), found + 1).getPath()));
+              .formatted(script(database.statements, found + 1).getPath()));
     }
     database.run(
         Mode.SLOW_TRANSACTION,
@@ -154,7 +154,7 @@ final class Schema {
   }
 
   private static ClassPathResource script(Statements statements, int version) {
-    String path = SCRIPTS + statements.dialect().scripts() + "/V" + version + ".sql";
+    String path = SCRIPTS + statements.dialect().scripts + "/V" + version + ".sql";
     return new ClassPathResource(path, Schema.class.getClassLoader());
   }
 }

@@ -9,69 +9,58 @@ import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.ServiceLoader;
+import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.core.NestedExceptionUtils;
 
 /** Opens the store in an application's database, or says why it cannot be opened and what to do. */
 public final class Servers {
 
-  private record Found(OwnPool source, Statements statements, boolean direct, String location) {}
+  private static final Log log = LogFactory.getLog(Servers.class);
+  private static final String UNSYNCED =
+      "The database does not sync its commits, so a crash of its machine can lose messages. Set %s.";
 
   private Servers() {}
 
   public static DurableStore open(
+      DataSource dataSource, ReliableMessagingSettings settings, Scheduler scheduler) {
+    // A proxy for a lazy bean finds its target now, while this thread may hold Spring's lock.
+    OwnPool.hikariBehind(dataSource);
+    // The caller's thread may be bound to a tenant or a transaction, and the store is neither's.
+    try {
+      return CompletableFuture.supplyAsync(
+              () -> connect(dataSource, settings, scheduler),
+              task -> OwnPool.unboundThread(task).start())
+          .join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof ConfigurationException refusal ? refusal : unreachable(e);
+    }
+  }
+
+  private static DurableStore connect(
       DataSource dataSource, ReliableMessagingSettings settings, Scheduler scheduler) {
     ReliableMessagingSettings.Store store = settings.getStore();
     String systemName =
         store.isTemporary()
             ? "rmtest" + HexFormat.of().toHexDigits(new SecureRandom().nextLong())
             : settings.getSystemName();
-    Found found;
-    Connections connections;
-    try {
-      // A proxy for a lazy bean finds its target now, while this thread may hold Spring's lock.
-      OwnPool.hikariBehind(dataSource);
-      // The caller's thread may be bound to a tenant or a transaction, and the store is neither's.
-      found =
-          CompletableFuture.supplyAsync(
-                  () -> probe(dataSource, systemName), task -> OwnPool.unboundThread(task).start())
-              .join();
-      connections =
-          new PooledConnections(found.source, found.statements, store, found.direct, scheduler);
-    } catch (RuntimeException e) {
-      throw e.getCause() instanceof ConfigurationException refusal ? refusal : unreachable(e);
-    }
-    return new JdbcStore(connections, found.statements, found.location, store, scheduler.clock());
-  }
-
-  private static Found probe(DataSource dataSource, String systemName) {
+    Statements statements;
+    boolean direct;
+    String url;
     try (Connection connection = dataSource.getConnection()) {
       try {
-        DatabaseMetaData product = connection.getMetaData();
-        Dialect dialect = dialectOf(product);
-        var statements = new Statements(dialect, dialect.qualifier(connection), systemName);
+        statements = new Statements(dialectOf(connection.getMetaData()), systemName);
         var sql = new Sql(new Link(connection), statements);
-        for (String cure :
-            statements.has("unsynced-commits")
-                ? sql.strings("unsynced-commits")
-                : List.<String>of()) {
-          LogFactory.getLog(Servers.class)
-              .warn(
-                  "The database does not sync its commits, so a crash of its machine can lose messages. Set "
-                      + cure
-                      + ".");
+        if (statements.has("unsynced-commits")) {
+          sql.strings("unsynced-commits").forEach(cure -> log.warn(UNSYNCED.formatted(cure)));
         }
-        boolean direct = dialect.isDirect(sql);
-        String withoutCredentials =
-            product.getURL().replaceFirst("[?;(].*", "").replaceFirst("//.*@", "//");
-        return new Found(
-            new OwnPool(dataSource, statements, direct),
-            statements,
-            direct,
-            withoutCredentials + ", tables " + statements.prefix() + "*");
+        direct = sql.dialect().isDirect(sql);
+        url = connection.getMetaData().getURL();
       } finally {
         // Not every pool ends the transaction of a connection that returns to it.
         if (!connection.getAutoCommit()) {
@@ -81,30 +70,44 @@ public final class Servers {
     } catch (SQLException | Sql.Failure e) {
       throw unreachable(e);
     }
+    String withoutCredentials = url.replaceFirst("[?;(].*", "").replaceFirst("//.*@", "//");
+    String location = withoutCredentials + ", tables " + statements.prefix() + "*";
+    var connections = new PooledConnections(dataSource, statements, store, direct, scheduler);
+    return new JdbcStore(connections, statements, location, store, scheduler.clock());
   }
 
   /** Never guesses. */
   private static Dialect dialectOf(DatabaseMetaData product) throws SQLException {
+    var known = new StringJoiner(", ");
     for (Dialect.Detector detector :
         ServiceLoader.load(Dialect.Detector.class, Servers.class.getClassLoader())) {
       Dialect dialect = detector.detect(product);
       if (dialect != null) {
         return dialect;
       }
+      known.add(detector.oldest());
     }
     throw new ConfigurationException(
         "Queues cannot be kept in %s %s."
             .formatted(product.getDatabaseProductName(), product.getDatabaseProductVersion()),
-        "Use at least PostgreSQL 14, MariaDB 10.6, MySQL 8 or H2 2.2; or give the queues a"
-            + " DataSource of their own with @ReliableMessagingDataSource; or set"
-            + " rm.store.type=embedded.");
+        "Use at least one of %s; or give the queues a DataSource of their own with @ReliableMessagingDataSource; or set rm.store.type=embedded."
+            .formatted(known));
   }
 
   private static ConfigurationException unreachable(Exception e) {
     return new ConfigurationException(
-        "The database that holds the queues cannot be reached: " + Errors.describe(e),
+        "The database that holds the queues cannot be reached: " + describe(e),
         "Start the database, or correct spring.datasource.url and its user name and password. A"
             + " DataSource that routes needs a default target, which then holds the queues.",
         e);
+  }
+
+  /** An exception's message, with that of its root cause if it adds something. */
+  static String describe(Exception e) {
+    Throwable root = NestedExceptionUtils.getMostSpecificCause(e);
+    String message = String.valueOf(e.getMessage());
+    return message.contains(String.valueOf(root.getMessage()))
+        ? message
+        : message + " (" + root + ")";
   }
 }

@@ -35,12 +35,6 @@ public record Sql(Link link, Statements statements) {
     T on(Connection connection) throws SQLException;
   }
 
-  /** The same with no result. */
-  @FunctionalInterface
-  public interface Action {
-    void on(Connection connection) throws SQLException;
-  }
-
   /** An {@link SQLException} on its way through code that knows no JDBC. */
   public static final class Failure extends RuntimeException {
 
@@ -59,26 +53,9 @@ public record Sql(Link link, Statements statements) {
     }
   }
 
-  /** Runs work, and throws what the database threw. */
-  public <T extends @Nullable Object> T run(Function<Sql, T> work) throws SQLException {
-    try {
-      return work.apply(this);
-    } catch (Failure e) {
-      throw e.cause;
-    }
-  }
-
   public <T extends @Nullable Object> T call(Call<T> call) {
     try {
       return call.on(link.connection());
-    } catch (SQLException e) {
-      throw new Failure(e);
-    }
-  }
-
-  public void act(Action action) {
-    try {
-      action.on(link.connection());
     } catch (SQLException e) {
       throw new Failure(e);
     }
@@ -126,14 +103,9 @@ public record Sql(Link link, Statements statements) {
     return items.isEmpty() ? null : items.get(0);
   }
 
-  /** A row of two columns reads as {@code name = value}. */
+  /** The last column of each row. */
   public List<String> strings(String name, @Nullable Object... arguments) {
-    return list(
-        name,
-        row ->
-            row.getString(1)
-                + (row.getMetaData().getColumnCount() == 2 ? " = " + row.getString(2) : ""),
-        arguments);
+    return list(name, row -> row.getString(row.getMetaData().getColumnCount()), arguments);
   }
 
   public List<Long> numbers(String name, @Nullable Object... arguments) {
@@ -244,11 +216,12 @@ public record Sql(Link link, Statements statements) {
         statement.setObject(index, value);
       }
     }
+    link.onBound.run();
   }
 
   /**
    * NULL for 0, which no key or time is. A NULL has a type, since a parameter that changes its type
-   * makes PostgreSQL's driver prepare again.
+   * can make a driver prepare again.
    */
   public static Object orNull(long value) {
     return value == 0 ? JDBCType.BIGINT : value;

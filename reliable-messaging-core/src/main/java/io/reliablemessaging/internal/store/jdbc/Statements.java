@@ -26,6 +26,7 @@ import org.springframework.util.StringUtils;
 public final class Statements {
 
   private static final String HEADING = "-- name: ";
+  private static final String SKIP_LOCKED = " SKIP LOCKED";
 
   /**
    * One statement.
@@ -38,15 +39,14 @@ public final class Statements {
   record Named(ParsedSql parsed, String text, List<String> arguments, int[] slots) {}
 
   private final Dialect dialect;
-  private final String qualifier;
+
   private final String prefix;
   private final Map<String, Named> byName = new HashMap<>();
   private final Map<String, Statements> otherSystems = new ConcurrentHashMap<>();
 
-  /** Tables are qualified, since an application may switch its connection's schema. */
-  public Statements(Dialect dialect, String qualifier, String systemName) {
+  public Statements(Dialect dialect, String systemName) {
     this.dialect = dialect;
-    this.qualifier = qualifier;
+
     this.prefix = systemName.toLowerCase(Locale.ROOT) + "_";
     for (Class<?> owner : List.of(Statements.class, dialect.getClass())) {
       Stream.of(
@@ -74,17 +74,23 @@ public final class Statements {
             .skip(1)
             .filter(line -> !line.startsWith("--"))
             .collect(Collectors.joining("\n"));
+    List<String> arguments = heading.subList(1, heading.size());
+    add(heading.get(0), arguments, text);
+    if (text.contains(SKIP_LOCKED)) {
+      add(heading.get(0) + ".waiting", arguments, text.replace(SKIP_LOCKED, ""));
+    }
+  }
+
+  private void add(String name, List<String> arguments, String text) {
     // Parsed before the tables are named, since a schema's name may look like a parameter.
     ParsedSql parsed =
         NamedParameterUtils.parseSqlStatement(text.substring(0, text.lastIndexOf(';')));
-    List<String> arguments = heading.subList(1, heading.size());
     int[] slots =
         NamedParameterUtils.buildSqlParameterList(parsed, EmptySqlParameterSource.INSTANCE).stream()
             .mapToInt(parameter -> arguments.indexOf(parameter.getName()))
             .toArray();
-    Assert.state(
-        Arrays.stream(slots).allMatch(slot -> slot >= 0), () -> heading + " lacks an argument");
-    byName.put(heading.get(0), new Named(parsed, text(parsed, null), arguments, slots));
+    Assert.state(Arrays.stream(slots).allMatch(slot -> slot >= 0), name + " lacks an argument");
+    byName.put(name, new Named(parsed, text(parsed, null), arguments, slots));
   }
 
   /** A list among the values gets a question mark for each element. */
@@ -101,8 +107,7 @@ public final class Statements {
   }
 
   Statements of(String otherSystem) {
-    return otherSystems.computeIfAbsent(
-        otherSystem, name -> new Statements(dialect, qualifier, name));
+    return otherSystems.computeIfAbsent(otherSystem, name -> new Statements(dialect, name));
   }
 
   public Dialect dialect() {
@@ -121,6 +126,6 @@ public final class Statements {
 
   /** The qualified name of a table, given without its prefix. */
   public String table(String name) {
-    return qualifier + prefix + name;
+    return dialect.qualifier + prefix + name;
   }
 }

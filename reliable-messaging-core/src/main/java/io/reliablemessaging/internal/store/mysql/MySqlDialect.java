@@ -1,9 +1,8 @@
 package io.reliablemessaging.internal.store.mysql;
 
-import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.StoreException.Kind;
 import io.reliablemessaging.internal.store.jdbc.Dialect;
 import io.reliablemessaging.internal.store.jdbc.HeadProbes;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
@@ -15,98 +14,61 @@ import io.reliablemessaging.internal.store.rows.Table.Trait;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
-import java.sql.Statement;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** MariaDB 10.6 and MySQL 8, or later. */
-public final class MySqlDialect implements Dialect {
+public final class MySqlDialect extends Dialect {
 
   private static final int ERROR_DURING_COMMIT = 1180;
 
   private final MySqlServer server;
   private final HeadProbes probes = new HeadProbes();
-  private final Set<Trait> traits = EnumSet.of(Trait.ATOMIC_INSERT);
 
   /** Either driver can reach either server. */
   public static final class Detector implements Dialect.Detector {
 
     @Override
+    public String oldest() {
+      return "MariaDB 10.6, MySQL 8";
+    }
+
+    @Override
     public @Nullable Dialect detect(DatabaseMetaData product) throws SQLException {
-      MySqlServer server =
-          Set.of("MariaDB", "MySQL").contains(product.getDatabaseProductName())
-              ? MySqlServer.of(product)
-              : null;
-      return server != null && server.skipsLockedRows() ? new MySqlDialect(server) : null;
+      MySqlServer server = MySqlServer.of(product);
+      return server == null ? null : new MySqlDialect(server);
     }
   }
 
   private MySqlDialect(MySqlServer server) {
+    super(
+        server.isMariaDb() ? "mariadb" : "mysql",
+        "mysql",
+        "`" + server.database().replace("`", "``") + "`.",
+        // A bundle must fit a statement, in which each byte may take two.
+        server.isMariaDb() && server.maxPacket() >= 3L * Bundles.MAX_BYTES
+            ? Set.of(Trait.ATOMIC_INSERT, Trait.BUNDLES)
+            : Set.of(Trait.ATOMIC_INSERT),
+        "org.mariadb.jdbc.Connection",
+        "com.mysql.cj.jdbc.ConnectionImpl");
     this.server = server;
-    // A bundle must fit a statement, in which each byte may take two.
-    if (server.isMariaDb() && server.maxPacket() >= 3L * Bundles.MAX_BYTES) {
-      traits.add(Trait.BUNDLES);
-    }
   }
 
   @Override
-  public String name() {
-    return server.isMariaDb() ? "mariadb" : "mysql";
-  }
-
-  @Override
-  public String scripts() {
-    return "mysql";
-  }
-
-  @Override
-  public Set<Trait> traits() {
-    return traits;
-  }
-
-  @Override
-  public JdbcRows rows(Sql sql) {
+  protected JdbcRows rows(Sql sql) {
     return new MySqlRows(sql, probes, server);
-  }
-
-  @Override
-  public Object list(long[] ids) {
-    return Arrays.stream(ids).boxed().toList();
   }
 
   /**
    * MariaDB turns a list of a thousand values, or 500 pairs, into a subquery that no index serves.
    */
   @Override
-  public int maxListLength() {
+  protected int maxListLength() {
     return 499;
-  }
-
-  @Override
-  public String qualifier(Connection connection) throws SQLException {
-    try (Statement statement = connection.createStatement();
-        ResultSet row = statement.executeQuery("SELECT database()")) {
-      String database = row.next() ? row.getString(1) : null;
-      if (database == null) {
-        throw new ConfigurationException(
-            "The JDBC URL names no database to keep the queues in.",
-            "Add the database's name to spring.datasource.url.");
-      }
-      return "`" + database.replace("`", "``") + "`.";
-    }
-  }
-
-  @Override
-  public List<String> driverTypes() {
-    return List.of("org.mariadb.jdbc.Connection", "com.mysql.cj.jdbc.ConnectionImpl");
   }
 
   /**
@@ -114,7 +76,7 @@ public final class MySqlDialect implements Dialect {
    * setting lasts for just one transaction, so a session that others may get is left alone.
    */
   @Override
-  public void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {
+  protected void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {
     if (!local) {
       // The application's DataSource may have set a wait for locks that suits only its own work.
       sql.command(
@@ -126,19 +88,12 @@ public final class MySqlDialect implements Dialect {
   }
 
   @Override
-  public List<String> undo(Sql sql) {
-    return sql.strings("session-settings").stream()
-        .map(setting -> "SET SESSION " + setting)
-        .toList();
-  }
-
-  @Override
-  public void limit(PreparedStatement statement, long nanos) throws SQLException {
+  protected void limit(PreparedStatement statement, long nanos) throws SQLException {
     statement.setQueryTimeout(seconds(nanos));
   }
 
   @Override
-  public void limitSilence(Connection connection, Duration limit) throws SQLException {
+  protected void limitSilence(Connection connection, Duration limit) throws SQLException {
     connection.setNetworkTimeout(
         Runnable::run, (int) Math.min(limit.toMillis(), Integer.MAX_VALUE));
   }
@@ -153,7 +108,7 @@ public final class MySqlDialect implements Dialect {
    * first read would roll its transaction back. The owner that each change names is guard enough.
    */
   @Override
-  public Link joined(Connection connection) {
+  protected Link joined(Connection connection) {
     return new Link(connection) {
       @Override
       public <T> T prepared(String text, Use<T> use) throws SQLException {
@@ -168,7 +123,7 @@ public final class MySqlDialect implements Dialect {
 
   /** The lock ends with its session, so a node that is killed frees it. */
   @Override
-  public void underSchemaLock(Sql sql, Runnable migration) {
+  protected void underSchemaLock(Sql sql, Runnable migration) {
     // Locks are the server's, not one database's, and their names are short.
     String lock = "rm" + Keys.of(sql.statements().table("schema"));
     long seconds = Tuning.SLOW_WORK.toSeconds() - 1;
@@ -178,14 +133,14 @@ public final class MySqlDialect implements Dialect {
     }
     try {
       migration.run();
-      sql.act(Connection::commit);
+      sql.command("COMMIT");
     } finally {
       sql.number("unlock-schema", 0, lock);
     }
   }
 
   @Override
-  public boolean hasSlowInsert(Sql sql) {
+  protected boolean hasSlowInsert(Sql sql) {
     String mark = MySqlInserts.mark(sql);
     return sql.list(
             "processes",
@@ -198,20 +153,20 @@ public final class MySqlDialect implements Dialect {
    * out, even if the statement then succeeded. Bad data is refused before it is sent.
    */
   @Override
-  public boolean mayFollowCommit(SQLException e) {
+  protected boolean mayFollowCommit(SQLException e) {
     return e.getErrorCode() == ERROR_DURING_COMMIT
         || (e.getErrorCode() == 0 && !(e instanceof SQLDataException));
   }
 
   @Override
-  public StoreException.@Nullable Kind kindOf(SQLException failure) {
+  protected @Nullable Kind kindOf(SQLException failure) {
     return switch (failure.getErrorCode()) {
       // A killed connection on MariaDB, whose driver reports it as a time-out, and on MySQL
-      case 1927, 3169 -> StoreException.Kind.UNAVAILABLE;
+      case 1927, 3169 -> Kind.UNAVAILABLE;
       // A wait for a lock, and MariaDB's max_statement_time
-      case 1205, 1969 -> StoreException.Kind.TIMEOUT;
+      case 1205, 1969 -> Kind.TIMEOUT;
       // A full disk, and a full table
-      case 1021, 1114 -> StoreException.Kind.FULL;
+      case 1021, 1114 -> Kind.FULL;
       default -> null;
     };
   }

@@ -45,7 +45,7 @@ final class MySqlRows extends ChoosingRows {
         var entries = part.stream().map(key -> new Object[] {key.place(), key.id()}).toList();
         rows.addAll(
             sql.list(
-                wait ? "lock" : "lock-free",
+                wait ? "lock.waiting" : "lock",
                 Columns::row,
                 entries,
                 any.state().code(),

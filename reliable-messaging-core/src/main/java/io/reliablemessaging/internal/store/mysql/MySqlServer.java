@@ -1,9 +1,12 @@
 package io.reliablemessaging.internal.store.mysql;
 
+import io.reliablemessaging.ConfigurationException;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a MariaDB or MySQL server and its driver are like. Either driver can reach either server.
@@ -14,32 +17,35 @@ import java.sql.Statement;
  */
 record MySqlServer(
     boolean isMariaDb,
-    int major,
-    int minor,
+    String database,
     long maxPacket,
     boolean sendsHex,
     boolean hasSnapshotIsolation) {
 
-  static MySqlServer of(DatabaseMetaData product) throws SQLException {
-    try (Statement statement = product.getConnection().createStatement()) {
-      boolean hasSnapshotIsolation =
-          statement.executeQuery("SHOW VARIABLES LIKE 'innodb_snapshot_isolation'").next();
-      ResultSet row = statement.executeQuery("SELECT version(), @@max_allowed_packet");
-      row.next();
-      String version = row.getString(1);
-      String[] numbers = version.split("\\D", 3);
-      return new MySqlServer(
-          version.contains("MariaDB"),
-          Integer.parseInt(numbers[0]),
-          Integer.parseInt(numbers[1]),
-          row.getLong(2),
-          !product.getDriverName().startsWith("MariaDB"),
-          hasSnapshotIsolation);
+  /** Null for another server, and for one that is too old to skip locked rows. */
+  static @Nullable MySqlServer of(DatabaseMetaData product) throws SQLException {
+    if (!Set.of("MariaDB", "MySQL").contains(product.getDatabaseProductName())) {
+      return null;
     }
-  }
-
-  boolean skipsLockedRows() {
-    return isMariaDb ? major > 10 || (major == 10 && minor >= 6) : major >= 8;
+    try (Statement statement = product.getConnection().createStatement()) {
+      boolean snapshots =
+          statement.executeQuery("SHOW VARIABLES LIKE 'innodb_snapshot_isolation'").next();
+      ResultSet row = statement.executeQuery("SELECT version(), database(), @@max_allowed_packet");
+      row.next();
+      boolean isMariaDb = row.getString(1).contains("MariaDB");
+      String[] numbers = row.getString(1).split("\\D", 3);
+      int version = 100 * Integer.parseInt(numbers[0]) + Integer.parseInt(numbers[1]);
+      if (version < (isMariaDb ? 1006 : 800)) {
+        return null;
+      }
+      if (row.getString(2) == null) {
+        throw new ConfigurationException(
+            "The JDBC URL names no database to keep the queues in.",
+            "Add the database's name to spring.datasource.url.");
+      }
+      boolean sendsHex = !product.getDriverName().startsWith("MariaDB");
+      return new MySqlServer(isMariaDb, row.getString(2), row.getLong(3), sendsHex, snapshots);
+    }
   }
 
   /** The most that these bytes take up in a statement. */

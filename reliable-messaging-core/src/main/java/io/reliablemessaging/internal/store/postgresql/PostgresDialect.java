@@ -2,7 +2,7 @@ package io.reliablemessaging.internal.store.postgresql;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.StoreException.Kind;
 import io.reliablemessaging.internal.store.jdbc.Dialect;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
 import io.reliablemessaging.internal.store.jdbc.Link;
@@ -24,64 +24,63 @@ import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 
 /** PostgreSQL 14 or later. */
-public final class PostgresDialect implements Dialect, Dialect.Detector {
+public final class PostgresDialect extends Dialect {
 
   private static final Set<Trait> TRAITS =
       EnumSet.of(Trait.BUNDLES, Trait.ATOMIC_INSERT, Trait.SLOW_HEAD);
 
-  @Override
-  public @Nullable Dialect detect(DatabaseMetaData product) throws SQLException {
-    return product.getDatabaseProductName().equals("PostgreSQL")
-            && product.getDatabaseMajorVersion() >= 14
-        ? this
-        : null;
+  /** Finds the schema that holds the store. */
+  public static final class Detector implements Dialect.Detector {
+
+    @Override
+    public String oldest() {
+      return "PostgreSQL 14";
+    }
+
+    @Override
+    public @Nullable Dialect detect(DatabaseMetaData product) throws SQLException {
+      if (!product.getDatabaseProductName().equals("PostgreSQL")
+          || product.getDatabaseMajorVersion() < 14) {
+        return null;
+      }
+      String schema = product.getConnection().getSchema();
+      if (schema == null) {
+        throw new ConfigurationException(
+            "The database user's search_path names no schema that exists.",
+            "Create the schema, or correct currentSchema in the JDBC URL.");
+      }
+      return new PostgresDialect('"' + schema.replace("\"", "\"\"") + "\".");
+    }
+  }
+
+  private PostgresDialect(String qualifier) {
+    super("postgresql", "postgresql", qualifier, TRAITS, "org.postgresql.core.BaseConnection");
   }
 
   @Override
-  public String name() {
-    return "postgresql";
-  }
-
-  @Override
-  public Set<Trait> traits() {
-    return TRAITS;
-  }
-
-  @Override
-  public JdbcRows rows(Sql sql) {
+  protected JdbcRows rows(Sql sql) {
     return new PostgresRows(sql);
   }
 
   @Override
-  public Object array(long[] numbers) {
+  protected Object array(long[] numbers) {
     return numbers;
   }
 
   @Override
-  public String qualifier(Connection connection) throws SQLException {
-    String schema = connection.getSchema();
-    if (schema == null) {
-      throw new ConfigurationException(
-          "The database user's search_path names no schema that exists.",
-          "Create the schema, or correct currentSchema in the JDBC URL.");
-    }
-    return connection.unwrap(PGConnection.class).escapeIdentifier(schema) + ".";
-  }
-
-  @Override
-  public List<String> driverTypes() {
-    return List.of("org.postgresql.core.BaseConnection");
+  protected Object list(long[] ids) {
+    return ids;
   }
 
   /** A pooler answers the handshake itself, with a process id of its own making. */
   @Override
-  public boolean isDirect(Sql sql) {
+  protected boolean isDirect(Sql sql) {
     return sql.number("process-id", 0)
         == sql.call(connection -> connection.unwrap(PGConnection.class).getBackendPID());
   }
 
   @Override
-  public void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {
+  protected void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {
     Sql.Bound settings = sql.bound("configure", local, millis(statementTimeout), millis(lease));
     String isolation = local ? "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;" : "";
     sql.update(new Sql.Bound(isolation + settings.text(), settings.values()));
@@ -91,17 +90,12 @@ public final class PostgresDialect implements Dialect, Dialect.Detector {
     return Long.toString(Math.min(duration.toMillis(), Integer.MAX_VALUE));
   }
 
-  @Override
-  public List<String> undo(Sql sql) {
-    return sql.strings("undo-settings", sql.statements().channel());
-  }
-
   /**
    * A plan that was cached while the table was empty would scan all of it for each acknowledgement,
    * so scans are off for that one statement. The setting travels in the same round trip.
    */
   @Override
-  public Link joined(Connection connection) {
+  protected Link joined(Connection connection) {
     return new Link(connection) {
       private boolean guarded;
 
@@ -126,14 +120,14 @@ public final class PostgresDialect implements Dialect, Dialect.Detector {
   }
 
   @Override
-  public void underSchemaLock(Sql sql, Runnable migration) {
+  protected void underSchemaLock(Sql sql, Runnable migration) {
     sql.strings("lock-schema", Keys.of(sql.statements().prefix()));
     migration.run();
   }
 
   /** Others may be drawing ids meanwhile, so the sequence is never set to a value near its own. */
   @Override
-  public void keepIdsAhead(Sql sql) {
+  protected void keepIdsAhead(Sql sql) {
     int step = 128;
     long perDraw = 200_000;
     String sequence = sql.statements().table("message_id");
@@ -159,7 +153,7 @@ public final class PostgresDialect implements Dialect, Dialect.Detector {
   }
 
   @Override
-  public List<String> awaitWakeUps(Sql sql, long millis) {
+  protected List<String> awaitWakeUps(Sql sql, long millis) {
     PGNotification[] received =
         sql.call(
             connection ->
@@ -168,16 +162,15 @@ public final class PostgresDialect implements Dialect, Dialect.Detector {
   }
 
   @Override
-  public StoreException.@Nullable Kind kindOf(SQLException failure) {
+  protected @Nullable Kind kindOf(SQLException failure) {
     String state = String.valueOf(failure.getSQLState());
     return switch (state) {
       // query_canceled, lock_not_available
-      case "57014", "55P03" -> StoreException.Kind.TIMEOUT;
+      case "57014", "55P03" -> Kind.TIMEOUT;
       // disk_full, io_error
-      case "53100", "58030" -> StoreException.Kind.FULL;
+      case "53100", "58030" -> Kind.FULL;
       // Shutdowns, and idle_in_transaction_session_timeout
-      default ->
-          state.startsWith("57P") || state.equals("25P03") ? StoreException.Kind.UNAVAILABLE : null;
+      default -> state.startsWith("57P") || state.equals("25P03") ? Kind.UNAVAILABLE : null;
     };
   }
 }

@@ -47,7 +47,7 @@ final class PostgresRows extends JdbcRows {
     List<Row> rows = new ArrayList<>();
     List<Boolean> passed =
         sql.list(
-            wait ? "lock-first" : "lock-first-free",
+            wait ? "lock-first.waiting" : "lock-first",
             row -> {
               if (row.getObject(1) != null) {
                 rows.add(Columns.row(row));

@@ -4,7 +4,6 @@ import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.jdbc.Connections;
-import io.reliablemessaging.internal.store.jdbc.Errors;
 import io.reliablemessaging.internal.store.jdbc.Link;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import io.reliablemessaging.internal.store.jdbc.Statements;
@@ -111,10 +110,8 @@ final class EmbeddedConnections implements Connections {
     } catch (SQLException | Sql.Failure failure) {
       SQLException e = Sql.Failure.causeOf(failure);
       // A commit whose sync failed is in the log all the same, where a restart may find it.
-      throw Errors.translate(
-          statements.dialect(),
-          guard.failed(e),
-          committing && e.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code);
+      boolean inDoubt = committing && e.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code;
+      throw statements.dialect().translate(guard.failed(e), inDoubt);
     } finally {
       if (!committed) {
         link.reset();
@@ -180,7 +177,9 @@ final class EmbeddedConnections implements Connections {
     public <T> T prepared(String text, Use<T> use) throws SQLException {
       PreparedStatement statement = statements.get(text);
       if (statement == null) {
-        statement = connection().prepareStatement(text);
+        // A list is bound as JSON, and a bare LIMIT would be compiled anew for each value.
+        String own = text.replace("IN (?)", "IN (SELECT value FROM json_each(?))");
+        statement = connection().prepareStatement(own.replace("LIMIT ?", "LIMIT ? + 0"));
         statements.put(text, statement);
       }
       return use.on(statement);
@@ -188,9 +187,7 @@ final class EmbeddedConnections implements Connections {
 
     /** Rolls back, and forgets the statements: the driver closes one that fails. */
     void reset() {
-      for (PreparedStatement statement : statements.values()) {
-        JdbcUtils.closeStatement(statement);
-      }
+      statements.values().forEach(JdbcUtils::closeStatement);
       statements.clear();
       try (Statement statement = connection().createStatement()) {
         statement.execute("ROLLBACK");

@@ -22,24 +22,22 @@ final class EmbeddedDirectory {
   /** Closing any channel of a file drops the process's lock on it, so none is opened twice. */
   private static final Set<Path> OPEN = ConcurrentHashMap.newKeySet();
 
+  final EmbeddedFiles files;
   private final Path path;
   private final FileChannel lock;
   private final boolean temporary;
 
-  private EmbeddedDirectory(Path path, FileChannel lock, boolean temporary) {
-    this.path = path;
-    this.lock = lock;
+  /** Locks it. */
+  EmbeddedDirectory(Path directory, boolean temporary) {
     this.temporary = temporary;
-  }
-
-  static EmbeddedDirectory lock(Path directory, boolean temporary) {
     try {
-      Path path = temporary ? Files.createTempDirectory("rm-store") : create(directory);
+      path = temporary ? Files.createTempDirectory("rm-store") : create(directory);
+      files = new EmbeddedFiles(path);
       if (!OPEN.add(path)) {
         throw inUse(path);
       }
       try {
-        return new EmbeddedDirectory(path, open(new EmbeddedFiles(path)), temporary);
+        lock = open(files);
       } catch (IOException | RuntimeException e) {
         OPEN.remove(path);
         throw e;
@@ -67,12 +65,20 @@ final class EmbeddedDirectory {
       Files.write(files.database(), new byte[0], StandardOpenOption.CREATE);
       makePrivate(files.database(), "rw-------");
     }
-    FileChannel lock = lockFile(files);
+    FileChannel lock =
+        FileChannel.open(files.lock(), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     try {
+      if (lock.tryLock() == null) {
+        throw inUse(files.directory());
+      }
       files.requireWhole();
       return lock;
     } catch (IOException | RuntimeException e) {
       lock.close();
+      if (e instanceof OverlappingFileLockException) {
+        // Another class loader holds the lock.
+        throw inUse(files.directory());
+      }
       throw e;
     }
   }
@@ -83,29 +89,11 @@ final class EmbeddedDirectory {
     }
   }
 
-  private static FileChannel lockFile(EmbeddedFiles files) throws IOException {
-    FileChannel channel =
-        FileChannel.open(files.lock(), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-    try {
-      if (channel.tryLock() != null) {
-        return channel;
-      }
-    } catch (OverlappingFileLockException e) {
-      log.debug("Another class loader holds the lock", e);
-    }
-    channel.close();
-    throw inUse(files.directory());
-  }
-
   private static ConfigurationException inUse(Path path) {
     return new ConfigurationException(
         "The embedded store in " + path + " is locked by another running application.",
         "Stop the other one, give this one its own rm.store.directory, or share queues through a"
             + " database.");
-  }
-
-  EmbeddedFiles files() {
-    return new EmbeddedFiles(path);
   }
 
   void unlock() {

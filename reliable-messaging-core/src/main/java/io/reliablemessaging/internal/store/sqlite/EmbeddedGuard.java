@@ -55,19 +55,19 @@ final class EmbeddedGuard {
   }
 
   /** Runs once the tables exist. */
-  void start(Sql sql) throws SQLException {
+  void start(Sql sql) {
     try {
       fileKey = Files.readAttributes(files.database(), BasicFileAttributes.class).fileKey();
       if (Files.exists(files.damageMark())) {
         check(sql);
       }
     } catch (IOException e) {
-      throw new SQLException(e);
+      throw new Sql.Failure(new SQLException(e));
     }
     started = true;
   }
 
-  private void check(Sql sql) throws SQLException, IOException {
+  private void check(Sql sql) throws IOException {
     try {
       String verdict = sql.command("PRAGMA integrity_check(1)").get(0);
       if ("ok".equals(verdict)) {
@@ -84,7 +84,7 @@ final class EmbeddedGuard {
   }
 
   /** Runs on the writing connection, before each of its transactions. */
-  void beforeWrite(Sql sql) throws SQLException {
+  void beforeWrite(Sql sql) {
     admitted = false;
     if (!started || isGone()) {
       return;
@@ -94,7 +94,7 @@ final class EmbeddedGuard {
   }
 
   /** SQLite goes on writing to a file that has been deleted, and no restart would find that. */
-  private boolean isGone() throws SQLException {
+  private boolean isGone() {
     boolean was = gone;
     try {
       var file = Files.readAttributes(files.database(), BasicFileAttributes.class);
@@ -108,7 +108,7 @@ final class EmbeddedGuard {
     } catch (NoSuchFileException e) {
       gone = true;
     } catch (IOException e) {
-      throw new SQLException(e);
+      throw new Sql.Failure(new SQLException(e));
     }
     if (gone && !was) {
       log.error(refusal().description() + " It was in " + files.directory() + ".");
@@ -127,10 +127,10 @@ final class EmbeddedGuard {
   }
 
   /** Runs in the transaction that is about to insert the rows. */
-  void admit(Sql sql, List<NewRow> rows) throws SQLException {
+  void admit(Sql sql, List<NewRow> rows) {
     Problem problem = problem();
     if (problem != null) {
-      throw new SQLException(problem.description());
+      throw new Sql.Failure(new SQLException(problem.description()));
     }
     long bytes = 0;
     for (NewRow row : rows) {
@@ -143,9 +143,10 @@ final class EmbeddedGuard {
         refusedNeed = need;
         setFull(true);
       }
-      throw new SQLException(
-          "The embedded store's disk is too full for %d more bytes. Free space on it, or consume or purge messages."
-              .formatted(bytes));
+      throw new Sql.Failure(
+          new SQLException(
+              "The embedded store's disk is too full for %d more bytes. Free space on it, or consume or purge messages."
+                  .formatted(bytes)));
     }
     admitted = true;
   }

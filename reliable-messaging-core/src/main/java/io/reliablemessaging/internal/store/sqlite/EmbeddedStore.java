@@ -18,10 +18,10 @@ public final class EmbeddedStore {
 
   public static DurableStore open(ReliableMessagingSettings settings, Clock clock) {
     ReliableMessagingSettings.Store store = settings.getStore();
-    var directory = EmbeddedDirectory.lock(store.getDirectory(), store.isTemporary());
-    Path file = directory.files().database();
-    var guard = new EmbeddedGuard(directory.files(), store.isTemporary());
-    var statements = new Statements(new SqliteDialect(guard, clock), "", settings.getSystemName());
+    var directory = new EmbeddedDirectory(store.getDirectory(), store.isTemporary());
+    Path file = directory.files.database();
+    var guard = new EmbeddedGuard(directory.files, store.isTemporary());
+    var statements = new Statements(new SqliteDialect(guard, clock), settings.getSystemName());
     try {
       var connections =
           new EmbeddedConnections(

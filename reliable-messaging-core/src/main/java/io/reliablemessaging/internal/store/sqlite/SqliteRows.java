@@ -27,7 +27,7 @@ final class SqliteRows extends JdbcRows {
 
   @Override
   public void admit(List<NewRow> rows) {
-    sql.act(connection -> guard.admit(sql, rows));
+    guard.admit(sql, rows);
   }
 
   @Override

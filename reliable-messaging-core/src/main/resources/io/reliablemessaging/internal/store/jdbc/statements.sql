@@ -3,12 +3,14 @@
 -- code passes them. Every table name gets the store's schema, and its system name as the prefix.
 --
 -- States: 0 ready, 1 delayed, 2 retrying, 3 parked, 4 claimed, 5 delivered.
--- "column + 0" keeps a condition from choosing an index.
--- "LIMIT :limit + 0" keeps SQLite from compiling the statement anew for each value.
--- Lower bounds are inclusive, since H2 reads through all entries that equal an exclusive one.
+-- A queue's statistics are always wrong, so no plan may depend on them:
+--   "column + 0" keeps a condition from choosing an index.
+--   /*! ... */ is a hint to the databases that read such comments. Their table scans lock every row.
+--   "size >= 0" reads a column outside the key, or a forced index may still be scanned whole.
+-- Lower bounds are inclusive, since an exclusive one may read through all entries that equal it.
+-- A caller that has to wait for locked rows runs a statement without its SKIP LOCKED.
 --
--- A database must add the statements that JdbcRows names and this file lacks, and a server also now,
--- identity and undo-settings. It may add these, each of which turns something on:
+-- A database must add lock and groups, and a server also now, identity and undo-settings. It may add:
 --   table-bytes        a cheap stand-in for store-usage
 --   open-transactions  with end-a-transaction: who may yet commit a lower id
 --   written-ids        the same by dirty reads, where the server does not name its transactions
@@ -18,39 +20,100 @@
 --   snapshots          what keeps deleted rows from being removed
 
 -- name: next-head(state, queue)
-SELECT state, queue_id, place FROM rm_message WHERE state = :state AND queue_id >= :queue
+SELECT state, queue_id, place FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id >= :queue
 ORDER BY state, queue_id, place LIMIT 1;
 
 -- name: first-place(state, queue, place)
-SELECT place FROM rm_message WHERE state = :state AND queue_id = :queue AND place >= :place
+SELECT place FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place >= :place
 ORDER BY state, queue_id, place LIMIT 1;
 
 -- name: first-ready-id(queue, place, id)
-SELECT CASE WHEN messages = 1 THEN id ELSE id - messages END FROM rm_message
+SELECT CASE WHEN messages = 1 THEN id ELSE id - messages END FROM rm_message /*! FORCE INDEX (by_place) */
 WHERE state = 0 AND queue_id = :queue AND place = :place AND id >= :id ORDER BY id LIMIT 1;
 
 -- name: last-ready-id(queue, place)
-SELECT id FROM rm_message WHERE state = 0 AND queue_id = :queue AND place = :place
+SELECT id FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 0 AND queue_id = :queue AND place = :place
 ORDER BY state DESC, queue_id DESC, place DESC, id DESC LIMIT 1;
 
+-- name: page-at-place(state, queue, place, id, limit, inline)
+SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN data END
+FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
+ORDER BY state, queue_id, place, id LIMIT :limit;
+
+-- name: page-of-places(state, queue, from, to, limit, inline)
+SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN data END
+FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
+ORDER BY state, queue_id, place, id LIMIT :limit;
+
+-- name: correlated(queue, key, place, id, limit, inline)
+-- For a database without partial indexes: the columns only_... are NULL in the rows to leave out.
+SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+FROM rm_message /*! FORCE INDEX (by_correlation) */ WHERE only_correlation = :key AND queue_id + 0 = :queue
+  AND (only_place > :place OR only_place = :place AND id >= :id)
+ORDER BY only_correlation, only_place, id LIMIT :limit;
+
+-- name: first-ready(queue, limit)
+SELECT id, NULL, state, queue_id, place, 0, messages FROM rm_message /*! FORCE INDEX (by_place) */
+WHERE state = 0 AND queue_id = :queue ORDER BY state, queue_id, place, id LIMIT :limit;
+
+-- name: read(ids, places, state, queue, inline)
+SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+FROM rm_message /*! FORCE INDEX (PRIMARY) */ WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue;
+
 -- name: range(state, queue, from, to, limit)
-SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_place) */
 WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
-ORDER BY state, queue_id, place, id LIMIT :limit + 0;
+ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: first-recovered-less(queue, recoveries, limit)
-SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_place) */
 WHERE state = 0 AND queue_id = :queue AND recoveries < :recoveries ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: expired(now, limit)
 SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
-WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit + 0;
+WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit;
 
 -- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
 INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred,
   expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
 VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
   :expires, :group, :dedup, :check, :correlation, :messages, :data);
+
+-- name: claim(ids, locators, owner, now)
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */
+SET state = 4, place = :owner, changed_at = :now, held_group = group_key, dedup_key = NULL, dedup_check = NULL
+WHERE id IN (:ids) AND size >= 0;
+
+-- name: acknowledge(ids, locators, owner, now, dropUpTo)
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = 5, place = :now, held_group = NULL,
+  data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
+WHERE id IN (:ids) AND size >= 0 AND state + 0 = 4 AND place + 0 = :owner;
+
+-- name: move(ids, locators, state, queue, place, changed, deliveries, attempts, recoveries, origin, reason, error, afresh)
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = :state, queue_id = :queue, place = :place, changed_at = coalesce(:changed, changed_at),
+  deliveries = :deliveries, attempts = :attempts, recoveries = :recoveries, origin_queue_id = :origin,
+  dead_reason = :reason, last_error = :error, expires_at = CASE WHEN NOT :afresh THEN expires_at END,
+  held_group = CASE WHEN NOT :afresh THEN held_group END, dedup_key = CASE WHEN NOT :afresh THEN dedup_key END,
+  dedup_check = CASE WHEN NOT :afresh THEN dedup_check END
+WHERE id IN (:ids) AND size >= 0;
+
+-- name: park(ids, locators)
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = 3, place = group_key, dedup_key = NULL, dedup_check = NULL
+WHERE id IN (:ids) AND size >= 0;
+
+-- name: acknowledge-and-delete(ids, locators, owner)
+DELETE FROM rm_message WHERE id IN (:ids) AND state + 0 = 4 AND place + 0 = :owner;
+
+-- name: delete(ids, locators)
+DELETE FROM rm_message WHERE id IN (:ids);
 
 -- name: promote(queue, group, id)
 UPDATE rm_message SET state = 0, place = 19 - 2 * priority, held_group = group_key
@@ -64,33 +127,34 @@ UPDATE rm_message SET expires_at = NULL WHERE state = :state AND queue_id = :que
 SELECT sum(messages), sum(CASE WHEN state IN (1, 2) AND place > :now THEN 1 ELSE 0 END),
   sum(CASE WHEN state = 4 THEN messages ELSE 0 END), min(CASE WHEN state IN (1, 2) THEN place END),
   (SELECT min(since) FROM (
-    SELECT (SELECT changed_at FROM rm_message WHERE state = 0 AND queue_id = :queue AND place = a + b
-      ORDER BY state, queue_id, place, id LIMIT 1) AS since
+    SELECT (SELECT changed_at FROM rm_message /*! FORCE INDEX (by_place) */
+      WHERE state = 0 AND queue_id = :queue AND place = a + b ORDER BY state, queue_id, place, id LIMIT 1) AS since
     FROM (SELECT 0 AS a UNION ALL SELECT 7 UNION ALL SELECT 14) sevens,
       (SELECT 0 AS b UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4
         UNION ALL SELECT 5 UNION ALL SELECT 6) ones) ranks),
   (SELECT min(changed_at) FROM (
-    SELECT changed_at FROM rm_message WHERE state = 3 AND queue_id = :queue LIMIT 1000) few),
-  (SELECT min(changed_at) FROM rm_message WHERE state = 4 AND queue_id = :queue), count(*)
-FROM (SELECT state, place, messages FROM rm_message
-  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit + 0) counted;
+    SELECT changed_at FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 3 AND queue_id = :queue LIMIT 1000) few),
+  (SELECT min(changed_at) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 4 AND queue_id = :queue), count(*)
+FROM (SELECT state, place, messages FROM rm_message /*! FORCE INDEX (by_place) */
+  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted;
 
 -- name: count-in-state(state, queue, limit)
 SELECT sum(messages), count(*) FROM (
-  SELECT messages FROM rm_message WHERE state = :state AND queue_id = :queue LIMIT :limit + 0) counted;
+  SELECT messages FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue LIMIT :limit) counted;
 
 -- name: count-by-origin(queue, limit)
-SELECT origin_queue_id, sum(messages) FROM (SELECT origin_queue_id, messages FROM rm_message
-  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit + 0) counted GROUP BY origin_queue_id;
+SELECT origin_queue_id, sum(messages) FROM (SELECT origin_queue_id, messages FROM rm_message /*! FORCE INDEX (by_place) */
+  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted GROUP BY origin_queue_id;
 
 -- name: count-by-owner(queue)
-SELECT place, sum(messages), min(changed_at) FROM rm_message WHERE state = 4 AND queue_id = :queue GROUP BY place;
+SELECT place, sum(messages), min(changed_at) FROM rm_message /*! FORCE INDEX (by_place) */
+WHERE state = 4 AND queue_id = :queue GROUP BY place;
 
 -- name: queue-usage(queue)
-SELECT sum(messages), sum(size) FROM rm_message WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue;
+SELECT sum(messages), sum(size) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue;
 
 -- name: store-usage()
-SELECT sum(size) FROM rm_message WHERE state < 5;
+SELECT sum(size) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state < 5;
 
 -- name: find-gate(queue)
 SELECT next_claim_micros FROM rm_gate WHERE queue_id = :queue;
@@ -105,7 +169,7 @@ INSERT INTO rm_gate (queue_id, next_claim_micros) VALUES (:queue, 0);
 UPDATE rm_gate SET next_claim_micros = :micros WHERE queue_id = :queue;
 
 -- name: find-windows(keys)
-SELECT dedup_key, dedup_check, expires_at FROM rm_dedup WHERE dedup_key = ANY (:keys);
+SELECT dedup_key, dedup_check, expires_at FROM rm_dedup /*! FORCE INDEX (PRIMARY) */ WHERE dedup_key IN (:keys);
 
 -- name: insert-window(key, check, queue, expires)
 INSERT INTO rm_dedup (dedup_key, dedup_check, queue_id, expires_at) VALUES (:key, :check, :queue, :expires);
@@ -236,7 +300,7 @@ SELECT node_id FROM rm_report WHERE node_id NOT IN (SELECT id FROM rm_node);
 DELETE FROM rm_report WHERE node_id = :node;
 
 -- name: find-sent(queue)
-SELECT revision, node_id, stream_id, batch_id, confirmed, message_ids FROM rm_transfer_out WHERE queue_id = :queue;
+SELECT node_id, revision, stream_id, batch_id, confirmed, message_ids FROM rm_transfer_out WHERE queue_id = :queue;
 
 -- name: insert-sent(queue, stream, ids)
 INSERT INTO rm_transfer_out (queue_id, revision, node_id, stream_id, batch_id, confirmed, message_ids)

@@ -16,78 +16,33 @@ WITH RECURSIVE head AS (
     LIMIT 1) next)
 SELECT * FROM head;
 
--- name: page-at-place(state, queue, place, id, limit, inline)
-SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN data END
-FROM rm_message WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
-ORDER BY state, queue_id, place, id LIMIT :limit;
-
--- name: page-of-places(state, queue, from, to, limit, inline)
-SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN data END
-FROM rm_message WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
-ORDER BY state, queue_id, place, id LIMIT :limit;
-
 -- name: correlated(queue, key, place, id, limit, inline)
-SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
   dead_reason, last_error, CASE WHEN size <= :inline THEN data END
 FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
   AND (place > :place OR place = :place AND id >= :id)
 ORDER BY correlation_key, place, id LIMIT :limit;
 
--- name: read(ids, places, state, queue, owner, inline)
+-- name: read(ids, places, state, queue, inline)
 SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
   SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
     dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
     dead_reason, last_error, CASE WHEN size <= :inline THEN data END
   FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i LIMIT 1) found;
 
--- name: lock(ids, places, state, queue, owner, inline)
+-- name: lock(ids, places, state, queue, inline)
 SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
   SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
     dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
     dead_reason, last_error, CASE WHEN size <= :inline THEN data END
-  FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i FOR UPDATE) found;
-
--- name: lock-free(ids, places, state, queue, owner, inline)
-SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
-  SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-    dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-    dead_reason, last_error, CASE WHEN size <= :inline THEN data END
-  FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i
-  FOR UPDATE SKIP LOCKED) found;
+  FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i FOR UPDATE SKIP LOCKED) found;
 
 -- name: lock-first(fromPlaces, fromIds, toPlaces, lateXids, lateIds, queue, limit, inline)
 -- A range starts at its bound, or lower if a transaction that might have written below it has ended
 -- in this snapshot. The nested loop is lazy, so no more rows are locked than the outer limit takes.
 -- "passed" says whether a ready bundle that was not locked lies before the last row that was, or
 -- anywhere if the limit was not reached. One snapshot serves both, so no split commits in between.
-WITH locked AS MATERIALIZED (
-  SELECT ready.* FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
-    range (from_place, from_id, to_place), LATERAL (
-    SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-      dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-      dead_reason, last_error, CASE WHEN size <= :inline THEN data END
-    FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
-      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
-        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
-        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
-    ORDER BY place, id LIMIT :limit FOR UPDATE) ready LIMIT :limit)
-SELECT locked.*, turn.passed FROM (SELECT (
-  SELECT ahead.id <> ALL (own.ids) FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
-    range (from_place, from_id, to_place), LATERAL (
-    SELECT id FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
-      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
-        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
-        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
-      AND (id = own.ids[(:limit)] OR messages > 1 AND id <> ALL (own.ids)) IS TRUE
-    ORDER BY place, id LIMIT 1) ahead LIMIT 1)
-  FROM (SELECT ARRAY(SELECT id FROM locked) OFFSET 0) own (ids) OFFSET 0) turn (passed) LEFT JOIN locked ON true;
-
--- name: lock-first-free(fromPlaces, fromIds, toPlaces, lateXids, lateIds, queue, limit, inline)
 WITH locked AS MATERIALIZED (
   SELECT ready.* FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
     range (from_place, from_id, to_place), LATERAL (
@@ -253,7 +208,7 @@ SELECT pg_notify(:channel, :payload);
 SELECT pg_backend_pid();
 
 -- name: identity()
-SELECT current_database(), extract(epoch FROM pg_postmaster_start_time())::text;
+SELECT current_database() || ' ' || extract(epoch FROM pg_postmaster_start_time());
 
 -- name: unsynced-commits()
 SELECT 'fsync=on' WHERE current_setting('fsync') = 'off';
@@ -284,3 +239,6 @@ UNION ALL SELECT 'replication slot ' || slot_name, xmin::text, NULL FROM pg_repl
 UNION ALL SELECT 'prepared transaction ' || transaction::text, transaction::text,
   floor(extract(epoch FROM clock_timestamp() - prepared) * 1000)::bigint
 FROM pg_prepared_xacts WHERE database = current_database();
+
+-- name: find-windows(keys)
+SELECT dedup_key, dedup_check, expires_at FROM rm_dedup WHERE dedup_key = ANY (:keys);

@@ -11,6 +11,6 @@ public final class SqlProbe {
   private SqlProbe() {}
 
   public static Rows rows(Engine engine, Connection connection) {
-    return new Sql(new Link(connection), ((Database) RowProbe.table(engine)).statements()).rows();
+    return new Sql(new Link(connection), ((Database) RowProbe.table(engine)).statements).rows();
   }
 }
