@@ -98,7 +98,9 @@ class OutagesTest {
         TestDatabase database = server.createDatabase();
         Engine engine = TestNodes.startEngine(impatient(), database.dataSource())) {
       Path space = Files.createDirectory(disk.path.resolve("space"));
-      run("chown", "nobody", space.toString());
+      if ("root".equals(System.getProperty("user.name"))) {
+        run("chown", "nobody", space.toString());
+      }
       var jdbc = new JdbcTemplate(database.dataSource());
       jdbc.execute("CREATE TABLESPACE small LOCATION '" + space + "'");
       jdbc.execute("ALTER TABLE rm_message SET TABLESPACE small");
