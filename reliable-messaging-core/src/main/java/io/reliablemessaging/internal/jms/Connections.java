@@ -1,7 +1,8 @@
 package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.internal.engine.Engine;
-import io.reliablemessaging.internal.topics.Topics;
+import io.reliablemessaging.internal.topics.Presences;
+import io.reliablemessaging.internal.topics.Routes;
 import jakarta.jms.ExceptionListener;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSContext;
@@ -10,7 +11,6 @@ import jakarta.jms.JMSSecurityException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -26,8 +26,10 @@ public final class Connections {
   private static final Log log = LogFactory.getLog(Connections.class);
 
   private final Engine engine;
-  private final Topics topics;
-  private final ThreadPoolExecutor callbacks;
+  private final Routes routes;
+  private final Presences presences;
+  private final ThreadPoolExecutor callbackThreads;
+  private final Callbacks reports;
 
   /** Only connections with something to give up, so that one made for a send touches no set. */
   private final Set<RmConnection> tracked = ConcurrentHashMap.newKeySet();
@@ -37,19 +39,16 @@ public final class Connections {
   private volatile boolean closing;
   private volatile boolean closed;
 
-  /** At most one thread, and none while there is nothing to report. */
-  private final ThreadPoolExecutor reports;
-
   public Connections(Engine engine) {
     this.engine = engine;
-    this.topics = new Topics(engine);
+    this.routes = new Routes(engine);
+    this.presences = new Presences(engine, routes);
     CustomizableThreadFactory threads = new CustomizableThreadFactory("rm-callback-");
     threads.setDaemon(true);
-    this.callbacks =
+    this.callbackThreads =
         new ThreadPoolExecutor(
             0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), threads);
-    this.reports =
-        new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
+    this.reports = new Callbacks(callbackThreads, "The connection factory's ExceptionListener");
   }
 
   public void setExceptionListener(@Nullable ExceptionListener listener) {
@@ -61,7 +60,7 @@ public final class Connections {
     ExceptionListener listener = exceptionListener;
     log.warn("A connection had a failure: " + failure);
     if (listener != null) {
-      reports.execute(() -> listener.onException(failure));
+      reports.add(false, () -> listener.onException(failure));
     }
   }
 
@@ -95,9 +94,9 @@ public final class Connections {
       }
     }
     closed = true;
-    topics.close();
+    presences.close();
     // Not a shutdown: a failure that the engine reports while it closes still needs a thread.
-    callbacks.setKeepAliveTime(1, TimeUnit.MILLISECONDS);
+    callbackThreads.setKeepAliveTime(1, TimeUnit.MILLISECONDS);
   }
 
   boolean isClosing() {
@@ -122,12 +121,16 @@ public final class Connections {
     return engine;
   }
 
-  Topics topics() {
-    return topics;
+  Routes routes() {
+    return routes;
   }
 
-  /** Runs completion and exception listeners, which must never hold up the engine's threads. */
-  Executor callbacks() {
-    return callbacks;
+  Presences presences() {
+    return presences;
+  }
+
+  /** For completion and exception listeners, which must never hold up the engine's threads. */
+  Executor callbackThreads() {
+    return callbackThreads;
   }
 }

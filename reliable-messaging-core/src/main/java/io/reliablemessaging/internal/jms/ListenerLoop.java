@@ -28,11 +28,11 @@ final class ListenerLoop {
   private final String destination;
   private final FailureLog failures;
 
-  ListenerLoop(RmSession session, RmConsumer consumer, Receiver receiver) {
+  ListenerLoop(RmSession session, RmConsumer consumer, Receiver receiver, String destination) {
     this.session = session;
     this.consumer = consumer;
     this.receiver = receiver;
-    this.destination = consumer.source().destination().name();
+    this.destination = destination;
     this.failures = new FailureLog(log, "The MessageListener on " + destination);
   }
 
@@ -74,9 +74,11 @@ final class ListenerLoop {
     consumer.busy().lock();
     try {
       MessageListener listener = consumer.listenerFor(receiver);
-      // If a sibling rolled back while this message waited, older messages have to go first.
+      // If another listener of the session rolled back meanwhile, its messages have to go first.
       boolean overtaking = waited && consumers.redeliveries() != redeliveriesAtTake;
       if (listener == null || overtaking || !session.connection().isStarted()) {
+        // A closing connection has not stopped the receiver, which would yield this again at once.
+        consumer.followConnection();
         delivery.giveBack();
       } else {
         deliver(delivery, listener);

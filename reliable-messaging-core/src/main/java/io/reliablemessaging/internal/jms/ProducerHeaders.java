@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.message.JmsAction;
 import io.reliablemessaging.internal.message.RmMessage;
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
@@ -35,7 +36,7 @@ abstract class ProducerHeaders implements JMSProducer {
     }
   }
 
-  JMSProducer with(Unchecked.Action change) {
+  JMSProducer with(JmsAction change) {
     Unchecked.run(change);
     return this;
   }

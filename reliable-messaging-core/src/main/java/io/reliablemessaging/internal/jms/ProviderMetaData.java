@@ -6,20 +6,10 @@ import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
 
-/** Also the way to the engine through a wrapper that does not show its connection factory. */
-public final class ProviderMetaData implements ConnectionMetaData {
+/** Carries the engine, so that it can be found behind a pool that hides the connection factory. */
+public record ProviderMetaData(Engine engine) implements ConnectionMetaData {
 
   public static final String NAME = "Reliable Messaging";
-
-  private final Engine engine;
-
-  ProviderMetaData(Engine engine) {
-    this.engine = engine;
-  }
-
-  public Engine engine() {
-    return engine;
-  }
 
   @Override
   public String getJMSVersion() {

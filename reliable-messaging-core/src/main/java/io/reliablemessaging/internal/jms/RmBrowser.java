@@ -23,7 +23,7 @@ final class RmBrowser implements QueueBrowser {
 
   RmBrowser(RmSession session, RmDestination queue, @Nullable String selector) throws JMSException {
     this.session = session;
-    this.engine = session.connection().node().engine();
+    this.engine = session.engine();
     this.queue = queue;
     this.selector = Selector.parse(selector);
     engine.lookAt(queue.name());

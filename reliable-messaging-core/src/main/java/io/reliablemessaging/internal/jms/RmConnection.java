@@ -1,5 +1,7 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.jms.RmSession.Domain;
+import io.reliablemessaging.internal.message.JmsAction;
 import io.reliablemessaging.internal.topics.Presence;
 import jakarta.jms.ConnectionMetaData;
 import jakarta.jms.ExceptionListener;
@@ -8,41 +10,36 @@ import jakarta.jms.JMSException;
 import jakarta.jms.QueueSession;
 import jakarta.jms.Session;
 import jakarta.jms.TopicSession;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** A connection. Making one does no I/O and starts no thread. */
 public final class RmConnection extends WithoutConnectionConsumers {
 
-  private static final Log log = LogFactory.getLog(RmConnection.class);
-  private static final CompletableFuture<Void> NO_REPORTS = CompletableFuture.completedFuture(null);
-
   private final Connections node;
+  private final Lifetime lifetime = new Lifetime("connection");
+  private final Callbacks reports;
+  private final List<RmSession> sessions = new CopyOnWriteArrayList<>();
 
-  /** Guards the fields below. It is never held while waiting for a listener. */
+  /** See {@link #whileOpen}. It is never held while waiting for a listener. */
   private final ReentrantLock lock = new ReentrantLock();
 
-  private final List<RmSession> sessions = new ArrayList<>(1);
-  private CompletableFuture<Void> lastReport = NO_REPORTS;
-  private @Nullable TemporaryDestinations temporaries;
   private boolean used;
+  private volatile @Nullable TemporaryDestinations temporaries;
   private volatile @Nullable String clientId;
-  private volatile @Nullable Presence clientIdHold;
+  private volatile @Nullable Presence clientIdPresence;
   private volatile @Nullable String origin;
   private volatile @Nullable ExceptionListener exceptionListener;
   private volatile boolean tracked;
   private volatile boolean started;
   private volatile boolean failed;
-  private volatile boolean closed;
 
   RmConnection(Connections node) {
     this.node = node;
+    this.reports = new Callbacks(node.callbackThreads(), "An ExceptionListener");
   }
 
   @Override
@@ -83,16 +80,10 @@ public final class RmConnection extends WithoutConnectionConsumers {
   }
 
   RmSession openSession(Domain domain, int sessionMode) throws JMSException {
-    lock.lock();
-    try {
-      checkOpen();
-      RmSession session = new RmSession(this, domain, sessionMode);
-      used = true;
-      sessions.add(session);
-      return session;
-    } finally {
-      lock.unlock();
-    }
+    checkOpen();
+    RmSession session = new RmSession(this, domain, sessionMode);
+    whileOpen(() -> sessions.add(session));
+    return session;
   }
 
   @Override
@@ -103,21 +94,18 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   @Override
   public void setClientID(@Nullable String id) throws JMSException {
-    lock.lock();
-    try {
-      checkOpen();
-      if (used || clientId != null) {
-        throw new IllegalStateException(
-            "A client id can be set only once, before the connection is used");
-      }
-      Presence hold = node.topics().takeClientId(id, this::fail);
-      clientIdHold = hold;
-      origin = hold.origin();
-      clientId = id;
-      track();
-    } finally {
-      lock.unlock();
-    }
+    whileOpen(
+        () -> {
+          if (used) {
+            throw new IllegalStateException(
+                "A client id can be set only once, before the connection is used");
+          }
+          Presence presence = node.presences().takeClientId(id, this::fail);
+          clientIdPresence = presence;
+          origin = presence.origin();
+          clientId = id;
+          track();
+        });
   }
 
   @Override
@@ -145,27 +133,30 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   @Override
   public void stop() throws JMSException {
-    List<RmSession> open = openSessions();
-    for (RmSession session : open) {
+    for (RmSession session : sessions) {
       session.consumers().checkNotInListener("stop its own connection");
     }
     setStarted(false);
-    for (RmSession session : open) {
-      session.consumers().awaitListener();
-    }
+    sessions.forEach(session -> session.consumers().awaitListener());
   }
 
   private void setStarted(boolean value) throws JMSException {
+    whileOpen(
+        () -> {
+          if (started != value) {
+            started = value;
+            sessions.forEach(session -> session.consumers().followConnection());
+          }
+        });
+  }
+
+  /** Makes a change that a close cannot miss. After any change it is too late for a client id. */
+  private void whileOpen(JmsAction change) throws JMSException {
     lock.lock();
     try {
       checkOpen();
+      change.run();
       used = true;
-      if (started != value) {
-        started = value;
-        for (RmSession session : sessions) {
-          session.consumers().followConnection();
-        }
-      }
     } finally {
       lock.unlock();
     }
@@ -173,61 +164,38 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   @Override
   public void close() throws JMSException {
-    List<RmSession> open = openSessions();
-    for (RmSession session : open) {
+    for (RmSession session : sessions) {
       session.checkNotInCallback("close its own connection");
     }
     // Running listeners keep the full use of the connection until they return (section 6.1.8).
     started = false;
-    for (RmSession session : open) {
-      session.quiesce();
-    }
-    lock.lock();
-    try {
-      if (closed) {
-        return;
-      }
-      closed = true;
-    } finally {
-      lock.unlock();
-    }
-    release();
+    sessions.forEach(RmSession::quiesce);
+    lifetime.end(this::release);
   }
 
   private void release() throws JMSException {
-    Closing closing = new Closing();
-    for (RmSession session : openSessions()) {
-      closing.step(session::close);
-    }
-    if (temporaries != null) {
-      temporaries.deleteAll(closing);
-    }
-    Presence hold = clientIdHold;
-    if (hold != null) {
-      hold.release();
-    }
-    if (tracked) {
-      node.forget(this);
-    }
-    closing.finish();
-  }
-
-  private List<RmSession> openSessions() {
+    // Waits for a change that found the connection open.
     lock.lock();
+    lock.unlock();
     try {
-      return sessions.isEmpty() ? List.of() : List.copyOf(sessions);
+      for (RmSession session : sessions) {
+        session.close();
+      }
+      if (temporaries != null) {
+        temporaries.deleteAll();
+      }
     } finally {
-      lock.unlock();
+      if (clientIdPresence != null) {
+        node.presences().release(clientIdPresence);
+      }
+      if (tracked) {
+        node.forget(this);
+      }
     }
   }
 
   void remove(RmSession session) {
-    lock.lock();
-    try {
-      sessions.remove(session);
-    } finally {
-      lock.unlock();
-    }
+    sessions.remove(session);
   }
 
   /** Reports a failure that no caller is waiting for. */
@@ -235,15 +203,16 @@ public final class RmConnection extends WithoutConnectionConsumers {
     if (exceptionListener == null) {
       node.report(failure);
     } else {
-      inBackground(() -> tell(failure));
+      reports.add(false, () -> tell(failure));
     }
   }
 
   /** Ends a connection that cannot go on, as a broker's does when its socket breaks. */
   void fail(JMSException failure) {
-    inBackground(
+    reports.add(
+        false,
         () -> {
-          if (!closed) {
+          if (!lifetime.isOver()) {
             failed = true;
             try {
               close();
@@ -263,52 +232,25 @@ public final class RmConnection extends WithoutConnectionConsumers {
     }
   }
 
-  /** Tasks run one at a time, as an ExceptionListener may expect (section 6.1.7). */
-  private void inBackground(Unchecked.Action task) {
-    lock.lock();
-    try {
-      lastReport =
-          lastReport
-              .thenRunAsync(() -> Unchecked.run(task), node.callbacks())
-              .exceptionally(
-                  e -> {
-                    log.warn("A connection's failure could not be reported", e);
-                    return null;
-                  });
-    } finally {
-      lock.unlock();
+  synchronized TemporaryDestinations temporaries() {
+    if (temporaries == null) {
+      temporaries = new TemporaryDestinations(node.engine());
+      track();
     }
+    return temporaries;
   }
 
-  TemporaryDestinations temporaries() {
-    lock.lock();
-    try {
-      if (temporaries == null) {
-        temporaries = new TemporaryDestinations(node.engine());
-        track();
-      }
-      return temporaries;
-    } finally {
-      lock.unlock();
-    }
-  }
-
-  /** Who this connection's publishes come from, if a noLocal subscription could ask. */
+  /** Names this connection to noLocal subscriptions. Null while none could be ignoring it. */
   @Nullable String origin() {
     return origin;
   }
 
   /** Gives the connection an origin, for a noLocal subscription to ignore. */
-  String requireOrigin() {
-    lock.lock();
-    try {
-      if (origin == null) {
-        origin = UUID.randomUUID().toString();
-      }
-      return origin;
-    } finally {
-      lock.unlock();
+  synchronized String requireOrigin() {
+    if (origin == null) {
+      origin = UUID.randomUUID().toString();
     }
+    return origin;
   }
 
   /** Has the factory close this connection when it closes itself. */
@@ -320,9 +262,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
   }
 
   void checkOpen() throws IllegalStateException {
-    if (closed) {
-      throw new IllegalStateException("The connection is closed");
-    }
+    lifetime.checkOpen();
     node.checkOpen();
   }
 

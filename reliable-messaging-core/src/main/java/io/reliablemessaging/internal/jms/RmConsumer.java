@@ -20,7 +20,6 @@ import jakarta.jms.Session;
 import jakarta.jms.Topic;
 import jakarta.jms.TopicSubscriber;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -37,24 +36,17 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
    */
   private static final long NEARLY_OVER_MILLIS = 1000;
 
-  /**
-   * What a consumer reads. A subscription's selector was applied when each message was published,
-   * so only a queue's is given to the engine.
-   */
-  record Source(
-      RmDestination destination,
-      QueueEntry queue,
-      @Nullable Selector selector,
-      boolean noLocal,
-      @Nullable Presence subscription) {}
-
   private interface Take {
     @Nullable RmMessage from(Receiver receiver, long waitMillis) throws JMSException;
   }
 
   private final RmSession session;
-  private final Source source;
-  private final AtomicBoolean closed = new AtomicBoolean();
+  private final RmDestination destination;
+  private final QueueEntry queue;
+  private final @Nullable Selector selector;
+  private final boolean noLocal;
+  private final @Nullable Presence subscription;
+  private final Lifetime lifetime = new Lifetime("consumer");
 
   /** Held during a receive or a listener call, so that a close can wait for it. */
   private final ReentrantLock busy = new ReentrantLock();
@@ -69,15 +61,26 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   // Only the receiving thread uses this.
   private boolean idle;
 
-  RmConsumer(RmSession session, Source source) {
+  RmConsumer(
+      RmSession session,
+      RmDestination destination,
+      @Nullable Selector selector,
+      boolean noLocal,
+      @Nullable Presence subscription)
+      throws JMSException {
     this.session = session;
-    this.source = source;
-    this.receiver = newReceiver(session, source);
+    this.destination = destination;
+    this.queue =
+        subscription == null ? session.engine().queue(destination.name()) : subscription.queue();
+    this.selector = selector;
+    this.noLocal = noLocal && subscription != null;
+    this.subscription = subscription;
+    this.receiver = newReceiver();
   }
 
-  private static Receiver newReceiver(RmSession session, Source source) {
-    Selector selector = source.subscription() == null ? source.selector() : null;
-    return session.connection().node().engine().receiver(source.queue(), selector);
+  /** A subscription's selector was applied when each message was published. */
+  private Receiver newReceiver() {
+    return session.engine().receiver(queue, subscription == null ? selector : null);
   }
 
   /** Translates the API's time-out, where 0 means for ever, into the engine's. */
@@ -129,7 +132,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     }
   }
 
-  /** A refused body counts as never received, unless the application acknowledges or commits. */
+  /** A message with the wrong body goes back unseen, in the modes that acknowledge each one. */
   <T> @Nullable T receiveBody(Class<T> type, long waitMillis) throws JMSException {
     int mode = session.getAcknowledgeMode();
     boolean automatic = mode == Session.AUTO_ACKNOWLEDGE || mode == Session.DUPS_OK_ACKNOWLEDGE;
@@ -160,7 +163,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     if (listener != null) {
       throw new IllegalStateException("A consumer with a MessageListener cannot also receive");
     }
-    Clock clock = session.connection().node().engine().clock();
+    Clock clock = session.engine().clock();
     long began = clock.nanos();
     busy.lock();
     try {
@@ -194,7 +197,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
       if (wasListening && newListener == null) {
         replaceReceiver();
       } else if (!wasListening && newListener != null) {
-        new ListenerLoop(session, this, receiver).start();
+        new ListenerLoop(session, this, receiver, destination.name()).start();
       }
     } finally {
       state.unlock();
@@ -217,13 +220,13 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     }
   }
 
-  /** Wakes whoever waits on the present receiver, even if they are only about to. */
+  /** Closing the old receiver ends a wait on it, even one that is only about to begin. */
   private void replaceReceiver() {
     if (halted) {
       return;
     }
     Receiver old = receiver;
-    receiver = newReceiver(session, source);
+    receiver = newReceiver();
     old.close();
     if (session.connection().isStarted()) {
       receiver.start();
@@ -244,11 +247,13 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   }
 
   @Override
-  public void close() {
+  public void close() throws JMSException {
     halt();
-    if (closed.compareAndSet(false, true)) {
-      session.consumers().remove(this);
-    }
+    lifetime.end(
+        () -> {
+          session.consumers().release(destination, subscription);
+          session.consumers().remove(this);
+        });
   }
 
   /** The listener to call with what {@code from} yields, or null if that receiver is done with. */
@@ -260,10 +265,6 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     return busy;
   }
 
-  Source source() {
-    return source;
-  }
-
   @Override
   public @Nullable MessageListener getMessageListener() throws JMSException {
     checkOpen();
@@ -273,32 +274,29 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   @Override
   public @Nullable String getMessageSelector() throws JMSException {
     checkOpen();
-    Selector selector = source.selector();
     return selector == null ? null : selector.text();
   }
 
   @Override
   public Queue getQueue() throws JMSException {
     checkOpen();
-    return (Queue) source.destination();
+    return (Queue) destination;
   }
 
   @Override
   public Topic getTopic() throws JMSException {
     checkOpen();
-    return (Topic) source.destination();
+    return (Topic) destination;
   }
 
   @Override
   public boolean getNoLocal() throws JMSException {
     checkOpen();
-    return source.noLocal();
+    return noLocal;
   }
 
   private void checkOpen() throws JMSException {
-    if (closed.get()) {
-      throw new IllegalStateException("The consumer is closed");
-    }
+    lifetime.checkOpen();
     session.checkOpen();
   }
 }

@@ -5,7 +5,6 @@ import jakarta.jms.BytesMessage;
 import jakarta.jms.ConnectionMetaData;
 import jakarta.jms.Destination;
 import jakarta.jms.ExceptionListener;
-import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
@@ -21,7 +20,6 @@ import jakarta.jms.TemporaryTopic;
 import jakarta.jms.TextMessage;
 import jakarta.jms.Topic;
 import java.io.Serializable;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +29,7 @@ final class RmContext implements JMSContext {
   private final RmConnection connection;
   private final AtomicInteger openContexts;
   private final int sessionMode;
-  private final AtomicBoolean closed = new AtomicBoolean();
+  private final Lifetime lifetime = new Lifetime("context");
   private boolean autoStart = true;
 
   /** Made on first use, because a client id can be set only before there is a session. */
@@ -51,16 +49,14 @@ final class RmContext implements JMSContext {
   }
 
   private RmConnection connection() throws JMSException {
-    if (closed.get()) {
-      throw new IllegalStateException("The context is closed");
-    }
+    lifetime.checkOpen();
     return connection;
   }
 
   private RmSession session() throws JMSException {
     RmSession current = session;
     if (current == null) {
-      current = connection().openSession(Domain.BOTH, sessionMode);
+      current = connection().openSession(RmSession.Domain.BOTH, sessionMode);
       session = current;
     }
     return current;
@@ -85,16 +81,17 @@ final class RmContext implements JMSContext {
   }
 
   private void closeSessionAndConnection() throws JMSException {
-    Closing closing = new Closing();
     RmSession current = session;
     if (current != null) {
       current.checkNotInCallback("close its own context");
-      closing.step(current::close);
+      current.close();
     }
-    if (closed.compareAndSet(false, true) && openContexts.decrementAndGet() == 0) {
-      closing.step(connection::close);
-    }
-    closing.finish();
+    lifetime.end(
+        () -> {
+          if (openContexts.decrementAndGet() == 0) {
+            connection.close();
+          }
+        });
   }
 
   @Override

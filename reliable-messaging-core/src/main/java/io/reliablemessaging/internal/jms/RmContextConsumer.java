@@ -61,6 +61,6 @@ final class RmContextConsumer implements JMSConsumer {
 
   @Override
   public void close() {
-    consumer.close();
+    Unchecked.run(consumer::close);
   }
 }

@@ -20,7 +20,7 @@ final class RmContextProducer extends ProducerHeaders {
 
   RmContextProducer(RmSession session) throws JMSException {
     this.session = session;
-    this.producer = session.producer(null);
+    this.producer = session.createProducer(null);
   }
 
   @Override

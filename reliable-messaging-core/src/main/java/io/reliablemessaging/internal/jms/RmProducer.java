@@ -139,7 +139,8 @@ final class RmProducer implements QueueSender, TopicPublisher {
       long timeToLive,
       @Nullable CompletionListener listener)
       throws JMSException {
-    RmMessage own = RmMessage.from(message, session.trustedClasses(), session.sizeLimit());
+    RmMessage own =
+        RmMessage.from(message, session.engine().messages().trusted(), session.sizeLimit());
     Outgoing outgoing =
         Outgoing.stamp(own, destination, deliveryMode, priority, timeToLive, deliveryDelay);
     if (!(message instanceof RmMessage)) {
@@ -148,14 +149,12 @@ final class RmProducer implements QueueSender, TopicPublisher {
     RmConnection connection = session.connection();
     List<QueueEntry> targets =
         destination.isTopic()
-            ? connection.node().topics().route(destination, own, connection.origin())
-            : List.of(connection.node().engine().sendTarget(destination));
+            ? connection.node().routes().match(destination, own, connection.origin())
+            : List.of(session.engine().sendTarget(destination));
     if (listener == null) {
       session.work().sends().send(targets, outgoing);
     } else {
-      session
-          .completions()
-          .add(session.work().sends().sendAsync(targets, outgoing), message, listener);
+      session.complete(session.work().sends().sendAsync(targets, outgoing), message, listener);
     }
   }
 

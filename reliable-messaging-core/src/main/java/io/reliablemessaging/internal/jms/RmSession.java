@@ -1,39 +1,60 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.SessionWork;
+import io.reliablemessaging.internal.message.RmBytesMessage;
 import io.reliablemessaging.internal.message.RmDestination;
-import io.reliablemessaging.internal.message.TrustedClasses;
+import io.reliablemessaging.internal.message.RmMapMessage;
+import io.reliablemessaging.internal.message.RmMessage;
+import io.reliablemessaging.internal.message.RmObjectMessage;
+import io.reliablemessaging.internal.message.RmStreamMessage;
+import io.reliablemessaging.internal.message.RmTextMessage;
 import io.reliablemessaging.internal.topics.SubscriptionType;
+import jakarta.jms.BytesMessage;
+import jakarta.jms.CompletionListener;
 import jakarta.jms.Destination;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSException;
+import jakarta.jms.MapMessage;
+import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageListener;
-import jakarta.jms.MessageProducer;
+import jakarta.jms.ObjectMessage;
 import jakarta.jms.Queue;
 import jakarta.jms.QueueBrowser;
 import jakarta.jms.QueueReceiver;
 import jakarta.jms.QueueSender;
 import jakarta.jms.QueueSession;
+import jakarta.jms.StreamMessage;
 import jakarta.jms.TemporaryQueue;
 import jakarta.jms.TemporaryTopic;
+import jakarta.jms.TextMessage;
 import jakarta.jms.Topic;
 import jakarta.jms.TopicPublisher;
 import jakarta.jms.TopicSession;
 import jakarta.jms.TopicSubscriber;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.io.Serializable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /** A session. Acknowledgements and transactions are the engine's {@link SessionWork}. */
-final class RmSession extends SessionMessages implements QueueSession, TopicSession {
+final class RmSession implements QueueSession, TopicSession {
+
+  /** What a session was made for. A QueueSession must refuse topic operations, and the reverse. */
+  enum Domain {
+    BOTH,
+    QUEUES,
+    TOPICS
+  }
 
   private final RmConnection connection;
   private final Domain domain;
   private final int mode;
   private final SessionWork work;
+  private final Callbacks completions;
   private final SessionConsumers consumers = new SessionConsumers(this);
-  private final AtomicBoolean closed = new AtomicBoolean();
-  private volatile @Nullable Completions completions;
+  private final Lifetime lifetime = new Lifetime("session");
 
   RmSession(RmConnection connection, Domain domain, int mode) throws JMSException {
     checkMode(mode);
@@ -41,6 +62,7 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
     this.domain = domain;
     this.mode = mode;
     this.work = connection.node().engine().openSession(mode, connection::report);
+    this.completions = new Callbacks(connection.node().callbackThreads(), "A CompletionListener");
   }
 
   static void checkMode(int mode) throws JMSException {
@@ -63,7 +85,7 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
     try {
       checkOpen();
     } catch (IllegalStateException closedAlready) {
-      // JmsTemplate asks after each send and receive, which must not then seem to have failed.
+      // JmsTemplate asks after each send and receive, and one that succeeded must not seem to fail.
       if (!connection.isClosedByProvider()) {
         throw closedAlready;
       }
@@ -113,25 +135,70 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
 
   @Override
   public void close() throws JMSException {
-    if (closed.get()) {
-      return;
-    }
     checkNotInCallback("close its own session");
     quiesce();
-    if (closed.compareAndSet(false, true)) {
-      work.close();
-      consumers.closeAll();
-      connection.remove(this);
-    }
+    lifetime.end(
+        () -> {
+          work.close();
+          consumers.closeAll();
+          connection.remove(this);
+        });
   }
 
   /** Ends delivery, and waits for receives, listeners and asynchronous sends in progress. */
   void quiesce() {
     consumers.haltAll();
-    Completions pending = completions;
-    if (pending != null) {
-      pending.awaitAll();
-    }
+    completions.awaitAll();
+  }
+
+  @Override
+  public Message createMessage() throws JMSException {
+    return limited(new RmMessage());
+  }
+
+  @Override
+  public BytesMessage createBytesMessage() throws JMSException {
+    return limited(new RmBytesMessage());
+  }
+
+  @Override
+  public MapMessage createMapMessage() throws JMSException {
+    return limited(new RmMapMessage());
+  }
+
+  @Override
+  public StreamMessage createStreamMessage() throws JMSException {
+    return limited(new RmStreamMessage());
+  }
+
+  @Override
+  public ObjectMessage createObjectMessage() throws JMSException {
+    return limited(new RmObjectMessage(engine().messages().trusted()));
+  }
+
+  @Override
+  public ObjectMessage createObjectMessage(@Nullable Serializable object) throws JMSException {
+    ObjectMessage message = createObjectMessage();
+    message.setObject(object);
+    return message;
+  }
+
+  @Override
+  public TextMessage createTextMessage() throws JMSException {
+    return limited(new RmTextMessage());
+  }
+
+  @Override
+  public TextMessage createTextMessage(@Nullable String text) throws JMSException {
+    TextMessage message = createTextMessage();
+    message.setText(text);
+    return message;
+  }
+
+  private <T extends RmMessage> T limited(T message) throws JMSException {
+    checkOpen();
+    message.limitSize(sizeLimit());
+    return message;
   }
 
   @Override
@@ -156,13 +223,13 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
   @Override
   public Queue createQueue(@Nullable String name) throws JMSException {
     checkQueues();
-    return Destinations.queue(name);
+    return (Queue) RmDestination.named(name, false);
   }
 
   @Override
   public Topic createTopic(@Nullable String name) throws JMSException {
     checkTopics();
-    return Destinations.topic(name);
+    return (Topic) RmDestination.named(name, true);
   }
 
   @Override
@@ -178,23 +245,19 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
   }
 
   @Override
-  public MessageProducer createProducer(@Nullable Destination destination) throws JMSException {
-    return producer(destination);
+  public RmProducer createProducer(@Nullable Destination destination) throws JMSException {
+    checkOpen();
+    return new RmProducer(this, destination == null ? null : RmDestination.from(destination));
   }
 
   @Override
   public QueueSender createSender(@Nullable Queue queue) throws JMSException {
-    return producer(queue);
+    return createProducer(queue);
   }
 
   @Override
   public TopicPublisher createPublisher(@Nullable Topic topic) throws JMSException {
-    return producer(topic);
-  }
-
-  RmProducer producer(@Nullable Destination destination) throws JMSException {
-    checkOpen();
-    return new RmProducer(this, destination == null ? null : RmDestination.from(destination));
+    return createProducer(topic);
   }
 
   @Override
@@ -225,7 +288,8 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
       @Nullable Destination destination, @Nullable String selector, boolean noLocal)
       throws JMSException {
     checkOpen();
-    return consumers.open(RmDestination.from(destination), selector, noLocal);
+    return consumers.open(
+        SubscriptionType.PLAIN, RmDestination.from(destination), null, selector, noLocal);
   }
 
   @Override
@@ -308,63 +372,67 @@ final class RmSession extends SessionMessages implements QueueSession, TopicSess
       boolean noLocal)
       throws JMSException {
     checkTopics();
-    return consumers.subscribe(type, RmDestination.from(topic), name, selector, noLocal);
+    return consumers.open(type, RmDestination.from(topic), name, selector, noLocal);
   }
 
   @Override
   public void unsubscribe(@Nullable String name) throws JMSException {
     checkTopics();
-    connection.node().topics().unsubscribe(connection.getClientID(), name);
+    connection.node().presences().unsubscribe(connection.getClientID(), name);
   }
 
-  @Override
   void checkOpen() throws JMSException {
-    if (closed.get()) {
-      throw new IllegalStateException("The session is closed");
-    }
+    lifetime.checkOpen();
     connection.checkOpen();
   }
 
   private void checkQueues() throws JMSException {
     checkOpen();
-    domain.checkQueues();
+    if (domain == Domain.TOPICS) {
+      throw new IllegalStateException("A TopicSession cannot work with queues; use createSession");
+    }
   }
 
   private void checkTopics() throws JMSException {
     checkOpen();
-    domain.checkTopics();
+    if (domain == Domain.QUEUES) {
+      throw new IllegalStateException("A QueueSession cannot work with topics; use createSession");
+    }
   }
 
   void checkNotInCallback(String action) throws IllegalStateException {
     consumers.checkNotInListener(action);
-    Completions pending = completions;
-    if (pending != null) {
-      pending.checkNotInListener(action);
-    }
+    completions.checkNotInListener(action);
   }
 
   void awaitCompletions(String action) throws IllegalStateException {
-    Completions pending = completions;
-    if (pending != null) {
-      pending.checkNotInListener(action);
-      pending.awaitAll();
-    }
+    completions.checkNotInListener(action);
+    completions.awaitAll();
   }
 
-  /** Called by the session's thread of control only. */
-  Completions completions() {
-    Completions pending = completions;
-    if (pending == null) {
-      pending = new Completions(connection.node().callbacks());
-      completions = pending;
-      connection.track();
-    }
-    return pending;
+  /** Calls the listener when the send has an outcome and the earlier sends' listeners are done. */
+  void complete(CompletableFuture<Void> stored, Message message, CompletionListener listener) {
+    connection.track();
+    completions.add(
+        true,
+        () -> {
+          try {
+            stored.join();
+          } catch (CompletionException e) {
+            listener.onException(message, e.getCause() instanceof Exception cause ? cause : e);
+            return;
+          }
+          listener.onCompletion(message);
+        });
   }
 
-  @Override
-  TrustedClasses trustedClasses() {
-    return connection.node().engine().messages().trusted();
+  /** The most bytes that a message may have. */
+  long sizeLimit() {
+    return engine().settings().getProducer().getMaxMessageSize().toBytes();
+  }
+
+  Engine engine() {
+    return connection.node().engine();
   }
 
   RmConnection connection() {

@@ -1,9 +1,7 @@
 package io.reliablemessaging.internal.jms;
 
-import io.reliablemessaging.internal.jms.RmConsumer.Source;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.selector.Selector;
-import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.topics.Presence;
 import io.reliablemessaging.internal.topics.SubscriptionRequest;
 import io.reliablemessaging.internal.topics.SubscriptionType;
@@ -30,56 +28,32 @@ final class SessionConsumers {
     this.session = session;
   }
 
-  RmConsumer open(RmDestination destination, @Nullable String selector, boolean noLocal)
-      throws JMSException {
-    if (destination.isTopic()) {
-      return subscribe(SubscriptionType.PLAIN, destination, null, selector, noLocal);
-    }
-    Selector parsed = Selector.parse(selector);
-    return register(
-        destination,
-        () -> {
-          QueueEntry queue = session.connection().node().engine().queue(destination.name());
-          return new Source(destination, queue, parsed, false, null);
-        });
-  }
-
-  RmConsumer subscribe(
+  /** A consumer of a queue is {@code PLAIN}, like that of a subscription without a name. */
+  RmConsumer open(
       SubscriptionType type,
-      RmDestination topic,
+      RmDestination destination,
       @Nullable String name,
-      @Nullable String selector,
+      @Nullable String selectorText,
       boolean noLocal)
       throws JMSException {
     RmConnection connection = session.connection();
-    Selector parsed = Selector.parse(selector);
-    SubscriptionRequest request =
-        new SubscriptionRequest(
-            type,
-            topic,
-            connection.getClientID(),
-            name,
-            parsed,
-            noLocal ? connection.requireOrigin() : null);
-    return register(
-        topic,
-        () -> {
-          Presence subscription = connection.node().topics().subscribe(request, connection::fail);
-          return new Source(topic, subscription.queue(), parsed, noLocal, subscription);
-        });
-  }
-
-  private RmConsumer register(RmDestination destination, Unchecked.Call<Source> source)
-      throws JMSException {
-    RmConnection connection = session.connection();
+    Selector selector = Selector.parse(selectorText);
     if (destination.isTemporary()) {
       connection.temporaries().addConsumer(destination);
     }
     RmConsumer consumer;
     try {
-      consumer = new RmConsumer(session, source.call());
+      Presence subscription = null;
+      if (destination.isTopic() || type != SubscriptionType.PLAIN) {
+        String ignored = noLocal ? connection.requireOrigin() : null;
+        var request =
+            new SubscriptionRequest(
+                type, destination, connection.getClientID(), name, selector, ignored);
+        subscription = connection.node().presences().subscribe(request, connection::fail);
+      }
+      consumer = new RmConsumer(session, destination, selector, noLocal, subscription);
     } catch (JMSException | RuntimeException e) {
-      releaseTemporary(destination);
+      release(destination, null);
       throw e;
     }
     open.add(consumer);
@@ -95,19 +69,18 @@ final class SessionConsumers {
     return consumer;
   }
 
-  void remove(RmConsumer consumer) {
-    open.remove(consumer);
-    releaseTemporary(consumer.source().destination());
-    Presence subscription = consumer.source().subscription();
-    if (subscription != null) {
-      subscription.release();
-    }
-  }
-
-  private void releaseTemporary(RmDestination destination) {
+  /** Gives up what {@link #open} took. */
+  void release(RmDestination destination, @Nullable Presence subscription) {
     if (destination.isTemporary()) {
       session.connection().temporaries().removeConsumer(destination);
     }
+    if (subscription != null) {
+      session.connection().node().presences().release(subscription);
+    }
+  }
+
+  void remove(RmConsumer consumer) {
+    open.remove(consumer);
   }
 
   void afterRedelivery() {
@@ -124,8 +97,10 @@ final class SessionConsumers {
     awaitListener();
   }
 
-  void closeAll() {
-    open.forEach(RmConsumer::close);
+  void closeAll() throws JMSException {
+    for (RmConsumer consumer : open) {
+      consumer.close();
+    }
   }
 
   void awaitListener() {

@@ -55,9 +55,22 @@ final class TemporaryDestinations {
     consumerCounts.computeIfPresent(destination, (key, count) -> count - 1);
   }
 
-  void deleteAll(Closing closing) {
+  /** Tries every one, and then throws the first failure. */
+  void deleteAll() throws JMSException {
+    JMSException first = null;
     for (RmDestination destination : consumerCounts.keySet()) {
-      closing.step(() -> delete(destination));
+      try {
+        delete(destination);
+      } catch (JMSException e) {
+        if (first == null) {
+          first = e;
+        } else {
+          first.addSuppressed(e);
+        }
+      }
+    }
+    if (first != null) {
+      throw first;
     }
   }
 

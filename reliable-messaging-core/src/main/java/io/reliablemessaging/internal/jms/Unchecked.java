@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.message.JmsAction;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.IllegalStateRuntimeException;
 import jakarta.jms.InvalidClientIDException;
@@ -34,10 +35,6 @@ final class Unchecked {
 
   interface LookUp<T> {
     @Nullable T call() throws JMSException;
-  }
-
-  interface Action {
-    void run() throws JMSException;
   }
 
   private interface Counterpart {
@@ -75,7 +72,7 @@ final class Unchecked {
     }
   }
 
-  static void run(Action action) {
+  static void run(JmsAction action) {
     try {
       action.run();
     } catch (JMSException e) {

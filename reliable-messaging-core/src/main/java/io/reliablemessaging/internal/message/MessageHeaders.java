@@ -152,15 +152,11 @@ abstract class MessageHeaders implements Message {
     offer(() -> original.setJMSPriority(priority));
   }
 
-  private static void offer(Setter setter) {
+  private static void offer(JmsAction setter) {
     try {
       setter.run();
     } catch (JMSException | RuntimeException | AbstractMethodError refused) {
       // Its provider may predate the header or take only its own values. The copy has them all.
     }
-  }
-
-  private interface Setter {
-    void run() throws JMSException;
   }
 }

@@ -169,12 +169,8 @@ public final class RmBytesMessage extends RmMessage implements BytesMessage {
   @Override
   public void writeBytes(byte[] value, int offset, int length) throws JMSException {
     Objects.checkFromIndexSize(offset, length, value.length);
-    checkBodyWritable();
-    long size = Math.max(droppedBytes(), buffer.position()) + length;
-    if (size > sizeLimit()) {
-      dropBody(size);
-    } else {
-      writable(length).put(value, offset, length);
+    if (fits(length)) {
+      withRoom(length).put(value, offset, length);
     }
   }
 
@@ -264,8 +260,22 @@ public final class RmBytesMessage extends RmMessage implements BytesMessage {
     return buffer;
   }
 
-  private ByteBuffer writable(int count) throws JMSException {
+  /** False once the body is over the size limit. From then on it is only counted. */
+  private boolean fits(int count) throws JMSException {
     checkBodyWritable();
+    long size = Math.max(droppedBytes(), buffer.position()) + count;
+    if (size > sizeLimit()) {
+      dropBody(size);
+    }
+    return size <= sizeLimit();
+  }
+
+  /** Where to put a number: in the body, or in a buffer that is thrown away. */
+  private ByteBuffer writable(int count) throws JMSException {
+    return fits(count) ? withRoom(count) : ByteBuffer.allocate(count);
+  }
+
+  private ByteBuffer withRoom(int count) {
     if (buffer.remaining() < count) {
       int capacity = Math.max(Math.addExact(buffer.position(), count), 2 * buffer.capacity());
       buffer = ByteBuffer.allocate(capacity).put(buffer.flip());

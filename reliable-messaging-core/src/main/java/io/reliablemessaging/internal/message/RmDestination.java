@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.message;
 
+import io.reliablemessaging.internal.policy.QueueNames;
 import jakarta.jms.Destination;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
@@ -39,11 +40,26 @@ public abstract sealed class RmDestination implements Destination, Serializable
             + (destination == null ? "null" : "a " + destination.getClass().getName()));
   }
 
+  /** Frameworks pass a reply destination around by name, so a temporary one's name resolves too. */
+  public static RmDestination named(@Nullable String name, boolean topic)
+      throws InvalidDestinationException {
+    if (name == null) {
+      throw new InvalidDestinationException("The destination name is null");
+    }
+    RmDestination destination = of(name, topic);
+    destination.checkName();
+    return destination;
+  }
+
   static RmDestination of(String name, boolean topic) {
     if (name.startsWith(TEMPORARY_PREFIX)) {
       return topic ? new RmTemporaryTopic(name, null) : new RmTemporaryQueue(name, null);
     }
     return topic ? new RmTopic(name) : new RmQueue(name);
+  }
+
+  public final void checkName() throws InvalidDestinationException {
+    QueueNames.check(name.substring(isTemporary() ? TEMPORARY_PREFIX.length() : 0));
   }
 
   public final String name() {
@@ -58,14 +74,14 @@ public abstract sealed class RmDestination implements Destination, Serializable
     return this instanceof RmTemporaryQueue || this instanceof RmTemporaryTopic;
   }
 
-  final void deleteWith(@Nullable Deleter deleter) throws JMSException {
+  final void deleteWith(@Nullable JmsAction deleter) throws JMSException {
     if (deleter == null) {
       throw new JMSException(
           "Cannot delete "
               + name
               + " through a copy; call delete() on the object that the session created");
     }
-    deleter.delete();
+    deleter.run();
   }
 
   @Override

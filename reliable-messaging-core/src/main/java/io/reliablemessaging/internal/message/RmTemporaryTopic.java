@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 public final class RmTemporaryTopic extends RmTopic implements TemporaryTopic {
   private static final long serialVersionUID = 1L;
 
-  private final transient @Nullable Deleter deleter;
+  private final transient @Nullable JmsAction deleter;
 
-  public RmTemporaryTopic(String name, @Nullable Deleter deleter) {
+  public RmTemporaryTopic(String name, @Nullable JmsAction deleter) {
     super(name);
     this.deleter = deleter;
   }

@@ -1,7 +1,6 @@
 package io.reliablemessaging.internal.message;
 
 import jakarta.jms.JMSException;
-import jakarta.jms.MessageFormatRuntimeException;
 import jakarta.jms.TextMessage;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
@@ -29,10 +28,12 @@ public final class RmTextMessage extends RmMessage implements TextMessage {
   }
 
   @Override
-  public @Nullable String getText() {
-    if (droppedBytes() > 0) {
-      throw new MessageFormatRuntimeException(tooLarge(droppedBytes()).getMessage());
-    }
+  public @Nullable String getText() throws JMSException {
+    checkBodyKept();
+    return text();
+  }
+
+  private @Nullable String text() {
     Decoder in = stored;
     if (in != null) {
       text = in.fork().readString();
@@ -50,13 +51,12 @@ public final class RmTextMessage extends RmMessage implements TextMessage {
 
   @Override
   @Nullable Object body() throws JMSException {
-    checkBodyKept();
     return getText();
   }
 
   @Override
   void writeBody(Encoder out) {
-    out.writeValue(getText());
+    out.writeValue(text());
   }
 
   @Override

@@ -9,36 +9,30 @@ import org.jspecify.annotations.Nullable;
 /** One connection's use of a client id, or one consumer's use of a subscription. */
 public final class Presence {
 
-  private final Presences presences;
-  private final long key;
+  /** The id of the subscription's queue, or the hash of the client id. */
+  final long key;
+
+  /** Whether this is a client id that other listener containers of this node may use as well. */
+  final boolean shared;
+
   private final @Nullable QueueEntry queue;
   private final Consumer<JMSException> onLoss;
 
-  Presence(
-      Presences presences, long key, @Nullable QueueEntry queue, Consumer<JMSException> onLoss) {
-    this.presences = presences;
+  Presence(long key, boolean shared, @Nullable QueueEntry queue, Consumer<JMSException> onLoss) {
     this.key = key;
+    this.shared = shared;
     this.queue = queue;
     this.onLoss = onLoss;
   }
 
-  /** The queue of a held subscription. */
+  /** The queue of the subscription. */
   public QueueEntry queue() {
     return Objects.requireNonNull(queue);
   }
 
-  /** What a held client id's publishes are known by, on every node. */
+  /** Names the client id, on every node, to a noLocal subscription that ignores its publishes. */
   public String origin() {
     return Long.toHexString(key);
-  }
-
-  /** Never fails: what the store cannot be told now, it is told later. */
-  public void release() {
-    presences.release(this);
-  }
-
-  long key() {
-    return key;
   }
 
   boolean isClientId() {

@@ -4,8 +4,12 @@ import io.reliablemessaging.internal.background.Pacing;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueStore;
 import io.reliablemessaging.internal.store.StoreException;
+import jakarta.jms.InvalidClientIDException;
+import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,16 +24,17 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The client ids and subscriptions that this node uses. Memory is the truth; a duty brings the
- * store's record back in line after a failed write or a lost lease, and removes what dead nodes
- * have left.
+ * The client ids and subscriptions that this node uses. Memory is the truth; a background task
+ * mends the store's record after a failed write or a lost lease, and removes what dead nodes have
+ * left. If another node has taken or deleted what was in use, its {@code onLoss} is called, which
+ * must not block.
  */
-final class Presences {
+public final class Presences {
 
   private static final Log log = LogFactory.getLog(Presences.class);
   private static final int CHUNK = 100;
@@ -38,72 +43,83 @@ final class Presences {
   private static final long RELEASE_SECONDS = 5;
 
   private final Engine engine;
+  private final Routes routes;
   private final QueueStore queues;
   private final Workers background;
 
-  /** Guards {@link #byKey}, and is held through each change so that the two agree. */
+  /** Guards {@link #byKey}, and is held through each change so that it and the store agree. */
   private final ReentrantLock lock = new ReentrantLock();
 
   private final Map<Long, List<Presence>> byKey = new HashMap<>();
 
-  /** The client ids that listener containers were the last to win. */
-  private final Set<Long> sharedClientIds = new HashSet<>();
-
-  /** The incarnation whose record in the store is known to match memory, or 0. */
+  /** The node id whose record in the store is known to match memory, or 0. */
   private long recordedFor;
 
+  /** The store's epoch at the last comparison. It changes when the store is emptied or restored. */
   private long recordedEpoch;
 
-  Presences(Engine engine) {
+  public Presences(Engine engine, Routes routes) {
     this.engine = engine;
+    this.routes = routes;
     this.queues = engine.store().queues();
     this.background = engine.scheduler().workers("topics", 1);
-  }
-
-  void start() {
     Duration interval = engine.settings().getStore().getLease().dividedBy(Tuning.BEATS_PER_LEASE);
     background.repeatInChunks("Tidying subscriptions", Pacing.limited(interval), this::tidy);
   }
 
-  /** Applies a change, and records the presence that it wins. */
-  <T> Presence acquire(SubscriptionRules.Change<T> change, Function<T, Presence> presenceOf)
+  /** Every publish that begins after this returns, on any node, reaches the subscription. */
+  public Presence subscribe(SubscriptionRequest request, Consumer<JMSException> onLoss)
       throws JMSException {
-    return locked(
-        () -> {
-          Presence presence = presenceOf.apply(change(change));
-          byKey.computeIfAbsent(presence.key(), key -> new ArrayList<>()).add(presence);
-          return presence;
-        });
+    request.check();
+    routes.requireUsable(request.topic());
+    Presence presence =
+        locked(
+            () -> {
+              QueueDefinition queue = change(rules -> rules.subscribe(request));
+              return add(new Presence(queue.id(), false, engine.catalog().remember(queue), onLoss));
+            });
+    routes.announce(presence.queue());
+    return presence;
+  }
+
+  public void unsubscribe(@Nullable String clientId, @Nullable String name) throws JMSException {
+    if (name == null) {
+      throw new InvalidDestinationException("The subscription name is null");
+    }
+    change(rules -> rules.unsubscribe(clientId, name));
   }
 
   /** Listener containers that were given one client id are one client; any other use is refused. */
-  Presence acquireClientId(long key, String clientId, Consumer<JMSException> onLoss)
+  public Presence takeClientId(@Nullable String clientId, Consumer<JMSException> onLoss)
       throws JMSException {
+    if (clientId == null || clientId.isEmpty()) {
+      throw new InvalidClientIDException("A client id must not be empty");
+    }
+    // No queue's name has a question mark, so this is no queue's key.
+    long key = Keys.of("client?" + clientId);
     boolean shared = engine.listeners().isSharedClientId(clientId);
     return locked(
         () -> {
-          List<Presence> presences = byKey.get(key);
-          var presence = new Presence(this, key, null, onLoss);
-          if (presences != null && shared && sharedClientIds.contains(key)) {
-            presences.add(presence);
-            return presence;
+          List<Presence> others = byKey.get(key);
+          if (others == null || !shared || !others.get(0).shared) {
+            change(rules -> rules.takeClientId(key, clientId));
           }
-          acquire(rules -> rules.takeClientId(key, clientId), held -> presence);
-          if (shared) {
-            sharedClientIds.add(key);
-          } else {
-            sharedClientIds.remove(key);
-          }
-          return presence;
+          return add(new Presence(key, shared, null, onLoss));
         });
   }
 
-  <T> T change(SubscriptionRules.Change<T> change) throws JMSException {
+  private Presence add(Presence presence) {
+    byKey.computeIfAbsent(presence.key, key -> new ArrayList<>()).add(presence);
+    return presence;
+  }
+
+  private <T> T change(SubscriptionRules.Change<T> change) throws JMSException {
     return locked(
         () -> {
           try {
             return SubscriptionRules.apply(engine, byKey.keySet(), change);
           } catch (JMSException | RuntimeException e) {
+            // The commit may have happened, so the store's record has to be read again.
             recordedFor = 0;
             throw e;
           }
@@ -127,7 +143,8 @@ final class Presences {
     }
   }
 
-  void release(Presence presence) {
+  /** Never fails: what the store cannot be told now, it is told later. */
+  public void release(Presence presence) {
     if (background.isStopped()) {
       return;
     }
@@ -151,11 +168,11 @@ final class Presences {
   private boolean drop(Presence presence) throws JMSException {
     lock.lock();
     try {
-      List<Presence> presences = byKey.get(presence.key());
+      List<Presence> presences = byKey.get(presence.key);
       boolean last = presences != null && presences.remove(presence) && presences.isEmpty();
       if (last) {
-        byKey.remove(presence.key());
-        change(rules -> rules.leave(presence.key()));
+        byKey.remove(presence.key);
+        change(rules -> rules.leave(presence.key));
       }
       return last;
     } finally {
@@ -174,7 +191,7 @@ final class Presences {
     }
   }
 
-  /** Returns the presences that are lost for good. */
+  /** Makes the store's record match memory, and returns the presences that are lost for good. */
   private List<Presence> reconcile() throws JMSException {
     long node = engine.lease().owner();
     long epoch = engine.store().epoch();
@@ -188,9 +205,9 @@ final class Presences {
     for (List<Presence> presences : byKey.values()) {
       Presence presence = presences.get(0);
       if (presence.isOfDeletedQueue()
-          || (!recorded.remove(presence.key())
-              && !change(rules -> rules.resume(presence.key(), presence.isClientId())))) {
-        lostKeys.add(presence.key());
+          || (!recorded.remove(presence.key)
+              && !change(rules -> rules.resume(presence.key, presence.isClientId())))) {
+        lostKeys.add(presence.key);
       }
     }
     for (long key : recorded) {
@@ -200,7 +217,7 @@ final class Presences {
     return lostKeys.stream().map(byKey::remove).flatMap(List::stream).toList();
   }
 
-  void close() {
+  public void close() {
     background.stop();
   }
 }

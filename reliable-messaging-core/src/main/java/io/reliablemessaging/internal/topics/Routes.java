@@ -6,7 +6,6 @@ import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.maintenance.Restoration;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
-import io.reliablemessaging.internal.policy.QueueNames;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
@@ -14,10 +13,13 @@ import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,42 +31,47 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the subscriptions that a publish goes to, mostly without asking the store.
  *
- * <p>A publish uses a list whose reading began less than {@link #FRESH_NANOS} before it did, and a
- * new subscriber waits that long after its commit. So a publish that begins once the subscriber has
- * returned sees it on every node, with no notification and no common clock.
+ * <p>A publish uses a listing whose reading began less than {@link #FRESH_NANOS} before it did, and
+ * a new subscriber waits that long after its commit. So a publish that begins once the subscriber
+ * has returned sees it on every node, with no notification and no common clock.
  */
-final class Routes {
+public final class Routes {
 
-  /** Nodes of different releases share a store, so no release may use a list for longer. */
+  /** Nodes of different releases share a store, so no release may use a listing for longer. */
   private static final long FRESH_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
   private static final int MAX_TOPICS = 10_000;
 
-  private record Route(QueueEntry queue, @Nullable Selector selector, @Nullable String ignored) {}
+  private record Route(
+      QueueEntry queue, @Nullable Selector selector, @Nullable String ignoredOrigin) {}
 
-  /** Publishers that arrive while the list is being read wait for that one read. */
+  /** Publishers that arrive while a listing is being read wait for that one read. */
   private record Listing(long changes, long beganNanos, CompletableFuture<List<Route>> routes) {}
 
+  /** No other node uses the store, so a listing does not go stale with time. */
   private final boolean exclusive;
+
   private final Clock clock;
   private final Catalog catalog;
   private final Restoration restoration;
   private final Map<String, Listing> listings = new ConcurrentHashMap<>();
+
+  /** Counts this node's new subscriptions. A listing from before the last one is stale. */
   private final AtomicLong changes = new AtomicLong();
 
-  Routes(Engine engine) {
+  /** Subscriptions that every publisher is known to see, so that joining one costs no wait. */
+  private final Set<QueueEntry> announced =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+  public Routes(Engine engine) {
     this.exclusive = engine.store().messages().isExclusive();
     this.clock = engine.clock();
     this.catalog = engine.catalog();
     this.restoration = engine.restoration();
   }
 
-  static void checkName(RmDestination topic) throws InvalidDestinationException {
-    QueueNames.check(
-        topic.name().substring(topic.isTemporary() ? RmDestination.TEMPORARY_PREFIX.length() : 0));
-  }
-
-  List<QueueEntry> match(RmDestination topic, RmMessage message, @Nullable String origin)
+  /** The queues of the subscriptions that take this message. */
+  public List<QueueEntry> match(RmDestination topic, RmMessage message, @Nullable String origin)
       throws JMSException {
     List<Route> routes = routes(topic);
     if (routes.isEmpty()) {
@@ -73,7 +80,7 @@ final class Routes {
     List<QueueEntry> targets = new ArrayList<>(routes.size());
     for (Route route : routes) {
       if (!route.queue.isDeleted()
-          && (origin == null || !origin.equals(route.ignored))
+          && (origin == null || !origin.equals(route.ignoredOrigin))
           && (route.selector == null || route.selector.matches(message))) {
         targets.add(route.queue);
       }
@@ -89,8 +96,11 @@ final class Routes {
         });
   }
 
-  /** Returns once every later publish, on any node, sees what has been committed until now. */
-  void announce() {
+  /** Returns once every later publish, on any node, sees this committed subscription. */
+  void announce(QueueEntry subscription) {
+    if (announced.contains(subscription)) {
+      return;
+    }
     changes.incrementAndGet();
     if (!exclusive) {
       // The extra millisecond covers clocks that run at slightly different rates.
@@ -99,6 +109,7 @@ final class Routes {
         LockSupport.parkNanos(left);
       }
     }
+    announced.add(subscription);
   }
 
   private List<Route> routes(RmDestination topic) throws JMSException {
@@ -126,7 +137,7 @@ final class Routes {
   @SuppressWarnings("ReferenceEquality")
   private Listing renew(RmDestination topic, @Nullable Listing stale, Listing own)
       throws InvalidDestinationException {
-    checkName(topic);
+    topic.checkName();
     if (listings.size() > MAX_TOPICS) {
       listings.clear();
     }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * The subscription that a new consumer asks for.
  *
  * @param name null for a plain subscription
- * @param ignoredOrigin for noLocal, the origin whose messages it does not take
+ * @param ignoredOrigin for noLocal, names the connection whose messages it does not take
  */
 public record SubscriptionRequest(
     SubscriptionType type,
@@ -37,14 +37,14 @@ public record SubscriptionRequest(
     return Keys.of(durable + ":" + client.length() + ":" + client + name);
   }
 
-  /** User's text as it appears in queue names and errors. */
+  /** A user's text as it appears in queue names and errors. */
   static String label(String text) {
     String start = text.substring(0, Math.min(text.length(), LABEL_LENGTH));
     return UNFIT_FOR_A_PATH.matcher(start).replaceAll("_");
   }
 
   void check() throws JMSException {
-    Routes.checkName(topic);
+    topic.checkName();
     if (type != SubscriptionType.PLAIN && (name == null || name.isEmpty())) {
       throw new InvalidDestinationException("A shared or durable subscription needs a name");
     }

@@ -30,20 +30,17 @@ final class SubscriptionRules {
   private final Engine engine;
   private final Set<Long> usedHere;
   private final long node;
-
   private final List<QueueDefinition> written = new ArrayList<>();
 
   private SubscriptionRules(QueueStore.Edit edit, Engine engine, Set<Long> usedHere) {
     this.edit = edit;
     this.engine = engine;
     this.usedHere = usedHere;
-
     this.node = engine.lease().owner();
   }
 
   /** {@code usedHere} are the client ids and subscriptions in use on this node. */
   static <T> T apply(Engine engine, Set<Long> usedHere, Change<T> change) throws JMSException {
-
     Outcome<T> outcome =
         Engine.call(
             () ->
@@ -161,7 +158,7 @@ final class SubscriptionRules {
     return key;
   }
 
-  /** Takes back what this node held before it was judged dead, if that is still to be had. */
+  /** Takes back what this node used before its lease ran out, if that is still to be had. */
   boolean resume(long key, boolean isClientId) {
     boolean possible = isClientId ? edit.othersPresent(key, node).isEmpty() : existing(key) != null;
     if (possible) {
@@ -176,7 +173,7 @@ final class SubscriptionRules {
     for (long queueId : abandoned) {
       end(queueId);
     }
-    // Last, because these are the sign that there is something to remove.
+    // Last, because a dead node's presences are what makes a node look for more to remove.
     if (abandoned.size() < limit) {
       edit.removePresencesOfDeadNodes();
     }

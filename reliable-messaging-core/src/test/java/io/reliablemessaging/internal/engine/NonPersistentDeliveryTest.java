@@ -16,7 +16,6 @@ import io.reliablemessaging.WhenFull;
 import io.reliablemessaging.internal.admin.StoreAdmin;
 import io.reliablemessaging.internal.admin.StoreTester;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
-import io.reliablemessaging.internal.message.RmTextMessage;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSException;
@@ -340,11 +339,11 @@ class NonPersistentDeliveryTest {
     return List.of(status.pending(), status.delayed(), status.inFlight());
   }
 
-  private List<String> browse() {
+  private List<String> browse() throws Exception {
     List<String> texts = new ArrayList<>();
-    engine
-        .browse(queue, null)
-        .forEachRemaining(message -> texts.add(((RmTextMessage) message).getText()));
+    for (var messages = engine.browse(queue, null); messages.hasNext(); ) {
+      texts.add(messages.next().getBody(String.class));
+    }
     return texts;
   }
 }

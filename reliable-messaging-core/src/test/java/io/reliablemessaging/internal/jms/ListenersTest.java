@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.internal.message.JmsAction;
 import io.reliablemessaging.internal.message.RmQueue;
 import jakarta.jms.CompletionListener;
 import jakarta.jms.Connection;
@@ -107,7 +108,7 @@ class ListenersTest extends OnEachStore {
     entered.get();
     CompletableFuture<Boolean> returned =
         blockedRunning(
-            Map.<String, Unchecked.Action>of(
+            Map.<String, JmsAction>of(
                     "stop",
                     connection::stop,
                     "close consumer",
@@ -209,7 +210,7 @@ class ListenersTest extends OnEachStore {
     assertThat(drain(queue)).containsExactly("a");
   }
 
-  private static List<String> outcomesOf(Unchecked.Action... calls) {
+  private static List<String> outcomesOf(JmsAction... calls) {
     return Stream.of(calls)
         .map(call -> catchThrowable(call::run))
         .map(

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.message.JmsAction;
 import io.reliablemessaging.internal.message.RmQueue;
 import io.reliablemessaging.internal.message.RmTopic;
 import io.reliablemessaging.testing.TestDatabase;
@@ -185,7 +186,7 @@ abstract class OnEachStore {
     return result;
   }
 
-  static CompletableFuture<Boolean> blockedRunning(Unchecked.Action action) {
+  static CompletableFuture<Boolean> blockedRunning(JmsAction action) {
     return blockedIn(
         () -> {
           action.run();

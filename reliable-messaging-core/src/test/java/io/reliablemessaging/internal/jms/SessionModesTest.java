@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.jms;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.reliablemessaging.internal.message.JmsAction;
 import io.reliablemessaging.internal.message.RmQueue;
 import jakarta.jms.Connection;
 import jakarta.jms.IllegalStateException;
@@ -116,7 +117,7 @@ class SessionModesTest extends OnEachStore {
     TopicSession topics = closeAfterTest(node.createTopicConnection()).createTopicSession(false, 0);
 
     assertThat(
-            List.<Unchecked.Action>of(
+            List.<JmsAction>of(
                 () -> queues.createTopic(name),
                 queues::createTemporaryTopic,
                 () -> queues.createDurableSubscriber(topic, "s"),

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.internal.message.RmTextMessage;
 import io.reliablemessaging.internal.message.RmTopic;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
@@ -226,9 +227,8 @@ class TopicsTest extends OnEachStore {
     Connection connection = connect(otherNode);
     CompletableFuture<JMSException> reported = new CompletableFuture<>();
     connection.setExceptionListener(reported::complete);
-    RmConsumer consumer =
-        (RmConsumer) connection.createSession().createSharedDurableConsumer(topic, name);
-    Engines.of(node).catalog().delete(consumer.source().queue());
+    MessageConsumer consumer = connection.createSession().createSharedDurableConsumer(topic, name);
+    Engines.of(node).catalog().delete(subscriptionQueues().get(0));
 
     assertThat(reported.get()).hasMessageContaining("was deleted");
     assertThatThrownBy(consumer::receive).isInstanceOf(IllegalStateException.class);
@@ -245,10 +245,13 @@ class TopicsTest extends OnEachStore {
   }
 
   private int subscriptions() throws JMSException {
+    return subscriptionQueues().size();
+  }
+
+  private List<QueueEntry> subscriptionQueues() throws JMSException {
     return ((RmConnection) connect(node))
         .node()
-        .topics()
-        .route((RmTopic) topic, new RmTextMessage(), null)
-        .size();
+        .routes()
+        .match((RmTopic) topic, new RmTextMessage(), null);
   }
 }

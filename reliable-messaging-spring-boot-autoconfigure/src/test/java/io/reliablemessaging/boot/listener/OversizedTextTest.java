@@ -2,6 +2,7 @@ package io.reliablemessaging.boot.listener;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import jakarta.jms.MessageFormatException;
 import jakarta.jms.TextMessage;
 import org.junit.jupiter.api.Test;
 import org.springframework.jms.core.MessagePostProcessor;
@@ -21,6 +22,7 @@ class OversizedTextTest {
     try (App app = App.embedded().with("rm.producer.max-message-size=1KB").start()) {
       assertThatThrownBy(
               () -> app.jms.convertAndSend("big", new Document("x".repeat(2000)), wrapping))
+          .hasRootCauseInstanceOf(MessageFormatException.class)
           .hasMessageContaining("rm.producer.max-message-size");
     }
   }

@@ -1,14 +1,11 @@
 package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.internal.background.FailureLog;
+import io.reliablemessaging.internal.message.JmsAction;
 import io.reliablemessaging.internal.transaction.ThreadState;
-import jakarta.jms.CompletionListener;
 import jakarta.jms.IllegalStateException;
-import jakarta.jms.Message;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -17,46 +14,47 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Calls a session's CompletionListeners one at a time, in the order of the sends, and never on the
- * sender's thread (section 7.3). It borrows a thread only while callbacks are due.
+ * Calls listeners one at a time, in the order given, and never on the thread that gave them, as the
+ * specification asks for ExceptionListeners (section 6.1.7) and CompletionListeners (section 7.3).
+ * It borrows a thread only while calls are due.
  */
-final class Completions {
+final class Callbacks {
 
-  private static final Log log = LogFactory.getLog(Completions.class);
+  private static final Log log = LogFactory.getLog(Callbacks.class);
 
   /** A sender waits at this many, so slow callbacks cannot fill the heap with stored messages. */
   private static final int MAX_PENDING = 16_384;
 
-  private record Pending(
-      CompletableFuture<Void> stored, Message message, CompletionListener listener) {}
-
   private final Executor executor;
+  private final String subject;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition progress = lock.newCondition();
 
-  /** The head stays here until its callback has returned. */
-  private final Queue<Pending> pending = new ArrayDeque<>();
+  /** The head stays here until it has returned. */
+  private final Queue<JmsAction> pending = new ArrayDeque<>(1);
 
   private volatile @Nullable Thread caller;
 
-  /** Made at the first failure, since most sessions have no callbacks. */
+  /** Made at the first failure, since most sessions and connections have no callbacks. */
   private @Nullable FailureLog failures;
 
-  Completions(Executor executor) {
+  /** {@code subject} names the listener at the start of a sentence. */
+  Callbacks(Executor executor, String subject) {
     this.executor = executor;
+    this.subject = subject;
   }
 
-  void add(CompletableFuture<Void> stored, Message message, CompletionListener listener) {
-    Pending send = new Pending(stored, message, listener);
+  /** With {@code mayWait}, first waits while too many are pending. */
+  void add(boolean mayWait, JmsAction callback) {
     lock.lock();
     try {
-      while (pending.size() >= MAX_PENDING && !inListener()) {
+      while (mayWait && pending.size() >= MAX_PENDING && !inListener()) {
         progress.awaitUninterruptibly();
       }
       if (pending.isEmpty()) {
-        executor.execute(() -> callAll(send));
+        executor.execute(() -> callAll(callback));
       }
-      pending.add(send);
+      pending.add(callback);
     } finally {
       lock.unlock();
     }
@@ -75,7 +73,7 @@ final class Completions {
 
   void checkNotInListener(String action) throws IllegalStateException {
     if (inListener()) {
-      throw new IllegalStateException("A CompletionListener must not " + action);
+      throw new IllegalStateException(subject + " must not " + action);
     }
   }
 
@@ -83,15 +81,15 @@ final class Completions {
     return Thread.currentThread().equals(caller);
   }
 
-  private void callAll(Pending first) {
-    for (Pending send = first; send != null; send = next()) {
+  private void callAll(JmsAction first) {
+    for (JmsAction callback = first; callback != null; callback = next()) {
       caller = Thread.currentThread();
       ThreadState before = ThreadState.beforeCall();
       try {
-        call(send);
+        callback.run();
         before.checkTransactionEnded();
       } catch (Throwable e) {
-        failures = failures != null ? failures : new FailureLog(log, "A CompletionListener");
+        failures = failures != null ? failures : new FailureLog(log, subject);
         failures.failed(e);
       }
       before.restore();
@@ -99,17 +97,7 @@ final class Completions {
     }
   }
 
-  private static void call(Pending send) {
-    try {
-      send.stored().join();
-    } catch (CompletionException e) {
-      send.listener().onException(send.message(), e.getCause() instanceof Exception c ? c : e);
-      return;
-    }
-    send.listener().onCompletion(send.message());
-  }
-
-  private @Nullable Pending next() {
+  private @Nullable JmsAction next() {
     lock.lock();
     try {
       pending.remove();
