@@ -7,11 +7,13 @@ import io.reliablemessaging.internal.delivery.Consumers;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.Upkeep;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.LongPredicate;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +59,15 @@ public final class Recovery {
     if (checkOwn) {
       strayBefore = stray;
       strayCheckedNanos = consumers.clock().nanos();
+    }
+  }
+
+  /** A run ahead of its time. If the store goes on failing, the next regular run reports that. */
+  public void runEarly() {
+    try {
+      run();
+    } catch (StoreException e) {
+      LogFactory.getLog(Recovery.class).debug("An early recovery failed", e);
     }
   }
 
