@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.listener;
 
 import io.reliablemessaging.internal.engine.SessionWork;
+import io.reliablemessaging.internal.transaction.ApplicationWork;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
 import java.util.List;
@@ -58,6 +59,11 @@ final class Invocation implements TransactionSynchronization {
       watching = true;
       TransactionSynchronizationManager.registerSynchronization(this);
     }
+  }
+
+  @Override
+  public void beforeCommit(boolean readOnly) {
+    ApplicationWork.refuseIfDropped();
   }
 
   @Override

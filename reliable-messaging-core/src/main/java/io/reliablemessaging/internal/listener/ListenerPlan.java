@@ -5,6 +5,7 @@ import static io.reliablemessaging.internal.listener.SpringInternals.field;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.transaction.ApplicationWork;
 import io.reliablemessaging.listener.JsonMessageConverter;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
@@ -227,6 +228,8 @@ final class ListenerPlan {
               Thread.interrupted();
               if (acknowledges.getAsBoolean()) {
                 invocation.acknowledgeInTransaction();
+              } else {
+                ApplicationWork.refuseIfDropped();
               }
             });
   }

@@ -130,7 +130,7 @@ class DroppedWritesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"true"})
+  @CsvSource({"true", "false"})
   void aListenerThatCatchesAStatementFailureGetsItsMessageAgain(boolean sends) {
     try (App app = app(JDBC, true).start(Listener.class)) {
       app.send(
