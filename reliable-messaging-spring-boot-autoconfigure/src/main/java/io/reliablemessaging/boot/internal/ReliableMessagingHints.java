@@ -8,6 +8,7 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.boot.internal.client.ClientPostProcessor;
 import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.internal.listener.SpringInternals;
+import io.reliablemessaging.internal.policy.QueuePolicy;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.ExecutableMode;
@@ -59,6 +60,8 @@ public final class ReliableMessagingHints implements RuntimeHintsRegistrar {
     hints.resources().registerPattern("io/reliablemessaging/internal/store/**/statements.sql");
     BindableRuntimeHintsRegistrar.forTypes(ReliableMessagingSettings.class).registerHints(hints);
     ReflectionHints reflection = hints.reflection();
+    reflection.registerType(QueuePolicy.class, INVOKE_PUBLIC_METHODS);
+    reflection.registerType(QueuePolicy.Retry.class, INVOKE_PUBLIC_METHODS);
     reflection.registerType(
         ConnectionHolder.class,
         type -> type.withMethod("isTransactionActive", List.of(), ExecutableMode.INVOKE));

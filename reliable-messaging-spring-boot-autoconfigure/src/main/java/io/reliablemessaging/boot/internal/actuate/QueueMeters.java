@@ -5,12 +5,12 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
-import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.QueueStatus;
+import io.reliablemessaging.internal.admin.ProblemType;
 import io.reliablemessaging.internal.admin.StoreAdmin;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
@@ -23,26 +23,21 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** The meters. Gauges of the store are the same on every node; counters are this node's own. */
 final class QueueMeters implements MeterBinder, AutoCloseable {
 
   private static final Log log = LogFactory.getLog(QueueMeters.class);
   private static final int MOST_QUEUES = 1000;
-  private static final String SECONDS = "seconds";
-  private static final List<String> PROBLEMS =
-      List.of(
-          "no-consumer",
-          "producers-blocked",
-          "sweeper-behind",
-          "transfer-stalled",
-          "old-snapshot",
-          "polling");
 
   private final Engine engine;
   private final Readings readings;
@@ -50,27 +45,45 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
   // Guarded by this.
   private final List<Runnable> removals = new ArrayList<>();
   private boolean closed;
+  private boolean warned;
+
+  /** A queue that another node gives a new kind gets new meters, since tags cannot change. */
+  private record Tagged(QueueEntry queue, QueueKind kind) {}
 
   QueueMeters(Engine engine, QueueAdmin admin) {
     this.engine = engine;
-    this.readings = new Readings(admin);
+    this.readings = new Readings(admin, engine.clock());
   }
 
   @Override
   public synchronized void bindTo(MeterRegistry registry) {
-    for (Gauge.Builder<?> gauge : storeGauges()) {
-      Meter meter = gauge.register(registry);
-      removals.add(() -> registry.remove(meter));
-    }
-    var queues = new Queues(registry);
-    removals.add(() -> queues.meters.values().forEach(OneQueue::remove));
-    update(queues);
-    engine.durable().duties().repeat("Adding meters", Duration.ofMillis(500), () -> update(queues));
+    Map<Tagged, Group> queues = new HashMap<>();
+    removals.add(ofStore(registry)::remove);
+    removals.add(() -> queues.values().forEach(Group::remove));
+    Runnable update = () -> update(registry, queues);
+    update.run();
+    engine.durable().duties().repeat("Adding meters", Duration.ofMillis(500), update);
   }
 
-  private synchronized void update(Queues queues) {
-    if (!closed) {
-      queues.update();
+  /** Follows the queues that this node knows, and never reads the store. */
+  private synchronized void update(MeterRegistry registry, Map<Tagged, Group> queues) {
+    if (closed) {
+      return;
+    }
+    Set<Tagged> listed =
+        engine.catalog().known().stream()
+            .filter(StoreAdmin::isListed)
+            .map(queue -> new Tagged(queue, queue.policy().kind()))
+            .collect(Collectors.toSet());
+    List<Tagged> gone = queues.keySet().stream().filter(one -> !listed.contains(one)).toList();
+    gone.forEach(one -> queues.remove(one).remove());
+    listed.stream()
+        .filter(one -> !queues.containsKey(one))
+        .limit(MOST_QUEUES - queues.size())
+        .forEach(one -> queues.put(one, ofQueue(registry, one.queue, one.kind)));
+    if (listed.size() > MOST_QUEUES && !warned) {
+      warned = true;
+      log.warn("Only %d queues get meters. The endpoint shows all.".formatted(MOST_QUEUES));
     }
   }
 
@@ -82,38 +95,23 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
     removals.clear();
   }
 
-  private List<Gauge.Builder<?>> storeGauges() {
-    List<Gauge.Builder<?>> gauges = new ArrayList<>();
-    gauges.add(store("rm.nodes", "Nodes that hold a lease", all -> all.store().nodes()));
-    gauges.add(
-        store(
-            "rm.sweeper.behind",
-            "1 while a sweeper is behind",
-            all -> all.sweeper().behind() ? 1 : 0));
-    gauges.add(
-        store(
-            "rm.sweeper.last.deleted",
-            "Removed by the last sweep",
-            all -> all.sweeper().lastDeleted()));
-    gauges.add(
-        store(
-                "rm.sweeper.last.run",
-                "When the last sweep ran, since the epoch",
-                QueueMeters::lastRun)
-            .baseUnit(SECONDS));
-    for (String type :
-        Stream.concat(PROBLEMS.stream(), Stream.of(Fault.values()).map(Words::of)).toList()) {
-      gauges.add(
-          Gauge.builder("rm.problems", () -> readings.problems(type))
-              .description("Problems that the health indicator reports")
-              .tag("type", type));
+  private Group ofStore(MeterRegistry registry) {
+    var group = new Group(registry, Tags.empty(), new ArrayList<>());
+    group.gauge("rm.nodes", "Nodes that hold a lease", readings.store(all -> all.store().nodes()));
+    var behind = readings.store(all -> all.sweeper().behind() ? 1 : 0);
+    group.gauge("rm.sweeper.behind", "1 while a sweeper is behind", behind);
+    var deleted = readings.store(all -> all.sweeper().lastDeleted());
+    group.gauge("rm.sweeper.last.deleted", "Removed by the last sweep", deleted);
+    var lastRun = readings.store(QueueMeters::lastRun);
+    group.seconds("rm.sweeper.last.run", "When the last sweep ran, since the epoch", lastRun);
+    var types = Stream.<Enum<?>>concat(Stream.of(ProblemType.values()), Stream.of(Fault.values()));
+    for (String type : types.map(Words::of).toList()) {
+      group
+          .with("type", type)
+          .gauge(
+              "rm.problems", "Problems that the health indicator reports", readings.problems(type));
     }
-    return gauges;
-  }
-
-  private Gauge.Builder<?> store(
-      String name, String description, ToDoubleFunction<QueueOverview> figure) {
-    return Gauge.builder(name, () -> readings.store(figure)).description(description);
+    return group;
   }
 
   private static double lastRun(QueueOverview overview) {
@@ -121,125 +119,76 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
     return lastRun == null ? Double.NaN : lastRun.getEpochSecond();
   }
 
-  /** The queues that have meters in one registry. It never reads the store. */
-  private final class Queues {
-    private final MeterRegistry registry;
-    private final Map<QueueEntry, OneQueue> meters = new HashMap<>();
-    private boolean warned;
-
-    Queues(MeterRegistry registry) {
-      this.registry = registry;
+  private Group ofQueue(MeterRegistry registry, QueueEntry queue, QueueKind kind) {
+    String name = queue.name();
+    var group =
+        new Group(registry, Tags.of("queue", name, "kind", Words.of(kind)), new ArrayList<>());
+    count(group, name, "pending", QueueStatus::pending);
+    count(group, name, "delayed", QueueStatus::delayed);
+    count(group, name, "in-flight", QueueStatus::inFlight);
+    count(group, name, "delete-pending", QueueStatus::deletePending);
+    age(group, name, "pending", QueueStatus::oldestPendingSeconds);
+    age(group, name, "in-flight", QueueStatus::oldestInFlightSeconds);
+    var deadLetters = readings.count(name, QueueStatus::deadLetters);
+    group.gauge("rm.queue.dead.letters", "Dead letters that wait", deadLetters);
+    var consumers = readings.queue(name, QueueStatus::consumers);
+    group.gauge("rm.queue.consumers", "Consumers on all nodes", consumers);
+    group.gauge(
+        "rm.queue.paused", "Paused flows", readings.queue(name, all -> all.paused().size()));
+    if (kind == QueueKind.TRANSFER) {
+      var lag = readings.queue(name, QueueStatus::lagSeconds);
+      group.seconds("rm.transfer.lag", "How long a message has waited", lag);
     }
-
-    void update() {
-      for (var entries = meters.entrySet().iterator(); entries.hasNext(); ) {
-        var queue = entries.next();
-        if (queue.getValue().isOutdated()) {
-          queue.getValue().remove();
-          entries.remove();
-        }
-      }
-      for (QueueEntry queue : engine.catalog().known()) {
-        if (!StoreAdmin.isListed(queue) || meters.containsKey(queue)) {
-          continue;
-        }
-        if (meters.size() < MOST_QUEUES) {
-          meters.put(queue, new OneQueue(registry, queue).register());
-        } else if (!warned) {
-          warned = true;
-          log.warn("Only %d queues get meters. The endpoint shows all.".formatted(MOST_QUEUES));
-        }
-      }
-    }
+    QueueCounters own = queue.counters();
+    group.gauge(
+        "rm.producers.blocked", "Sends on this node that wait for room", own::blockedProducers);
+    group.counter("rm.messages.sent", "Committed sends", own.sent());
+    group.counter("rm.messages.acknowledged", "Committed acknowledgements", own.acknowledged());
+    group.counter("rm.messages.redelivered", "Deliveries that failed", own.redelivered());
+    group.counter("rm.messages.dead.lettered", "Messages given up", own.deadLettered());
+    group.counter("rm.messages.async.failed", "Failed asynchronous sends", own.failedAsyncSends());
+    return group;
   }
 
-  private final class OneQueue {
-    private final MeterRegistry registry;
-    private final QueueEntry queue;
-    private final QueueKind kind;
-    private final Tags tags;
-    private final List<Meter> meters = new ArrayList<>();
+  private void count(Group group, String queue, String state, ToDoubleFunction<QueueStatus> count) {
+    var value = readings.count(queue, count);
+    group
+        .with("state", state)
+        .gauge("rm.queue.messages", "Messages in the store", "messages", value);
+  }
 
-    OneQueue(MeterRegistry registry, QueueEntry queue) {
-      this.registry = registry;
-      this.queue = queue;
-      this.kind = queue.policy().kind();
-      this.tags = Tags.of("queue", queue.name(), "kind", Words.of(kind));
+  private void age(Group group, String queue, String state, ToDoubleFunction<QueueStatus> age) {
+    var value = readings.queue(queue, age);
+    group.with("state", state).seconds("rm.queue.oldest", "Age of the oldest message", value);
+  }
+
+  /** Meters that share tags, and are removed together. */
+  private record Group(MeterRegistry registry, Tags tags, List<Meter> meters) {
+
+    Group with(String tag, String value) {
+      return new Group(registry, tags.and(tag, value), meters);
     }
 
-    /** Another node may give the queue a new kind, and a meter's tags cannot change. */
-    boolean isOutdated() {
-      return !StoreAdmin.isListed(queue) || queue.policy().kind() != kind;
+    void gauge(String name, String description, Supplier<Number> value) {
+      gauge(name, description, null, value);
+    }
+
+    void seconds(String name, String description, Supplier<Number> value) {
+      gauge(name, description, "seconds", value);
+    }
+
+    void gauge(String name, String description, @Nullable String unit, Supplier<Number> value) {
+      var gauge = Gauge.builder(name, value).description(description).baseUnit(unit);
+      meters.add(gauge.tags(tags).register(registry));
+    }
+
+    void counter(String name, String description, LongAdder total) {
+      var counter = FunctionCounter.builder(name, total, LongAdder::sum).description(description);
+      meters.add(counter.tags(tags).register(registry));
     }
 
     void remove() {
       meters.forEach(registry::remove);
-    }
-
-    OneQueue register() {
-      count("pending", QueueStatus::pending);
-      count("delayed", QueueStatus::delayed);
-      count("in-flight", QueueStatus::inFlight);
-      count("delete-pending", QueueStatus::deletePending);
-      age("pending", QueueStatus::oldestPendingSeconds);
-      age("in-flight", QueueStatus::oldestInFlightSeconds);
-      add(
-          status(
-              "rm.queue.dead.letters", "Dead letters that wait", exact(QueueStatus::deadLetters)));
-      add(status("rm.queue.consumers", "Consumers on all nodes", QueueStatus::consumers));
-      add(status("rm.queue.paused", "Paused flows", status -> status.paused().size()));
-      if (kind == QueueKind.TRANSFER) {
-        add(
-            status("rm.transfer.lag", "How long a message has waited", QueueStatus::lagSeconds)
-                .baseUnit(SECONDS));
-      }
-      QueueCounters counters = queue.counters();
-      add(
-          Gauge.builder("rm.producers.blocked", counters::blockedProducers)
-              .description("Sends on this node that wait for room"));
-      counter("rm.messages.sent", "Committed sends", counters.sent());
-      counter("rm.messages.acknowledged", "Committed acknowledgements", counters.acknowledged());
-      counter("rm.messages.redelivered", "Deliveries that failed", counters.redelivered());
-      counter("rm.messages.dead.lettered", "Messages given up", counters.deadLettered());
-      counter("rm.messages.async.failed", "Failed asynchronous sends", counters.failedAsyncSends());
-      return this;
-    }
-
-    private void count(String state, ToDoubleFunction<QueueStatus> figure) {
-      add(
-          status("rm.queue.messages", "Messages in the store", exact(figure))
-              .tag("state", state)
-              .baseUnit(BaseUnits.MESSAGES));
-    }
-
-    /** A lower bound would look like a backlog that has shrunk. */
-    private static ToDoubleFunction<QueueStatus> exact(ToDoubleFunction<QueueStatus> count) {
-      return status -> status.countedAt() == null ? Double.NaN : count.applyAsDouble(status);
-    }
-
-    private void age(String state, ToDoubleFunction<QueueStatus> figure) {
-      add(
-          status("rm.queue.oldest", "Age of the oldest message", figure)
-              .tag("state", state)
-              .baseUnit(SECONDS));
-    }
-
-    private Gauge.Builder<?> status(
-        String name, String description, ToDoubleFunction<QueueStatus> figure) {
-      return Gauge.builder(name, () -> readings.queue(queue.name(), figure))
-          .description(description);
-    }
-
-    private void add(Gauge.Builder<?> gauge) {
-      meters.add(gauge.tags(tags).register(registry));
-    }
-
-    private void counter(String name, String description, LongAdder total) {
-      meters.add(
-          FunctionCounter.builder(name, total, LongAdder::sum)
-              .description(description)
-              .tags(tags)
-              .register(registry));
     }
   }
 }

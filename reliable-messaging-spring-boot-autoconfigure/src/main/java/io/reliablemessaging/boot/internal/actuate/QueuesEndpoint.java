@@ -84,7 +84,7 @@ public final class QueuesEndpoint {
             return Views.Detail.of(admin.describe(path.queue(queue)));
           }
           if (!showValues && (selector != null || error != null)) {
-            throw new Refused(
+            throw new SecurityException(
                 "A search by selector or error would reveal hidden values. Allow them with"
                     + " management.endpoint.queues.show-values.");
           }
@@ -210,7 +210,7 @@ public final class QueuesEndpoint {
 
   private void permit(Action action, String queue, SecurityContext caller) {
     if (!allowed.contains(action)) {
-      throw new Refused(
+      throw new SecurityException(
           "'%s' is not in management.endpoint.queues.allowed-actions.".formatted(Words.of(action)));
     }
     Principal user = caller.getPrincipal();
@@ -243,7 +243,7 @@ public final class QueuesEndpoint {
       return failure(404, e);
     } catch (IllegalArgumentException e) {
       return failure(400, e);
-    } catch (Refused e) {
+    } catch (SecurityException e) {
       return failure(403, e);
     } catch (IllegalStateException e) {
       return failure(409, e);
@@ -279,16 +279,6 @@ public final class QueuesEndpoint {
     @Override
     public boolean isDefault() {
       return this == JSON;
-    }
-  }
-
-  /** The endpoint's settings do not allow a call. */
-  private static final class Refused extends RuntimeException {
-
-    private static final long serialVersionUID = 1L;
-
-    Refused(String message) {
-      super(message);
     }
   }
 }

@@ -4,11 +4,15 @@ import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.QueueStatus;
+import io.reliablemessaging.internal.background.Clock;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -19,45 +23,49 @@ final class Readings {
   private static final long SHARED_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final QueueAdmin admin;
+  private final Clock clock;
   private final ReentrantLock lock = new ReentrantLock();
 
   // Guarded by the lock.
   private @Nullable Reading reading;
-  private long validUntilNanos = System.nanoTime();
+  private long validUntilNanos;
 
   private record Reading(
-      QueueOverview overview, Map<String, QueueStatus> queues, List<Diagnosis.Problem> problems) {}
+      QueueOverview overview, Map<String, QueueStatus> queues, List<String> problems) {}
 
-  Readings(QueueAdmin admin) {
+  Readings(QueueAdmin admin, Clock clock) {
     this.admin = admin;
+    this.clock = clock;
+    this.validUntilNanos = clock.nanos();
   }
 
-  double store(ToDoubleFunction<QueueOverview> figure) {
-    Reading now = current();
-    return now == null ? Double.NaN : figure.applyAsDouble(now.overview);
+  Supplier<Number> store(ToDoubleFunction<QueueOverview> figure) {
+    return () -> current().map(now -> figure.applyAsDouble(now.overview)).orElse(Double.NaN);
   }
 
-  double queue(String name, ToDoubleFunction<QueueStatus> figure) {
-    Reading now = current();
-    QueueStatus status = now == null ? null : now.queues.get(name);
-    return status == null ? Double.NaN : figure.applyAsDouble(status);
+  Supplier<Number> queue(String name, ToDoubleFunction<QueueStatus> figure) {
+    return () ->
+        current().map(now -> now.queues.get(name)).map(figure::applyAsDouble).orElse(Double.NaN);
   }
 
-  double problems(String type) {
-    Reading now = current();
-    return now == null
-        ? Double.NaN
-        : now.problems.stream().filter(problem -> problem.type().equals(type)).count();
+  /** NaN while it is only a lower bound, which would look like a backlog that has shrunk. */
+  Supplier<Number> count(String name, ToDoubleFunction<QueueStatus> count) {
+    return queue(name, one -> one.countedAt() == null ? Double.NaN : count.applyAsDouble(one));
   }
 
-  private @Nullable Reading current() {
+  Supplier<Number> problems(String type) {
+    return () ->
+        current().map(now -> (double) Collections.frequency(now.problems, type)).orElse(Double.NaN);
+  }
+
+  private Optional<Reading> current() {
     lock.lock();
     try {
-      if (System.nanoTime() - validUntilNanos >= 0) {
+      if (clock.nanos() - validUntilNanos >= 0) {
         reading = read();
-        validUntilNanos = System.nanoTime() + SHARED_NANOS;
+        validUntilNanos = clock.nanos() + SHARED_NANOS;
       }
-      return reading;
+      return Optional.ofNullable(reading);
     } finally {
       lock.unlock();
     }
@@ -66,7 +74,7 @@ final class Readings {
   private @Nullable Reading read() {
     try {
       // First, because it fails without waiting once the node has lost its lease.
-      List<Diagnosis.Problem> problems = admin.diagnose().problems();
+      var problems = admin.diagnose().problems().stream().map(Diagnosis.Problem::type).toList();
       QueueOverview overview = admin.overview();
       Map<String, QueueStatus> queues = new HashMap<>();
       overview.queues().forEach(queue -> queues.put(queue.name(), queue));

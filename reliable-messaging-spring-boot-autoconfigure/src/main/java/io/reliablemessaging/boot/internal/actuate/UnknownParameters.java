@@ -2,9 +2,7 @@ package io.reliablemessaging.boot.internal.actuate;
 
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.EndpointId;
-import org.springframework.boot.actuate.endpoint.InvocationContext;
 import org.springframework.boot.actuate.endpoint.OperationType;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
@@ -30,23 +28,14 @@ final class UnknownParameters implements OperationInvokerAdvisor {
             .map(OperationParameter::getName)
             .toList();
     return context -> {
-      String unknown = firstUnknown(context, known);
-      return unknown == null
-          ? invoker.invoke(context)
-          : QueuesEndpoint.failure(
-              400,
-              "The parameter '%s' is not one of %s. Correct it or leave it out."
-                  .formatted(unknown, known));
+      for (Map.Entry<String, Object> argument : context.getArguments().entrySet()) {
+        // Only the path is an array. A parameter of its name would be lost, so it is not "name".
+        if (!(argument.getValue() instanceof String[]) && !known.contains(argument.getKey())) {
+          String error = "The parameter '%s' is not one of %s. Correct it or leave it out.";
+          return QueuesEndpoint.failure(400, error.formatted(argument.getKey(), known));
+        }
+      }
+      return invoker.invoke(context);
     };
-  }
-
-  private static @Nullable String firstUnknown(InvocationContext context, List<String> known) {
-    // Only the path is an array. It hides a parameter of its own name, so it is not called "name".
-    return context.getArguments().entrySet().stream()
-        .filter(argument -> !(argument.getValue() instanceof String[]))
-        .map(Map.Entry::getKey)
-        .filter(name -> !known.contains(name))
-        .findFirst()
-        .orElse(null);
   }
 }

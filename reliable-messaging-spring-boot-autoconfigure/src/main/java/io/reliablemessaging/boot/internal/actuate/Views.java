@@ -59,20 +59,11 @@ final class Views {
   }
 
   record Detail(
-      @JsonUnwrapped Row row,
-      Map<String, Object> settings,
-      List<QueueDetail.Listener> listeners,
-      List<QueueDetail.Holder> holders,
-      int blockedProducers)
+      @JsonUnwrapped Row row, @JsonUnwrapped @JsonIgnoreProperties("status") QueueDetail detail)
       implements OperationResponseBody {
 
     static Detail of(QueueDetail detail) {
-      return new Detail(
-          Row.of(detail.status()),
-          detail.settings(),
-          detail.listeners(),
-          detail.holders(),
-          detail.blockedProducers());
+      return new Detail(Row.of(detail.status()), detail);
     }
   }
 
