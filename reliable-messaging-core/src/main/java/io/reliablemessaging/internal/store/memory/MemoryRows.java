@@ -38,13 +38,19 @@ final class MemoryRows implements Rows {
   private final long heapLimit;
   private long heapBytes;
   private long lastId;
+  private @Nullable QueueRows lastQueue;
+  private long lastQueueId;
 
   MemoryRows(long heapLimit) {
     this.heapLimit = heapLimit;
   }
 
   QueueRows queue(long id) {
-    return queues.computeIfAbsent(id, any -> new QueueRows());
+    if (lastQueue == null || id != lastQueueId) {
+      lastQueue = queues.computeIfAbsent(id, any -> new QueueRows());
+      lastQueueId = id;
+    }
+    return lastQueue;
   }
 
   boolean isFull() {
@@ -62,7 +68,7 @@ final class MemoryRows implements Rows {
   /** The poll asks often, so this is also where empty queues are forgotten. */
   @Override
   public List<Head> heads(State first, State last) {
-    queues.values().removeIf(queue -> queue.messages == 0);
+    queues.values().removeIf(queue -> queue.messages == 0 && !queue.equals(lastQueue));
     List<Head> heads = new ArrayList<>();
     for (int code = first.code(); code <= last.code(); code++) {
       for (QueueRows queue : queues.values()) {

@@ -101,7 +101,11 @@ public final class Bundles {
   }
 
   static int count(List<Row> rows) {
-    return rows.stream().mapToInt(row -> row.key().messages()).sum();
+    int count = 0;
+    for (Row row : rows) {
+      count += row.key().messages();
+    }
+    return count;
   }
 
   /** A row's data, read now if it did not come with the row. Null if the row has since moved. */

@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 public final class Commit {
 
   private final Batch batch;
-  private final Settling settling;
+  private final @Nullable Settling settling;
   private final long now;
-  private final boolean staysInSystem;
+  private boolean staysInSystem = true;
   private final List<NewRow> rows = new ArrayList<>();
   private final Map<Long, Bounds> bounds = new HashMap<>(2);
 
@@ -30,13 +30,14 @@ public final class Commit {
   /** May split bundles, so it must not be made inside a transaction of the provider's. */
   public Commit(RowStore store, Batch batch) {
     this.batch = batch;
-    this.settling = new Settling(store, batch.settlements());
+    this.settling = batch.settlements().isEmpty() ? null : new Settling(store, batch.settlements());
     this.now = store.now();
     this.ends = new int[batch.appends().size()];
     // Writing to another system is rare enough for its neighbours to do without bundles and
     // hand-over.
-    this.staysInSystem =
-        batch.appends().stream().allMatch(append -> append.messages().get(0).system() == null);
+    for (Batch.Append append : batch.appends()) {
+      staysInSystem &= append.messages().get(0).system() == null;
+    }
     for (int i = 0; i < ends.length; i++) {
       add(batch.appends().get(i), staysInSystem && store.table().has(Trait.BUNDLES));
       ends[i] = rows.size();
@@ -68,12 +69,14 @@ public final class Commit {
     for (NewRow row : rows) {
       bytes += row.data().length;
     }
-    return settling.isEmpty() && staysInSystem && bytes < Tuning.LARGE_WRITE_BYTES;
+    return settling == null && staysInSystem && bytes < Tuning.LARGE_WRITE_BYTES;
   }
 
   /** Returns what {@link #result} takes. */
   public @Nullable RowKey[] write(Rows table) {
-    settling.write(table);
+    if (settling != null) {
+      settling.write(table);
+    }
     if (!rows.isEmpty()) {
       table.admit(rows);
     }

@@ -135,7 +135,12 @@ final class RowClaimer implements Claimer {
         finishedGroups = request.finishedGroups();
         return again(Tuning.CLAIM_RETRY_NANOS);
       }
-      makeReady(rows, now);
+      if (request.due()) {
+        readyDue(rows, now);
+      }
+      if (!request.finishedGroups().isEmpty()) {
+        readyGroups(rows);
+      }
       int limit = Math.min(wanted, inFlightAllowance(rows, wanted));
       Double rate = queue.policy().rateLimit();
       nextClaimMicros = Math.max(nextClaimMicros, now * 1000 - Tuning.RATE_BURST_MICROS);
@@ -158,10 +163,9 @@ final class RowClaimer implements Claimer {
       return List.of();
     }
 
-    /** Makes a chunk of due messages ready, and the next message of each finished group. */
-    private void makeReady(Rows rows, long now) {
-      for (State state :
-          request.due() ? List.of(State.RETRYING, State.DELAYED) : List.<State>of()) {
+    /** Makes a chunk of due messages ready. */
+    private void readyDue(Rows rows, long now) {
+      for (State state : List.of(State.RETRYING, State.DELAYED)) {
         long first = rows.firstPlace(state, queue.id(), -1);
         if (first <= now) {
           List<RowKey> due = rows.lockRange(state, queue.id(), first, now, Tuning.CLAIM_MAX);
@@ -173,6 +177,10 @@ final class RowClaimer implements Claimer {
         }
         nextDueAt = Math.min(nextDueAt, first);
       }
+    }
+
+    /** Makes the next message of each finished group ready. */
+    private void readyGroups(Rows rows) {
       List<Gates.Group> stalled =
           rows.gates().groups(queue.id(), List.copyOf(request.finishedGroups())).stream()
               .filter(Gates.Group::isStalled)
@@ -224,7 +232,7 @@ final class RowClaimer implements Claimer {
       List<Row> first =
           Bundles.first(
               rows, locked, wanted, !gated && wanted == limit && request.settledTogether());
-      List<Claim> claims = triage.run(rows, first, limit, now);
+      List<Claim> claims = triage.run(rows, first, keyed, limit, now);
       // A long run of rows that only get parked or dropped is crossed in growing steps.
       lookAhead = triage.removed > claims.size() ? Math.min(2 * wanted, Tuning.CLAIM_MAX) : 0;
       boolean progressed = triage.removed > 0 || !claims.isEmpty();

@@ -57,7 +57,7 @@ public final class RowStore implements MessageStore {
   @Override
   public List<Batch.Appended> commit(Batch batch) {
     var commit = new Commit(this, batch);
-    boolean atomic = commit.onlyInserts() && table.has(Trait.ATOMIC_INSERT);
+    boolean atomic = table.has(Trait.ATOMIC_INSERT) && commit.onlyInserts();
     @Nullable RowKey[] claimed =
         table.use(atomic ? Mode.STATEMENT : Mode.TRANSACTION, commit::write);
     if (claimed.length > 0) {

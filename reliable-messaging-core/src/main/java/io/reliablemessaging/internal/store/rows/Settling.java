@@ -63,10 +63,6 @@ public final class Settling {
     lastKeys.add(key);
   }
 
-  boolean isEmpty() {
-    return groups.isEmpty();
-  }
-
   /** Whether nothing here needs a transaction: each acknowledgement stands by itself. */
   boolean onlyAcknowledges() {
     return groups.keySet().stream()

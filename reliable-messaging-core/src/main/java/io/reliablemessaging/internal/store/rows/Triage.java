@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.Keys.DedupKey;
 import io.reliablemessaging.internal.store.QueueEntry;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -18,6 +19,8 @@ import java.util.stream.Collectors;
 
 /** Decides what becomes of the locked rows of one claim: claimed, parked, dropped or dead. */
 final class Triage {
+
+  private static final byte[] NO_DATA = {};
 
   private final QueueEntry queue;
   private final Claimer.Request request;
@@ -40,18 +43,21 @@ final class Triage {
     this.request = request;
   }
 
-  List<Claim> run(Rows rows, List<Row> locked, int limit, long now) {
-    Map<DedupKey, Long> known =
-        rows.gates()
-            .windows(keys(locked, row -> row.dedupKey() == null ? 0 : row.dedupKey().key()));
+  /** {@code keyed} says whether any of the rows has a group or a deduplication id. */
+  List<Claim> run(Rows rows, List<Row> locked, boolean keyed, int limit, long now) {
+    Map<DedupKey, Long> known = Map.of();
     Map<DedupKey, Long> opened = new HashMap<>();
     Set<Long> busyGroups = new HashSet<>();
-    for (Gates.Group group :
-        rows.gates()
-            .groups(queue.id(), keys(locked, row -> row.holdsGroup() ? 0 : row.groupKey()))) {
-      if (group.isBusy()) {
-        busyGroups.add(group.key());
-      }
+    if (keyed) {
+      known =
+          rows.gates()
+              .windows(keys(locked, row -> row.dedupKey() == null ? 0 : row.dedupKey().key()));
+      rows
+          .gates()
+          .groups(queue.id(), keys(locked, row -> row.holdsGroup() ? 0 : row.groupKey()))
+          .stream()
+          .filter(Gates.Group::isBusy)
+          .forEach(group -> busyGroups.add(group.key()));
     }
     List<Row> claimed = new ArrayList<>(locked.size());
     List<RowKey> duplicates = new ArrayList<>();
@@ -87,23 +93,29 @@ final class Triage {
       } else {
         claimed.add(row);
         bytes += row.size();
-        busyGroups.add(row.groupKey());
+        if (keyed) {
+          busyGroups.add(row.groupKey());
+        }
       }
       if (row.dedupKey() != null) {
         opened.put(row.dedupKey(), row.sentAt() + window());
       }
     }
-    Set<Long> knownKeys = known.keySet().stream().map(DedupKey::key).collect(Collectors.toSet());
-    rows.gates()
-        .replaceWindows(
-            queue.id(),
-            opened.keySet().stream().map(DedupKey::key).filter(knownKeys::contains).toList(),
-            opened);
-    rows.delete(duplicates);
-    rows.park(parked);
-    DeadLetters.expire(rows, queue, expired, now);
-    DeadLetters.move(rows, queue, crashed, DeadReason.CRASHED_CONSUMER, now);
+    if (!opened.isEmpty()) {
+      Set<Long> knownKeys = known.keySet().stream().map(DedupKey::key).collect(Collectors.toSet());
+      rows.gates()
+          .replaceWindows(
+              queue.id(),
+              opened.keySet().stream().map(DedupKey::key).filter(knownKeys::contains).toList(),
+              opened);
+    }
     removed = duplicates.size() + parked.size() + expired.size() + crashed.size();
+    if (removed > 0) {
+      rows.delete(duplicates);
+      rows.park(parked);
+      DeadLetters.expire(rows, queue, expired, now);
+      DeadLetters.move(rows, queue, crashed, DeadReason.CRASHED_CONSUMER, now);
+    }
     List<Claim> claims = new ArrayList<>(claimed.size());
     claim(rows, claimed, request.owner(), now)
         .forEach(row -> claims.addAll(RowClaim.of(queue, row)));
@@ -112,15 +124,14 @@ final class Triage {
 
   /** Claims locked rows, and returns them as they then stand, with their data. */
   static List<Row> claim(Rows rows, List<Row> locked, long owner, long now) {
+    byte[][] data = new byte[locked.size()][];
     // A row with no data is handed on, and found unreadable like any other damage.
-    List<byte[]> data =
-        locked.stream()
-            .map(row -> Objects.requireNonNullElse(Bundles.data(rows, row), new byte[0]))
-            .toList();
+    Arrays.setAll(
+        data, i -> Objects.requireNonNullElse(Bundles.data(rows, locked.get(i)), NO_DATA));
     List<RowKey> keys = locked.isEmpty() ? List.of() : rows.claim(Row.keys(locked), owner, now);
     List<Row> claimed = new ArrayList<>(keys.size());
     for (int i = 0; i < keys.size(); i++) {
-      claimed.add(locked.get(i).with(keys.get(i), locked.get(i).history(), data.get(i), null));
+      claimed.add(locked.get(i).with(keys.get(i), locked.get(i).history(), data[i], null));
     }
     return claimed;
   }
