@@ -14,8 +14,9 @@ import org.sqlite.JDBC;
 final class NativeBodies {
 
   private final SingleConnectionDataSource source =
-      new SingleConnectionDataSource(JDBC.PREFIX + ":memory:?auto_vacuum=full", true);
+      new SingleConnectionDataSource(JDBC.PREFIX + ":memory:", true);
   private final JdbcTemplate sql = new JdbcTemplate(source);
+  private boolean created;
   private boolean inTransaction;
 
   void put(long id, byte[] data) {
@@ -32,8 +33,13 @@ final class NativeBodies {
 
   private void change(String statement, Object... values) {
     try {
+      if (!created) {
+        // Otherwise the memory of removed bodies is never given back.
+        sql.execute("PRAGMA auto_vacuum = FULL");
+        sql.execute("CREATE TABLE body (id INTEGER PRIMARY KEY, data BLOB)");
+        created = true;
+      }
       if (!inTransaction) {
-        sql.execute("CREATE TABLE IF NOT EXISTS body (id INTEGER PRIMARY KEY, data BLOB)");
         sql.execute("BEGIN");
         inTransaction = true;
       }
