@@ -6,13 +6,11 @@ import io.reliablemessaging.internal.store.Inspection.Undelivered;
 import io.reliablemessaging.internal.store.MessageStore.Usage;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
-import io.reliablemessaging.internal.store.memory.QueueRows.Entry;
+import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Counts;
 import io.reliablemessaging.internal.store.rows.Places;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Counts of the rows in memory, none of which is delivered or a dead letter. */
@@ -25,29 +23,22 @@ record MemoryCounts(MemoryRows rows) implements Counts {
   public Undelivered undelivered(long queueId, long now, int limit) {
     QueueRows queue = rows.queue(queueId);
     long delayed = 0;
-    long since = since(queue.in(State.PARKED).values().stream().limit(PARKED_SAMPLE));
+    long since = since(queue.in(State.PARKED).first(PARKED_SAMPLE));
     for (State state : List.of(State.DELAYED, State.RETRYING)) {
-      int due = queue.in(state).headMap(QueueRows.at(now, Long.MAX_VALUE)).size();
-      delayed += queue.in(state).size() - due;
+      delayed += queue.in(state).countAfter(now);
       since = Math.min(since, rows.firstPlace(state, queueId, Long.MIN_VALUE));
     }
     for (long rank = Places.RESUMED; rank <= Places.fresh(0); rank++) {
-      var first = queue.in(State.READY).ceilingEntry(QueueRows.at(rank, 0));
-      since = first == null ? since : Math.min(since, first.getValue().changedAt());
+      since = Math.min(since, since(queue.in(State.READY).between(rank, 0, rank, 1)));
     }
-    Collection<Entry> claimed = queue.in(State.CLAIMED).values();
+    List<Entry> claimed = queue.in(State.CLAIMED).first(Integer.MAX_VALUE);
     long pending = queue.messages - delayed - claimed.size();
     return new Undelivered(
-        pending,
-        delayed,
-        claimed.size(),
-        pending > 0 ? since : Times.NEVER,
-        since(claimed.stream()),
-        0);
+        pending, delayed, claimed.size(), pending > 0 ? since : Times.NEVER, since(claimed), 0);
   }
 
-  private static long since(Stream<Entry> entries) {
-    return entries.mapToLong(Entry::changedAt).min().orElse(Times.NEVER);
+  private static long since(List<Entry> entries) {
+    return entries.stream().mapToLong(Entry::changedAt).min().orElse(Times.NEVER);
   }
 
   @Override

@@ -2,7 +2,7 @@ package io.reliablemessaging.internal.store.memory;
 
 import io.reliablemessaging.internal.store.Keys.DedupKey;
 import io.reliablemessaging.internal.store.State;
-import io.reliablemessaging.internal.store.memory.QueueRows.Entry;
+import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Places;
 import io.reliablemessaging.internal.store.rows.RowKey;
@@ -94,7 +94,7 @@ final class MemoryGates implements Gates {
   public int forgetWindows(long queueId, long closedBefore, int limit) {
     long before =
         Stream.of(State.READY, State.DELAYED)
-            .flatMap(state -> rows.queue(queueId).in(state).values().stream())
+            .flatMap(state -> rows.queue(queueId).in(state).first(Integer.MAX_VALUE).stream())
             .filter(entry -> entry.row().dedupKey() != null)
             .mapToLong(entry -> entry.row().sentAt())
             .reduce(closedBefore, Math::min);

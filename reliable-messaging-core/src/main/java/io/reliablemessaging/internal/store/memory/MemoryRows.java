@@ -4,7 +4,7 @@ import io.reliablemessaging.internal.store.Inspection.Position;
 import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.memory.QueueRows.By;
-import io.reliablemessaging.internal.store.memory.QueueRows.Entry;
+import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Counts;
 import io.reliablemessaging.internal.store.rows.Gates;
@@ -72,9 +72,8 @@ final class MemoryRows implements Rows {
     List<Head> heads = new ArrayList<>();
     for (int code = first.code(); code <= last.code(); code++) {
       for (QueueRows queue : queues.values()) {
-        var rows = queue.in(State.of(code));
-        if (!rows.isEmpty()) {
-          RowKey key = rows.firstKey();
+        for (Entry head : queue.in(State.of(code)).first(1)) {
+          RowKey key = head.row().key();
           heads.add(new Head(key.state(), key.queueId(), key.place()));
         }
       }
@@ -84,37 +83,34 @@ final class MemoryRows implements Rows {
 
   @Override
   public long firstPlace(State state, long queueId, long afterPlace) {
-    RowKey key = queue(queueId).in(state).higherKey(QueueRows.at(afterPlace, Long.MAX_VALUE));
-    return key == null ? Places.NONE : key.place();
+    List<RowKey> first = range(state, queueId, afterPlace + 1, Long.MAX_VALUE, 1);
+    return first.isEmpty() ? Places.NONE : first.get(0).place();
   }
 
   @Override
   public long firstReadyId(long queueId, long place, long fromId) {
-    RowKey key = queue(queueId).in(State.READY).ceilingKey(QueueRows.at(place, fromId));
-    return key != null && key.place() == place ? key.id() : Long.MAX_VALUE;
+    List<Entry> first = queue(queueId).in(State.READY).between(place, fromId, place, 1);
+    return first.isEmpty() ? Long.MAX_VALUE : first.get(0).row().id();
   }
 
   @Override
   public long lastReadyId(long queueId, long place) {
-    RowKey key = queue(queueId).in(State.READY).floorKey(QueueRows.at(place, Long.MAX_VALUE));
-    return key != null && key.place() == place ? key.id() : 0;
+    return queue(queueId).in(State.READY).lastId(place);
   }
 
   @Override
   public List<Row> page(State state, long queueId, Bounds.Range range, int limit, int inline) {
-    List<Row> rows = new ArrayList<>();
-    for (Entry entry : queue(queueId).from(state, range.fromPlace(), range.fromId())) {
-      if (rows.size() == limit || entry.row().key().place() > range.toPlace()) {
-        break;
-      }
-      rows.add(withData(entry.row(), inline));
-    }
+    List<Entry> entries =
+        queue(queueId).in(state).between(range.fromPlace(), range.fromId(), range.toPlace(), limit);
+    List<Row> rows = new ArrayList<>(entries.size());
+    entries.forEach(entry -> rows.add(withData(entry.row(), inline)));
     return rows;
   }
 
   @Override
   public List<Row> correlated(long queueId, long key, Position from, int limit, int inline) {
-    var first = new By(key, QueueRows.at(from.major(), from.minor()));
+    var first =
+        new By(key, new RowKey(from.minor(), null, State.READY, queueId, from.major(), 0, 1));
     return read(keys(queue(queueId).byCorrelation.tailSet(first), key, limit), inline);
   }
 
@@ -152,9 +148,16 @@ final class MemoryRows implements Rows {
   public List<Row> read(List<RowKey> keys, int inline) {
     return keys.stream()
         .sorted()
-        .map(key -> queue(key.queueId()).in(key.state()).get(key))
-        .filter(Objects::nonNull)
-        .map(entry -> withData(entry.row(), inline))
+        .flatMap(
+            key ->
+                page(
+                        key.state(),
+                        key.queueId(),
+                        new Bounds.Range(key.place(), key.id(), key.place()),
+                        1,
+                        inline)
+                    .stream()
+                    .filter(row -> row.id() == key.id()))
         .toList();
   }
 

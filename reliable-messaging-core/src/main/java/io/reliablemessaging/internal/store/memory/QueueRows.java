@@ -1,24 +1,19 @@
 package io.reliablemessaging.internal.store.memory;
 
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
-import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of one queue, in the orders that a database's indexes would give. */
 final class QueueRows {
-
-  /** A row and when it entered its state. If it has no data, {@link NativeBodies} has. */
-  record Entry(Row row, long changedAt) {}
 
   /** A row in the order of one of its values. */
   record By(long value, RowKey key) implements Comparable<By> {
@@ -29,35 +24,26 @@ final class QueueRows {
     }
   }
 
-  private final Map<State, NavigableMap<RowKey, Entry>> byState = new EnumMap<>(State.class);
+  private final Map<State, SortedRows> byState = new EnumMap<>(State.class);
   final NavigableSet<By> byExpiry = new TreeSet<>();
   final NavigableSet<By> byCorrelation = new TreeSet<>();
   final Set<Long> heldGroups = new HashSet<>();
   long messages;
   long bytes;
 
-  /** A point to search from. */
-  static RowKey at(long place, long id) {
-    return new RowKey(id, null, State.READY, 0, place, 0, 1);
-  }
-
-  NavigableMap<RowKey, Entry> in(State state) {
-    return byState.computeIfAbsent(state, any -> new TreeMap<>());
-  }
-
-  Collection<Entry> from(State state, long place, long id) {
-    return in(state).tailMap(at(place, id)).values();
+  SortedRows in(State state) {
+    return byState.computeIfAbsent(state, any -> new SortedRows());
   }
 
   void add(Entry entry) {
-    in(entry.row.state()).put(entry.row.key(), entry);
-    index(entry.row, 1);
+    in(entry.row().state()).add(entry);
+    index(entry.row(), 1);
   }
 
   @Nullable Entry remove(RowKey key) {
     Entry entry = in(key.state()).remove(key);
     if (entry != null) {
-      index(entry.row, -1);
+      index(entry.row(), -1);
     }
     return entry;
   }

@@ -58,6 +58,15 @@ class MemoryLimitsTest extends StoreFixture {
   }
 
   @Test
+  void eachStoreHasNativeMemoryOfItsOwn() {
+    for (String text : List.of("in the first", "in the second")) {
+      newQueue();
+      append("x".repeat(QUARTER_OF_HEAP), text);
+      assertThat(texts(claim(2)).get(1)).isEqualTo(text);
+    }
+  }
+
+  @Test
   void aBodyInNativeMemoryOutlastsACommitThatFails() {
     append("x".repeat(QUARTER_OF_HEAP), "native");
     List<Claim> claims = claim(2);
