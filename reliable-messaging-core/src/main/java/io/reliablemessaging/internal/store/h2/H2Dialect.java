@@ -2,8 +2,8 @@ package io.reliablemessaging.internal.store.h2;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.jdbc.ChoosingRows;
 import io.reliablemessaging.internal.store.jdbc.Dialect;
-import io.reliablemessaging.internal.store.jdbc.HeadProbes;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import java.sql.DatabaseMetaData;
@@ -28,7 +28,6 @@ public final class H2Dialect extends Dialect {
           + " WHERE UPPER(USER_NAME) = UPPER(CURRENT_USER)";
 
   private final boolean onFile;
-  private final HeadProbes probes = new HeadProbes();
 
   /** Refuses a user who cannot make commits durable. */
   public static final class Detector implements Dialect.Detector {
@@ -69,7 +68,7 @@ public final class H2Dialect extends Dialect {
 
   @Override
   protected JdbcRows rows(Sql sql) {
-    return new H2Rows(sql, probes);
+    return new ChoosingRows(sql);
   }
 
   @Override

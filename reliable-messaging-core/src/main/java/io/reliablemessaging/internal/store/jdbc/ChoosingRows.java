@@ -15,18 +15,15 @@ import org.jspecify.annotations.Nullable;
  * the range, an uncommitted row that it meets, or the whole range whatever the limit. Rows are
  * chosen by a plain read, and then locked if they are free and have not moved.
  */
-public abstract class ChoosingRows extends JdbcRows {
+public class ChoosingRows extends JdbcRows {
 
-  private final HeadProbes probes;
-
-  protected ChoosingRows(Sql sql, HeadProbes probes) {
+  public ChoosingRows(Sql sql) {
     super(sql);
-    this.probes = probes;
   }
 
   @Override
   public final List<MessageStore.Head> heads(State first, State last) {
-    return probes.between(sql, first, last);
+    return sql.statements().heads.between(sql, first, last);
   }
 
   /**

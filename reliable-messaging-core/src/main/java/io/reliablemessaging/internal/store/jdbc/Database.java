@@ -158,6 +158,7 @@ final class Database implements Table {
 
   @Override
   public @Nullable Horizon horizon(long queueId) {
-    return statements.has("written-ids") ? new DirtyReads(this, clock, queueId) : null;
+    boolean known = has(Trait.EXCLUSIVE) || statements.has("open-transactions");
+    return known ? null : new DirtyReads(this, clock, queueId);
   }
 }

@@ -120,6 +120,11 @@ public abstract class Dialect {
   /** Runs once the schema is ready, and again whenever the ids' sequence has gone back. */
   protected void keepIdsAhead(Sql sql) {}
 
+  /** Returns whether the connection now gets wake-ups. */
+  protected boolean listen(Sql sql) {
+    return false;
+  }
+
   /** Waits for wake-ups on a connection that listens, and returns their payloads. */
   protected List<String> awaitWakeUps(Sql sql, long millis) {
     return List.of();

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * state, and what follows each head that it found last time. Only a new head costs a further
  * statement.
  */
-public final class HeadProbes {
+final class HeadProbes {
 
   /** Keeps a statement within the limits of the databases' parsers. */
   private static final int PER_STATEMENT = 50;

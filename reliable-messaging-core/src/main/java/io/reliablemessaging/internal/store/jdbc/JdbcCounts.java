@@ -11,7 +11,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Counts of the message table. */
@@ -42,10 +41,7 @@ record JdbcCounts(Sql sql) implements Counts {
 
   @Override
   public Map<Long, Long> byOrigin(long queueId, int limit) {
-    return sql
-        .list("count-by-origin", row -> Map.entry(row.getLong(1), row.getLong(2)), queueId, limit)
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    return sql.map("count-by-origin", row -> row.getLong(1), row -> row.getLong(2), queueId, limit);
   }
 
   @Override

@@ -48,12 +48,10 @@ record JdbcGates(Sql sql) implements Gates {
   @Override
   public Map<DedupKey, Long> windows(List<Long> keys) {
     Map<DedupKey, Long> windows = new HashMap<>();
+    Sql.Reader<DedupKey> id = row -> new DedupKey(row.getLong(1), row.getLong(2));
     for (List<Long> part : sql.parts(keys)) {
-      sql.list(
-              "find-windows",
-              row -> Map.entry(new DedupKey(row.getLong(1), row.getLong(2)), row.getLong(3)),
-              sql.dialect().list(Columns.of(part, key -> key)))
-          .forEach(window -> windows.put(window.getKey(), window.getValue()));
+      Object list = sql.dialect().list(Columns.of(part, key -> key));
+      windows.putAll(sql.map("find-windows", id, row -> row.getLong(3), list));
     }
     return windows;
   }

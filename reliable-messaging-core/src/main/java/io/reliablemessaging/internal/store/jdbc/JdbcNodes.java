@@ -50,14 +50,10 @@ record JdbcNodes(Database database, @Nullable Reserved own) implements NodeStore
 
   @Override
   public List<Node> all() {
-    return run(Mode.READ, JdbcNodes::all);
+    return run(Mode.READ, sql -> sql.list("nodes", JdbcNodes::read));
   }
 
-  static List<Node> all(Sql sql) {
-    return sql.list("nodes", JdbcNodes::read);
-  }
-
-  private static Node read(ResultSet row) throws SQLException {
+  static Node read(ResultSet row) throws SQLException {
     return new Node(row.getLong(1), row.getString(2), row.getLong(3), row.getLong(4));
   }
 
@@ -66,9 +62,10 @@ record JdbcNodes(Database database, @Nullable Reserved own) implements NodeStore
     return run(Mode.STATEMENT, sql -> sql.update("delete-node", id, lapsedBefore)) == 1;
   }
 
+  /** See {@link Schema} for why the revision tells. */
   @Override
   public boolean wasEmptiedSince(long time) {
-    return run(Mode.READ, sql -> Schema.wasEmptiedSince(sql, time));
+    return run(Mode.READ, sql -> sql.number("revision", Long.MAX_VALUE)) / 1000 >= time;
   }
 
   @Override
@@ -124,9 +121,7 @@ record JdbcNodes(Database database, @Nullable Reserved own) implements NodeStore
 
   @Override
   public Map<Node, byte[]> reports() {
-    Sql.Reader<Map.Entry<Node, byte[]>> reader =
-        row -> Map.entry(read(row), Objects.requireNonNullElse(row.getBytes(5), new byte[0]));
-    return run(Mode.READ, sql -> sql.list("reports", reader, database.now())).stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    Sql.Reader<byte[]> report = row -> Objects.requireNonNullElse(row.getBytes(5), new byte[0]);
+    return run(Mode.READ, sql -> sql.map("reports", JdbcNodes::read, report, database.now()));
   }
 }

@@ -117,7 +117,8 @@ record JdbcQueues(Database database) implements QueueStore {
   private List<QueueDefinition> queuesIfAbandoned(Sql other) {
     boolean running =
         !database.has(Trait.EXCLUSIVE)
-            && JdbcNodes.all(other).stream().anyMatch(node -> node.leaseUntil() > database.now());
+            && other.list("nodes", JdbcNodes::read).stream()
+                .anyMatch(node -> node.leaseUntil() > database.now());
     return running || other.rows().heads(State.READY, State.CLAIMED).isEmpty()
         ? List.of()
         : other.list("queues-by-revision", JdbcQueues::read, 1L, Long.MAX_VALUE);

@@ -143,9 +143,21 @@ public abstract class JdbcRows implements Rows {
     systems.forEach((system, own) -> sql.inSystem(system).rows().insertUnclaimed(own, now));
   }
 
-  /** Inserts rows into this system's table, when their ids are of no interest. */
+  /** Needs no right to read the table, which a sender of another system lacks. */
   protected void insertUnclaimed(List<NewRow> rows, long now) {
-    insert(rows, Map.of(), 0, now);
+    sql.batch("insert", rows, row -> Columns.values(row, 0, now));
+  }
+
+  @Override
+  public @Nullable RowKey[] insert(
+      List<NewRow> rows, Map<Long, Bounds> bounds, long owner, long now) {
+    long[] owners = NewRow.owners(this, rows, bounds, owner);
+    @Nullable RowKey[] keys = new RowKey[owners.length];
+    for (int i = 0; i < keys.length; i++) {
+      long id = sql.number("insert-returning", 0, Columns.values(rows.get(i), owners[i], now));
+      keys[i] = owners[i] == 0 ? null : rows.get(i).key(id, owner, now);
+    }
+    return keys;
   }
 
   @Override

@@ -1,18 +1,30 @@
 package io.reliablemessaging.internal.store.jdbc;
 
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.SQLTransientConnectionException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.jdbc.support.JdbcUtils;
 
-/** The application's DataSource as the provider's pool sees it: a source of {@link Loan}s. */
+/** The application's DataSource as the provider's pool sees it: a source of loans. */
 final class Lender extends AbstractDataSource {
+
+  private static final Log log = LogFactory.getLog(Lender.class);
+  private static final int RETURN_MILLIS = 2000;
 
   private final DataSource application;
   private final Statements statements;
@@ -42,7 +54,7 @@ final class Lender extends AbstractDataSource {
                 + " queues a DataSource of their own with @ReliableMessagingDataSource.");
       }
       identity = found;
-      loan = new Loan(sql, direct, loans::remove);
+      loan = new Loan(sql);
     } catch (SQLException | RuntimeException e) {
       JdbcUtils.closeConnection(lent);
       if (e instanceof Sql.Failure failure) {
@@ -54,7 +66,8 @@ final class Lender extends AbstractDataSource {
     if (closed) {
       loan.giveBack(true);
     }
-    return loan.connection();
+    Class<?>[] types = {Connection.class};
+    return (Connection) Proxy.newProxyInstance(Lender.class.getClassLoader(), types, loan);
   }
 
   /** A pool that closes forgets a connection that it is just opening. */
@@ -76,5 +89,115 @@ final class Lender extends AbstractDataSource {
   @Override
   public int getLoginTimeout() {
     return 1;
+  }
+
+  /**
+   * A connection that the application's DataSource has prepared. It goes back exactly as it came,
+   * or closed and marked as broken.
+   */
+  private final class Loan implements InvocationHandler {
+
+    private final Connection lent;
+    private final Connection physical;
+    private final boolean autoCommit;
+    private final boolean readOnly;
+    private final int isolation;
+    private final int networkTimeout;
+    private final List<String> undo;
+
+    private final AtomicBoolean returned = new AtomicBoolean();
+
+    Loan(Sql sql) throws SQLException {
+      this.lent = sql.link().connection();
+
+      physical = sql.dialect().physical(lent);
+      autoCommit = lent.getAutoCommit();
+      // This commits what the DataSource has prepared, which a rollback would undo.
+      lent.setAutoCommit(true);
+      readOnly = lent.isReadOnly();
+      isolation = lent.getTransactionIsolation();
+      networkTimeout = lent.getNetworkTimeout();
+      // Behind a pooler the provider makes no session settings.
+      undo = direct ? sql.strings("undo-settings", sql.statements().channel()) : List.of();
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public @Nullable Object invoke(Object proxy, Method method, Object[] values) throws Throwable {
+      String name = method.getName();
+      if (name.equals("equals")) {
+        return proxy == values[0];
+      } else if (name.equals("close") || name.equals("abort")) {
+        giveBack(name.equals("close"));
+        return null;
+      } else if (name.equals("unwrap") && values[0] == Connection.class) {
+        return proxy;
+      } else if (returned.get() && name.equals("isClosed")) {
+        return true;
+      } else if (returned.get() && method.getDeclaringClass() != Object.class) {
+        throw new SQLException("The connection is closed", "08003");
+      }
+      try {
+        return method.invoke(lent, values);
+      } catch (InvocationTargetException e) {
+        throw e.getTargetException();
+      }
+    }
+
+    void giveBack(boolean mayReuse) {
+      if (returned.compareAndSet(false, true)) {
+        try {
+          if (!mayReuse || !restore()) {
+            discard();
+          }
+        } finally {
+          JdbcUtils.closeConnection(lent);
+          loans.remove(this);
+        }
+      }
+    }
+
+    private boolean restore() {
+      try {
+        lent.setNetworkTimeout(Runnable::run, RETURN_MILLIS);
+        if (!lent.getAutoCommit()) {
+          lent.rollback();
+          lent.setAutoCommit(true);
+        }
+        if (lent.getTransactionIsolation() != isolation) {
+          lent.setTransactionIsolation(isolation);
+        }
+        try (Statement statement = lent.createStatement()) {
+          for (String one : undo) {
+            statement.execute(one);
+          }
+        }
+        lent.setReadOnly(readOnly);
+        lent.setAutoCommit(autoCommit);
+        lent.setNetworkTimeout(Runnable::run, networkTimeout);
+        return true;
+      } catch (SQLException e) {
+        log.debug("A borrowed connection could not be restored, and is closed", e);
+        return false;
+      }
+    }
+
+    /** A pool that does not test its connections must be shown that this one is dead. */
+    private void discard() {
+      try {
+        physical.abort(Runnable::run);
+        physical.close();
+        // HikariCP learns it from this failure, and DBCP asks by itself.
+        lent.createStatement().close();
+      } catch (SQLException expected) {
+        // The connection is closed.
+      }
+      try {
+        Class<?> tomcat = Class.forName("org.apache.tomcat.jdbc.pool.PooledConnection");
+        tomcat.getMethod("setDiscarded", boolean.class).invoke(lent.unwrap(tomcat), true);
+      } catch (ReflectiveOperationException | SQLException | RuntimeException e) {
+        // The pool is not Tomcat's, which has to be told.
+      }
+    }
   }
 }

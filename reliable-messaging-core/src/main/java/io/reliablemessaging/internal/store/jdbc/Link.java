@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.jdbc;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import org.springframework.jdbc.core.PreparedStatementCallback;
 
 /** A connection, and the way in which statements are run on it. */
 public class Link {
@@ -16,20 +17,14 @@ public class Link {
     this.connection = connection;
   }
 
-  /** Uses a prepared statement. */
-  @FunctionalInterface
-  public interface Use<T> {
-    T on(PreparedStatement statement) throws SQLException;
-  }
-
   public final Connection connection() {
     return connection;
   }
 
   /** Prepares a statement, uses it and releases it. */
-  public <T> T prepared(String text, Use<T> use) throws SQLException {
+  public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(text)) {
-      return use.on(statement);
+      return use.doInPreparedStatement(statement);
     }
   }
 

@@ -26,6 +26,7 @@ import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.PreparedStatementCallback;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /** The provider's own pool on a database server. No use of it can wait for ever. */
@@ -258,13 +259,13 @@ final class PooledConnections implements Connections {
     }
 
     @Override
-    public <T> T prepared(String text, Use<T> use) throws SQLException {
+    public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
       watch();
       return super.prepared(
           text,
           statement -> {
             dialect.limit(statement, timeoutNanos());
-            return use.on(statement);
+            return use.doInPreparedStatement(statement);
           });
     }
 
@@ -310,11 +311,9 @@ final class PooledConnections implements Connections {
         if (link == null || closed) {
           link = borrow(lease.dividedBy(3).minus(Tuning.TIMEOUT_GRACE).plusMillis(500));
           if (ownsSessions) {
-            dialect.configure(new Sql(link, statements), timeout, lease, false);
-          }
-          if (ownsSessions && statements.has("wake-up")) {
-            new Sql(link, statements).command("LISTEN " + statements.channel());
-            listening = true;
+            var sql = new Sql(link, statements);
+            dialect.configure(sql, timeout, lease, false);
+            listening = dialect.listen(sql);
           }
         }
         link.watch();

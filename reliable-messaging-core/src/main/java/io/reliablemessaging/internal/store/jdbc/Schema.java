@@ -139,10 +139,6 @@ final class Schema {
     return sql.insertIfAbsent("insert-schema-row", VERSION, sql.dialect().now(sql) * 1000);
   }
 
-  static boolean wasEmptiedSince(Sql sql, long time) {
-    return sql.number("revision", Long.MAX_VALUE) / 1000 >= time;
-  }
-
   /** The qualified names of all tables that the scripts create. */
   static List<String> tables(Statements statements) {
     return IntStream.rangeClosed(1, VERSION)

@@ -2,7 +2,6 @@ package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.StoreException;
 import java.nio.charset.StandardCharsets;
-import java.sql.Connection;
 import java.sql.JDBCType;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -11,9 +10,13 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.ConnectionCallback;
+import org.springframework.jdbc.core.PreparedStatementCallback;
 import org.springframework.jdbc.core.namedparam.MapSqlParameterSource;
 import org.springframework.util.Assert;
 
@@ -27,12 +30,6 @@ public record Sql(Link link, Statements statements) {
   @FunctionalInterface
   public interface Reader<T> {
     T read(ResultSet row) throws SQLException;
-  }
-
-  /** Something that uses the connection itself. */
-  @FunctionalInterface
-  public interface Call<T extends @Nullable Object> {
-    T on(Connection connection) throws SQLException;
   }
 
   /** An {@link SQLException} on its way through code that knows no JDBC. */
@@ -53,9 +50,9 @@ public record Sql(Link link, Statements statements) {
     }
   }
 
-  public <T extends @Nullable Object> T call(Call<T> call) {
+  public <T extends @Nullable Object> T call(ConnectionCallback<T> call) {
     try {
-      return call.on(link.connection());
+      return call.doInConnection(link.connection());
     } catch (SQLException e) {
       throw new Failure(e);
     }
@@ -106,6 +103,12 @@ public record Sql(Link link, Statements statements) {
   /** The last column of each row. */
   public List<String> strings(String name, @Nullable Object... arguments) {
     return list(name, row -> row.getString(row.getMetaData().getColumnCount()), arguments);
+  }
+
+  <K, V> Map<K, V> map(String name, Reader<K> key, Reader<V> value, @Nullable Object... arguments) {
+    Map<K, V> map = new HashMap<>();
+    list(name, row -> map.put(key.read(row), value.read(row)) == null, arguments);
+    return map;
   }
 
   public List<Long> numbers(String name, @Nullable Object... arguments) {
@@ -185,17 +188,17 @@ public record Sql(Link link, Statements statements) {
     return new Bound(lists == null ? named.text() : statements.text(named.parsed(), lists), values);
   }
 
-  private <T> T execute(Bound bound, Link.Use<T> result) {
+  private <T> T execute(Bound bound, PreparedStatementCallback<T> result) {
     return prepared(
         bound.text,
         statement -> {
           bind(statement, bound.values);
           link.execute(statement);
-          return result.on(statement);
+          return result.doInPreparedStatement(statement);
         });
   }
 
-  private <T> T prepared(String text, Link.Use<T> use) {
+  private <T> T prepared(String text, PreparedStatementCallback<T> use) {
     return call(connection -> link.prepared(text, use));
   }
 

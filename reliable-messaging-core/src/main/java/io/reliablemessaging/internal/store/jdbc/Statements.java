@@ -38,6 +38,9 @@ public final class Statements {
   @SuppressWarnings("ArrayRecordComponent")
   record Named(ParsedSql parsed, String text, List<String> arguments, int[] slots) {}
 
+  /** What the last search for this system's heads found. */
+  final HeadProbes heads = new HeadProbes();
+
   private final Dialect dialect;
 
   private final String prefix;

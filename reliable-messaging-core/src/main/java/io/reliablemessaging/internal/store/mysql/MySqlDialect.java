@@ -4,10 +4,8 @@ import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.StoreException.Kind;
 import io.reliablemessaging.internal.store.jdbc.Dialect;
-import io.reliablemessaging.internal.store.jdbc.HeadProbes;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
 import io.reliablemessaging.internal.store.jdbc.Link;
-import io.reliablemessaging.internal.store.jdbc.Link.Use;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import io.reliablemessaging.internal.store.rows.Bundles;
 import io.reliablemessaging.internal.store.rows.Table.Trait;
@@ -20,6 +18,7 @@ import java.sql.SQLTimeoutException;
 import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.PreparedStatementCallback;
 
 /** MariaDB 10.6 and MySQL 8, or later. */
 public final class MySqlDialect extends Dialect {
@@ -27,7 +26,6 @@ public final class MySqlDialect extends Dialect {
   private static final int ERROR_DURING_COMMIT = 1180;
 
   private final MySqlServer server;
-  private final HeadProbes probes = new HeadProbes();
 
   /** Either driver can reach either server. */
   public static final class Detector implements Dialect.Detector {
@@ -60,7 +58,7 @@ public final class MySqlDialect extends Dialect {
 
   @Override
   protected JdbcRows rows(Sql sql) {
-    return new MySqlRows(sql, probes, server);
+    return new MySqlRows(sql, server);
   }
 
   /**
@@ -78,12 +76,9 @@ public final class MySqlDialect extends Dialect {
   @Override
   protected void configure(Sql sql, Duration statementTimeout, Duration lease, boolean local) {
     if (!local) {
-      // The application's DataSource may have set a wait for locks that suits only its own work.
-      sql.command(
-          "SET SESSION innodb_lock_wait_timeout = greatest(@@innodb_lock_wait_timeout, 50)"
-              + (server.isMariaDb()
-                  ? ", idle_transaction_timeout = " + seconds(lease.toNanos())
-                  : ""));
+      String idle =
+          server.isMariaDb() ? ", idle_transaction_timeout = " + seconds(lease.toNanos()) : "";
+      sql.command(sql.bound("configure").text() + idle);
     }
   }
 
@@ -111,7 +106,7 @@ public final class MySqlDialect extends Dialect {
   protected Link joined(Connection connection) {
     return new Link(connection) {
       @Override
-      public <T> T prepared(String text, Use<T> use) throws SQLException {
+      public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
         boolean exempt =
             server.hasSnapshotIsolation()
                 && (text.startsWith("UPDATE") || text.startsWith("DELETE"));
@@ -141,7 +136,7 @@ public final class MySqlDialect extends Dialect {
 
   @Override
   protected boolean hasSlowInsert(Sql sql) {
-    String mark = MySqlInserts.mark(sql);
+    String mark = MySqlRows.mark(sql);
     return sql.list(
             "processes",
             row -> row.getLong("Time") >= 1 && String.valueOf(row.getString("Info")).contains(mark))

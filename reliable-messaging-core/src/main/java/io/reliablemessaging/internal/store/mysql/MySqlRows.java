@@ -2,21 +2,25 @@ package io.reliablemessaging.internal.store.mysql;
 
 import io.reliablemessaging.internal.store.jdbc.ChoosingRows;
 import io.reliablemessaging.internal.store.jdbc.Columns;
-import io.reliablemessaging.internal.store.jdbc.HeadProbes;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
+import java.sql.SQLDataException;
+import java.sql.SQLRecoverableException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.ColumnMapRowMapper;
+import org.springframework.util.ObjectUtils;
 
 /**
  * Locks rows by their entries in the index. A locking scan would meet a sender's uncommitted row
@@ -25,10 +29,20 @@ import org.springframework.jdbc.core.ColumnMapRowMapper;
  */
 final class MySqlRows extends ChoosingRows {
 
+  /** The most that a statement's own text takes, and the numbers of one row. */
+  private static final int STATEMENT_BYTES = 1024;
+
+  private static final int ROW_BYTES = 320;
+  private static final int MAX_ROWS = 1000;
+
+  /** On MariaDB, drawn ids are multiples of 128. Those between are for the messages of bundles. */
+  private static final String STEPPING =
+      "SET STATEMENT auto_increment_increment = 128, auto_increment_offset = 128";
+
   private final MySqlServer server;
 
-  MySqlRows(Sql sql, HeadProbes probes, MySqlServer server) {
-    super(sql, probes);
+  MySqlRows(Sql sql, MySqlServer server) {
+    super(sql);
     this.server = server;
   }
 
@@ -81,11 +95,104 @@ final class MySqlRows extends ChoosingRows {
     }
   }
 
+  /** Inserts many rows a statement. Is atomic with or without a transaction around it. */
   @Override
   public @Nullable RowKey[] insert(
       List<NewRow> rows, Map<Long, Bounds> bounds, long owner, long now) {
-    return new MySqlInserts(sql, server)
-        .insert(rows, NewRow.owners(this, rows, bounds, owner), now);
+    List<Integer> ends = statementEnds(rows);
+    long[] owners = NewRow.owners(this, rows, bounds, owner);
+    @Nullable RowKey[] keys = new RowKey[owners.length];
+    return sql.call(
+        connection -> {
+          boolean ownTransaction = ends.size() > 1 && connection.getAutoCommit();
+          if (ownTransaction) {
+            // The pool rolls back after a failure, and restores auto-commit.
+            connection.setAutoCommit(false);
+          }
+          int from = 0;
+          for (int to : ends) {
+            List<@Nullable Object[]> values = new ArrayList<>();
+            for (int i = from; i < to; i++) {
+              values.add(
+                  ObjectUtils.addObjectToArray(Columns.values(rows.get(i), owners[i], now), now));
+            }
+            List<Long> ids =
+                execute(values, Arrays.stream(owners, from, to).anyMatch(one -> one != 0));
+            for (int i = from; i < to; i++) {
+              keys[i] = owners[i] == 0 ? null : rows.get(i).key(ids.get(i - from), owners[i], now);
+            }
+            from = to;
+          }
+          if (ownTransaction) {
+            connection.commit();
+          }
+          return keys;
+        });
+  }
+
+  /** Refuses a message that cannot be sent: the server would answer by closing the connection. */
+  private List<Integer> statementEnds(List<NewRow> rows) {
+    List<Integer> ends = new ArrayList<>(1);
+    long room = server.maxPacket() - STATEMENT_BYTES;
+    long used = 0;
+    for (int i = 0, start = 0; i < rows.size(); i++) {
+      byte[] data = rows.get(i).data();
+      long length = ROW_BYTES + server.lengthInStatement(data);
+      if (length > room) {
+        throw new Sql.Failure(
+            new SQLDataException(
+                "A message of %d bytes needs a statement of %d bytes, and the database's max_allowed_packet is %d. Raise it and restart the application, or send a reference to the data."
+                    .formatted(data.length, length + STATEMENT_BYTES, server.maxPacket())));
+      }
+      if (used + length > room || i - start == MAX_ROWS) {
+        ends.add(i);
+        used = 0;
+        start = i;
+      }
+      used += length;
+    }
+    ends.add(rows.size());
+    return ends;
+  }
+
+  /** Returns the new ids in the order of the rows, if they are wanted. */
+  private List<Long> execute(List<@Nullable Object[]> rows, boolean wantsIds) {
+    boolean returning = wantsIds && server.isMariaDb();
+    Sql.Bound insert = sql.bound("insert-many", rows);
+    String text = mark(sql) + settings() + insert.text() + (returning ? " RETURNING id" : "");
+    List<Long> ids = sql.list(new Sql.Bound(text, insert.values()), row -> row.getLong(1));
+    return wantsIds && !returning ? insertedIds(rows.size()) : ids;
+  }
+
+  /** Starts each INSERT that draws ids, since the list of processes shows only 100 characters. */
+  static String mark(Sql sql) {
+    return "/* " + sql.statements().table("message").hashCode() + " */ ";
+  }
+
+  /** Only the innermost SET STATEMENT counts, so this repeats the driver's time-out. */
+  private String settings() {
+    long timeout = sql.link().timeoutNanos();
+    String limit = timeout == 0 ? "" : ", max_statement_time = " + MySqlDialect.seconds(timeout);
+    return server.isMariaDb() ? STEPPING + limit + " FOR " : "";
+  }
+
+  /** A statement that lists its rows draws their ids in one run. */
+  private List<Long> insertedIds(int count) {
+    try {
+      long[] run =
+          sql.list("inserted-ids", row -> new long[] {row.getLong(1), row.getLong(2)}).get(0);
+      return LongStream.range(0, count).mapToObj(i -> run[0] + i * run[1]).toList();
+    } catch (Sql.Failure e) {
+      // The INSERT may have committed by itself, so it must not be repeated.
+      throw new Sql.Failure(
+          new SQLRecoverableException(
+              "The new ids could not be read: " + e.cause.getMessage(), e.cause));
+    }
+  }
+
+  @Override
+  protected void insertUnclaimed(List<NewRow> rows, long now) {
+    insert(rows, Map.of(), 0, now);
   }
 
   @Override

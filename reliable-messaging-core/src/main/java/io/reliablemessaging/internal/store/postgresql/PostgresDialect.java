@@ -6,7 +6,6 @@ import io.reliablemessaging.internal.store.StoreException.Kind;
 import io.reliablemessaging.internal.store.jdbc.Dialect;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
 import io.reliablemessaging.internal.store.jdbc.Link;
-import io.reliablemessaging.internal.store.jdbc.Link.Use;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import io.reliablemessaging.internal.store.rows.Table.Trait;
 import java.sql.Connection;
@@ -22,6 +21,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
+import org.springframework.jdbc.core.PreparedStatementCallback;
 
 /** PostgreSQL 14 or later. */
 public final class PostgresDialect extends Dialect {
@@ -100,7 +100,7 @@ public final class PostgresDialect extends Dialect {
       private boolean guarded;
 
       @Override
-      public <T> T prepared(String text, Use<T> use) throws SQLException {
+      public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
         guarded = !text.startsWith("INSERT");
         return super.prepared(
             guarded
@@ -150,6 +150,12 @@ public final class PostgresDialect extends Dialect {
     for (long count = 1; drawn < stored; count = Math.min(perDraw, (stored - drawn) / step + 1)) {
       drawn = sql.number("draw-ids", 0, sequence, count);
     }
+  }
+
+  @Override
+  protected boolean listen(Sql sql) {
+    sql.command("LISTEN " + sql.statements().channel());
+    return true;
   }
 
   @Override

@@ -164,12 +164,6 @@ final class PostgresRows extends JdbcRows {
             rows.stream().map(NewRow::data).toArray(byte[][]::new)));
   }
 
-  /** A plain INSERT needs no right to read the table, which a sender of another system lacks. */
-  @Override
-  protected void insertUnclaimed(List<NewRow> rows, long now) {
-    sql.batch("insert", rows, row -> Columns.values(row, 0, now));
-  }
-
   @Override
   public List<RowKey> insertSplit(RowKey bundle, List<Row> messages) {
     byte[][] data = messages.stream().map(Row::data).toArray(byte[][]::new);

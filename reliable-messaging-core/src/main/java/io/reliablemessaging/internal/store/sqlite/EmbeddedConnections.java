@@ -26,6 +26,7 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.PreparedStatementCallback;
 import org.springframework.jdbc.support.JdbcUtils;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
@@ -54,7 +55,7 @@ final class EmbeddedConnections implements Connections {
     // Waits here are for the provider's own short transactions, not for a statement.
     this.timeout = timeout.compareTo(Tuning.SLOW_WORK) < 0 ? Tuning.SLOW_WORK : timeout;
     this.afterClose = afterClose;
-    guard.reserve().beforeOpen();
+    guard.reserve.beforeOpen();
     String url = "jdbc:sqlite:" + file.toUri();
     writer.add(open(url, 32 * 1024));
     readers = new ArrayBlockingQueue<>(READERS, true, List.of(open(url, 2048), open(url, 2048)));
@@ -73,7 +74,7 @@ final class EmbeddedConnections implements Connections {
       // On macOS a plain fsync leaves data in the drive's cache.
       statement.execute("PRAGMA fullfsync = ON");
       statement.execute("PRAGMA cache_size = -" + cacheKibibytes);
-      statement.execute("PRAGMA wal_autocheckpoint = " + guard.reserve().logPages());
+      statement.execute("PRAGMA wal_autocheckpoint = " + guard.reserve.logPages());
       statement.execute("PRAGMA journal_size_limit = " + 64 * 1024 * 1024);
       statement.execute("PRAGMA temp_store = MEMORY");
       // Transactions are begun in SQL: the driver loses track when a full disk rolls one back.
@@ -149,7 +150,7 @@ final class EmbeddedConnections implements Connections {
     // The last connection to close folds the write-ahead log into the file.
     closeAll(readers, READERS);
     closeAll(writer, 1);
-    guard.reserve().afterClose();
+    guard.reserve.afterClose();
     afterClose.run();
   }
 
@@ -174,7 +175,7 @@ final class EmbeddedConnections implements Connections {
     }
 
     @Override
-    public <T> T prepared(String text, Use<T> use) throws SQLException {
+    public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
       PreparedStatement statement = statements.get(text);
       if (statement == null) {
         // A list is bound as JSON, and a bare LIMIT would be compiled anew for each value.
@@ -182,7 +183,7 @@ final class EmbeddedConnections implements Connections {
         statement = connection().prepareStatement(own.replace("LIMIT ?", "LIMIT ? + 0"));
         statements.put(text, statement);
       }
-      return use.on(statement);
+      return use.doInPreparedStatement(statement);
     }
 
     /** Rolls back, and forgets the statements: the driver closes one that fails. */

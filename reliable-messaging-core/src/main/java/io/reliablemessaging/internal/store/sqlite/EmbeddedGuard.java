@@ -31,8 +31,8 @@ final class EmbeddedGuard {
   /** About what a message's row and index entries take. */
   private static final int ROW_BYTES = 128;
 
+  final DiskReserve reserve;
   private final EmbeddedFiles files;
-  private final DiskReserve reserve;
   private volatile boolean corrupt;
   private volatile boolean gone;
   private volatile boolean full;
@@ -48,10 +48,6 @@ final class EmbeddedGuard {
   EmbeddedGuard(EmbeddedFiles files, boolean temporary) {
     this.files = files;
     this.reserve = new DiskReserve(files, temporary);
-  }
-
-  DiskReserve reserve() {
-    return reserve;
   }
 
   /** Runs once the tables exist. */

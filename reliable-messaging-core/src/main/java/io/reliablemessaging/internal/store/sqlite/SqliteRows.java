@@ -63,6 +63,11 @@ final class SqliteRows extends JdbcRows {
   }
 
   @Override
+  protected void insertUnclaimed(List<NewRow> rows, long now) {
+    insert(rows, Map.of(), 0, now);
+  }
+
+  @Override
   public List<RowKey> insertSplit(RowKey bundle, List<Row> messages) {
     sql.batch("insert-split", messages, one -> new Object[] {bundle.id(), one.id(), one.size()});
     sql.batch("insert-data", messages, one -> new @Nullable Object[] {one.id(), one.data()});

@@ -4,12 +4,6 @@
 SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
 WHERE only_expiry BETWEEN 0 AND :now ORDER BY only_expiry LIMIT :limit;
 
--- name: lock(ids, places, state, queue, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
-FROM rm_message WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue FOR UPDATE SKIP LOCKED;
-
 -- name: insert-returning(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
 SELECT id FROM FINAL TABLE (
   INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred,
@@ -24,10 +18,6 @@ FROM TABLE(k bigint = :keys);
 
 -- name: oldest-possible-duplicate(queue)
 SELECT sent_at FROM rm_message WHERE only_dedup_queue = :queue ORDER BY only_dedup_queue, sent_at LIMIT 1;
-
--- name: written-ids(queue, place, from, to, limit)
-SELECT id FROM rm_message WHERE state = 0 AND queue_id = :queue AND place = :place AND id >= :from AND id <= :to
-ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: now()
 SELECT DATEDIFF(MILLISECOND, TIMESTAMP WITH TIME ZONE '1970-01-01 00:00:00Z', CURRENT_TIMESTAMP(9));

@@ -10,10 +10,11 @@
 -- Lower bounds are inclusive, since an exclusive one may read through all entries that equal it.
 -- A caller that has to wait for locked rows runs a statement without its SKIP LOCKED.
 --
--- A database must add lock and groups, and a server also now, identity and undo-settings. It may add:
+-- A database must add groups, insert-returning unless it inserts in its own way, and on a server now,
+-- identity and undo-settings. It may add these, each of which turns something on:
 --   table-bytes        a cheap stand-in for store-usage
---   open-transactions  with end-a-transaction: who may yet commit a lower id
---   written-ids        the same by dirty reads, where the server does not name its transactions
+--   open-transactions  with end-a-transaction: who may yet commit a lower id. Without it,
+--                      written-ids is read dirty, and a server must add slow-inserts
 --   last-drawn-id      notices a sequence that has gone back
 --   wake-up            notifications between nodes
 --   unsynced-commits   the settings that the server lacks to sync its commits
@@ -68,6 +69,15 @@ SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expi
   dead_reason, last_error, CASE WHEN size <= :inline THEN data END
 FROM rm_message /*! FORCE INDEX (PRIMARY) */ WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue;
 
+-- name: lock(ids, places, state, queue, inline)
+SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
+  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+FROM rm_message WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue FOR UPDATE SKIP LOCKED;
+
+-- name: written-ids(queue, place, from, to, limit)
+SELECT id FROM rm_message /*! FORCE INDEX (by_place) */
+WHERE state = 0 AND queue_id = :queue AND place = :place AND id >= :from AND id <= :to ORDER BY state, queue_id, place, id LIMIT :limit;
 -- name: range(state, queue, from, to, limit)
 SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_place) */
 WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to

@@ -64,6 +64,11 @@ SHOW PROCESSLIST;
 -- name: identity()
 SHOW GLOBAL VARIABLES WHERE Variable_name IN ('hostname', 'port', 'datadir', 'server_id', 'server_uid', 'server_uuid');
 
+-- name: configure()
+-- The application's DataSource may have set a wait for locks that suits only its own work.
+-- Without the cast MySQL makes a decimal of it, and refuses that.
+SET SESSION innodb_lock_wait_timeout = CAST(greatest(@@innodb_lock_wait_timeout, 50) AS UNSIGNED);
+
 -- name: undo-settings(channel)
 -- Only MariaDB reads the comment.
 SELECT concat('SET SESSION innodb_lock_wait_timeout = ', @@innodb_lock_wait_timeout
@@ -73,7 +78,3 @@ SELECT concat('SET SESSION innodb_lock_wait_timeout = ', @@innodb_lock_wait_time
 -- With a binary log, recovery rolls back what is not in it, unless MariaDB syncs once more.
 SELECT 'innodb_flush_log_at_trx_commit=1' FROM dual WHERE @@innodb_flush_log_at_trx_commit IN (0, 2)
 UNION ALL SELECT 'sync_binlog=1' FROM dual WHERE @@innodb_flush_log_at_trx_commit = 1 AND @@log_bin AND @@sync_binlog <> 1;
-
--- name: written-ids(queue, place, from, to, limit)
-SELECT id FROM rm_message FORCE INDEX (by_place)
-WHERE state = 0 AND queue_id = :queue AND place = :place AND id >= :from AND id <= :to ORDER BY state, queue_id, place, id LIMIT :limit;
