@@ -11,7 +11,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
@@ -57,23 +56,13 @@ public final class H2Dialect extends Dialect {
   }
 
   private H2Dialect(boolean onFile, String schema) {
-    super(
-        "h2",
-        "h2",
-        '"' + schema.replace("\"", "\"\"") + "\".",
-        Set.of(),
-        "org.h2.jdbc.JdbcConnection");
+    super("h2", '"' + schema.replace("\"", "\"\"") + "\".", Set.of(), "org.h2.jdbc.JdbcConnection");
     this.onFile = onFile;
   }
 
   @Override
   protected JdbcRows rows(Sql sql) {
     return new ChoosingRows(sql);
-  }
-
-  @Override
-  protected Object array(long[] numbers) {
-    return Arrays.stream(numbers).boxed().toArray(Long[]::new);
   }
 
   /** A database in memory has no path. */

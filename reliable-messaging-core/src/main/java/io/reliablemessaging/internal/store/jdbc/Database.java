@@ -17,30 +17,33 @@ import org.jspecify.annotations.Nullable;
 /**
  * One open SQL database: runs work on the provider's connections, and keeps the database's time.
  */
-final class Database implements Table {
+public abstract class Database implements Table {
 
-  final Statements statements;
-  final Dialect dialect;
+  protected final Statements statements;
+  protected final Dialect dialect;
+  final Clock clock;
   final IdSequence ids = new IdSequence();
-
-  /** Null where no lease is needed. */
-  final PooledConnections.@Nullable Reserved reserved;
-
-  private final Connections connections;
-  private final Clock clock;
 
   private volatile long offsetMillis;
 
   /** When the disk had no room for a write, unless a send has been stored since. */
   private volatile @Nullable Long fullAtNanos;
 
-  Database(Connections connections, Statements statements, Clock clock) {
-    this.connections = connections;
+  protected Database(Statements statements, Clock clock) {
     this.statements = statements;
     this.dialect = statements.dialect();
     this.clock = clock;
-    this.reserved = connections instanceof PooledConnections pool ? pool.reserved : null;
   }
+
+  /** Runs work on one of the provider's own connections, and commits it. */
+  protected abstract <T extends @Nullable Object> T onConnection(Mode mode, Function<Sql, T> work);
+
+  /** Why the store refuses sends that it could otherwise run, as of its last transaction. */
+  protected Diagnosis.@Nullable Problem problem() {
+    return null;
+  }
+
+  protected abstract void close();
 
   @Override
   public <T extends @Nullable Object> T use(Mode mode, Function<Rows, T> work) {
@@ -51,7 +54,7 @@ final class Database implements Table {
   <T extends @Nullable Object> T run(Mode mode, Function<Sql, T> work) {
     var mayCommit = new AtomicBoolean();
     try {
-      return connections.use(
+      return onConnection(
           mode,
           sql -> {
             if (mode == Mode.STATEMENT) {
@@ -109,11 +112,11 @@ final class Database implements Table {
 
   @Override
   public @Nullable String refusal() {
-    Diagnosis.Problem problem = connections.refusal();
+    Diagnosis.Problem problem = problem();
     if (problem != null && problem.type().equals(Words.of(Fault.DISK_FULL))) {
       // The store looks at its disk again before each transaction.
       transaction(sql -> 0);
-      problem = connections.refusal();
+      problem = problem();
     }
     return problem == null ? null : problem.description();
   }
@@ -159,6 +162,6 @@ final class Database implements Table {
   @Override
   public @Nullable Horizon horizon(long queueId) {
     boolean known = has(Trait.EXCLUSIVE) || statements.has("open-transactions");
-    return known ? null : new DirtyReads(this, clock, queueId);
+    return known ? null : new DirtyReads(this, queueId);
   }
 }

@@ -24,7 +24,7 @@ import org.springframework.util.ClassUtils;
 /**
  * What differs between databases and is not a statement. The statements are in {@code
  * statements.sql} beside the subclass, and the shared file lists those that a database must or may
- * add.
+ * add. The folder of the schema scripts is named as the subclass's package.
  */
 public abstract class Dialect {
 
@@ -39,7 +39,6 @@ public abstract class Dialect {
   }
 
   final String name;
-  final String scripts;
   final String qualifier;
   final Set<Table.Trait> traits;
   private final List<Class<?>> driverTypes = new ArrayList<>();
@@ -48,14 +47,11 @@ public abstract class Dialect {
    * Describes one open database.
    *
    * @param name the store's type, as the endpoint names it
-   * @param scripts the folder of the schema scripts
    * @param qualifier stands before each table's name, since a connection may switch its schema
    * @param drivers the names of the classes of its drivers' own connections
    */
-  protected Dialect(
-      String name, String scripts, String qualifier, Set<Table.Trait> traits, String... drivers) {
+  protected Dialect(String name, String qualifier, Set<Table.Trait> traits, String... drivers) {
     this.name = name;
-    this.scripts = scripts;
     this.qualifier = qualifier;
     this.traits = traits;
     ClassLoader loader = Dialect.class.getClassLoader();
@@ -68,14 +64,9 @@ public abstract class Dialect {
 
   protected abstract JdbcRows rows(Sql sql);
 
-  /** What to bind for an array of numbers. The default is JSON. */
+  /** What stands for many numbers in a statement. A list gets a parameter for each. */
   protected Object array(long[] numbers) {
-    return Arrays.toString(numbers);
-  }
-
-  /** The argument for a statement's {@code :ids}: a list with a parameter for each, or an array. */
-  protected Object list(long[] ids) {
-    return Arrays.stream(ids).boxed().toList();
+    return Arrays.stream(numbers).boxed().toList();
   }
 
   /** Arrays, and the parameters of a statement, commonly end near 65,536. */

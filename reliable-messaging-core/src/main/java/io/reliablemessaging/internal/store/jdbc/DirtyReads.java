@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.store.jdbc;
 
-import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.rows.Places;
 import io.reliablemessaging.internal.store.rows.Table;
@@ -20,7 +19,6 @@ final class DirtyReads implements Table.Horizon {
   private static final int PAGE = 10_000;
 
   private final Database database;
-  private final Clock clock;
   private final long queueId;
 
   private long id;
@@ -28,11 +26,10 @@ final class DirtyReads implements Table.Horizon {
   private long nextDue;
   private long restartDue;
 
-  DirtyReads(Database database, Clock clock, long queueId) {
+  DirtyReads(Database database, long queueId) {
     this.database = database;
-    this.clock = clock;
     this.queueId = queueId;
-    this.restartDue = clock.nanos() + Tuning.SAFETY_NET_MAX_NANOS;
+    this.restartDue = database.clock.nanos() + Tuning.SAFETY_NET_MAX_NANOS;
   }
 
   @Override
@@ -42,13 +39,13 @@ final class DirtyReads implements Table.Horizon {
 
   @Override
   public boolean isDue() {
-    long now = clock.nanos();
+    long now = database.clock.nanos();
     return (nextId > id && now - nextDue >= 0) || (id > 0 && now - restartDue >= 0);
   }
 
   @Override
   public boolean follow(long seenId) {
-    if (nextId > id && clock.nanos() - nextDue >= 0) {
+    if (nextId > id && database.clock.nanos() - nextDue >= 0) {
       // Asked first, so that an INSERT which ends meanwhile is seen by the dirty reads.
       if (!database.read(database.dialect::hasSlowInsert)) {
         long reached = nextId;
@@ -59,7 +56,7 @@ final class DirtyReads implements Table.Horizon {
       }
       nextId = 0;
     }
-    long now = clock.nanos();
+    long now = database.clock.nanos();
     boolean restarts = now - restartDue >= 0;
     if (restarts) {
       id = 0;

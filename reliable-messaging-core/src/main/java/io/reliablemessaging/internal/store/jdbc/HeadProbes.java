@@ -2,17 +2,17 @@ package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.State;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,37 +32,29 @@ final class HeadProbes {
   List<Head> between(Sql sql, State first, State last) {
     List<State> span = List.of(first, last);
     Set<Probe> asked = new HashSet<>();
-    List<Probe> next = unasked(lastFound.getOrDefault(span, List.of()), asked);
+    Queue<Probe> due = new ArrayDeque<>();
     for (int code = first.code(); code <= last.code(); code++) {
-      next.add(new Probe(State.of(code), Long.MIN_VALUE));
+      due.add(new Probe(State.of(code), Long.MIN_VALUE));
     }
     Set<Head> found = new TreeSet<>(Comparator.comparing(Head::state).thenComparing(Head::queueId));
-    while (!next.isEmpty()) {
-      for (int from = 0; from < next.size(); from += PER_STATEMENT) {
-        found.addAll(run(sql, next.subList(from, Math.min(from + PER_STATEMENT, next.size()))));
+    for (List<Head> heads = lastFound.getOrDefault(span, List.of()); ; found.addAll(heads)) {
+      heads.stream()
+          .map(head -> new Probe(head.state(), head.queueId() + 1))
+          .filter(asked::add)
+          .forEach(due::add);
+      if (due.isEmpty()) {
+        lastFound.put(span, List.copyOf(found));
+        return List.copyOf(found);
       }
-      next = unasked(found, asked);
+      var union = new StringJoiner(") UNION ALL (", "(", ")");
+      List<@Nullable Object> values = new ArrayList<>();
+      for (int i = Math.min(due.size(), PER_STATEMENT); i > 0; i--) {
+        Probe probe = due.remove();
+        Sql.Bound one = sql.bound("next-head", probe.state.code(), probe.fromQueueId);
+        union.add(one.text());
+        values.addAll(one.values());
+      }
+      heads = sql.list(new Sql.Bound(union.toString(), values), Columns::head);
     }
-    List<Head> heads = List.copyOf(found);
-    lastFound.put(span, heads);
-    return heads;
-  }
-
-  private static List<Probe> unasked(Collection<Head> heads, Set<Probe> asked) {
-    return heads.stream()
-        .map(head -> new Probe(head.state(), head.queueId() + 1))
-        .filter(asked::add)
-        .collect(Collectors.toCollection(ArrayList::new));
-  }
-
-  private static List<Head> run(Sql sql, List<Probe> probes) {
-    var union = new StringJoiner(") UNION ALL (", "(", ")");
-    List<@Nullable Object> values = new ArrayList<>();
-    for (Probe probe : probes) {
-      Sql.Bound one = sql.bound("next-head", probe.state.code(), probe.fromQueueId);
-      union.add(one.text());
-      values.addAll(one.values());
-    }
-    return sql.list(new Sql.Bound(union.toString(), values), Columns::head);
   }
 }

@@ -50,8 +50,8 @@ record JdbcGates(Sql sql) implements Gates {
     Map<DedupKey, Long> windows = new HashMap<>();
     Sql.Reader<DedupKey> id = row -> new DedupKey(row.getLong(1), row.getLong(2));
     for (List<Long> part : sql.parts(keys)) {
-      Object list = sql.dialect().list(Columns.of(part, key -> key));
-      windows.putAll(sql.map("find-windows", id, row -> row.getLong(3), list));
+      windows.putAll(
+          sql.map("find-windows", id, row -> row.getLong(3), Columns.of(part, key -> key)));
     }
     return windows;
   }

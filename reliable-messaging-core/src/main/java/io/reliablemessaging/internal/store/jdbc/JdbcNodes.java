@@ -1,7 +1,7 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.NodeStore;
-import io.reliablemessaging.internal.store.jdbc.PooledConnections.Reserved;
+import io.reliablemessaging.internal.store.jdbc.ServerDatabase.Reserved;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -27,7 +27,9 @@ record JdbcNodes(Database database, @Nullable Reserved own) implements NodeStore
 
   @Override
   public NodeStore reserved() {
-    return new JdbcNodes(database, database.reserved);
+    return database instanceof ServerDatabase server
+        ? new JdbcNodes(server, server.reserved)
+        : this;
   }
 
   @Override
@@ -105,7 +107,7 @@ record JdbcNodes(Database database, @Nullable Reserved own) implements NodeStore
 
   @Override
   public boolean isListening() {
-    return database.reserved != null && database.reserved.listening;
+    return database instanceof ServerDatabase server && server.reserved.listening;
   }
 
   /** A node's first report also clears away those of nodes that are gone. */

@@ -122,7 +122,7 @@ public abstract class JdbcRows implements Rows {
   private List<Row> select(String name, List<RowKey> keys, int inline) {
     List<Row> rows = new ArrayList<>(keys.size());
     for (List<RowKey> part : sql.parts(keys)) {
-      Object ids = sql.dialect().list(Columns.of(part, RowKey::id));
+      long[] ids = Columns.of(part, RowKey::id);
       long[] places = Columns.of(part, RowKey::place);
       int state = part.get(0).state().code();
       rows.addAll(sql.list(name, Columns::row, ids, places, state, part.get(0).queueId(), inline));
@@ -226,7 +226,7 @@ public abstract class JdbcRows implements Rows {
     Arrays.setAll(locators, i -> Objects.requireNonNullElse(keys.get(i).locator(), NOWHERE));
     boolean one = keys.size() == 1 && sql.statements().has(name + ".one");
     Object[] arguments = new Object[2 + values.length];
-    arguments[0] = one ? keys.get(0).id() : sql.dialect().list(Columns.of(keys, RowKey::id));
+    arguments[0] = one ? keys.get(0).id() : Columns.of(keys, RowKey::id);
     arguments[1] = one ? locators[0] : locators;
     System.arraycopy(values, 0, arguments, 2, values.length);
     return sql.bound(one ? name + ".one" : name, arguments);

@@ -2,8 +2,7 @@ package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.Diagnosis;
-import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.ReliableMessagingSettings.Store;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Fault;
 import io.reliablemessaging.internal.store.MessageStore;
@@ -30,9 +29,7 @@ public final class JdbcStore implements DurableStore {
 
   private static final Log log = LogFactory.getLog(JdbcStore.class);
 
-  private final Connections connections;
   private final Database database;
-  private final Dialect dialect;
   private final RowStore messages;
   private final JoinGuard joinGuard;
   private final String location;
@@ -40,36 +37,25 @@ public final class JdbcStore implements DurableStore {
   private final List<String> tables;
   private volatile boolean unwritable;
 
-  /** Prepares the tables, and closes the connections if that fails. */
-  public JdbcStore(
-      Connections connections,
-      Statements statements,
-      String location,
-      ReliableMessagingSettings.Store settings,
-      Clock clock) {
-    this.connections = connections;
-    this.database = new Database(connections, statements, clock);
-    this.dialect = statements.dialect();
-    this.messages = new RowStore(database, null, clock, settings.getPollInterval());
+  /** Prepares the tables, and closes the database if that fails. */
+  public JdbcStore(Database database, String location, Store settings) {
+    this.database = database;
+    this.messages = new RowStore(database, null, database.clock, settings.getPollInterval());
     this.joinGuard = new JoinGuard(database, location);
     this.location = location;
-    this.tables = Schema.tables(statements);
+    this.tables = Schema.tables(database.statements);
     // An embedded store goes with its directory, and nobody else can create its tables.
     this.temporary = settings.isTemporary() && !messages.isExclusive();
     boolean migrate =
         settings.isTemporary()
             || messages.isExclusive()
-            || settings.getInitializeSchema()
-                == ReliableMessagingSettings.Store.InitializeSchema.ALWAYS;
+            || settings.getInitializeSchema() == Store.InitializeSchema.ALWAYS;
     try {
-      if (connections instanceof PooledConnections pool) {
-        pool.onNewSession(database.ids::checkNewSession);
-      }
       Schema.prepare(database, location, migrate);
       database.ids.keepAhead(database);
       database.read(database::readTime);
     } catch (RuntimeException e) {
-      connections.close();
+      database.close();
       throw e instanceof StoreException
           ? new ConfigurationException(
               "The tables in " + location + " cannot be prepared: " + Servers.describe(e),
@@ -82,7 +68,7 @@ public final class JdbcStore implements DurableStore {
 
   @Override
   public String type() {
-    return dialect.name;
+    return database.dialect.name;
   }
 
   @Override
@@ -119,7 +105,7 @@ public final class JdbcStore implements DurableStore {
         try {
           rows().insertWaiting(rows, now);
         } catch (SQLException | Sql.Failure e) {
-          throw database.noted(dialect.translate(Sql.Failure.causeOf(e), false));
+          throw database.noted(database.dialect.translate(Sql.Failure.causeOf(e), false));
         }
         database.appended();
       }
@@ -130,20 +116,20 @@ public final class JdbcStore implements DurableStore {
         try {
           return settling.write(rows());
         } catch (SQLException | Sql.Failure e) {
-          throw database.noted(dialect.translate(Sql.Failure.causeOf(e), false));
+          throw database.noted(database.dialect.translate(Sql.Failure.causeOf(e), false));
         }
       }
 
       private Rows rows() throws SQLException {
         joinGuard.admit(connection);
-        return new Sql(dialect.joined(connection), database.statements).rows();
+        return new Sql(database.dialect.joined(connection), database.statements).rows();
       }
     };
   }
 
   @Override
   public void syncJoinedCommit() {
-    if (dialect.needsSync()) {
+    if (database.dialect.needsSync()) {
       database.statement(sql -> 0);
     }
   }
@@ -171,7 +157,7 @@ public final class JdbcStore implements DurableStore {
   @Override
   public Diagnosis.@Nullable Problem fault() {
     probe();
-    Diagnosis.Problem refusal = connections.refusal();
+    Diagnosis.Problem refusal = database.problem();
     if (refusal != null || unwritable) {
       // These explain a send that failed, and show by themselves when they end.
       database.appended();
@@ -230,6 +216,6 @@ public final class JdbcStore implements DurableStore {
 
   @Override
   public void close() {
-    connections.close();
+    database.close();
   }
 }

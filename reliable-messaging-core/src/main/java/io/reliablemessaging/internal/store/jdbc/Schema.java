@@ -17,6 +17,7 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.support.EncodedResource;
 import org.springframework.jdbc.datasource.init.ScriptException;
 import org.springframework.jdbc.datasource.init.ScriptUtils;
+import org.springframework.util.StringUtils;
 
 /**
  * Creates, migrates and checks the store's tables.
@@ -150,7 +151,8 @@ final class Schema {
   }
 
   private static ClassPathResource script(Statements statements, int version) {
-    String path = SCRIPTS + statements.dialect().scripts + "/V" + version + ".sql";
+    String folder = StringUtils.unqualify(statements.dialect().getClass().getPackageName());
+    String path = SCRIPTS + folder + "/V" + version + ".sql";
     return new ClassPathResource(path, Schema.class.getClassLoader());
   }
 }

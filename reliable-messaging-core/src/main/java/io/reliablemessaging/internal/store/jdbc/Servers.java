@@ -72,8 +72,8 @@ public final class Servers {
     }
     String withoutCredentials = url.replaceFirst("[?;(].*", "").replaceFirst("//.*@", "//");
     String location = withoutCredentials + ", tables " + statements.prefix() + "*";
-    var connections = new PooledConnections(dataSource, statements, store, direct, scheduler);
-    return new JdbcStore(connections, statements, location, store, scheduler.clock());
+    var database = new ServerDatabase(dataSource, statements, store, direct, scheduler);
+    return new JdbcStore(database, location, store);
   }
 
   /** Never guesses. */

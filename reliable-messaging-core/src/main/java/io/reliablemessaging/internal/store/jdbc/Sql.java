@@ -174,7 +174,9 @@ public record Sql(Link link, Statements statements) {
     List<@Nullable Object> values = new ArrayList<>(named.slots().length);
     MapSqlParameterSource lists = null;
     for (int slot : named.slots()) {
-      if (arguments[slot] instanceof List<?> list) {
+      Object value =
+          arguments[slot] instanceof long[] numbers ? dialect().array(numbers) : arguments[slot];
+      if (value instanceof List<?> list) {
         lists = lists == null ? new MapSqlParameterSource() : lists;
         lists.addValue(named.arguments().get(slot), list);
         list.forEach(
@@ -182,7 +184,7 @@ public record Sql(Link link, Statements statements) {
                 Collections.addAll(
                     values, item instanceof Object[] tuple ? tuple : new Object[] {item}));
       } else {
-        values.add(arguments[slot]);
+        values.add(value);
       }
     }
     return new Bound(lists == null ? named.text() : statements.text(named.parsed(), lists), values);
@@ -211,8 +213,7 @@ public record Sql(Link link, Statements statements) {
         statement.setLong(index, number);
       } else if (value instanceof byte[] bytes) {
         statement.setBytes(index, bytes);
-      } else if (value instanceof long[] numbers) {
-        statement.setObject(index, dialect().array(numbers));
+
       } else if (value instanceof JDBCType absent) {
         statement.setNull(index, absent.getVendorTypeNumber());
       } else {

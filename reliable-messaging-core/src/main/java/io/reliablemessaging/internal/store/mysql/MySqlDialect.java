@@ -45,7 +45,6 @@ public final class MySqlDialect extends Dialect {
   private MySqlDialect(MySqlServer server) {
     super(
         server.isMariaDb() ? "mariadb" : "mysql",
-        "mysql",
         "`" + server.database().replace("`", "``") + "`.",
         // A bundle must fit a statement, in which each byte may take two.
         server.isMariaDb() && server.maxPacket() >= 3L * Bundles.MAX_BYTES

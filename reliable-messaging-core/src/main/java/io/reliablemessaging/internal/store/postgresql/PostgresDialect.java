@@ -54,7 +54,7 @@ public final class PostgresDialect extends Dialect {
   }
 
   private PostgresDialect(String qualifier) {
-    super("postgresql", "postgresql", qualifier, TRAITS, "org.postgresql.core.BaseConnection");
+    super("postgresql", qualifier, TRAITS, "org.postgresql.core.BaseConnection");
   }
 
   @Override
@@ -65,11 +65,6 @@ public final class PostgresDialect extends Dialect {
   @Override
   protected Object array(long[] numbers) {
     return numbers;
-  }
-
-  @Override
-  protected Object list(long[] ids) {
-    return ids;
   }
 
   /** A pooler answers the handshake itself, with a process id of its own making. */

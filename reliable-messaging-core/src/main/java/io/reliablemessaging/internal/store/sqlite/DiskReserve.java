@@ -1,6 +1,6 @@
 package io.reliablemessaging.internal.store.sqlite;
 
-import static io.reliablemessaging.internal.store.sqlite.EmbeddedConnections.PAGE_SIZE;
+import static io.reliablemessaging.internal.store.sqlite.EmbeddedDatabase.PAGE_SIZE;
 
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import java.io.File;

@@ -23,7 +23,6 @@ final class EmbeddedDirectory {
   private static final Set<Path> OPEN = ConcurrentHashMap.newKeySet();
 
   final EmbeddedFiles files;
-  private final Path path;
   private final FileChannel lock;
   private final boolean temporary;
 
@@ -31,7 +30,7 @@ final class EmbeddedDirectory {
   EmbeddedDirectory(Path directory, boolean temporary) {
     this.temporary = temporary;
     try {
-      path = temporary ? Files.createTempDirectory("rm-store") : create(directory);
+      Path path = temporary ? Files.createTempDirectory("rm-store") : create(directory);
       files = new EmbeddedFiles(path);
       if (!OPEN.add(path)) {
         throw inUse(path);
@@ -97,6 +96,7 @@ final class EmbeddedDirectory {
   }
 
   void unlock() {
+    Path path = files.directory();
     try {
       lock.close();
       if (temporary) {

@@ -55,28 +55,22 @@ final class EmbeddedGuard {
     try {
       fileKey = Files.readAttributes(files.database(), BasicFileAttributes.class).fileKey();
       if (Files.exists(files.damageMark())) {
-        check(sql);
-      }
-    } catch (IOException e) {
-      throw new Sql.Failure(new SQLException(e));
-    }
-    started = true;
-  }
-
-  private void check(Sql sql) throws IOException {
-    try {
-      String verdict = sql.command("PRAGMA integrity_check(1)").get(0);
-      if ("ok".equals(verdict)) {
-        Files.delete(files.damageMark());
-      } else {
-        damaged(String.valueOf(verdict));
+        String verdict = sql.command("PRAGMA integrity_check(1)").get(0);
+        if ("ok".equals(verdict)) {
+          Files.delete(files.damageMark());
+        } else {
+          damaged(String.valueOf(verdict));
+        }
       }
     } catch (Sql.Failure e) {
       failed(e.cause);
       if (!corrupt) {
         throw e;
       }
+    } catch (IOException e) {
+      throw new Sql.Failure(new SQLException(e));
     }
+    started = true;
   }
 
   /** Runs on the writing connection, before each of its transactions. */

@@ -6,7 +6,6 @@ import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.jdbc.JdbcStore;
-import io.reliablemessaging.internal.store.jdbc.Statements;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -21,12 +20,11 @@ public final class EmbeddedStore {
     var directory = new EmbeddedDirectory(store.getDirectory(), store.isTemporary());
     Path file = directory.files.database();
     var guard = new EmbeddedGuard(directory.files, store.isTemporary());
-    var statements = new Statements(new SqliteDialect(guard, clock), settings.getSystemName());
     try {
-      var connections =
-          new EmbeddedConnections(
-              file, guard, statements, store.getStatementTimeout(), directory::unlock);
-      return new JdbcStore(connections, statements, file.toString(), store, clock);
+      String system = settings.getSystemName();
+      var database =
+          new EmbeddedDatabase(directory, guard, system, store.getStatementTimeout(), clock);
+      return new JdbcStore(database, file.toString(), store);
     } catch (SQLException e) {
       directory.unlock();
       throw new ConfigurationException(

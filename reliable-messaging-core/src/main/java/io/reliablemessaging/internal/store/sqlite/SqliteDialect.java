@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.jdbc.JdbcRows;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import io.reliablemessaging.internal.store.rows.Table.Trait;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -15,29 +16,30 @@ import org.sqlite.SQLiteErrorCode;
 /** SQLite. It has no clock of its own, and this process gives out the ids. */
 final class SqliteDialect extends Dialect {
 
-  private final EmbeddedGuard guard;
+  final EmbeddedGuard guard;
   private final Clock clock;
 
   /**
    * SQLite's own ids are reused when the newest row is deleted, and AUTOINCREMENT writes one more
    * page in every commit.
    */
-  private final AtomicLong lastId = new AtomicLong();
+  final AtomicLong lastId = new AtomicLong();
 
   SqliteDialect(EmbeddedGuard guard, Clock clock) {
-    super("embedded", "sqlite", "", EnumSet.of(Trait.EXCLUSIVE, Trait.BUNDLES));
+    super("embedded", "", EnumSet.of(Trait.EXCLUSIVE, Trait.BUNDLES));
     this.guard = guard;
     this.clock = clock;
   }
 
   @Override
   protected JdbcRows rows(Sql sql) {
-    return new SqliteRows(sql, lastId, guard);
+    return new SqliteRows(sql, this);
   }
 
+  /** JSON. */
   @Override
-  protected Object list(long[] ids) {
-    return ids;
+  protected Object array(long[] numbers) {
+    return Arrays.toString(numbers);
   }
 
   @Override

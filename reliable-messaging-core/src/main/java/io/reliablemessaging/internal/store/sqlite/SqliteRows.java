@@ -10,24 +10,21 @@ import io.reliablemessaging.internal.store.rows.RowKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** One connection writes, so nothing needs a lock and nothing commits late. */
 final class SqliteRows extends JdbcRows {
 
-  private final AtomicLong lastId;
-  private final EmbeddedGuard guard;
+  private final SqliteDialect dialect;
 
-  SqliteRows(Sql sql, AtomicLong lastId, EmbeddedGuard guard) {
+  SqliteRows(Sql sql, SqliteDialect dialect) {
     super(sql);
-    this.lastId = lastId;
-    this.guard = guard;
+    this.dialect = dialect;
   }
 
   @Override
   public void admit(List<NewRow> rows) {
-    guard.admit(sql, rows);
+    dialect.guard.admit(sql, rows);
   }
 
   @Override
@@ -50,7 +47,7 @@ final class SqliteRows extends JdbcRows {
     List<@Nullable Object[]> data = new ArrayList<>(owners.length);
     for (int i = 0; i < owners.length; i++) {
       NewRow row = rows.get(i);
-      long id = lastId.addAndGet(row.messages() == 1 ? 1 : row.messages() + 1);
+      long id = dialect.lastId.addAndGet(row.messages() == 1 ? 1 : row.messages() + 1);
       @Nullable Object[] values = Columns.values(row, owners[i], now);
       values[values.length - 1] = id;
       headers.add(values);

@@ -14,7 +14,7 @@ SELECT id FROM FINAL TABLE (
 -- name: groups(keys, queue)
 SELECT k, (SELECT 1 FROM rm_message WHERE held_group = k AND queue_id + 0 = :queue LIMIT 1),
   (SELECT id FROM rm_message WHERE state = 3 AND queue_id = :queue AND place = k ORDER BY state, queue_id, place, id LIMIT 1)
-FROM TABLE(k bigint = :keys);
+FROM TABLE(k bigint = (:keys));
 
 -- name: oldest-possible-duplicate(queue)
 SELECT sent_at FROM rm_message WHERE only_dedup_queue = :queue ORDER BY only_dedup_queue, sent_at LIMIT 1;

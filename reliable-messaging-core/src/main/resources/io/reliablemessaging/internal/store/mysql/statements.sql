@@ -42,7 +42,7 @@ DELETE m FROM rm_message m FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 
 SELECT k, (SELECT 1 FROM rm_message FORCE INDEX (by_group) WHERE held_group = k AND queue_id + 0 = :queue LIMIT 1),
   (SELECT id FROM rm_message FORCE INDEX (by_place) WHERE state = 3 AND queue_id = :queue AND place = k
     ORDER BY state, queue_id, place, id LIMIT 1)
-FROM json_table(:keys, '$[*]' COLUMNS (k bigint PATH '$')) AS wanted;
+FROM json_table(json_array(:keys), '$[*]' COLUMNS (k bigint PATH '$')) AS wanted;
 
 -- name: oldest-possible-duplicate(queue)
 SELECT sent_at FROM rm_message FORCE INDEX (by_dedup) WHERE only_dedup_queue = :queue

@@ -1,7 +1,7 @@
 -- The embedded store's statements, beside those in ../jdbc/statements.sql. One connection writes, so
 -- nothing is locked. SQLite rewrites a whole row to change a column, so a message's bytes are in a
 -- table of their own. A statement whose name ends in .one serves a single row, and is cheaper.
--- In both files, EmbeddedConnections reads the list of an IN from JSON and adds "+ 0" to a LIMIT.
+-- In both files, EmbeddedDatabase reads the list of an IN from JSON and adds "+ 0" to a LIMIT.
 
 -- name: page-at-place(state, queue, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,

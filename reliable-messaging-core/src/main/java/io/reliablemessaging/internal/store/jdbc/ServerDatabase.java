@@ -1,11 +1,9 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.ReliableMessagingSettings;
-import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
@@ -20,7 +18,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
@@ -29,15 +26,13 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.PreparedStatementCallback;
 import org.springframework.jdbc.support.JdbcUtils;
 
-/** The provider's own pool on a database server. No use of it can wait for ever. */
-final class PooledConnections implements Connections {
+/** A database that is reached through the provider's own pool. No use of it can wait for ever. */
+final class ServerDatabase extends Database {
 
-  private static final Log log = LogFactory.getLog(PooledConnections.class);
+  private static final Log log = LogFactory.getLog(ServerDatabase.class);
 
   private final OwnPool source;
 
-  private final Statements statements;
-  private final Dialect dialect;
   private final Duration timeout;
   private final Duration lease;
   private final boolean ownsSessions;
@@ -46,24 +41,20 @@ final class PooledConnections implements Connections {
   private final Set<Watched> inUse = ConcurrentHashMap.newKeySet();
   private final Set<Connection> configured =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
-  private final Clock clock;
   final Reserved reserved = new Reserved();
-  private volatile Consumer<Sql> onNewSession = sql -> {};
   private volatile boolean closed;
 
   /**
    * Sessions are not owned behind a pooler. Settings are then made anew in each transaction, so
    * that they reach nobody else.
    */
-  PooledConnections(
+  ServerDatabase(
       DataSource dataSource,
       Statements statements,
       ReliableMessagingSettings.Store settings,
       boolean direct,
       Scheduler scheduler) {
-    this.clock = scheduler.clock();
-    this.statements = statements;
-    this.dialect = statements.dialect();
+    super(statements, scheduler.clock());
     this.timeout = settings.getStatementTimeout();
     this.lease = settings.getLease();
     this.ownsSessions = direct;
@@ -77,13 +68,8 @@ final class PooledConnections implements Connections {
         .repeat("Watching connections", Duration.ofMillis(250), this::cutOverdue);
   }
 
-  /** The work runs before a session's first use, outside a transaction. */
-  void onNewSession(Consumer<Sql> work) {
-    onNewSession = work;
-  }
-
   @Override
-  public <T extends @Nullable Object> T use(Mode mode, Function<Sql, T> work) {
+  protected <T extends @Nullable Object> T onConnection(Mode mode, Function<Sql, T> work) {
     boolean interrupted = Thread.interrupted();
     try {
       if (!permits.tryAcquire(timeout.plus(Tuning.TIMEOUT_GRACE).toNanos(), TimeUnit.NANOSECONDS)) {
@@ -118,7 +104,7 @@ final class PooledConnections implements Connections {
       var sql = new Sql(link, statements);
       if (ownsSessions && configured.add(connection.unwrap(Connection.class))) {
         configure(sql);
-        onNewSession.accept(sql);
+        ids.checkNewSession(sql);
       }
       connection.setAutoCommit(!explicit);
       if (local) {
@@ -211,7 +197,7 @@ final class PooledConnections implements Connections {
   }
 
   @Override
-  public void close() {
+  protected void close() {
     closed = true;
 
     long deadline = clock.nanos() + Tuning.FINISH_NANOS;

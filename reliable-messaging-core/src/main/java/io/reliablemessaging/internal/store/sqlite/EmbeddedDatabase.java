@@ -1,14 +1,13 @@
 package io.reliablemessaging.internal.store.sqlite;
 
 import io.reliablemessaging.Diagnosis;
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.StoreException;
-import io.reliablemessaging.internal.store.jdbc.Connections;
+import io.reliablemessaging.internal.store.jdbc.Database;
 import io.reliablemessaging.internal.store.jdbc.Link;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import io.reliablemessaging.internal.store.jdbc.Statements;
-import io.reliablemessaging.internal.store.rows.Table.Mode;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -32,31 +31,34 @@ import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
 
 /** One connection that writes, and two that read beside it. */
-final class EmbeddedConnections implements Connections {
+final class EmbeddedDatabase extends Database {
 
-  private static final Log log = LogFactory.getLog(EmbeddedConnections.class);
+  private static final Log log = LogFactory.getLog(EmbeddedDatabase.class);
 
   private static final int READERS = 2;
   static final int PAGE_SIZE = 8192;
 
-  private final Statements statements;
   private final Duration timeout;
-  private final Runnable afterClose;
+  private final EmbeddedDirectory directory;
   private final BlockingQueue<Cached> writer = new ArrayBlockingQueue<>(1, true);
   private final BlockingQueue<Cached> readers;
   private final EmbeddedGuard guard;
   private volatile boolean closed;
 
-  EmbeddedConnections(
-      Path file, EmbeddedGuard guard, Statements statements, Duration timeout, Runnable afterClose)
+  EmbeddedDatabase(
+      EmbeddedDirectory directory,
+      EmbeddedGuard guard,
+      String system,
+      Duration timeout,
+      Clock clock)
       throws SQLException {
+    super(new Statements(new SqliteDialect(guard, clock), system), clock);
     this.guard = guard;
-    this.statements = statements;
     // Waits here are for the provider's own short transactions, not for a statement.
     this.timeout = timeout.compareTo(Tuning.SLOW_WORK) < 0 ? Tuning.SLOW_WORK : timeout;
-    this.afterClose = afterClose;
+    this.directory = directory;
     guard.reserve.beforeOpen();
-    String url = "jdbc:sqlite:" + file.toUri();
+    String url = "jdbc:sqlite:" + directory.files.database().toUri();
     writer.add(open(url, 32 * 1024));
     readers = new ArrayBlockingQueue<>(READERS, true, List.of(open(url, 2048), open(url, 2048)));
   }
@@ -88,7 +90,7 @@ final class EmbeddedConnections implements Connections {
   }
 
   @Override
-  public <T extends @Nullable Object> T use(Mode mode, Function<Sql, T> work) {
+  protected <T extends @Nullable Object> T onConnection(Mode mode, Function<Sql, T> work) {
     BlockingQueue<Cached> source = mode.reads() ? readers : writer;
     Cached link = closed ? null : take(source);
     if (link == null) {
@@ -112,7 +114,7 @@ final class EmbeddedConnections implements Connections {
       SQLException e = Sql.Failure.causeOf(failure);
       // A commit whose sync failed is in the log all the same, where a restart may find it.
       boolean inDoubt = committing && e.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code;
-      throw statements.dialect().translate(guard.failed(e), inDoubt);
+      throw dialect.translate(guard.failed(e), inDoubt);
     } finally {
       if (!committed) {
         link.reset();
@@ -140,18 +142,18 @@ final class EmbeddedConnections implements Connections {
   }
 
   @Override
-  public Diagnosis.@Nullable Problem refusal() {
+  protected Diagnosis.@Nullable Problem problem() {
     return guard.problem();
   }
 
   @Override
-  public void close() {
+  protected void close() {
     closed = true;
     // The last connection to close folds the write-ahead log into the file.
     closeAll(readers, READERS);
     closeAll(writer, 1);
     guard.reserve.afterClose();
-    afterClose.run();
+    directory.unlock();
   }
 
   /** The closed connections go back, so that whoever waits for one fails at once. */
