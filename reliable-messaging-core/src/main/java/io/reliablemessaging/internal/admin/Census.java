@@ -8,9 +8,9 @@ import io.reliablemessaging.internal.admin.CountCache.Counted;
 import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.Inspection;
-import io.reliablemessaging.internal.store.Inspection.Tally;
-import io.reliablemessaging.internal.store.Inspection.Undelivered;
+import io.reliablemessaging.internal.store.Counts.Tally;
+import io.reliablemessaging.internal.store.Counts.Undelivered;
+import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
@@ -79,13 +79,15 @@ final class Census {
   }
 
   private Counts newCounts(QueueEntry queue, long id) {
-    Inspection store = engine.lane(queue).store().inspection();
+    MessageStore store = engine.lane(queue).store();
     return new Counts(
         cache.new Count<>(limit -> engine.undelivered(queue, limit), Undelivered::reads),
-        cache.new Count<>(limit -> store.delivered(id, limit), Tally::reads),
         cache
         .new Count<>(
-            limit -> store.byOrigin(id, limit / ORIGIN_COST),
+            limit -> store.count(all -> all.inState(State.DELIVERED, id, limit)), Tally::reads),
+        cache
+        .new Count<>(
+            limit -> store.count(all -> all.byOrigin(id, limit / ORIGIN_COST)),
             origins -> ORIGIN_COST * origins.values().stream().mapToLong(Long::longValue).sum()));
   }
 

@@ -16,7 +16,7 @@ import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Catalog;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
-import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueDefinition;
@@ -122,7 +122,7 @@ public final class StoreAdmin implements QueueAdmin {
   private List<QueueDetail.Holder> holders(QueueEntry queue, Cluster cluster) {
     MessageStore store = engine.lane(queue).store();
     List<QueueDetail.Holder> holders = new ArrayList<>();
-    for (Inspection.Holder held : store.inspection().holders(queue.id())) {
+    for (Counts.Holder held : store.count(all -> all.holders(queue.id()))) {
       long node = queue.policy().persistent() ? held.node() : engine.lease().owner();
       if (held.node() == Upkeep.TRANSFER_OWNER) {
         node = engine.store().transfers().forwarder(queue.id());

@@ -9,7 +9,7 @@ import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.DeliveryFacts;
 import io.reliablemessaging.internal.message.MessageCodec;
 import io.reliablemessaging.internal.sending.Send;
-import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
 import jakarta.jms.Message;
@@ -81,7 +81,7 @@ public final class StoreTester implements QueueTester {
             : Stream.of(names).flatMap(name -> named(name).stream());
     List<String> busy = new ArrayList<>();
     for (QueueEntry queue : queues.toList()) {
-      Inspection.Undelivered left = engine.undelivered(queue, Integer.MAX_VALUE);
+      Counts.Undelivered left = engine.undelivered(queue, Integer.MAX_VALUE);
       if (left.pending() + left.inFlight() > 0) {
         busy.add(
             "%s has %d pending, %d in flight and %d consumer(s)"

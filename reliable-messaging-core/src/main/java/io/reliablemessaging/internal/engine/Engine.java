@@ -26,8 +26,8 @@ import io.reliablemessaging.internal.policy.SettingsRules;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.sending.FlowControl;
 import io.reliablemessaging.internal.sending.Sender;
+import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.DurableStore;
-import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.Scan;
@@ -273,10 +273,11 @@ public final class Engine implements AutoCloseable {
   }
 
   /** Counts a queue's messages, with no more than {@code limit} reads in each store. */
-  public Inspection.Undelivered undelivered(QueueEntry queue, int limit) {
+  public Counts.Undelivered undelivered(QueueEntry queue, int limit) {
     return queue.parts().stream()
-        .map(part -> lane(part).store().inspection().undelivered(part.id(), limit))
-        .reduce(Inspection.Undelivered.NONE, Inspection.Undelivered::plus);
+        .map(part -> lane(part).store())
+        .map(own -> own.count(all -> all.undelivered(queue.id(), own.now(), limit)))
+        .reduce(Counts.Undelivered.NONE, Counts.Undelivered::plus);
   }
 
   /** Costs no I/O and no thread. */

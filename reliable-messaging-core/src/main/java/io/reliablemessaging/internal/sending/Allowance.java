@@ -4,7 +4,7 @@ import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.sending.FlowControl.Reservation;
-import io.reliablemessaging.internal.store.MessageStore.Usage;
+import io.reliablemessaging.internal.store.Counts.Usage;
 import io.reliablemessaging.internal.store.StoreException;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;

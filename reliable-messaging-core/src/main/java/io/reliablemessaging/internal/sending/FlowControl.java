@@ -6,6 +6,7 @@ import io.reliablemessaging.WhenFull;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.QueueStore;
@@ -54,7 +55,8 @@ public final class FlowControl {
     this.storeLimit = storeMaxBytes < 0 ? Allowance.NONE : storeMaxBytes;
     // Well below a large limit, the store may answer with its size on disk, which is cheap.
     long enough = storeLimit >= Tuning.LARGE_STORE_BYTES ? storeLimit / 2 : -1;
-    this.store = new Allowance(() -> new MessageStore.Usage(0, messages.bytes(enough)), clock);
+    this.store =
+        new Allowance(() -> new Counts.Usage(0, messages.count(all -> all.bytes(enough))), clock);
     this.sharedTargets = new SharedTargets(messages, catalog, clock);
   }
 
@@ -155,7 +157,9 @@ public final class FlowControl {
     long id = queue.id();
     Reservation inQueue =
         queues
-            .computeIfAbsent(queue, key -> new Allowance(() -> messages.usage(null, id), clock))
+            .computeIfAbsent(
+                queue,
+                key -> new Allowance(() -> messages.count(all -> all.usage(null, id)), clock))
             .tryReserve(size, policy);
     if (inQueue == null) {
       return null;

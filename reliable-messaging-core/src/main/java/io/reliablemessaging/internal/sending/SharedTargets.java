@@ -48,7 +48,7 @@ final class SharedTargets {
       String system = address.system();
       QueueEntry found = read(queue, system, address.queue());
       long id = found.id();
-      var fresh = new Allowance(() -> messages.usage(system, id), clock);
+      var fresh = new Allowance(() -> messages.count(all -> all.usage(system, id)), clock);
       target =
           known.compute(
               address,

@@ -1,13 +1,9 @@
 package io.reliablemessaging.internal.store;
 
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What operators and browsers do with a store's messages. Each count stops after {@code limit}
- * reads, so that its cost can be bounded. One read may count many messages.
- */
+/** What operators and browsers do with a store's messages. */
 public interface Inspection {
 
   /** Reads messages in their order, without locks. {@code inline} is the largest data to read. */
@@ -22,15 +18,6 @@ public interface Inspection {
    * returns how many it changed.
    */
   int apply(Action action, QueueEntry queue, List<? extends StoredMessage> messages);
-
-  Undelivered undelivered(long queueId, int limit);
-
-  Tally delivered(long queueId, int limit);
-
-  /** The messages of a dead-letter queue, by the id of the queue that they came from. */
-  Map<Long, Long> byOrigin(long queueId, int limit);
-
-  List<Holder> holders(long queueId);
 
   /** What an operator can do to a message. */
   enum Action {
@@ -54,39 +41,4 @@ public interface Inspection {
       return new Position(major, minor + 1);
     }
   }
-
-  /** A queue's messages that are not acknowledged. A time is {@link Times#NEVER} with none. */
-  record Undelivered(
-      long pending,
-      long delayed,
-      long inFlight,
-      long pendingSince,
-      long inFlightSince,
-      long reads) {
-
-    public static final Undelivered NONE = new Undelivered(0, 0, 0, Times.NEVER, Times.NEVER, 0);
-
-    public long all() {
-      return pending + delayed + inFlight;
-    }
-
-    public Undelivered plus(Undelivered other) {
-      return new Undelivered(
-          pending + other.pending,
-          delayed + other.delayed,
-          inFlight + other.inFlight,
-          Math.min(pendingSince, other.pendingSince),
-          Math.min(inFlightSince, other.inFlightSince),
-          reads + other.reads);
-    }
-  }
-
-  /** A number of messages, and of the reads that counted them. */
-  record Tally(long messages, long reads) {
-
-    public static final Tally NONE = new Tally(0, 0);
-  }
-
-  /** What one node has claimed in a queue. */
-  record Holder(long node, long count, long since) {}
 }

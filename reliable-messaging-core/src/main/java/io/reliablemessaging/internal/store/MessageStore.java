@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store;
 
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The messages of one store. Thread-safe. */
@@ -46,13 +47,8 @@ public interface MessageStore {
   /** One head for each queue and state in the span that has messages. Empty queues cost nothing. */
   List<Head> heads(State first, State last);
 
-  /** A queue's unacknowledged messages. With a system name, those of that system's queue. */
-  Usage usage(@Nullable String system, long queueId);
-
-  /**
-   * The bytes of all unacknowledged messages, or any upper bound that is at most {@code enough}.
-   */
-  long bytes(long enough);
+  /** Takes counts, none of which locks a message. */
+  <T> T count(Function<Counts, T> count);
 
   Upkeep upkeep();
 
@@ -64,7 +60,4 @@ public interface MessageStore {
    * @param time when the first is due or, if delivered, was acknowledged; meaningless otherwise
    */
   record Head(State state, long queueId, long time) {}
-
-  /** A number of messages and their encoded size. */
-  record Usage(long messages, long bytes) {}
 }

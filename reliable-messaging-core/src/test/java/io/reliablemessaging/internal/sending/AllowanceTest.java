@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.internal.background.Clock;
-import io.reliablemessaging.internal.store.MessageStore.Usage;
+import io.reliablemessaging.internal.store.Counts.Usage;
 import io.reliablemessaging.internal.store.StoreException;
 import java.util.ArrayList;
 import java.util.List;

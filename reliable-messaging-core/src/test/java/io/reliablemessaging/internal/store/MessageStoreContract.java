@@ -10,11 +10,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.reliablemessaging.OnExpiry;
 import io.reliablemessaging.Retrieval;
+import io.reliablemessaging.internal.store.Counts.Holder;
+import io.reliablemessaging.internal.store.Counts.Undelivered;
+import io.reliablemessaging.internal.store.Counts.Usage;
 import io.reliablemessaging.internal.store.Inspection.Action;
-import io.reliablemessaging.internal.store.Inspection.Holder;
-import io.reliablemessaging.internal.store.Inspection.Undelivered;
 import io.reliablemessaging.internal.store.MessageStore.Head;
-import io.reliablemessaging.internal.store.MessageStore.Usage;
 import io.reliablemessaging.internal.store.Outcome.Kind;
 import io.reliablemessaging.internal.store.Upkeep.Owner;
 import java.time.Duration;
@@ -210,7 +210,7 @@ public abstract class MessageStoreContract extends StoreFixture {
     }
     threads.shutdown();
     assertThat(seen).containsExactlyInAnyOrderElementsOf(numbers(300));
-    assertThat(store.usage(null, queue.id())).isEqualTo(new Usage(0, 0));
+    assertThat(usage()).isEqualTo(new Usage(0, 0));
   }
 
   @Test
@@ -257,8 +257,8 @@ public abstract class MessageStoreContract extends StoreFixture {
     assertThat(dead.priority()).isEqualTo(7);
     assertThat(dead.history())
         .isEqualTo(new History(0, 0, 0, queue.id(), DeadReason.REJECTED, "no"));
-    assertThat(durable.messages().inspection().byOrigin(Keys.of("DLQ"), 100))
-        .containsEntry(queue.id(), 1L);
+    var origins = durable.messages().count(all -> all.byOrigin(Keys.of("DLQ"), 100));
+    assertThat(origins).containsEntry(queue.id(), 1L);
   }
 
   @Test
@@ -294,7 +294,7 @@ public abstract class MessageStoreContract extends StoreFixture {
 
     assertThatThrownBy(() -> store.commit(batch)).isInstanceOf(ClaimLostException.class);
     assertThat(store.holds(claims.get(0))).isTrue();
-    assertThat(store.usage(null, queue.id())).isEqualTo(new Usage(2, 8));
+    assertThat(usage()).isEqualTo(new Usage(2, 8));
     assertThat(texts(claim(9))).containsExactly("lost");
   }
 
@@ -336,13 +336,13 @@ public abstract class MessageStoreContract extends StoreFixture {
     pass(1000);
 
     assertThat(counts()).containsExactly(3L, 2L, 1L);
-    Undelivered undelivered = store.inspection().undelivered(queue.id(), 1000);
+    Undelivered undelivered = undelivered();
     assertThat(undelivered.pendingSince()).isEqualTo(start);
     assertThat(undelivered.inFlightSince()).isEqualTo(start + 1000);
-    assertThat(store.inspection().holders(queue.id()))
-        .containsExactly(new Holder(NODE, 1, start + 1000));
-    assertThat(store.usage(null, queue.id())).isEqualTo(new Usage(6, 28));
-    assertThat(store.bytes(0)).isGreaterThanOrEqualTo(28);
+    List<Holder> holders = store.count(all -> all.holders(queue.id()));
+    assertThat(holders).containsExactly(new Holder(NODE, 1, start + 1000));
+    assertThat(usage()).isEqualTo(new Usage(6, 28));
+    assertThat(store.<Long>count(all -> all.bytes(0))).isGreaterThanOrEqualTo(28);
     assertThat(store.heads(State.DELAYED, State.RETRYING))
         .filteredOn(head -> head.queueId() == queue.id())
         .extracting(Head::state, Head::time)
@@ -404,12 +404,17 @@ public abstract class MessageStoreContract extends StoreFixture {
     settle(ACKNOWLEDGE, claim(2));
     pass(1000);
     settle(ACKNOWLEDGE, claim(1));
-    assertThat(store.inspection().delivered(queue.id(), 100).messages()).isEqualTo(3);
+    assertThat(store.count(all -> all.inState(State.DELIVERED, queue.id(), 100)).messages())
+        .isEqualTo(3);
 
     assertThat(store.upkeep().sweep(queue.id(), 0, start, 1).messages()).isEqualTo(1);
     assertThat(store.upkeep().sweep(queue.id(), 0, start, 100).messages()).isEqualTo(1);
     assertThat(apply(Action.REPLAY, browse(State.DELIVERED))).isEqualTo(1);
     assertThat(texts(claim(9))).containsExactly("recent");
+  }
+
+  private Usage usage() {
+    return store.count(all -> all.usage(null, queue.id()));
   }
 
   private Outcome retryIn(long millis) {

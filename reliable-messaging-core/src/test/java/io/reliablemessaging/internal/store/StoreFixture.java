@@ -175,9 +175,13 @@ public abstract class StoreFixture {
     return claims.stream().map(claim -> new String(claim.data(), UTF_8)).toList();
   }
 
+  protected Counts.Undelivered undelivered() {
+    return store.count(all -> all.undelivered(queue.id(), store.now(), 1000));
+  }
+
   /** Pending, delayed and in flight. */
   protected List<Long> counts() {
-    Inspection.Undelivered all = store.inspection().undelivered(queue.id(), 1000);
+    Counts.Undelivered all = undelivered();
     return List.of(all.pending(), all.delayed(), all.inFlight());
   }
 

@@ -1,12 +1,12 @@
 package io.reliablemessaging.internal.store.jdbc;
 
-import io.reliablemessaging.internal.store.Inspection.Holder;
-import io.reliablemessaging.internal.store.Inspection.Tally;
-import io.reliablemessaging.internal.store.Inspection.Undelivered;
-import io.reliablemessaging.internal.store.MessageStore.Usage;
+import io.reliablemessaging.internal.store.Counts;
+import io.reliablemessaging.internal.store.Counts.Holder;
+import io.reliablemessaging.internal.store.Counts.Tally;
+import io.reliablemessaging.internal.store.Counts.Undelivered;
+import io.reliablemessaging.internal.store.Counts.Usage;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
-import io.reliablemessaging.internal.store.rows.Counts;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;

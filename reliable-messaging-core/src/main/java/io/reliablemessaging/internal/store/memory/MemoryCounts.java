@@ -1,13 +1,13 @@
 package io.reliablemessaging.internal.store.memory;
 
-import io.reliablemessaging.internal.store.Inspection.Holder;
-import io.reliablemessaging.internal.store.Inspection.Tally;
-import io.reliablemessaging.internal.store.Inspection.Undelivered;
-import io.reliablemessaging.internal.store.MessageStore.Usage;
+import io.reliablemessaging.internal.store.Counts;
+import io.reliablemessaging.internal.store.Counts.Holder;
+import io.reliablemessaging.internal.store.Counts.Tally;
+import io.reliablemessaging.internal.store.Counts.Undelivered;
+import io.reliablemessaging.internal.store.Counts.Usage;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
-import io.reliablemessaging.internal.store.rows.Counts;
 import io.reliablemessaging.internal.store.rows.Places;
 import java.util.List;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package io.reliablemessaging.internal.store.memory;
 
+import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Inspection.Position;
 import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.memory.QueueRows.By;
 import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Bounds;
-import io.reliablemessaging.internal.store.rows.Counts;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Move;
 import io.reliablemessaging.internal.store.rows.NewRow;

@@ -5,6 +5,7 @@ import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Batch;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
+import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.Outcome;
@@ -18,6 +19,7 @@ import io.reliablemessaging.internal.store.rows.Table.Trait;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The one {@link MessageStore}, on any {@link Table}. */
@@ -26,14 +28,14 @@ public final class RowStore implements MessageStore {
   private final Table table;
   private final Clock clock;
   private final Table durable;
-  private final Upkeep upkeep = new RowUpkeep(this);
-  private final Inspection inspection = new RowInspection(this);
+  private final Upkeep upkeep;
   private final long safetyNetNanos;
 
   /** Makes a store that keeps its own dead letters, unless it is given a durable one for them. */
   public RowStore(Table table, @Nullable MessageStore durable, Clock clock, Duration pollInterval) {
     this.table = table;
     this.clock = clock;
+    this.upkeep = new RowUpkeep(table, clock);
     this.durable = durable == null ? table : ((RowStore) durable).table;
     this.safetyNetNanos =
         Math.min(Tuning.SAFETY_NET_POLLS * pollInterval.toNanos(), Tuning.SAFETY_NET_MAX_NANOS);
@@ -125,13 +127,8 @@ public final class RowStore implements MessageStore {
   }
 
   @Override
-  public Usage usage(@Nullable String system, long queueId) {
-    return table.use(Mode.SLOW_READ, rows -> rows.counts().usage(system, queueId));
-  }
-
-  @Override
-  public long bytes(long enough) {
-    return table.use(Mode.SLOW_READ, rows -> rows.counts().bytes(enough));
+  public <T> T count(Function<Counts, T> count) {
+    return table.use(Mode.SLOW_READ, rows -> count.apply(rows.counts()));
   }
 
   @Override
@@ -141,7 +138,7 @@ public final class RowStore implements MessageStore {
 
   @Override
   public Inspection inspection() {
-    return inspection;
+    return new RowInspection(table);
   }
 
   Table table() {

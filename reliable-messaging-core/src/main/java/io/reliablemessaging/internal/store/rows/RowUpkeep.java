@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.LongPredicate;
 import java.util.function.LongUnaryOperator;
@@ -23,28 +22,25 @@ import org.jspecify.annotations.Nullable;
 /** The background work on a table. */
 final class RowUpkeep implements Upkeep {
 
-  private final RowStore store;
+  private final Table table;
+  private final Clock clock;
 
   /** For each queue, the group that the search for stalled ones has reached. */
   private final Map<Long, Long> lastGroups = new ConcurrentHashMap<>();
 
-  RowUpkeep(RowStore store) {
-    this.store = store;
-  }
-
-  private <T> T use(Mode mode, Function<Rows, T> work) {
-    return store.table().use(mode, work);
+  RowUpkeep(Table table, Clock clock) {
+    this.table = table;
+    this.clock = clock;
   }
 
   @Override
   public List<Owner> owners() {
-    return use(
+    return table.use(
         Mode.SLOW_READ,
         rows -> {
           List<Owner> owners = new ArrayList<>();
           for (MessageStore.Head head : rows.heads(State.CLAIMED, State.CLAIMED)) {
-            long node = head.time();
-            for (;
+            for (long node = head.time();
                 node != Places.NONE;
                 node = rows.firstPlace(State.CLAIMED, head.queueId(), node)) {
               owners.add(new Owner(head.queueId(), node));
@@ -56,7 +52,7 @@ final class RowUpkeep implements Upkeep {
 
   @Override
   public int recover(Owner dead, boolean serial, int limit) {
-    return use(
+    return table.use(
         Mode.SLOW_TRANSACTION,
         rows -> {
           var keys = rows.lockRange(State.CLAIMED, dead.queueId(), dead.node(), dead.node(), limit);
@@ -73,7 +69,8 @@ final class RowUpkeep implements Upkeep {
     long node = living.node();
     Predicate<RowKey> stray = key -> Bundles.ids(key).noneMatch(held);
     List<RowKey> twice =
-        use(
+        table
+            .use(
                 Mode.SLOW_READ,
                 rows -> rows.range(State.CLAIMED, living.queueId(), node, node, Integer.MAX_VALUE))
             .stream()
@@ -81,7 +78,7 @@ final class RowUpkeep implements Upkeep {
             .toList();
     return twice.isEmpty()
         ? 0
-        : use(
+        : table.use(
             Mode.SLOW_TRANSACTION,
             rows -> {
               // A lost transaction may lock a row for hours, so this does not wait.
@@ -94,17 +91,17 @@ final class RowUpkeep implements Upkeep {
 
   @Override
   public int expire(LongFunction<@Nullable QueueEntry> queues, int limit) {
-    if (use(Mode.SLOW_READ, rows -> rows.expired(store.now(), 1)).isEmpty()) {
+    if (table.use(Mode.SLOW_READ, rows -> rows.expired(table.now(), 1)).isEmpty()) {
       return 0;
     }
-    return use(
+    return table.use(
         Mode.SLOW_TRANSACTION,
         rows -> {
           int expired = 0;
-          for (List<RowKey> keys : RowKey.byStateAndQueue(rows.lockExpired(store.now(), limit))) {
+          for (List<RowKey> keys : RowKey.byStateAndQueue(rows.lockExpired(table.now(), limit))) {
             QueueEntry queue = queues.apply(keys.get(0).queueId());
             if (queue != null) {
-              DeadLetters.expire(rows, queue, rows.read(keys, 0), store.now());
+              DeadLetters.expire(rows, queue, rows.read(keys, 0), table.now());
               expired += keys.size();
             }
           }
@@ -115,9 +112,8 @@ final class RowUpkeep implements Upkeep {
   @Override
   public Swept sweep(long queueId, long from, long until, int chunk) {
     record Work(List<RowKey> keys, boolean heavy, long startNanos, long endNanos) {}
-    Clock clock = store.clock();
     Work work =
-        use(
+        table.use(
             Mode.TRANSACTION,
             rows -> {
               long start = clock.nanos();
@@ -143,7 +139,7 @@ final class RowUpkeep implements Upkeep {
 
   @Override
   public int discard(MessageStore.Head head, int limit) {
-    return use(
+    return table.use(
         Mode.TRANSACTION,
         rows -> {
           var keys =
@@ -159,7 +155,7 @@ final class RowUpkeep implements Upkeep {
 
   @Override
   public List<Long> stalledGroups(long queueId, int limit) {
-    return use(
+    return table.use(
         Mode.SLOW_READ,
         rows -> {
           List<Long> keys = new ArrayList<>();
@@ -184,13 +180,13 @@ final class RowUpkeep implements Upkeep {
       long queueId = id;
       long before = closedBefore.applyAsLong(queueId);
       more |=
-          use(Mode.TRANSACTION, rows -> rows.gates().forgetWindows(queueId, before, limit))
+          table.use(Mode.TRANSACTION, rows -> rows.gates().forgetWindows(queueId, before, limit))
               == limit;
     }
     return more;
   }
 
   private long nextWithWindows(long afterQueueId) {
-    return use(Mode.READ, rows -> rows.gates().nextQueueWithWindows(afterQueueId));
+    return table.use(Mode.READ, rows -> rows.gates().nextQueueWithWindows(afterQueueId));
   }
 }

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.rows;
 
+import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.State;
