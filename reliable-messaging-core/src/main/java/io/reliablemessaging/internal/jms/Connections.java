@@ -14,6 +14,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -81,7 +82,8 @@ public final class Connections {
 
   public JMSContext openContext(
       @Nullable String userName, @Nullable String password, int sessionMode) {
-    return Unchecked.get(() -> new RmContext(open(userName, password), sessionMode));
+    return Unchecked.get(
+        () -> RmContext.open(open(userName, password), new AtomicInteger(), sessionMode));
   }
 
   public void close() {

@@ -169,7 +169,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
     }
     // Running listeners keep the full use of the connection until they return (section 6.1.8).
     started = false;
-    sessions.forEach(RmSession::quiesce);
+    sessions.forEach(RmSession::halt);
     lifetime.end(this::release);
   }
 

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** A consumer of a queue, or of the queue behind a subscription. */
 final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsumer {
 
-  static final long NO_WAIT = 0;
+  private static final long NO_WAIT = 0;
   private static final long FOR_EVER = -1;
 
   /**
@@ -84,7 +84,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   }
 
   /** Translates the API's time-out, where 0 means for ever, into the engine's. */
-  static long waitFor(long timeout) {
+  private static long waitFor(long timeout) {
     return timeout == 0 ? FOR_EVER : Math.max(timeout, NO_WAIT);
   }
 
@@ -132,8 +132,21 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     }
   }
 
+  /** This and the next two are JMSConsumer's, and {@link SimplifiedApi} calls them. */
+  public <T> @Nullable T receiveBody(Class<T> type) throws JMSException {
+    return awaitBody(type, FOR_EVER);
+  }
+
+  public <T> @Nullable T receiveBody(Class<T> type, long timeout) throws JMSException {
+    return awaitBody(type, waitFor(timeout));
+  }
+
+  public <T> @Nullable T receiveBodyNoWait(Class<T> type) throws JMSException {
+    return awaitBody(type, NO_WAIT);
+  }
+
   /** A message with the wrong body goes back unseen, in the modes that acknowledge each one. */
-  <T> @Nullable T receiveBody(Class<T> type, long waitMillis) throws JMSException {
+  private <T> @Nullable T awaitBody(Class<T> type, long waitMillis) throws JMSException {
     int mode = session.getAcknowledgeMode();
     boolean automatic = mode == Session.AUTO_ACKNOWLEDGE || mode == Session.DUPS_OK_ACKNOWLEDGE;
     Message message =

@@ -1,21 +1,29 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.message.RmMessage;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.CompletionListener;
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
-import jakarta.jms.JMSProducer;
 import jakarta.jms.MapMessage;
 import jakarta.jms.Message;
+import jakarta.jms.MessageProducer;
 import java.io.Serializable;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The simplified API's producer, over a classic one with no destination. */
-final class RmContextProducer extends ProducerHeaders {
+/**
+ * What is behind a JMSProducer. {@link SimplifiedApi} calls the public methods, and sends options
+ * to a classic producer, and headers and properties to a message that holds them for each send.
+ */
+final class RmContextProducer implements SimplifiedApi.Targets {
 
   private final RmSession session;
   private final RmProducer producer;
+  private final RmMessage template = new RmMessage();
   private @Nullable CompletionListener completionListener;
 
   RmContextProducer(RmSession session) throws JMSException {
@@ -24,124 +32,77 @@ final class RmContextProducer extends ProducerHeaders {
   }
 
   @Override
-  public JMSProducer send(@Nullable Destination destination, Message message) {
-    return with(
-        () -> {
-          if (message != null) {
-            applyTo(message);
-          }
-          if (completionListener == null) {
-            producer.send(destination, message);
-          } else {
-            producer.send(destination, message, completionListener);
-          }
-        });
+  public Object target(Class<?> declaring) {
+    if (declaring == MessageProducer.class) {
+      return producer;
+    }
+    return declaring == Message.class ? template : this;
   }
 
-  @Override
-  public JMSProducer send(@Nullable Destination destination, @Nullable String body) {
-    return with(() -> send(destination, session.createTextMessage(body)));
+  public void send(@Nullable Destination destination, Message message) throws JMSException {
+    if (message != null) {
+      applyTemplate(message);
+    }
+    if (completionListener == null) {
+      producer.send(destination, message);
+    } else {
+      producer.send(destination, message, completionListener);
+    }
   }
 
-  @Override
-  public JMSProducer send(@Nullable Destination destination, @Nullable Map<String, Object> body) {
-    return with(
-        () -> {
-          MapMessage message = session.createMapMessage();
-          if (body != null) {
-            for (Map.Entry<String, Object> entry : body.entrySet()) {
-              message.setObject(entry.getKey(), entry.getValue());
-            }
-          }
-          send(destination, message);
-        });
+  private void applyTemplate(Message message) throws JMSException {
+    for (String name : Collections.list(template.getPropertyNames())) {
+      message.setObjectProperty(name, template.getObjectProperty(name));
+    }
+    if (template.getJMSCorrelationID() != null) {
+      message.setJMSCorrelationID(template.getJMSCorrelationID());
+    }
+    if (template.getJMSType() != null) {
+      message.setJMSType(template.getJMSType());
+    }
+    if (template.getJMSReplyTo() != null) {
+      message.setJMSReplyTo(template.getJMSReplyTo());
+    }
   }
 
-  @Override
-  public JMSProducer send(@Nullable Destination destination, byte @Nullable [] body) {
-    return with(
-        () -> {
-          BytesMessage message = session.createBytesMessage();
-          if (body != null) {
-            message.writeBytes(body);
-          }
-          send(destination, message);
-        });
+  public void send(@Nullable Destination destination, @Nullable String body) throws JMSException {
+    send(destination, session.createTextMessage(body));
   }
 
-  @Override
-  public JMSProducer send(@Nullable Destination destination, @Nullable Serializable body) {
-    return with(() -> send(destination, session.createObjectMessage(body)));
+  public void send(@Nullable Destination destination, @Nullable Map<String, Object> body)
+      throws JMSException {
+    MapMessage message = session.createMapMessage();
+    if (body != null) {
+      for (Map.Entry<String, Object> entry : body.entrySet()) {
+        message.setObject(entry.getKey(), entry.getValue());
+      }
+    }
+    send(destination, message);
   }
 
-  @Override
-  public JMSProducer setAsync(@Nullable CompletionListener listener) {
+  public void send(@Nullable Destination destination, byte @Nullable [] body) throws JMSException {
+    BytesMessage message = session.createBytesMessage();
+    if (body != null) {
+      message.writeBytes(body);
+    }
+    send(destination, message);
+  }
+
+  public void send(@Nullable Destination destination, @Nullable Serializable body)
+      throws JMSException {
+    send(destination, session.createObjectMessage(body));
+  }
+
+  public void setAsync(@Nullable CompletionListener listener) {
     completionListener = listener;
-    return this;
   }
 
-  @Override
   public @Nullable CompletionListener getAsync() {
     return completionListener;
   }
 
-  @Override
-  public JMSProducer setDeliveryMode(int deliveryMode) {
-    return with(() -> producer.setDeliveryMode(deliveryMode));
-  }
-
-  @Override
-  public int getDeliveryMode() {
-    return Unchecked.get(producer::getDeliveryMode);
-  }
-
-  @Override
-  public JMSProducer setPriority(int priority) {
-    return with(() -> producer.setPriority(priority));
-  }
-
-  @Override
-  public int getPriority() {
-    return Unchecked.get(producer::getPriority);
-  }
-
-  @Override
-  public JMSProducer setTimeToLive(long timeToLive) {
-    return with(() -> producer.setTimeToLive(timeToLive));
-  }
-
-  @Override
-  public long getTimeToLive() {
-    return Unchecked.get(producer::getTimeToLive);
-  }
-
-  @Override
-  public JMSProducer setDeliveryDelay(long deliveryDelay) {
-    return with(() -> producer.setDeliveryDelay(deliveryDelay));
-  }
-
-  @Override
-  public long getDeliveryDelay() {
-    return Unchecked.get(producer::getDeliveryDelay);
-  }
-
-  @Override
-  public JMSProducer setDisableMessageID(boolean disableMessageId) {
-    return with(() -> producer.setDisableMessageID(disableMessageId));
-  }
-
-  @Override
-  public boolean getDisableMessageID() {
-    return Unchecked.get(producer::getDisableMessageID);
-  }
-
-  @Override
-  public JMSProducer setDisableMessageTimestamp(boolean disableMessageTimestamp) {
-    return with(() -> producer.setDisableMessageTimestamp(disableMessageTimestamp));
-  }
-
-  @Override
-  public boolean getDisableMessageTimestamp() {
-    return Unchecked.get(producer::getDisableMessageTimestamp);
+  public Set<String> getPropertyNames() {
+    return Collections.unmodifiableSet(
+        new LinkedHashSet<>(Collections.list(template.getPropertyNames())));
   }
 }

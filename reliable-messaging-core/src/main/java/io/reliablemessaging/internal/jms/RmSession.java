@@ -136,7 +136,7 @@ final class RmSession implements QueueSession, TopicSession {
   @Override
   public void close() throws JMSException {
     checkNotInCallback("close its own session");
-    quiesce();
+    halt();
     lifetime.end(
         () -> {
           work.close();
@@ -146,7 +146,7 @@ final class RmSession implements QueueSession, TopicSession {
   }
 
   /** Ends delivery, and waits for receives, listeners and asynchronous sends in progress. */
-  void quiesce() {
+  void halt() {
     consumers.haltAll();
     completions.awaitAll();
   }
@@ -364,7 +364,7 @@ final class RmSession implements QueueSession, TopicSession {
     return subscribe(SubscriptionType.SHARED_DURABLE, topic, name, selector, false);
   }
 
-  RmConsumer subscribe(
+  private RmConsumer subscribe(
       SubscriptionType type,
       @Nullable Topic topic,
       @Nullable String name,

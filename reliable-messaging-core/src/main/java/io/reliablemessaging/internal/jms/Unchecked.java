@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.jms;
 
-import io.reliablemessaging.internal.message.JmsAction;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.IllegalStateRuntimeException;
 import jakarta.jms.InvalidClientIDException;
@@ -26,15 +25,11 @@ import jakarta.jms.TransactionRolledBackRuntimeException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Calls the classic API and throws what the simplified API declares in its place. */
+/** Turns the classic API's exceptions into their unchecked counterparts. */
 final class Unchecked {
 
   interface Call<T> {
     T call() throws JMSException;
-  }
-
-  interface LookUp<T> {
-    @Nullable T call() throws JMSException;
   }
 
   private interface Counterpart {
@@ -64,23 +59,7 @@ final class Unchecked {
     }
   }
 
-  static <T> @Nullable T find(LookUp<T> call) {
-    try {
-      return call.call();
-    } catch (JMSException e) {
-      throw convert(e);
-    }
-  }
-
-  static void run(JmsAction action) {
-    try {
-      action.run();
-    } catch (JMSException e) {
-      throw convert(e);
-    }
-  }
-
-  private static JMSRuntimeException convert(JMSException e) {
+  static JMSRuntimeException convert(JMSException e) {
     for (var counterpart : COUNTERPARTS.entrySet()) {
       if (counterpart.getKey().isInstance(e)) {
         return counterpart.getValue().create(e.getMessage(), e.getErrorCode(), e);

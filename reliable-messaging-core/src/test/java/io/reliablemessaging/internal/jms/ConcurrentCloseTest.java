@@ -11,6 +11,8 @@ import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 /** What other threads see while one thread closes. */
@@ -23,7 +25,7 @@ class ConcurrentCloseTest extends OnEachStore {
     Connection connection = connect(node);
     Session session = slowToClose(connection);
     session.createConsumer(session.createTemporaryQueue());
-    CompletableFuture<Void> first = CompletableFuture.runAsync(() -> Unchecked.run(session::close));
+    Future<?> first = closeInBackground(session);
     while (catchThrowable(session::getTransacted) == null) {
       Thread.onSpinWait();
     }
@@ -37,8 +39,7 @@ class ConcurrentCloseTest extends OnEachStore {
     Connection connection = closeAfterTest(node.createConnection());
     connection.setClientID(name);
     slowToClose(connection);
-    CompletableFuture<Void> first =
-        CompletableFuture.runAsync(() -> Unchecked.run(connection::close));
+    Future<?> first = closeInBackground(connection);
     while (catchThrowable(connection::getClientID) == null) {
       Thread.onSpinWait();
     }
@@ -68,6 +69,17 @@ class ConcurrentCloseTest extends OnEachStore {
 
     assertThat(used).isLessThan(Duration.ofMillis(50));
     assertThat(drain(second)).containsExactly("b");
+  }
+
+  private static Future<?> closeInBackground(AutoCloseable resource) {
+    var task =
+        new FutureTask<>(
+            () -> {
+              resource.close();
+              return true;
+            });
+    new Thread(task).start();
+    return task;
   }
 
   /** Each subscription takes a transaction to end. */

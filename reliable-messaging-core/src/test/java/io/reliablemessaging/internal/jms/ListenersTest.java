@@ -82,7 +82,11 @@ class ListenersTest extends OnEachStore {
             message -> {
               boolean again = Unchecked.get(message::getJMSRedelivered);
               context.createProducer().send(out, again ? "kept" : "dropped");
-              Unchecked.run(again ? context::commit : context::rollback);
+              if (again) {
+                context.commit();
+              } else {
+                context.rollback();
+              }
             });
     send(queue, "a");
 
@@ -102,7 +106,11 @@ class ListenersTest extends OnEachStore {
         message -> {
           entered.complete(null);
           released.join();
-          Unchecked.run(() -> session.createProducer(out).send(message));
+          Unchecked.get(
+              () -> {
+                session.createProducer(out).send(message);
+                return message;
+              });
         });
     send(queue, "a", "b");
     entered.get();
