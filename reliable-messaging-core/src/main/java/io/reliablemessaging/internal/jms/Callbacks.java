@@ -35,6 +35,9 @@ final class Callbacks {
 
   private volatile @Nullable Thread caller;
 
+  /** Spares the lock to the session that a template opens and closes for each send. */
+  private volatile boolean used;
+
   /** Made at the first failure, since most sessions and connections have no callbacks. */
   private @Nullable FailureLog failures;
 
@@ -55,12 +58,16 @@ final class Callbacks {
         executor.execute(() -> callAll(callback));
       }
       pending.add(callback);
+      used = true;
     } finally {
       lock.unlock();
     }
   }
 
   void awaitAll() {
+    if (!used) {
+      return;
+    }
     lock.lock();
     try {
       while (!pending.isEmpty()) {
