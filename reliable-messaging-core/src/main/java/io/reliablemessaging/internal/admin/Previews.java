@@ -1,5 +1,7 @@
 package io.reliablemessaging.internal.admin;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.reliablemessaging.MessagePage;
 import io.reliablemessaging.internal.message.PropertyRules;
 import io.reliablemessaging.internal.message.RmMessage;
@@ -10,9 +12,9 @@ import jakarta.jms.MapMessage;
 import jakarta.jms.ObjectMessage;
 import jakarta.jms.StreamMessage;
 import jakarta.jms.TextMessage;
-import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Previews {
 
   private static final int LONGEST_TEXT = 8 * 1024;
+  private static final Set<String> SHOWN_TYPES = Set.of("text", "bytes", "map");
 
   /** A page's entries have these as fields of their own. */
   private static final Set<String> PROVIDER_PROPERTIES =
@@ -57,35 +60,27 @@ final class Previews {
       }
     }
     String body = body(message);
-    String correlationId = message.getJMSCorrelationID();
+
     return new MessagePage.Values(
-        body == null ? null : cut(body),
+        cut(body),
         body != null && body.length() > LONGEST_TEXT,
-        correlationId == null ? null : cut(correlationId),
+        cut(message.getJMSCorrelationID()),
         properties,
         lastError);
   }
 
   private static @Nullable String body(RmMessage message) {
     try {
-      if (message instanceof TextMessage text) {
-        return text.getText();
-      } else if (message instanceof BytesMessage) {
-        byte[] bytes = message.getBody(byte[].class);
-        return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
-      } else if (message instanceof MapMessage) {
-        Map<?, ?> map = message.getBody(Map.class);
-        return map == null ? null : map.toString();
-      }
-      return null;
+      Object body = SHOWN_TYPES.contains(type(message)) ? message.getBody(Object.class) : null;
+      return body instanceof byte[] bytes ? new String(bytes, UTF_8) : Objects.toString(body, null);
     } catch (JMSException | UnreadableMessageException e) {
       // The headers of a message with a corrupt body are still worth showing.
       return null;
     }
   }
 
-  private static String cut(String text) {
-    if (text.length() <= LONGEST_TEXT) {
+  private static @Nullable String cut(@Nullable String text) {
+    if (text == null || text.length() <= LONGEST_TEXT) {
       return text;
     }
     boolean splitsPair = Character.isLowSurrogate(text.charAt(LONGEST_TEXT));

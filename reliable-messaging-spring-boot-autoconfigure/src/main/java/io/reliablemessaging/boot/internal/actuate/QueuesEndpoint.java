@@ -240,13 +240,13 @@ public final class QueuesEndpoint {
           ? new WebEndpointResponse<>(file.content(), file.type())
           : json(200, body);
     } catch (UnknownQueueException e) {
-      return failure(404, e);
+      return failure(404, e.getMessage());
     } catch (IllegalArgumentException e) {
-      return failure(400, e);
+      return failure(400, e.getMessage());
     } catch (SecurityException e) {
-      return failure(403, e);
+      return failure(403, e.getMessage());
     } catch (IllegalStateException e) {
-      return failure(409, e);
+      return failure(409, e.getMessage());
     } catch (DataAccessException e) {
       // A driver's text can quote the URL or a row, so it goes to the log alone.
       log.debug("The store failed a call of the queues endpoint", e);
@@ -254,12 +254,8 @@ public final class QueuesEndpoint {
     }
   }
 
-  private static WebEndpointResponse<Object> failure(int status, RuntimeException e) {
-    return failure(status, String.valueOf(e.getMessage()));
-  }
-
-  static WebEndpointResponse<Object> failure(int status, String error) {
-    return json(status, new Views.Failure(error));
+  static WebEndpointResponse<Object> failure(int status, @Nullable String error) {
+    return json(status, new Views.Failure(String.valueOf(error)));
   }
 
   private static WebEndpointResponse<Object> json(int status, Object body) {

@@ -11,13 +11,7 @@ import org.springframework.dao.DataAccessException;
  * DOWN when the store does not answer, or cannot keep or deliver messages. Other problems are
  * details of an UP status, since they are no reason to keep traffic from a node.
  */
-final class QueuesHealthIndicator implements HealthIndicator {
-
-  private final QueueAdmin admin;
-
-  QueuesHealthIndicator(QueueAdmin admin) {
-    this.admin = admin;
-  }
+record QueuesHealthIndicator(QueueAdmin admin) implements HealthIndicator {
 
   @Override
   public Health health() {

@@ -77,34 +77,28 @@ final class Views {
     }
   }
 
+  /** Writes an entry's values beside its other fields. */
   record Message(
-      @Nullable String messageId,
-      String state,
-      String type,
-      int size,
-      int priority,
-      int deliveryCount,
-      @Nullable Instant sentAt,
-      @Nullable Instant dueAt,
-      @Nullable Instant expiresAt,
-      @Nullable String originalQueue,
-      @Nullable String deadReason,
+      @JsonUnwrapped @JsonIgnoreProperties("values") MessagePage.Entry entry,
       @JsonUnwrapped MessagePage.Values values) {
 
+    /** The entry is copied, so that hidden values are nowhere in the answer. */
     static Message of(MessagePage.Entry entry, boolean showValues) {
-      return new Message(
-          entry.messageId(),
-          entry.state(),
-          entry.type(),
-          entry.size(),
-          entry.priority(),
-          entry.deliveryCount(),
-          entry.sentAt(),
-          entry.dueAt(),
-          entry.expiresAt(),
-          entry.originalQueue(),
-          entry.deadReason(),
-          showValues ? entry.values() : hidden(entry.values()));
+      var shown =
+          new MessagePage.Entry(
+              entry.messageId(),
+              entry.state(),
+              entry.type(),
+              entry.size(),
+              entry.priority(),
+              entry.deliveryCount(),
+              entry.sentAt(),
+              entry.dueAt(),
+              entry.expiresAt(),
+              entry.originalQueue(),
+              entry.deadReason(),
+              showValues ? entry.values() : hidden(entry.values()));
+      return new Message(shown, shown.values());
     }
 
     private static MessagePage.Values hidden(MessagePage.Values values) {
