@@ -58,6 +58,18 @@ class QueuesEndpointTest {
   }
 
   @Test
+  void aQueueAndAMessageAreEachOneFlatObject() {
+    app.jms().convertAndSend("flat", "text");
+
+    assertThat(app.get("/queues/flat").json().propertyNames())
+        .contains("pending", "countedAt", "settings", "listeners", "holders", "blockedProducers")
+        .doesNotContain("status", "detail", "row");
+    assertThat(app.get("/queues/flat/messages").json().at("/messages/0").propertyNames())
+        .contains("messageId", "state", "sentAt", "body", "properties")
+        .doesNotContain("values", "entry", "dueAt");
+  }
+
+  @Test
   void namesThatNoPathCanHoldGoInAParameter() {
     String name = "a//100%;b/messages";
     app.jms().convertAndSend(name, "text");

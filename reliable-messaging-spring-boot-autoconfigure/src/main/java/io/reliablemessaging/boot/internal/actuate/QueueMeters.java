@@ -75,8 +75,10 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
             .filter(StoreAdmin::isListed)
             .map(queue -> new Tagged(queue, queue.policy().kind()))
             .collect(Collectors.toSet());
-    List<Tagged> gone = queues.keySet().stream().filter(one -> !listed.contains(one)).toList();
-    gone.forEach(one -> queues.remove(one).remove());
+    Map<Tagged, Group> gone = new HashMap<>(queues);
+    gone.keySet().removeAll(listed);
+    gone.values().forEach(Group::remove);
+    queues.keySet().retainAll(listed);
     listed.stream()
         .filter(one -> !queues.containsKey(one))
         .limit(MOST_QUEUES - queues.size())
