@@ -1,6 +1,9 @@
 package io.reliablemessaging;
 
+import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -8,9 +11,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.message.Outgoing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.List;
@@ -18,11 +25,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.JdbcOperations;
+import org.springframework.jdbc.datasource.ConnectionHolder;
 
 class ArchitectureTest {
 
   private static final String ROOT = "io.reliablemessaging";
   private static final String STORE = ROOT + ".internal.store..";
+  private static final String TRANSACTION = ROOT + ".internal.transaction..";
 
   /** From the top down. The value types of the root package may be used from anywhere. */
   private static final List<List<String>> LAYERS =
@@ -30,9 +39,17 @@ class ArchitectureTest {
           List.of("listener", "jms", "admin"),
           List.of("topics", "payload"),
           List.of("engine"),
-          List.of("sending", "delivery", "maintenance", "transfer"),
-          List.of("catalog", "transaction"),
-          List.of("store", "selector", "message", "policy", "background"));
+          List.of("transaction", "maintenance", "transfer"),
+          List.of("delivery"),
+          List.of("sending"),
+          List.of("catalog"),
+          List.of("store"),
+          List.of("selector", "message", "policy", "background"));
+
+  /** The store's packages that are not one database's. */
+  private static final String[] SHARED = {
+    ROOT + ".internal.store", ROOT + ".internal.store.rows", ROOT + ".internal.store.jdbc"
+  };
 
   private static final Pattern SQL =
       Pattern.compile("\\b(SELECT .* FROM|INSERT INTO|UPDATE \\S+ SET|DELETE FROM|CREATE TABLE) ");
@@ -88,6 +105,87 @@ class ArchitectureTest {
             assignableTo(Statement.class)
                 .or(assignableTo(ResultSet.class))
                 .or(assignableTo(JdbcOperations.class)))
+        .check(MAIN);
+  }
+
+  @Test
+  void onlyTheStoreAndTransactionsSeeAConnection() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(STORE, TRANSACTION)
+        .should()
+        .dependOnClassesThat(
+            assignableTo(Connection.class).or(assignableTo(ConnectionHolder.class)))
+        .check(MAIN);
+  }
+
+  @Test
+  void onlyTheEngineLooksBehindTheStoresInterfaces() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(STORE)
+        .and()
+        .doNotBelongToAnyOf(Engine.class)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(ROOT + ".internal.store.*..")
+        .check(MAIN);
+  }
+
+  @Test
+  void theStoresInterfacesKnowNoImplementation() {
+    noClasses()
+        .that()
+        .resideInAPackage(ROOT + ".internal.store")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(ROOT + ".internal.store.*..")
+        .check(MAIN);
+  }
+
+  @Test
+  void whatAClaimDoesNeedsNoJdbc() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(ROOT + ".internal.store.rows", ROOT + ".internal.store.memory")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.sql", ROOT + ".internal.store.jdbc")
+        .check(MAIN);
+  }
+
+  @Test
+  void aDatabaseIsOnePackageThatNoOtherPartOfTheStoreKnows() {
+    slices()
+        .matching(ROOT + ".internal.store.(*)..")
+        .should()
+        .notDependOnEachOther()
+        .ignoreDependency(alwaysTrue(), resideInAnyPackage(SHARED))
+        .check(MAIN);
+  }
+
+  /** The application's own database need not be a store, so transactions may ask its driver. */
+  @Test
+  void onlyItsOwnPackageUsesADriver() {
+    noClasses()
+        .that(resideOutsideOfPackages(STORE, TRANSACTION).or(resideInAnyPackage(SHARED)))
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "org.postgresql..", "org.mariadb..", "com.mysql..", "org.h2..", "org.sqlite..")
+        .check(MAIN);
+  }
+
+  /** A message's JMSTimestamp, which times nothing, is the one exception. */
+  @Test
+  void onlyTheClockReadsTheTime() {
+    noClasses()
+        .that()
+        .doNotBelongToAnyOf(Clock.class, Outgoing.class)
+        .should()
+        .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
         .check(MAIN);
   }
 
