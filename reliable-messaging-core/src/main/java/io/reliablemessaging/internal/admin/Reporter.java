@@ -38,7 +38,7 @@ final class Reporter {
     for (QueueEntry queue : engine.catalog().known()) {
       QueueCounters counters = queue.counters();
       Activity now =
-          new Activity(counters.consumers().get(), counters.blockedProducers().get(), 0, 0, 0)
+          new Activity(queue.consumers().get(), counters.blockedProducers().get(), 0, 0, 0)
               .plus(rates.getOrDefault(queue.id(), Activity.NONE));
       if (!now.equals(Activity.NONE) && StoreAdmin.isListed(queue)) {
         queues.put(queue.id(), now);

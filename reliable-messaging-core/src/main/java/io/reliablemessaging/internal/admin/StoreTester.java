@@ -77,7 +77,7 @@ public final class StoreTester implements QueueTester {
     engine.sender().flushAsync();
     Stream<QueueEntry> queues =
         names.length == 0
-            ? living().filter(queue -> queue.counters().consumers().get() > 0)
+            ? living().filter(queue -> queue.consumers().get() > 0)
             : Stream.of(names).flatMap(name -> named(name).stream());
     List<String> busy = new ArrayList<>();
     for (QueueEntry queue : queues.toList()) {
@@ -85,8 +85,7 @@ public final class StoreTester implements QueueTester {
       if (left.pending() + left.inFlight() > 0) {
         busy.add(
             "%s has %d pending, %d in flight and %d consumer(s)"
-                .formatted(
-                    queue, left.pending(), left.inFlight(), queue.counters().consumers().get()));
+                .formatted(queue, left.pending(), left.inFlight(), queue.consumers().get()));
       }
     }
     return busy;

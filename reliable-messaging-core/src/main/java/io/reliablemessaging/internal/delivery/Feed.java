@@ -66,7 +66,7 @@ final class Feed {
       receiver.closed = close;
       if (close) {
         receivers.decrementAndGet();
-        queue.counters().consumers().decrementAndGet();
+        queue.consumers().decrementAndGet();
         unusedSince = clock.nanos();
       }
       if (receiver.hasAsked) {

@@ -20,7 +20,7 @@ public class Receiver implements AutoCloseable {
   Receiver(Feed feed) {
     this.feed = feed;
     feed.receivers.incrementAndGet();
-    feed.queue.counters().consumers().incrementAndGet();
+    feed.queue.consumers().incrementAndGet();
   }
 
   public QueueEntry queue() {

@@ -11,7 +11,6 @@ public record QueueCounters(
     LongAdder redelivered,
     LongAdder deadLettered,
     LongAdder failedAsyncSends,
-    AtomicInteger consumers,
     AtomicInteger blockedProducers) {
 
   QueueCounters() {
@@ -22,20 +21,6 @@ public record QueueCounters(
         new LongAdder(),
         new LongAdder(),
         new LongAdder(),
-        new AtomicInteger(),
         new AtomicInteger());
-  }
-
-  /** For a second way to the same queue, whose consumers are already counted. */
-  QueueCounters withOwnConsumers() {
-    return new QueueCounters(
-        sent,
-        acknowledged,
-        acknowledgedBytes,
-        redelivered,
-        deadLettered,
-        failedAsyncSends,
-        new AtomicInteger(),
-        blockedProducers);
   }
 }

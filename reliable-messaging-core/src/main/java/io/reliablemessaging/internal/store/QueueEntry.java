@@ -4,12 +4,14 @@ import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** One queue as this node knows it. The same object follows the queue through its changes. */
 public final class QueueEntry {
 
   private final QueueCounters counters;
+  private final AtomicInteger consumers = new AtomicInteger();
   private volatile QueueDefinition definition;
   private volatile QueuePolicy policy;
   private volatile QueueEntry stored = this;
@@ -36,7 +38,7 @@ public final class QueueEntry {
     if (stored.policy.persistent()) {
       stored.update(definition, storedPolicy);
     } else {
-      stored = new QueueEntry(definition, storedPolicy, counters.withOwnConsumers());
+      stored = new QueueEntry(definition, storedPolicy, counters);
     }
   }
 
@@ -79,6 +81,11 @@ public final class QueueEntry {
 
   public QueueCounters counters() {
     return counters;
+  }
+
+  /** Those on this node. {@link #stored()} has its own, so that none is counted twice. */
+  public AtomicInteger consumers() {
+    return consumers;
   }
 
   public boolean isDeleted() {

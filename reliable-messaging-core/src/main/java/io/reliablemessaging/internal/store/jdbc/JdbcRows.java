@@ -163,7 +163,7 @@ public abstract class JdbcRows implements Rows {
   @Override
   public List<RowKey> claim(List<RowKey> keys, long owner, long now) {
     change("claim", keys, owner, now);
-    return keys.stream().map(key -> key.claimedBy(owner, null)).toList();
+    return keys.stream().map(key -> key.in(State.CLAIMED, owner)).toList();
   }
 
   @Override

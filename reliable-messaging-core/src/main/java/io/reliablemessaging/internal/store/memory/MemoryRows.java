@@ -32,7 +32,7 @@ final class MemoryRows implements Rows {
   final NativeBodies bodies = new NativeBodies();
 
   /** What takes back each change of this transaction. */
-  final List<Runnable> undo = new ArrayList<>();
+  List<Runnable> undo = new ArrayList<>();
 
   private final Gates gates = new MemoryGates(this);
   private final long heapLimit;
@@ -61,7 +61,8 @@ final class MemoryRows implements Rows {
     for (int i = undo.size() - 1; i >= 0 && !committed; i--) {
       undo.get(i).run();
     }
-    undo.clear();
+    // A new list, since writing to an old object costs the garbage collector more.
+    undo = new ArrayList<>();
     bodies.end(committed);
   }
 
@@ -196,7 +197,7 @@ final class MemoryRows implements Rows {
     List<RowKey> claimed = new ArrayList<>(keys.size());
     for (RowKey key : keys) {
       Row row = take(key).row();
-      row = row.admitted(key.claimedBy(owner, null), row.groupKey() != 0);
+      row = row.admitted(key.in(State.CLAIMED, owner), row.groupKey() != 0);
       add(new Entry(row, now));
       claimed.add(row.key());
     }

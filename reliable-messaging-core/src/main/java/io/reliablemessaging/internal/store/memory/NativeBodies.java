@@ -34,6 +34,7 @@ final class NativeBodies {
   private void change(String statement, Object... values) {
     try {
       if (!created) {
+        source.setDriverClassName(JDBC.class.getName());
         // Otherwise the memory of removed bodies is never given back.
         sql.execute("PRAGMA auto_vacuum = FULL");
         sql.execute("CREATE TABLE body (id INTEGER PRIMARY KEY, data BLOB)");

@@ -176,7 +176,7 @@ final class PostgresRows extends JdbcRows {
   public List<RowKey> claim(List<RowKey> keys, long owner, long now) {
     return located(
         onRows("claim", keys, owner, now),
-        keys.stream().map(key -> key.claimedBy(owner, null)).toList());
+        keys.stream().map(key -> key.in(State.CLAIMED, owner)).toList());
   }
 
   private List<RowKey> located(Sql.Bound write, List<RowKey> keys) {

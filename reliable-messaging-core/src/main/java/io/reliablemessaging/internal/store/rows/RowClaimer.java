@@ -85,7 +85,6 @@ final class RowClaimer implements Claimer {
 
   private Result claim(Request request, int limit, @Nullable Found found, boolean more) {
     var attempt = new Attempt(request, found);
-    attempt.more = more;
     if (attempt.gated && !gateExists) {
       store.table().use(Mode.STATEMENT, rows -> rows.gates().create(queue.id()));
       gateExists = true;
@@ -94,7 +93,7 @@ final class RowClaimer implements Claimer {
       List<Claim> claims = store.table().use(Mode.TRANSACTION, rows -> attempt.run(rows, limit));
       return new Result(
           claims,
-          attempt.more,
+          more || attempt.more,
           attempt.pauseNanos,
           attempt.nextDueAt,
           attempt.finishedGroups,

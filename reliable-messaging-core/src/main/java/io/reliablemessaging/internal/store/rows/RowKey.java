@@ -43,8 +43,4 @@ public record RowKey(
   public RowKey in(State newState, long newPlace) {
     return new RowKey(id, null, newState, queueId, newPlace, size, messages);
   }
-
-  public RowKey claimedBy(long owner, @Nullable String newLocator) {
-    return new RowKey(id, newLocator, State.CLAIMED, queueId, owner, size, messages);
-  }
 }
