@@ -5,7 +5,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 
@@ -19,10 +18,6 @@ public final class FailureLog {
   private static final int MAX_KINDS = 64;
   private static final int FRAMES = 12;
   private static final int MAX_TEXT = 500;
-  private static final long REPORT_NANOS = TimeUnit.SECONDS.toNanos(10);
-
-  /** A kind that has been quiet for so long is news again. */
-  private static final long FORGET_NANOS = TimeUnit.MINUTES.toNanos(10);
 
   private record Kind(Class<?> thrown, Class<?> root, List<StackTraceElement> place) {}
 
@@ -34,20 +29,28 @@ public final class FailureLog {
 
   private final Log log;
   private final String subject;
+  private final Clock clock;
   private final Map<Kind, Tally> tallies = new HashMap<>();
 
   /** Counts the kinds for which there is no room. */
   private final Tally others = new Tally();
 
-  public FailureLog(Log log, String subject) {
+  public FailureLog(Log log, String subject, Clock clock) {
+    this.clock = clock;
     this.log = log;
     this.subject = subject;
   }
 
+  /** Never throws, since the caller has yet to settle a message. */
   public void failed(Throwable thrown) {
     long count = countIfDue(thrown);
     if (count == 1) {
-      log.warn(subject + " failed. Repeats of this failure are counted, without a trace.", thrown);
+      try {
+        log.warn(
+            subject + " failed. Repeats of this failure are counted, without a trace.", thrown);
+      } catch (RuntimeException unprintable) {
+        log.warn(subject + " failed: " + line(thrown));
+      }
     } else if (count > 1) {
       log.warn("%s has failed %d times like this: %s".formatted(subject, count, line(thrown)));
     }
@@ -64,8 +67,8 @@ public final class FailureLog {
 
   /** Returns the count at 1, 10, 100 and so on and every ten seconds, and otherwise 0. */
   private synchronized long countIfDue(Throwable thrown) {
-    long now = System.nanoTime();
-    tallies.values().removeIf(tally -> now - tally.reportedAt > FORGET_NANOS);
+    long now = clock.nanos();
+    tallies.values().removeIf(tally -> now - tally.reportedAt > Tuning.FAILURE_FORGET_NANOS);
     Kind kind = kindOf(thrown);
     Tally tally =
         tallies.size() < MAX_KINDS
@@ -73,7 +76,7 @@ public final class FailureLog {
             : tallies.getOrDefault(kind, others);
     if (++tally.count == tally.nextMilestone) {
       tally.nextMilestone *= 10;
-    } else if (now - tally.reportedAt < REPORT_NANOS) {
+    } else if (now - tally.reportedAt < Tuning.FAILURE_REPORT_NANOS) {
       return 0;
     }
     tally.reportedAt = now;
@@ -92,8 +95,8 @@ public final class FailureLog {
             .toList());
   }
 
-  /** Chains of causes can be circular. */
-  private static Throwable root(Throwable thrown) {
+  /** The innermost cause. Chains of causes can be circular. */
+  public static Throwable root(Throwable thrown) {
     return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
         .limit(32)
         .reduce(thrown, (outer, inner) -> inner);
@@ -101,7 +104,17 @@ public final class FailureLog {
 
   private static String line(Throwable thrown) {
     Throwable root = root(thrown);
-    String text = root == thrown ? thrown.toString() : thrown + "; caused by " + root;
-    return text.substring(0, Math.min(text.length(), MAX_TEXT)).replaceAll("\\p{Cntrl}", " ");
+    String cause = root == thrown ? "" : "; caused by " + text(root, MAX_TEXT / 2);
+    return (text(thrown, MAX_TEXT - cause.length()) + cause).replaceAll("\\p{Cntrl}", " ");
+  }
+
+  /** An exception's class and message, even if its {@code getMessage()} throws. */
+  public static String text(Throwable thrown, int maxLength) {
+    try {
+      String text = thrown.toString();
+      return text.substring(0, Math.min(text.length(), maxLength));
+    } catch (RuntimeException unprintable) {
+      return thrown.getClass().getName();
+    }
   }
 }

@@ -279,5 +279,13 @@ public final class Tuning {
   /** Claims that have failed for this long make a node unhealthy. */
   public static final long FAULT_LASTING_NANOS = SECOND;
 
+  /**
+   * A failure that keeps coming is logged this often, which shows that it lasts and fills no disk.
+   */
+  public static final long FAILURE_REPORT_NANOS = 10 * SECOND;
+
+  /** One that has not come for this long is news again, and is logged with its trace. */
+  public static final long FAILURE_FORGET_NANOS = 600 * SECOND;
+
   private Tuning() {}
 }

@@ -1,9 +1,9 @@
 package io.reliablemessaging.internal.delivery;
 
+import io.reliablemessaging.internal.background.FailureLog;
 import io.reliablemessaging.internal.store.DeadReason;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 
 /** Why a message that was handed out was not acknowledged, and so what becomes of it. */
 public record Failure(
@@ -46,10 +46,6 @@ public record Failure(
 
   /** The root cause's class and message, cut to a length that is cheap to store. */
   @Nullable String error() {
-    if (cause == null) {
-      return null;
-    }
-    String text = NestedExceptionUtils.getMostSpecificCause(cause).toString();
-    return text.substring(0, Math.min(text.length(), MAX_ERROR_LENGTH));
+    return cause == null ? null : FailureLog.text(FailureLog.root(cause), MAX_ERROR_LENGTH);
   }
 }

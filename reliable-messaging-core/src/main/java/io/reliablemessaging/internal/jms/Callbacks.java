@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.FailureLog;
 import io.reliablemessaging.internal.message.JmsAction;
 import io.reliablemessaging.internal.transaction.ThreadState;
@@ -27,6 +28,7 @@ final class Callbacks {
 
   private final Executor executor;
   private final String subject;
+  private final Clock clock;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition progress = lock.newCondition();
 
@@ -42,7 +44,8 @@ final class Callbacks {
   private @Nullable FailureLog failures;
 
   /** {@code subject} names the listener at the start of a sentence. */
-  Callbacks(Executor executor, String subject) {
+  Callbacks(Executor executor, String subject, Clock clock) {
+    this.clock = clock;
     this.executor = executor;
     this.subject = subject;
   }
@@ -96,7 +99,7 @@ final class Callbacks {
         callback.run();
         before.checkTransactionEnded();
       } catch (Throwable e) {
-        failures = failures != null ? failures : new FailureLog(log, subject);
+        failures = failures != null ? failures : new FailureLog(log, subject, clock);
         failures.failed(e);
       }
       before.restore();

@@ -49,7 +49,9 @@ public final class Connections {
     this.callbackThreads =
         new ThreadPoolExecutor(
             0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), threads);
-    this.reports = new Callbacks(callbackThreads, "The connection factory's ExceptionListener");
+    this.reports =
+        new Callbacks(
+            callbackThreads, "The connection factory's ExceptionListener", engine.clock());
   }
 
   public void setExceptionListener(@Nullable ExceptionListener listener) {

@@ -33,7 +33,11 @@ final class ListenerLoop {
     this.consumer = consumer;
     this.receiver = receiver;
     this.destination = destination;
-    this.failures = new FailureLog(log, "The MessageListener on " + destination);
+    this.failures =
+        new FailureLog(
+            log,
+            "The MessageListener on " + destination,
+            session.connection().node().engine().clock());
   }
 
   void start() {

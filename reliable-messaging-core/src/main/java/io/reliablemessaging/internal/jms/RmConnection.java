@@ -39,7 +39,8 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   RmConnection(Connections node) {
     this.node = node;
-    this.reports = new Callbacks(node.callbackThreads(), "An ExceptionListener");
+    this.reports =
+        new Callbacks(node.callbackThreads(), "An ExceptionListener", node.engine().clock());
   }
 
   @Override

@@ -62,7 +62,11 @@ final class RmSession implements QueueSession, TopicSession {
     this.domain = domain;
     this.mode = mode;
     this.work = connection.node().engine().openSession(mode, connection::report);
-    this.completions = new Callbacks(connection.node().callbackThreads(), "A CompletionListener");
+    this.completions =
+        new Callbacks(
+            connection.node().callbackThreads(),
+            "A CompletionListener",
+            connection.node().engine().clock());
   }
 
   static void checkMode(int mode) throws JMSException {

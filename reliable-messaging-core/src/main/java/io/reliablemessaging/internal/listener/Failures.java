@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.listener;
 
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.FailureLog;
 import io.reliablemessaging.internal.delivery.Failure;
 import io.reliablemessaging.internal.sending.FlowControl;
@@ -75,8 +76,8 @@ final class Failures {
   }
 
   /** For a container without an error handler, which would log every trace. */
-  static ErrorHandler logging(String listener) {
-    var log = new FailureLog(LogFactory.getLog(Failures.class), "Listener " + listener);
+  static ErrorHandler logging(String listener, Clock clock) {
+    var log = new FailureLog(LogFactory.getLog(Failures.class), "Listener " + listener, clock);
     return thrown -> {
       if (has(thrown, RetryAfterException.class::isInstance)) {
         log.retried(ownException(thrown));

@@ -48,13 +48,13 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
 
   static void install(
       AbstractMessageListenerContainer container,
-      String name,
+      ErrorHandler logging,
       ListenerCall listener,
       int batchSize,
       Runnable onShutdown) {
     ErrorHandler own = container.getErrorHandler();
     if (own == null) {
-      container.setErrorHandler(Failures.logging(name));
+      container.setErrorHandler(logging);
     } else if (!(container instanceof ReliableListenerContainer)) {
       container.setErrorHandler(restoringThread(own));
     }

@@ -174,7 +174,11 @@ public final class ListenerSetup {
             guarantee.reason());
     engine.listeners().add(entry);
     GuardedListener.install(
-        container, plan.name, plan.call(), batchSize, () -> engine.listeners().remove(entry));
+        container,
+        Failures.logging(plan.name, engine.clock()),
+        plan.call(),
+        batchSize,
+        () -> engine.listeners().remove(entry));
   }
 
   private @Nullable JsonMessageConverter jsonConverter(AbstractMessageListenerContainer container) {
