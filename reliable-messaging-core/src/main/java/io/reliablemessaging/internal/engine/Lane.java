@@ -35,7 +35,7 @@ public record Lane(Consumers consumers, Sender.Route route, Workers duties) {
         "Forgetting deduplication ids",
         Pacing.limited(Tuning.DEDUPLICATION_INTERVAL),
         tidying::forgetDuplicates);
-    return () -> duties.execute(recovery::run);
+    return () -> duties.execute(recovery::runEarly);
   }
 
   public MessageStore store() {
