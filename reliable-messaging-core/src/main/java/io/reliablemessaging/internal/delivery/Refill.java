@@ -48,7 +48,7 @@ final class Refill {
   private final List<Delivery> rejected = new ArrayList<>();
 
   // What the hints since the last claim have said.
-  private boolean maybeReady = true;
+  private volatile boolean maybeReady = true;
   private long dueAt;
 
   /** Room in the buffer that is kept for hand-overs. */
@@ -80,6 +80,10 @@ final class Refill {
 
   /** Says that messages are ready (0), or will be due at a time. */
   void wake(long due) {
+    if (due == 0 && maybeReady) {
+      // No claim has begun since the last such hint, so senders need not contend for the lock.
+      return;
+    }
     locked(
         () -> {
           maybeReady |= due == 0;
