@@ -94,7 +94,7 @@ abstract class StoreContract {
   }
 
   @Test
-  void keepsEachSendersOrderWhileMessagesAreBornClaimed() throws Exception {
+  void keepsEachSendersOrderWhileAConsumerWaits() throws Exception {
     Engine engine = start(settings -> {});
     var client = new Client(engine, "q");
     ExecutorService senders = Executors.newFixedThreadPool(4);
