@@ -19,7 +19,7 @@ public final class Pacing {
     this.restNanos = intervalNanos;
   }
 
-  /** For work that takes its own rests. */
+  /** Always the interval, for work that limits its own share of the time. */
   public static Pacing fixed(Duration interval) {
     return new Pacing(interval, interval, Duration.ZERO);
   }
@@ -30,8 +30,8 @@ public final class Pacing {
   }
 
   /**
-   * For a scan from the head of an index, which walks every row that an old snapshot keeps from
-   * being vacuumed. While it stays costly, each rest may be twice the last.
+   * For a scan that gets slow while a long transaction keeps the database from removing deleted
+   * rows. As long as it stays costly, each rest may be twice the last.
    */
   public static Pacing stretching(Duration interval) {
     return new Pacing(interval, interval.multipliedBy(Tuning.DUTY_REST), Tuning.LONGEST_REST);

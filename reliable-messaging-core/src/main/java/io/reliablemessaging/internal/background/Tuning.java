@@ -92,10 +92,10 @@ public final class Tuning {
   /** Such a suspect becomes a dead letter once this many more nodes died holding no other. */
   public static final int SUSPECT_CRASHES = 3;
 
-  /** A claim's lower bounds move this often. Each move costs three statements. */
+  /** How often claims move the point from which they read. Each move costs three statements. */
   public static final long CURSOR_NANOS = 100 * MILLI;
 
-  /** A reader looks below its bounds after so many poll intervals, or a minute if that is less. */
+  /** Claims look for missed messages before that point after so many polls, or a minute at most. */
   public static final int SAFETY_NET_POLLS = 600;
 
   public static final long SAFETY_NET_MAX_NANOS = 60 * SECOND;
@@ -103,7 +103,7 @@ public final class Tuning {
   /** Such a look rests this many times as long as it took. */
   public static final int SAFETY_NET_REST = 100;
 
-  /** About a hundred times what it takes a selector to read a message again. */
+  /** A selector's rest after rereading one message: about a hundred times the cost. */
   public static final long REREAD_REST_PER_MESSAGE_NANOS = MILLI;
 
   /** An INSERT that drew a lower id than one seen this long ago has ended, or shows as slow. */
@@ -123,6 +123,7 @@ public final class Tuning {
   /** After this long a selector's search lets other claims have its thread. */
   public static final long SEARCH_SLICE_NANOS = 50 * MILLI;
 
+  /** The longest that a search rests, which bounds how late it finds a match. */
   public static final long SEARCH_MAX_PAUSE_NANOS = SECOND;
 
   // Handing out
@@ -176,10 +177,10 @@ public final class Tuning {
   /** This many redeliveries come at once and in order; later ones wait. */
   public static final int IMMEDIATE_REDELIVERIES = 2;
 
-  /** Background acknowledgements are gathered for this long, up to a claim's worth. */
+  /** Background acknowledgements share a commit if they come within this time. */
   public static final long ACKNOWLEDGE_GATHER_NANOS = 10 * MILLI;
 
-  /** They wait this long for their companions, since settling only some of those costs more. */
+  /** They wait this long for their companions (see Claim), which are cheapest to settle at once. */
   public static final long COMPANIONS_WAIT_NANOS = 50 * MILLI;
 
   /** Beyond this many unwritten ones a node stops claiming. */

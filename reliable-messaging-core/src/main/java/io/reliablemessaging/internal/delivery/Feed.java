@@ -39,10 +39,16 @@ final class Feed {
   final Buffer buffer = new Buffer();
   final Pace pace;
   private int started;
+
+  // Receivers that wait, the further messages that their batches lack, and those of them that wait
+  // for the answer to a claim.
   int waiting;
   int wantedForBatches;
   private int awaitingAnswer;
+
+  /** Whether a receiver has been signalled, and has not run yet. */
   private boolean waking;
+
   private long unusedSince;
 
   Feed(Consumers consumers, QueueEntry queue, Claimer claimer) {

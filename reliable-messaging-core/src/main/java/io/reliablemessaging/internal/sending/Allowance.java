@@ -26,19 +26,15 @@ final class Allowance implements Reservation {
 
   // Guarded by counting.
   private long countAgainNanos;
-  private long counted;
   private @Nullable StoreException failure;
   private long failedNanos;
 
   // Guarded by this.
-  private long maxMessages = -1;
-  private long maxBytes = -1;
+  private @Nullable Usage countedFor;
   private long messagesLeft;
   private long bytesLeft;
-  private long admittedMessages;
-  private long admittedBytes;
-  private long releasedMessages;
-  private long releasedBytes;
+  private long reservedMessages;
+  private long reservedBytes;
 
   Allowance(Supplier<Usage> count, Clock clock) {
     this.clock = clock;
@@ -58,86 +54,73 @@ final class Allowance implements Reservation {
     if (limitMessages == NONE && limitBytes == NONE) {
       return Reservation.UNLIMITED;
     }
-    return take(size, limitMessages, limitBytes) || countAndTake(size, limitMessages, limitBytes)
-        ? this
-        : null;
+    var limit = new Usage(limitMessages, limitBytes);
+    return take(size, limit) || countAndTake(size, limit) ? this : null;
   }
 
   /** One thread counts at a time, and the others use its result. */
-  private boolean countAndTake(int size, long limitMessages, long limitBytes) {
+  private boolean countAndTake(int size, Usage limit) {
     long arrived = clock.nanos();
     counting.lock();
     try {
-      if (take(size, limitMessages, limitBytes)) {
+      if (take(size, limit)) {
         return true;
       }
       // Threads that waited for a failed count share its failure, or each would time out anew.
       if (failure != null && failedNanos - arrived > 0) {
         throw failure;
       }
-      long start = clock.nanos();
-      if (start - countAgainNanos < 0) {
-        return false;
-      }
-      boolean reserved = recountAndTake(size, limitMessages, limitBytes);
-      long cost = clock.nanos() - start;
-      boolean rest = !reserved && counted > Tuning.FULL_FEW_MESSAGES;
-      countAgainNanos =
-          rest
-              ? start + Math.min(Tuning.FULL_RECOUNT_REST * cost, Tuning.FULL_RECOUNT_NANOS)
-              : start;
-      return reserved;
+      return clock.nanos() - countAgainNanos >= 0 && recountAndTake(size, limit);
     } finally {
       counting.unlock();
     }
   }
 
-  private boolean recountAndTake(int size, long limitMessages, long limitBytes) {
-    long storedMessages;
-    long storedBytes;
+  private boolean recountAndTake(int size, Usage limit) {
+    long start = clock.nanos();
+    // The count may miss what is reserved now, and what is taken from the rest while it runs.
+    Usage granted;
     synchronized (this) {
-      storedMessages = releasedMessages;
-      storedBytes = releasedBytes;
+      granted = new Usage(reservedMessages + messagesLeft, reservedBytes + bytesLeft);
     }
-    Usage usage;
+    Usage stored;
     try {
-      usage = count.get();
+      stored = count.get();
     } catch (StoreException e) {
       failure = e;
       failedNanos = clock.nanos();
       throw e;
     }
     synchronized (this) {
-      // Whatever was not released before the count began may be missing from it.
-      long freeMessages = limitMessages - usage.messages() - (admittedMessages - storedMessages);
-      long freeBytes = limitBytes - usage.bytes() - (admittedBytes - storedBytes);
-      maxMessages = limitMessages;
-      maxBytes = limitBytes;
-      messagesLeft = Math.min(freeMessages, Math.max(1, limitMessages / Tuning.COUNTS_PER_LIMIT));
-      bytesLeft = Math.min(freeBytes, Math.max(size, limitBytes / Tuning.COUNTS_PER_LIMIT));
-      counted = usage.messages();
-      return take(size, limitMessages, limitBytes);
+      long messages = limit.messages() - stored.messages() - (granted.messages() - messagesLeft);
+      long bytes = limit.bytes() - stored.bytes() - (granted.bytes() - bytesLeft);
+      messagesLeft = Math.min(messages, Math.max(1, limit.messages() / Tuning.COUNTS_PER_LIMIT));
+      bytesLeft = Math.min(bytes, Math.max(size, limit.bytes() / Tuning.COUNTS_PER_LIMIT));
+      countedFor = limit;
+      boolean taken = take(size, limit);
+      if (!taken && stored.messages() > Tuning.FULL_FEW_MESSAGES) {
+        long rest = Tuning.FULL_RECOUNT_REST * (clock.nanos() - start);
+        countAgainNanos = start + Math.min(rest, Tuning.FULL_RECOUNT_NANOS);
+      }
+      return taken;
     }
   }
 
-  private synchronized boolean take(int size, long limitMessages, long limitBytes) {
-    if (messagesLeft < 1
-        || bytesLeft < size
-        || maxMessages != limitMessages
-        || maxBytes != limitBytes) {
+  private synchronized boolean take(int size, Usage limit) {
+    if (messagesLeft < 1 || bytesLeft < size || !limit.equals(countedFor)) {
       return false;
     }
     messagesLeft--;
     bytesLeft -= size;
-    admittedMessages++;
-    admittedBytes += size;
+    reservedMessages++;
+    reservedBytes += size;
     return true;
   }
 
   /** The message is in the store, where a count finds it, or never will be. */
   @Override
   public synchronized void release(int size) {
-    releasedMessages++;
-    releasedBytes += size;
+    reservedMessages--;
+    reservedBytes -= size;
   }
 }

@@ -145,6 +145,9 @@ public final class Sender implements AutoCloseable {
     if (memory == null || all.isEmpty()) {
       return all;
     }
+    if (all.size() == 1) {
+      return queue.apply(all.get(0)).policy().persistent() == persistent ? all : List.of();
+    }
     List<T> chosen = new ArrayList<>(all);
     chosen.removeIf(one -> queue.apply(one).policy().persistent() != persistent);
     return chosen;
