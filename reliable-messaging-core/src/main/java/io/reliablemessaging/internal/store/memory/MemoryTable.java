@@ -4,12 +4,16 @@ import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Table;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Rows in sorted maps. One transaction runs at a time, and is undone if it fails. */
 public final class MemoryTable implements Table {
 
+  private static final int YIELDS = 20;
+
+  private final ReentrantLock lock = new ReentrantLock();
   private final Clock clock;
   private final MemoryRows rows;
   private boolean closed;
@@ -24,9 +28,28 @@ public final class MemoryTable implements Table {
     this.rows = new MemoryRows(heapBytes);
   }
 
-  /** A monitor, which spins before it parks: the work is short and never blocks. */
   @Override
-  public synchronized <T extends @Nullable Object> T use(Mode mode, Function<Rows, T> work) {
+  public <T extends @Nullable Object> T use(Mode mode, Function<Rows, T> work) {
+    acquire();
+    try {
+      return run(work);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** The work is short, and a thread that parks costs the holder a system call to wake it. */
+  private void acquire() {
+    for (int i = 0; i < YIELDS; i++) {
+      if (lock.tryLock()) {
+        return;
+      }
+      Thread.yield();
+    }
+    lock.lock();
+  }
+
+  private <T extends @Nullable Object> T run(Function<Rows, T> work) {
     if (closed) {
       throw StoreException.unavailable("it is closed");
     }
@@ -60,8 +83,13 @@ public final class MemoryTable implements Table {
     return clock.millis();
   }
 
-  public synchronized void close() {
-    closed = true;
-    rows.bodies.close();
+  public void close() {
+    lock.lock();
+    try {
+      closed = true;
+      rows.bodies.close();
+    } finally {
+      lock.unlock();
+    }
   }
 }
