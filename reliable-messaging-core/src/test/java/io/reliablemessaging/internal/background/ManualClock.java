@@ -40,6 +40,14 @@ public final class ManualClock implements Clock {
     }
   }
 
+  /** As {@link #advance}, but a thread that a task starts finds the clock at the end already. */
+  public void jump(Duration time) {
+    synchronized (this) {
+      nanos += time.toNanos();
+    }
+    advance(Duration.ZERO);
+  }
+
   /** Lets a test see that another thread has set its timer. */
   public synchronized int waitingTasks() {
     return tasks.size();

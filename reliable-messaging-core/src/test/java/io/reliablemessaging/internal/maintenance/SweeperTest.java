@@ -54,7 +54,7 @@ class SweeperTest {
 
   /** Returns when the sweeper has done what became due, and has set its next timer. */
   private void pass(Duration time) {
-    clock.advance(time);
+    clock.jump(time);
     await().pollInterval(ofMillis(1)).until(() -> clock.waitingTasks() == 1);
   }
 
