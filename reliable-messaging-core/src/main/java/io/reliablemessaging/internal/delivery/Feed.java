@@ -40,10 +40,13 @@ final class Feed {
   final Pace pace;
   private int started;
 
-  // Receivers that wait, the further messages that their batches lack, and those of them that wait
-  // for the answer to a claim.
+  /** How many receivers wait for a message. */
   int waiting;
+
+  /** How many further messages the batches of those receivers lack. */
   int wantedForBatches;
+
+  /** How many of them wait for a claim to end. */
   private int awaitingAnswer;
 
   /** Whether a receiver has been signalled, and has not run yet. */

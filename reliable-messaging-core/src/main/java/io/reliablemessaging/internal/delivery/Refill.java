@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps one feed's buffer at the right level: claims, gives back, and takes the messages that a
  * commit hands over. Its fields are guarded by the feed's lock, which is never held during I/O.
  *
- * <p>Claims and give-backs hold {@code order} alone, and commits that may hand over share it.
+ * <p>Claims and give-backs take the write lock of {@code order}, and hand-overs its read lock.
  * Otherwise a message could reach the buffer ahead of an older one that is on its way.
  */
 final class Refill {
@@ -128,7 +128,10 @@ final class Refill {
     return lastAnswer >= claim;
   }
 
-  /** A take fails if the claim that it demanded did. An endless one fails if claims do for long. */
+  /**
+   * Throws if the claim that a take demanded failed or, for an endless take, if claims keep
+   * failing.
+   */
   void throwIfFailing(long demandedClaim, boolean endless) throws JMSException {
     RuntimeException cause = failure;
     if (cause != null

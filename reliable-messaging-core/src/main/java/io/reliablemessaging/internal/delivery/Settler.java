@@ -17,8 +17,8 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /**
- * Ends deliveries. Whoever settles one first takes the right to, with {@link #begin}; the store
- * then gets a {@link Settlement}, in whichever commit it is to share.
+ * Ends deliveries. A consumer, a time-out and a shutdown may race for one, and only the caller that
+ * wins {@link #begin} gives the store a {@link Settlement}.
  */
 public final class Settler {
 
@@ -36,8 +36,11 @@ public final class Settler {
     }
   }
 
-  /** The claims to settle for an acknowledgement that its consumer waits for. */
-  public static List<Claim> claims(List<Delivery> deliveries) {
+  /**
+   * The claims for an acknowledgement that its consumer waits for. Tells the feed whether it is of
+   * a lone message, since a run of those makes storing messages together a loss.
+   */
+  public static List<Claim> claimsToAcknowledge(List<Delivery> deliveries) {
     if (!deliveries.isEmpty()) {
       deliveries.get(0).feed.acknowledging(deliveries.size() == 1);
     }
@@ -50,10 +53,13 @@ public final class Settler {
     return claims;
   }
 
-  /** Must precede the snapshot of a transaction that may acknowledge the messages. */
+  /**
+   * May commit changes that a transaction must see to acknowledge the messages, so it precedes that
+   * transaction's first read.
+   */
   public static void prepare(List<Delivery> deliveries) {
     try {
-      byFeed(deliveries).forEach((feed, own) -> feed.consumers.store().prepare(claims(own)));
+      byFeed(deliveries).forEach((feed, own) -> feed.consumers.store().prepare(claimsOf(own)));
     } catch (RuntimeException e) {
       log.debug("Messages are left for their acknowledgement to prepare", e);
     }
@@ -75,7 +81,7 @@ public final class Settler {
 
   /** Acknowledges in a commit of the provider's own, together with sends. */
   public static void acknowledge(Sender sender, List<Delivery> deliveries, List<Send> sends) {
-    sender.store(sends, claims(deliveries));
+    sender.store(sends, claimsToAcknowledge(deliveries));
     deliveries.forEach(Delivery::acknowledged);
   }
 
@@ -133,7 +139,7 @@ public final class Settler {
     return kept;
   }
 
-  /** Frees unseen messages for any node, but for those that are being settled already. */
+  /** Makes unseen messages ready again, except those that another thread is settling. */
   static void giveBack(Feed feed, List<Delivery> deliveries) {
     deliveries.removeIf(delivery -> !delivery.beginSettling());
     if (!deliveries.isEmpty()) {

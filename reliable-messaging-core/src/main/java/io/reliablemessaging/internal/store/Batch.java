@@ -15,7 +15,7 @@ public record Batch(List<Append> appends, List<Settlement> settlements, long own
    *
    * @param offered how many of the first a local consumer has room for. Unless an older message is
    *     ready, they are stored already claimed and handed over from memory.
-   * @param claimer that consumer's
+   * @param claimer that consumer's, which knows where to look for older messages
    * @param settledTogether whether consumers are likely to settle neighbours in one go
    */
   public record Append(

@@ -15,8 +15,9 @@ public interface Claim {
   byte[] data();
 
   /**
-   * The claims, this one among them, that are cheapest to settle in one go: the same list for each
-   * of them, in their order. Empty if settling this one alone costs nothing extra.
+   * The claims of the messages that are stored as one with this message, itself included: the same
+   * list for each, in their order. They are cheapest to settle in one go. Empty if it is stored
+   * alone.
    */
   List<? extends Claim> companions();
 }

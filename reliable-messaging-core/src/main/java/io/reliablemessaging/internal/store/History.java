@@ -43,7 +43,7 @@ public record History(
     return new History(0, 0, 0, originQueueId == 0 ? queueId : originQueueId, reason, lastError);
   }
 
-  /** All but an expired message may have been seen in the queue that it returns to. */
+  /** It counts as redelivered in the queue that it returns to, unless it died by expiry. */
   public History redriven() {
     return new History(deadReason == DeadReason.EXPIRED ? 0 : 1, 0, 0, 0, null, null);
   }

@@ -37,7 +37,9 @@ public final class Receipt implements SpringTransaction.Part {
         store -> {
           begin();
           written =
-              store.settle(new Settlement(Settler.claims(deliveries), Outcome.ACKNOWLEDGE, true));
+              store.settle(
+                  new Settlement(
+                      Settler.claimsToAcknowledge(deliveries), Outcome.ACKNOWLEDGE, true));
         });
   }
 
@@ -54,7 +56,8 @@ public final class Receipt implements SpringTransaction.Part {
     begin();
     if (transaction.writesToStore()
         && deliveries.stream().allMatch(one -> one.queue().policy().persistent())) {
-      var settlement = new Settlement(Settler.claims(deliveries), Outcome.ACKNOWLEDGE, false);
+      var settlement =
+          new Settlement(Settler.claimsToAcknowledge(deliveries), Outcome.ACKNOWLEDGE, false);
       transaction.run(store -> written = store.settle(settlement));
       // A transaction whose snapshot is older than the claim cannot see it. The messages are then
       // acknowledged after the commit.
@@ -75,7 +78,7 @@ public final class Receipt implements SpringTransaction.Part {
     }
   }
 
-  /** The sends were part of the messages' work, so those that can still come back do. */
+  /** The messages' work is incomplete, so they come again unless the commit acknowledged them. */
   @Override
   public void committedWithoutHeld() {
     if (written) {

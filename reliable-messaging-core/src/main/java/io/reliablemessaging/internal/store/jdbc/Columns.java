@@ -36,7 +36,7 @@ public final class Columns {
         row.getInt(7));
   }
 
-  /** Each column may cost a native call, so those that must be empty are not read. */
+  /** Skips the columns that are known to be NULL, since each read may be a native call. */
   public static Row row(ResultSet row) throws SQLException {
     long groupKey = row.getLong(11);
     long dedupKey = row.getLong(13);
@@ -71,7 +71,10 @@ public final class Columns {
         Sql.utf8(row, 22));
   }
 
-  /** The arguments of {@code insert}, for a row that is claimed unless the owner is 0. */
+  /**
+   * The arguments of {@code insert}, for a row that is claimed unless the owner is 0. The data must
+   * stay last.
+   */
   public static @Nullable Object[] values(NewRow row, long owner, long now) {
     NewMessage message = row.message();
     RowKey key = row.key(0, owner, now);

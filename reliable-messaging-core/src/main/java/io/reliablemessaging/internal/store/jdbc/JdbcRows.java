@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** The plain way to read and change rows in SQL. A database replaces what it does otherwise. */
 public abstract class JdbcRows implements Rows {
 
-  /** No row has this address, so a key without one matches nothing. */
+  /** A PostgreSQL ctid that matches no row, for a key that has no locator. */
   private static final String NOWHERE = "(0,0)";
 
   protected final Sql sql;

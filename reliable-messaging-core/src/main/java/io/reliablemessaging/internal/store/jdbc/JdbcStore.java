@@ -159,7 +159,7 @@ public final class JdbcStore implements DurableStore {
     probe();
     Diagnosis.Problem refusal = database.problem();
     if (refusal != null || unwritable) {
-      // These explain a send that failed, and show by themselves when they end.
+      // This fault explains a failed send, and clears itself, so the mark of a full disk can go.
       database.appended();
       return refusal != null
           ? refusal

@@ -76,7 +76,7 @@ public final class Servers {
     return new JdbcStore(database, location, store);
   }
 
-  /** Never guesses. */
+  /** Throws if no detector recognizes the server. */
   private static Dialect dialectOf(DatabaseMetaData product) throws SQLException {
     var known = new StringJoiner(", ");
     for (Dialect.Detector detector :

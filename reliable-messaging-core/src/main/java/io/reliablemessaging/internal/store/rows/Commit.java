@@ -72,7 +72,7 @@ public final class Commit {
     return settling == null && staysInSystem && bytes < Tuning.LARGE_WRITE_BYTES;
   }
 
-  /** Returns what {@link #result} takes. */
+  /** Returns, for {@link #result}, each row's key if it was inserted claimed and null otherwise. */
   public @Nullable RowKey[] write(Rows table) {
     if (settling != null) {
       settling.write(table);

@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * Where rows go. Apart from claiming, parking and acknowledging, every change of state is one of
- * these. Rows that move alike share a statement.
+ * Where rows go. Apart from claiming, parking, promoting and acknowledging, every change of state
+ * is one of these. Rows that move alike share a statement.
  *
  * @param changedAt what operators are shown as the start of the new state, or 0 to leave that
  * @param afresh whether the message loses its expiry, its deduplication id and its hold on its

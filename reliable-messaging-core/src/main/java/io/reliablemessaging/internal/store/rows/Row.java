@@ -82,7 +82,7 @@ public record Row(
     return groupKey != 0 || dedupKey != null;
   }
 
-  /** This row once a claim has found it to be no duplicate. */
+  /** This row without its deduplication id, once a claim has found it to be no duplicate. */
   public Row admitted(RowKey newKey, boolean holds) {
     return new Row(
         newKey,

@@ -193,8 +193,8 @@ final class RowClaimer implements Claimer {
       if (max == null || wanted == 0) {
         return wanted;
       }
-      // In this order: a message leaves the claimed state without the gate, but enters it only
-      // with.
+      // Claimed rows are counted before retrying ones, or a message that fails in between is
+      // missed.
       int allowance = max - (int) rows.counts().inState(State.CLAIMED, queue.id(), max).messages();
       if (allowance > 0 && queue.isSerial()) {
         boolean passesResumed =

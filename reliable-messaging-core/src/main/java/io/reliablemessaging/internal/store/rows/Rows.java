@@ -31,7 +31,7 @@ public interface Rows {
   /** The highest id of a ready row at a place, or 0. */
   long lastReadyId(long queueId, long place);
 
-  /** A bundle's data counts once for each of its messages, since a page seldom needs it. */
+  /** A page seldom needs a bundle's data, so it comes only if size times messages fits inline. */
   List<Row> page(State state, long queueId, Bounds.Range range, int limit, int inline);
 
   /** The ready rows with one correlation key, from a position on. */
@@ -73,7 +73,7 @@ public interface Rows {
     return expired(now, limit);
   }
 
-  /** Refuses new messages that the store could not keep. Dead letters are not asked. */
+  /** Throws if the store has no room for new messages. It is not called for dead letters. */
   default void admit(List<NewRow> rows) {}
 
   /**

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Settlements, from the choice of their rows to their writing. Every claim ends here. */
+/** Chooses the rows of settlements, and writes their outcomes. */
 public final class Settling {
 
   /** Rows that one statement can settle. */

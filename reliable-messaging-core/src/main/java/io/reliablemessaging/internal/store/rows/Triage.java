@@ -148,7 +148,7 @@ final class Triage {
     }
   }
 
-  /** The window lies around the time the first copy was sent, however late both are claimed. */
+  /** A duplicate was sent within one window before or after the first copy that was claimed. */
   private boolean isDuplicate(Row row, Map<DedupKey, Long> known, Map<DedupKey, Long> opened) {
     Long end =
         row.dedupKey() == null

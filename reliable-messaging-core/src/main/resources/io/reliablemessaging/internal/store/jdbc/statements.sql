@@ -10,8 +10,12 @@
 -- Lower bounds are inclusive, since an exclusive one may read through all entries that equal it.
 -- A caller that has to wait for locked rows runs a statement without its SKIP LOCKED.
 --
--- A database must add groups, insert-returning unless it inserts in its own way, and on a server now,
--- identity and undo-settings. It may add these, each of which turns something on:
+-- A database must replace whatever here is not its SQL, such as LIMIT. It must add these:
+--   groups
+--   insert-returning   unless its Rows overrides insert
+--   now, identity and undo-settings, on a server
+--   sync               if its Dialect needsSync
+-- It may add NAME.one, a cheaper form for a single row, and these, each of which turns something on:
 --   table-bytes        a cheap stand-in for store-usage
 --   open-transactions  with end-a-transaction: who may yet commit a lower id. Without it,
 --                      written-ids is read dirty, and a server must add slow-inserts
