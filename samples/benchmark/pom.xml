@@ -9,11 +9,13 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>reliable-messaging-benchmark</artifactId>
-  <description>One Spring Boot application, timed over this provider, ActiveMQ and Artemis</description>
+  <description>One Spring Boot application, timed over this provider and its peers</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <db-scheduler.version>16.7.1</db-scheduler.version>
+    <spring-modulith.version>2.1.1</spring-modulith.version>
   </properties>
 
   <dependencies>
@@ -28,6 +30,10 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-hibernate</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -52,6 +58,21 @@
     <dependency>
       <groupId>org.apache.artemis</groupId>
       <artifactId>artemis-jakarta-server</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.kagkarlsson</groupId>
+      <artifactId>db-scheduler</artifactId>
+      <version>${db-scheduler.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.modulith</groupId>
+      <artifactId>spring-modulith-events-jdbc</artifactId>
+      <version>${spring-modulith.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.modulith</groupId>
+      <artifactId>spring-modulith-events-jackson</artifactId>
+      <version>${spring-modulith.version}</version>
     </dependency>
   </dependencies>
 </project>

@@ -1,12 +1,18 @@
-/* Preloaded into a process, adds one millisecond to each of its syncs, as a cloud volume would. */
+/* Preloaded into a process, adds one millisecond to each of its syncs, as a cloud volume would.
+ * It does so only while the file that SLOW_SYNC_SWITCH names exists, so one warm process serves every profile. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 static void wait_for_the_volume(void) {
+  const char *file = getenv("SLOW_SYNC_SWITCH");
+  if (file == NULL || access(file, F_OK) != 0) {
+    return;
+  }
   struct timespec left = {0, 1000000};
   while (nanosleep(&left, &left) != 0 && errno == EINTR) {
   }

@@ -8,6 +8,8 @@ public enum Unit {
   PERCENT("%,.0f%%", true),
   MICROSECONDS("%,.0f µs", false),
   MILLISECONDS("%,.0f ms", false),
+  BYTES("%,.0f B", false),
+  MULTIPLE("%.2fx", false),
   MEGABYTES("%,.1f MB", false),
   PERCENT_OF_A_CORE("%.1f%% of a core", false),
   OVERHEAD_RATE("%,.1f/s", false);

@@ -1,9 +1,9 @@
 package io.reliablemessaging.benchmark.report;
 
-import io.reliablemessaging.benchmark.Options;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.springframework.web.util.HtmlUtils;
 
 /** The ratios as an SVG bar chart. Bars start at the best peer's figure, on a logarithmic scale. */
@@ -31,8 +31,9 @@ public final class Chart {
                 .orElse(1));
   }
 
-  public static String of(Results results, Options options) {
-    List<Comparison> comparisons = Comparison.all(options.slowSync());
+  public static String of(Results results) {
+    List<Comparison> comparisons =
+        Stream.concat(Comparison.MAIN.stream(), Comparison.OTHERS.stream()).toList();
     Chart chart =
         new Chart(
             comparisons.stream()

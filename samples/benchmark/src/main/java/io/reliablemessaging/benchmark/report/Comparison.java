@@ -1,17 +1,28 @@
 package io.reliablemessaging.benchmark.report;
 
+import io.reliablemessaging.benchmark.Profile;
 import io.reliablemessaging.benchmark.Provider;
-import java.util.ArrayList;
+import io.reliablemessaging.benchmark.workload.Workload;
+import io.reliablemessaging.benchmark.workload.Workloads;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
  * One of our stores, the class of peers that it faces, and its targets as multiples of the best of
- * them.
+ * them. A target holds with JPA as with JDBC.
+ *
+ * @param covers which figures are compared, by name
  */
-record Comparison(String title, Provider ours, List<Provider> peers, Map<String, Double> targets) {
+record Comparison(
+    String title,
+    Provider ours,
+    Profile profile,
+    List<Provider> peers,
+    Predicate<String> covers,
+    Map<String, Double> targets) {
   private static final Map<String, Double> FEATURE_TARGETS =
       Map.of(
           "transfer",
@@ -43,7 +54,7 @@ record Comparison(String title, Provider ours, List<Provider> peers, Map<String,
           "latency p99",
           1.0);
   private static final Map<String, Double> TCP_TARGETS =
-      Map.of("single", 2.0, "fanin", 3.0, "batch", 3.0, "drain", 2.0, "business", 1.25);
+      Map.of("single", 2.0, "fanin", 3.0, "batch", 3.0, "drain", 2.0);
   private static final Map<String, Double> JDBC_TARGETS =
       Map.of(
           "single",
@@ -66,58 +77,116 @@ record Comparison(String title, Provider ours, List<Provider> peers, Map<String,
   private static final List<Provider> OVER_TCP =
       List.of(Provider.ARTEMIS_TCP, Provider.ACTIVEMQ_TCP);
 
-  static List<Comparison> all(boolean slowSync) {
-    if (slowSync) {
-      List<Provider> brokers = Stream.concat(IN_PROCESS.stream(), OVER_TCP.stream()).toList();
-      return List.of(
+  private static final List<Provider> ANY_JOURNAL =
+      Stream.concat(IN_PROCESS.stream(), OVER_TCP.stream()).toList();
+  private static final List<Provider> BESIDE_POSTGRESQL =
+      List.of(
+          Provider.ARTEMIS_TCP, Provider.ACTIVEMQ_TCP, Provider.DB_SCHEDULER, Provider.MODULITH);
+  private static final List<Provider> BESIDE_MARIADB =
+      List.of(Provider.ARTEMIS_TCP_MARIADB, Provider.ACTIVEMQ_TCP_MARIADB);
+  private static final Predicate<String> EVERYTHING = name -> true;
+
+  /** The parts of the main table. */
+  static final List<Comparison> MAIN =
+      List.of(
+          new Comparison(
+              "PostgreSQL, loopback",
+              Provider.POSTGRESQL,
+              Profile.LOOPBACK,
+              BESIDE_POSTGRESQL,
+              Workloads::isMain,
+              Map.of("business", 1.5, "ordered", 1.4, "bulk", 2.0, "joined-backlog", 1.25)),
+          new Comparison(
+              "PostgreSQL, cloud",
+              Provider.POSTGRESQL,
+              Profile.CLOUD,
+              BESIDE_POSTGRESQL,
+              Workloads::isMain,
+              Map.of("bulk", 2.0, "joined-backlog", 1.25)),
+          new Comparison(
+              "MariaDB, loopback",
+              Provider.MARIADB,
+              Profile.LOOPBACK,
+              BESIDE_MARIADB,
+              Workloads::isMain,
+              Map.of("business", 1.2, "ordered", 1.1, "bulk", 1.5, "joined-backlog", 1.0)),
+          new Comparison(
+              "MariaDB, cloud",
+              Provider.MARIADB,
+              Profile.CLOUD,
+              BESIDE_MARIADB,
+              Workloads::isMain,
+              Map.of()));
+
+  static final List<Comparison> OTHERS =
+      List.of(
+          new Comparison(
+              "Embedded store against brokers in process",
+              Provider.EMBEDDED,
+              Profile.LOOPBACK,
+              IN_PROCESS,
+              EVERYTHING,
+              EMBEDDED_TARGETS),
+          new Comparison(
+              "PostgreSQL against brokers over TCP",
+              Provider.POSTGRESQL,
+              Profile.LOOPBACK,
+              OVER_TCP,
+              Predicate.not(Workloads::isMain),
+              TCP_TARGETS),
+          new Comparison(
+              "PostgreSQL against brokers over TCP, cloud",
+              Provider.POSTGRESQL,
+              Profile.CLOUD,
+              OVER_TCP,
+              Predicate.not(Workloads::isMain),
+              Map.of()),
+          new Comparison(
+              "PostgreSQL against brokers' JDBC stores",
+              Provider.POSTGRESQL,
+              Profile.LOOPBACK,
+              List.of(Provider.ARTEMIS_POSTGRESQL, Provider.ACTIVEMQ_POSTGRESQL),
+              EVERYTHING,
+              JDBC_TARGETS),
+          new Comparison(
+              "MariaDB against brokers' JDBC stores",
+              Provider.MARIADB,
+              Profile.LOOPBACK,
+              List.of(Provider.ARTEMIS_MARIADB, Provider.ACTIVEMQ_MARIADB),
+              EVERYTHING,
+              JDBC_TARGETS),
           new Comparison(
               "Embedded store against any broker, 1 ms sync",
               Provider.EMBEDDED,
-              brokers,
+              Profile.SLOW_SYNC,
+              ANY_JOURNAL,
+              EVERYTHING,
               SLOW_SYNC_TARGETS),
           new Comparison(
               "PostgreSQL against any broker, 1 ms sync",
               Provider.POSTGRESQL,
-              brokers,
+              Profile.SLOW_SYNC,
+              ANY_JOURNAL,
+              EVERYTHING,
               SLOW_SYNC_TARGETS));
-    }
-    return List.of(
-        new Comparison(
-            "Embedded store against brokers in process",
-            Provider.EMBEDDED,
-            IN_PROCESS,
-            EMBEDDED_TARGETS),
-        new Comparison(
-            "PostgreSQL against brokers over TCP", Provider.POSTGRESQL, OVER_TCP, TCP_TARGETS),
-        new Comparison(
-            "PostgreSQL against brokers' JDBC stores",
-            Provider.POSTGRESQL,
-            List.of(Provider.ARTEMIS_POSTGRESQL, Provider.ACTIVEMQ_POSTGRESQL),
-            JDBC_TARGETS),
-        new Comparison(
-            "MariaDB against brokers' JDBC stores",
-            Provider.MARIADB,
-            List.of(Provider.ARTEMIS_MARIADB, Provider.ACTIVEMQ_MARIADB),
-            JDBC_TARGETS));
-  }
 
   /** A ratio for each figure that both our store and one of the peers have. */
   List<Ratio> ratios(Results results) {
-    List<Ratio> ratios = new ArrayList<>();
-    for (String name : results.figureNames()) {
-      Optional<Sample> our = results.median(ours, name);
-      Optional<Sample> best =
-          peers.stream()
-              .flatMap(peer -> results.median(peer, name).stream())
-              .reduce(Results::better);
-      if (our.isPresent() && best.isPresent()) {
-        ratios.add(
-            new Ratio(
-                our.get(),
-                best.get(),
-                targets.containsKey(name) ? targets.get(name) : FEATURE_TARGETS.get(name)));
-      }
-    }
-    return ratios;
+    return results.figureNames().stream()
+        .filter(covers)
+        .flatMap(name -> ratio(results, name).stream())
+        .toList();
+  }
+
+  Optional<Ratio> ratio(Results results, String figure) {
+    String plain = Workload.withoutJpa(figure);
+    Double target = targets.containsKey(plain) ? targets.get(plain) : FEATURE_TARGETS.get(plain);
+    Optional<Sample> best =
+        peers.stream()
+            .flatMap(peer -> results.median(peer, profile, figure).stream())
+            .reduce(Results::better);
+    return results
+        .median(ours, profile, figure)
+        .flatMap(our -> best.map(peer -> new Ratio(our, peer, target)));
   }
 }

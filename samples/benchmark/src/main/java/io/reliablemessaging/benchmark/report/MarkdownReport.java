@@ -3,6 +3,7 @@ package io.reliablemessaging.benchmark.report;
 import io.reliablemessaging.benchmark.Acknowledge;
 import io.reliablemessaging.benchmark.Figure;
 import io.reliablemessaging.benchmark.Options;
+import io.reliablemessaging.benchmark.Profile;
 import io.reliablemessaging.benchmark.Provider;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,9 +23,12 @@ public final class MarkdownReport {
   public static String of(Results results, Options options) {
     MarkdownReport report = new MarkdownReport(results);
     report.conditions(options);
-    report.medians();
-    Comparison.all(options.slowSync()).forEach(report::ratios);
-    report.ownTargets();
+    report.table("In the application's transactions", MainTable.HEADER, MainTable.rows(results));
+    Comparison.OTHERS.forEach(report::ratios);
+    for (Profile profile : Profile.values()) {
+      report.ownTargets(profile);
+      report.medians(profile);
+    }
     report.table(
         "Failures",
         List.of("what failed"),
@@ -36,7 +40,7 @@ public final class MarkdownReport {
     text.append(
         String.format(
             Locale.ROOT,
-            "Java %s on %d %s cores. Rounds: %d, of %.1f s. Bodies: %,d characters. Observations %s. %s"
+            "Java %s on %d %s cores. Rounds: %d, of %.1f s. Bodies: %,d characters. Observations %s. "
                 + "(t) marks a peer whose listeners were transacted.%n",
             System.getProperty("java.version"),
             Runtime.getRuntime().availableProcessors(),
@@ -44,14 +48,17 @@ public final class MarkdownReport {
             options.rounds(),
             options.seconds().toMillis() / 1e3,
             options.bodySize().toBytes(),
-            options.observations() ? "on" : "off",
-            options.slowSync() ? "1 ms added to each sync. " : ""));
+            options.observations() ? "on" : "off"));
   }
 
-  private void medians() {
-    List<Provider> providers = results.providers();
+  private void medians(Profile profile) {
+    List<Provider> providers = results.providers(profile);
     List<List<String>> rows =
         results.figureNames().stream()
+            .filter(
+                name ->
+                    providers.stream()
+                        .anyMatch(provider -> results.median(provider, profile, name).isPresent()))
             .map(
                 name ->
                     row(
@@ -60,14 +67,14 @@ public final class MarkdownReport {
                             .map(
                                 provider ->
                                     results
-                                        .median(provider, name)
+                                        .median(provider, profile, name)
                                         .map(MarkdownReport::cell)
                                         .orElse(""))))
             .toList();
-    table("Medians", row("", providers.stream().map(Provider::toString)), rows);
+    table("Medians, " + profile, row("", providers.stream().map(Provider::toString)), rows);
   }
 
-  private static String cell(Sample sample) {
+  static String cell(Sample sample) {
     return sample.figure().format()
         + (sample.acknowledge() == Acknowledge.TRANSACTED ? " (t)" : "");
   }
@@ -75,10 +82,6 @@ public final class MarkdownReport {
   private void ratios(Comparison comparison) {
     List<List<String>> rows = new ArrayList<>();
     for (Ratio ratio : comparison.ratios(results)) {
-      String target =
-          ratio.target() == null
-              ? ""
-              : Ratio.format(ratio.target()) + verdict(!ratio.missesTarget());
       rows.add(
           List.of(
               ratio.ours().figure().name(),
@@ -86,7 +89,7 @@ public final class MarkdownReport {
               ratio.peer().provider().toString(),
               cell(ratio.peer()),
               Ratio.format(ratio.value()),
-              target));
+              target(ratio)));
     }
     table(
         comparison.title(),
@@ -94,11 +97,12 @@ public final class MarkdownReport {
         rows);
   }
 
-  private void ownTargets() {
+  private void ownTargets(Profile profile) {
     List<List<String>> rows = new ArrayList<>();
-    for (Provider provider : results.providers().stream().filter(Provider::isOurs).toList()) {
+    for (Provider provider :
+        results.providers(profile).stream().filter(Provider::isOurs).toList()) {
       for (String name : results.figureNames()) {
-        Figure figure = results.median(provider, name).map(Sample::figure).orElse(null);
+        Figure figure = results.median(provider, profile, name).map(Sample::figure).orElse(null);
         if (figure != null && figure.target() != null) {
           Figure target = figure.withValue(figure.target());
           String bound =
@@ -112,10 +116,16 @@ public final class MarkdownReport {
         }
       }
     }
-    table("Targets that need no peer", List.of("", "store", "figure", "target"), rows);
+    table("Targets that need no peer, " + profile, List.of("", "store", "figure", "target"), rows);
   }
 
-  private static String verdict(boolean met) {
+  static String target(Ratio ratio) {
+    return ratio.target() == null
+        ? ""
+        : Ratio.format(ratio.target()) + verdict(!ratio.missesTarget());
+  }
+
+  static String verdict(boolean met) {
     return met ? ", met" : ", **missed**";
   }
 

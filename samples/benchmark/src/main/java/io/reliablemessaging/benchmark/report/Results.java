@@ -1,6 +1,7 @@
 package io.reliablemessaging.benchmark.report;
 
 import io.reliablemessaging.benchmark.Acknowledge;
+import io.reliablemessaging.benchmark.Profile;
 import io.reliablemessaging.benchmark.Provider;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,8 +31,11 @@ public final class Results {
    * The listener mode that gave the best value of the workload's first figure; only its samples are
    * reported.
    */
-  public Optional<Acknowledge> betterMode(Provider provider, String workload) {
-    List<Sample> all = samples.stream().filter(sample -> sample.isOf(provider, workload)).toList();
+  public Optional<Acknowledge> betterMode(Provider provider, Profile profile, String workload) {
+    List<Sample> all =
+        samples.stream()
+            .filter(sample -> sample.isOf(provider, profile) && sample.workload().equals(workload))
+            .toList();
     // A mode's first round decides, so that later rounds cannot hand the cell to the mode with one
     // sample.
     Map<Acknowledge, Sample> firstOfEachMode = new LinkedHashMap<>();
@@ -43,8 +47,13 @@ public final class Results {
     return other.figure().isBetterThan(one.figure()) ? other : one;
   }
 
-  List<Provider> providers() {
-    return samples.stream().map(Sample::provider).distinct().sorted().toList();
+  List<Provider> providers(Profile profile) {
+    return samples.stream()
+        .filter(sample -> sample.profile() == profile)
+        .map(Sample::provider)
+        .distinct()
+        .sorted()
+        .toList();
   }
 
   List<String> figureNames() {
@@ -52,14 +61,14 @@ public final class Results {
   }
 
   /** The median over the rounds; of an even number, the mean of the middle two. */
-  Optional<Sample> median(Provider provider, String figure) {
+  Optional<Sample> median(Provider provider, Profile profile, String figure) {
     List<Sample> rounds =
         samples.stream()
             .filter(
-                sample -> sample.provider() == provider && sample.figure().name().equals(figure))
+                sample -> sample.isOf(provider, profile) && sample.figure().name().equals(figure))
             .filter(
                 sample ->
-                    betterMode(provider, sample.workload())
+                    betterMode(provider, profile, sample.workload())
                         .equals(Optional.of(sample.acknowledge())))
             .sorted(Comparator.comparingDouble(sample -> sample.figure().value()))
             .toList();
@@ -71,6 +80,10 @@ public final class Results {
         (rounds.get((rounds.size() - 1) / 2).figure().value() + upper.figure().value()) / 2;
     return Optional.of(
         new Sample(
-            provider, upper.workload(), upper.acknowledge(), upper.figure().withValue(value)));
+            provider,
+            profile,
+            upper.workload(),
+            upper.acknowledge(),
+            upper.figure().withValue(value)));
   }
 }

@@ -30,17 +30,12 @@ public final class Benchmark {
       return;
     }
     Options options = line.options();
-    if (SlowSync.isLoaded()) {
-      Jvm.exitWithParent();
-    } else if (options.slowSync()) {
-      System.exit(SlowSync.rerun(line));
-    }
     Path output = Files.createDirectories(Path.of(options.output()));
     Results results = rounds.run();
     String report = MarkdownReport.of(results, options);
     System.out.print(report);
     Files.writeString(output.resolve("report.md"), report);
-    Files.writeString(output.resolve("ratios.svg"), Chart.of(results, options));
+    Files.writeString(output.resolve("ratios.svg"), Chart.of(results));
     System.err.println("Wrote report.md and ratios.svg in " + output);
     System.exit(results.failures().isEmpty() ? 0 : 1);
   }

@@ -4,13 +4,16 @@ import io.reliablemessaging.benchmark.Acknowledge;
 import io.reliablemessaging.benchmark.CommandLine;
 import io.reliablemessaging.benchmark.Database;
 import io.reliablemessaging.benchmark.Options;
+import io.reliablemessaging.benchmark.Profile;
 import io.reliablemessaging.benchmark.Provider;
 import io.reliablemessaging.benchmark.report.Results;
 import io.reliablemessaging.benchmark.workload.Workload;
 import io.reliablemessaging.benchmark.workload.Workloads;
 import io.reliablemessaging.testing.LocalServer;
+import io.reliablemessaging.testing.MariaDbServer;
 import io.reliablemessaging.testing.PostgresServer;
 import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -37,6 +40,7 @@ final class Rounds {
   private final CommandLine line;
   private final Options options;
   private final List<Workload> workloads;
+  private final List<Provider> providers;
   private final Results results = new Results();
   private final long start = System.nanoTime();
 
@@ -44,27 +48,43 @@ final class Rounds {
     this.line = line;
     this.options = line.options();
     this.workloads = Workloads.named(options.workloads());
-    if (options.providers().stream().allMatch(provider -> trials(provider).isEmpty())) {
+    this.providers =
+        options.providers().isEmpty() ? List.of(Provider.values()) : options.providers();
+    if (providers.stream().allMatch(provider -> trials(provider).isEmpty())) {
       throw new IllegalArgumentException(
           "None of "
-              + options.providers()
+              + providers
               + " runs "
               + options.workloads()
+              + " in "
+              + options.profiles()
               + "; choose other --providers");
     }
   }
 
   Results run() throws IOException, InterruptedException {
-    List<Provider> order = new ArrayList<>(options.providers());
-    for (int round = 1; round <= options.rounds(); round++) {
-      for (Provider provider : order) {
-        for (List<Step> steps : trials(provider)) {
-          runTrial(round, provider, steps);
-        }
+    Shims shims = new Shims(Files.createTempDirectory("benchmark-shims"));
+    try {
+      if (needsShims()) {
+        shims.compile();
       }
-      Collections.reverse(order);
+      List<Provider> order = new ArrayList<>(providers);
+      for (int round = 1; round <= options.rounds(); round++) {
+        for (Provider provider : order) {
+          for (List<Step> steps : trials(provider)) {
+            runTrial(round, provider, steps, shims);
+          }
+        }
+        Collections.reverse(order);
+      }
+    } finally {
+      FileSystemUtils.deleteRecursively(shims.directory());
     }
     return results;
+  }
+
+  private boolean needsShims() {
+    return options.profiles().stream().anyMatch(Profile::slowsSyncs);
   }
 
   /**
@@ -73,30 +93,37 @@ final class Rounds {
    */
   private Collection<List<Step>> trials(Provider provider) {
     Map<String, List<Step>> trials = new LinkedHashMap<>();
-    for (Workload workload : workloads) {
-      if (workload.providers().test(provider)) {
-        String trial = workload.group() == Workload.Group.SCALE ? workload.name() : "";
-        for (Acknowledge mode :
-            results
-                .betterMode(provider, workload.name())
-                .map(List::of)
-                .orElse(workload.modes(provider, options))) {
-          trials.computeIfAbsent(trial, name -> new ArrayList<>()).add(new Step(workload, mode));
+    for (Profile profile : options.profiles()) {
+      for (Workload workload : workloads) {
+        if (workload.runsOn(provider, profile, options)) {
+          String trial = workload.group() == Workload.Group.SCALE ? workload.name() + profile : "";
+          for (Acknowledge mode :
+              results
+                  .betterMode(provider, profile, workload.name())
+                  .map(List::of)
+                  .orElse(workload.modes(provider, options))) {
+            trials
+                .computeIfAbsent(trial, name -> new ArrayList<>())
+                .add(new Step(workload, profile, mode));
+          }
         }
       }
     }
     return trials.values();
   }
 
-  private void runTrial(int round, Provider provider, List<Step> steps)
+  private void runTrial(int round, Provider provider, List<Step> steps, Shims shims)
       throws IOException, InterruptedException {
     boolean needsDatabase =
         provider.storesInDatabase()
             || steps.stream().anyMatch(step -> step.workload().writesRows());
+    Map<String, String> environment = needsShims() ? shims.environment() : Map.of();
+    // Servers and brokers are set up at full speed.
+    shims.setSyncs(Profile.LOOPBACK);
     Path directory = Files.createTempDirectory("benchmark");
     // A shared server would vacuum and checkpoint one provider's data on the next one's time.
     try (LocalServer server =
-        needsDatabase ? startServer(provider, steps.get(0).workload()) : null) {
+        needsDatabase ? startServer(provider, steps.get(0).workload(), environment) : null) {
       Database database = server == null ? null : locate(server.createDatabase());
       int[] ports = freePorts();
       TrialSetup setup =
@@ -104,17 +131,19 @@ final class Rounds {
               provider,
               steps.stream().map(Step::encode).toList(),
               directory.toString(),
+              shims.directory().toString(),
               ports[0],
               ports[1],
               database);
       List<String> jvm = new ArrayList<>(Jvm.heap(steps.get(0).workload().heap()));
       jvm.addAll(List.of(StringUtils.tokenizeToStringArray(options.jvm(), " ")));
-      Process trial =
+      ProcessBuilder command =
           Jvm.command(
-                  Trial.class,
-                  jvm,
-                  Stream.concat(line.arguments().stream(), setup.arguments().stream()).toList())
-              .start();
+              Trial.class,
+              jvm,
+              Stream.concat(line.arguments().stream(), setup.arguments().stream()).toList());
+      command.environment().putAll(environment);
+      Process trial = command.start();
       progress(round, provider, "started, process " + trial.pid());
       try (BufferedReader output = trial.inputReader()) {
         output
@@ -130,11 +159,11 @@ final class Rounds {
     }
   }
 
-  /** PostgreSQL counts statements only with an extension, which would slow the other workloads. */
-  private static LocalServer startServer(Provider provider, Workload workload) {
-    return provider == Provider.POSTGRESQL && workload.countsStatements()
-        ? PostgresServer.start(Map.of("shared_preload_libraries", "pg_stat_statements"), Map.of())
-        : LocalServer.start(provider.database());
+  private static LocalServer startServer(
+      Provider provider, Workload workload, Map<String, String> environment) {
+    return provider.database() == TestStore.MARIADB
+        ? MariaDbServer.start(Map.of(), environment)
+        : PostgresServer.start(workload.postgresSettings(), environment);
   }
 
   private static Database locate(TestDatabase database) {
@@ -152,7 +181,7 @@ final class Rounds {
     long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start);
     System.err.printf(
         Locale.ROOT,
-        "%2d:%02d  round %d/%d  %-13s %s%n",
+        "%2d:%02d  round %d/%d  %-20s %s%n",
         seconds / 60,
         seconds % 60,
         round,

@@ -66,7 +66,9 @@ final class StepOutput implements Run.Figures {
                 Unit.valueOf(fields[3]),
                 Double.parseDouble(fields[4]),
                 fields[5].isEmpty() ? null : Double.valueOf(fields[5]));
-        results.add(new Sample(provider, step.workload().name(), step.acknowledge(), figure));
+        results.add(
+            new Sample(
+                provider, step.profile(), step.workload().name(), step.acknowledge(), figure));
         return step
             + figure.name().substring(step.workload().name().length())
             + ": "

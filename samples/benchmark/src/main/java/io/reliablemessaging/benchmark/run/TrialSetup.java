@@ -17,6 +17,7 @@ record TrialSetup(
     Provider provider,
     List<String> steps,
     String directory,
+    String shims,
     int port,
     int bridgePort,
     @Nullable Database database) {
@@ -32,6 +33,7 @@ record TrialSetup(
                 "provider=" + provider,
                 "steps=" + String.join(",", steps),
                 "directory=" + directory,
+                "shims=" + shims,
                 "port=" + port,
                 "bridge-port=" + bridgePort));
     if (database != null) {
@@ -44,6 +46,11 @@ record TrialSetup(
     return settings.stream().map(setting -> "--trial." + setting).toList();
   }
 
+  /** The same trial, with the broker and the database reached another way. */
+  TrialSetup at(int otherPort, @Nullable Database otherDatabase) {
+    return new TrialSetup(provider, steps, directory, shims, otherPort, bridgePort, otherDatabase);
+  }
+
   List<Step> parsedSteps() {
     return steps.stream().map(Step::parse).toList();
   }
@@ -52,7 +59,7 @@ record TrialSetup(
     List<String> bridged =
         parsedSteps().stream()
             .filter(step -> step.workload().isBridged())
-            .map(step -> Run.queue(step.workload().name(), step.acknowledge()))
+            .map(step -> Run.queue(step.workload().name(), step.profile(), step.acknowledge()))
             .toList();
     return Broker.of(
         provider.product(),

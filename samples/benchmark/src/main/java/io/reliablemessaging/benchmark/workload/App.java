@@ -39,13 +39,21 @@ record App(ConfigurableApplicationContext context, String queue, Ledger ledger)
     return "http://127.0.0.1:" + context.getEnvironment().getRequiredProperty("local.server.port");
   }
 
+  /** Starts the JMS listeners. Any other kind runs for as long as the application does. */
   void startListeners() {
-    bean(JmsListenerEndpointRegistry.class).start();
+    context
+        .getBeanProvider(JmsListenerEndpointRegistry.class)
+        .ifAvailable(JmsListenerEndpointRegistry::start);
   }
 
   void stopListeners() throws InterruptedException {
+    JmsListenerEndpointRegistry registry =
+        context.getBeanProvider(JmsListenerEndpointRegistry.class).getIfAvailable();
+    if (registry == null) {
+      return;
+    }
     CountDownLatch stopped = new CountDownLatch(1);
-    bean(JmsListenerEndpointRegistry.class).stop(stopped::countDown);
+    registry.stop(stopped::countDown);
     if (!stopped.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
       throw new IllegalStateException("The listeners did not stop");
     }

@@ -20,8 +20,8 @@ import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.jms.connection.CachingConnectionFactory;
 
 /**
- * Configures the application for one workload. This is the only place where the providers are set
- * up differently.
+ * Configures the application for one workload. Apart from the {@link Courier}s, this is the only
+ * place where the providers are set up differently.
  */
 final class AppBuilder {
   private static final int CACHED_SESSIONS = 32;
@@ -29,10 +29,20 @@ final class AppBuilder {
       "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration";
   private static final String NO_OBSERVATIONS =
       "org.springframework.boot.micrometer.observation.autoconfigure.ObservationAutoConfiguration";
+  private static final String NO_JPA =
+      "org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfiguration";
+  private static final List<String> NO_MODULITH =
+      List.of(
+          "org.springframework.modulith.events.config.EventPublicationAutoConfiguration",
+          "org.springframework.modulith.events.config.EventExternalizationAutoConfiguration",
+          "org.springframework.modulith.events.jackson.JacksonEventSerializationConfiguration",
+          "org.springframework.modulith.events.jackson2.Jackson2EventSerializationConfiguration",
+          "org.springframework.modulith.events.jdbc.JdbcEventPublicationAutoConfiguration");
 
   private final Run run;
   private final Map<String, Object> properties = new HashMap<>();
   private final List<Object> beans = new ArrayList<>();
+  private final List<Class<?>> components = new ArrayList<>(List.of(Application.class));
   private final List<String> queueSettings = new ArrayList<>();
   private List<Class<?>> listeners = List.of(Listeners.Plain.class);
   private Function<Broker, ConnectionFactory> client = Broker::client;
@@ -46,7 +56,7 @@ final class AppBuilder {
 
   AppBuilder(Run run) {
     this.run = run;
-    this.queue = Run.queue(run.workload(), run.acknowledge());
+    this.queue = Run.queue(run.workload(), run.profile(), run.acknowledge());
     this.database = run.provider().isOurs() && run.provider().storesInDatabase();
     with(
         "spring.main.banner-mode=off",
@@ -60,6 +70,12 @@ final class AppBuilder {
         "rm.store.directory=" + run.directory().resolve("store"));
     if (run.provider() == Provider.EMBEDDED) {
       with("rm.store.type=embedded");
+    }
+    if (run.provider() == Provider.MODULITH) {
+      with(
+          "spring.modulith.events.jdbc.schema-initialization.enabled=true",
+          "spring.modulith.events.completion-mode=delete",
+          "spring.task.execution.pool.core-size=" + Courier.THREADS);
     }
     if (run.acknowledge() == Acknowledge.CLIENT || run.acknowledge() == Acknowledge.DUPS_OK) {
       with(
@@ -109,8 +125,14 @@ final class AppBuilder {
     return this;
   }
 
-  /** Gives the application a pool with room for every sender and listener. */
-  AppBuilder database() {
+  /** Lets the application write {@link Rows}, on a pool with room for every thread. */
+  AppBuilder rows() {
+    components.add(Workload.usesJpa(run.workload()) ? Rows.Jpa.class : Rows.Jdbc.class);
+    components.add(Shipping.class);
+    if (run.broker() != null) {
+      // With a broker, a transacted template is what keeps a rolled-back order from being sent.
+      with("spring.jms.template.session.transacted=true");
+    }
     database = true;
     return with("spring.datasource.hikari.maximum-pool-size=20");
   }
@@ -130,8 +152,7 @@ final class AppBuilder {
     Ledger used = ledger != null ? ledger : new Ledger((int) run.options().bodySize().toBytes(), 1);
     SpringApplication application =
         new SpringApplication(
-            Stream.concat(Stream.of(Application.class), listeners.stream())
-                .toArray(Class<?>[]::new));
+            Stream.concat(components.stream(), listeners.stream()).toArray(Class<?>[]::new));
     application.setDefaultProperties(allProperties());
     application.addInitializers((GenericApplicationContext context) -> register(context, used));
     return new App(application.run(), queue, used);
@@ -147,6 +168,12 @@ final class AppBuilder {
           "spring.datasource.password=" + server.password());
     } else {
       excluded.add(NO_DATA_SOURCE);
+    }
+    if (!Workload.usesJpa(run.workload())) {
+      excluded.add(NO_JPA);
+    }
+    if (run.provider() != Provider.MODULITH) {
+      excluded.addAll(NO_MODULITH);
     }
     if (!run.options().observations()) {
       excluded.add(NO_OBSERVATIONS);

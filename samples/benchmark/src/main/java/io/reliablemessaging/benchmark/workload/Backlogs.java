@@ -22,9 +22,9 @@ final class Backlogs {
    */
   static void waiting(Run run) throws Exception {
     int messages = run.scaleMessages(5_000_000);
-    int head = Math.min(run.options().backlog(), Math.max(1, messages / (4 * REPEATS)));
+    int head = Math.min(run.backlog(), Math.max(1, messages / (4 * REPEATS)));
     try (App app = run.app().web().start()) {
-      Measures.drainRate(run, app, Traffic.BATCH, head);
+      Measures.drainRate(run, app, Traffic.BATCH::store, head);
       // The first call beside the backlog is to time the store, and not the loading of classes.
       Endpoint endpoint = new Endpoint(app);
       for (int i = 0; i < ENDPOINT_WARM_UP_CALLS; i++) {

@@ -3,7 +3,6 @@ package io.reliablemessaging.benchmark.workload;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSException;
 import jakarta.jms.TextMessage;
-import java.util.concurrent.atomic.AtomicIntegerArray;
 import org.springframework.boot.jms.ConnectionFactoryUnwrapper;
 import org.springframework.boot.jms.autoconfigure.DefaultJmsListenerContainerFactoryConfigurer;
 import org.springframework.context.annotation.Bean;
@@ -78,11 +77,11 @@ final class Listeners {
     static final String STUCK = "stuck";
 
     private final Ledger ledger;
-    private final AtomicIntegerArray last =
-        new AtomicIntegerArray(Traffic.FANIN.threads() * Senders.GROUPS_PER_THREAD);
+    private final GroupOrder order;
 
     Groups(Ledger ledger) {
       this.ledger = ledger;
+      this.order = new GroupOrder(ledger, Traffic.FANIN.threads() * Senders.GROUPS_PER_THREAD);
     }
 
     @JmsListener(destination = QUEUE, concurrency = THREADS)
@@ -92,10 +91,7 @@ final class Listeners {
         throw new IllegalStateException("This group is stuck on purpose");
       }
       String body = message.getText();
-      int number = Ledger.number(body);
-      if (last.getAndSet(Integer.parseInt(group), number) > number) {
-        ledger.fault("Message " + number + " was overtaken in its group");
-      }
+      order.check(group, body);
       ledger.deliver(body);
     }
   }

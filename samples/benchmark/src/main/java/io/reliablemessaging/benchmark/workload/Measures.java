@@ -8,6 +8,12 @@ import java.util.concurrent.Callable;
 final class Measures {
   private static final Duration WARM_UP_SLICE = Duration.ofSeconds(1);
   private static final int WARM_UP_BACKLOG = 10_000;
+  private static final int WARM_UP_FRACTION = 10;
+
+  /** Sends a backlog. */
+  interface Filling {
+    void store(App app, int messages) throws Exception;
+  }
 
   private Measures() {}
 
@@ -44,13 +50,13 @@ final class Measures {
   /** Starts the application, reports the rate at which it drains a backlog, and closes it. */
   static void drain(Run run, AppBuilder builder, int backlog) throws Exception {
     try (App app = builder.start()) {
-      run.reportRate(drainRate(run, app, Traffic.BATCH, backlog));
+      run.reportRate(drainRate(run, app, Traffic.BATCH::store, backlog));
     }
   }
 
-  static double drainRate(Run run, App app, Traffic filling, int backlog) throws Exception {
-    run.warmUpWith(
-        () -> storeAndDrain(app, filling, Math.min(backlog, WARM_UP_BACKLOG), Callable::call));
+  static double drainRate(Run run, App app, Filling filling, int backlog) throws Exception {
+    int sample = Math.min(backlog / WARM_UP_FRACTION + 1, WARM_UP_BACKLOG);
+    run.warmUpWith(() -> storeAndDrain(app, filling, sample, Callable::call));
     return storeAndDrain(app, filling, backlog, drain -> withCosts(run, app, drain));
   }
 
@@ -58,7 +64,7 @@ final class Measures {
     double measure(Callable<Double> drain) throws Exception;
   }
 
-  private static double storeAndDrain(App app, Traffic filling, int backlog, Meter meter)
+  private static double storeAndDrain(App app, Filling filling, int backlog, Meter meter)
       throws Exception {
     int before = app.ledger().sent();
     filling.store(app, backlog);

@@ -4,6 +4,7 @@ import io.reliablemessaging.benchmark.Acknowledge;
 import io.reliablemessaging.benchmark.Database;
 import io.reliablemessaging.benchmark.Figure;
 import io.reliablemessaging.benchmark.Options;
+import io.reliablemessaging.benchmark.Profile;
 import io.reliablemessaging.benchmark.Provider;
 import io.reliablemessaging.benchmark.Unit;
 import io.reliablemessaging.benchmark.broker.Broker;
@@ -16,10 +17,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * One workload on one provider.
  *
- * @param broker null for this product
+ * @param broker null unless the provider is a broker
  */
 public record Run(
     String workload,
+    Profile profile,
     Acknowledge acknowledge,
     WarmUp warmUp,
     Provider provider,
@@ -39,8 +41,10 @@ public record Run(
   }
 
   /** A queue that no other run in this store has used. */
-  public static String queue(String workload, Acknowledge acknowledge) {
-    return acknowledge == Acknowledge.DEFAULT ? workload : workload + "-" + acknowledge;
+  public static String queue(String workload, Profile profile, Acknowledge acknowledge) {
+    return workload
+        + (profile == Profile.LOOPBACK ? "" : "-" + profile)
+        + (acknowledge == Acknowledge.DEFAULT ? "" : "-" + acknowledge);
   }
 
   void warmUpWith(WarmUp.Load load) throws Exception {
@@ -71,6 +75,14 @@ public record Run(
   void reportShare(String part, double rate, double usual, double target) {
     report(part, Unit.RATE, rate);
     report(part + ", share", Unit.PERCENT, 100 * rate / usual, target);
+  }
+
+  int backlog() {
+    return backlog(50_000);
+  }
+
+  int backlog(int unlessSet) {
+    return Objects.requireNonNullElse(options.backlog(), unlessSet);
   }
 
   int scaleMessages(int unlessSet) {

@@ -138,8 +138,7 @@ final class Senders {
     };
   }
 
-  private static void send(
-      JmsTemplate jms, String queue, String body, String property, String value) {
+  static void send(JmsTemplate jms, String queue, String body, String property, String value) {
     jms.send(
         queue,
         session -> {

@@ -17,7 +17,7 @@ final class Single {
 
   static void run(Run run) throws Exception {
     double rate = Measures.steady(run, run.app(), Traffic.SINGLE);
-    if (run.options().slowSync()) {
+    if (run.profile().slowsSyncs()) {
       run.report(
           "share of the sync rate",
           Unit.PERCENT,

@@ -32,6 +32,12 @@ record Traffic(int threads, Senders.Factory senders) {
     sendWhile(app, () -> left.getAndAdd(-Senders.BATCH_SIZE) > 0);
   }
 
+  /** Stores that many messages, with senders that send one at a time. */
+  void storeSingly(App app, int messages) throws Exception {
+    AtomicInteger left = new AtomicInteger(messages);
+    sendWhile(app, () -> left.getAndDecrement() > 0);
+  }
+
   /**
    * Sends for that long, and gives the messages a second from the first send to the last delivery.
    */

@@ -2,8 +2,12 @@ package io.reliablemessaging.benchmark.workload;
 
 import io.reliablemessaging.benchmark.Acknowledge;
 import io.reliablemessaging.benchmark.Options;
+import io.reliablemessaging.benchmark.Profile;
 import io.reliablemessaging.benchmark.Provider;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -12,10 +16,26 @@ import java.util.function.Predicate;
  * @param providers those that have the feature
  */
 public record Workload(String name, Group group, Predicate<Provider> providers, Scenario scenario) {
+  static final String JPA = "-jpa";
+
+  private static final Set<Provider> ON_POSTGRESQL =
+      EnumSet.of(
+          Provider.POSTGRESQL,
+          Provider.ARTEMIS_TCP,
+          Provider.ACTIVEMQ_TCP,
+          Provider.DB_SCHEDULER,
+          Provider.MODULITH);
+  private static final Set<Provider> ON_MARIADB =
+      EnumSet.of(Provider.MARIADB, Provider.ARTEMIS_TCP_MARIADB, Provider.ACTIVEMQ_TCP_MARIADB);
+  private static final Set<Provider> IN_PROCESS =
+      EnumSet.of(Provider.EMBEDDED, Provider.ARTEMIS, Provider.ACTIVEMQ);
 
   /** Workloads that are chosen together. Those at scale each get a JVM and a store of their own. */
   public enum Group {
+    /** In the application's transactions. */
     MAIN,
+    /** In the provider's own commits. */
+    COMMITS,
     FEATURES,
     BODIES,
     SCALE
@@ -26,25 +46,65 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
     void run(Run run) throws Exception;
   }
 
-  /** Whether a provider that stores messages in files still needs a database server. */
-  public boolean writesRows() {
-    return name.equals("business") || name.startsWith("batch-listener");
+  /** The name of the same workload with JDBC. */
+  public static String withoutJpa(String name) {
+    return name.replace(JPA, "");
   }
 
-  public boolean countsStatements() {
-    return name.equals("idle");
+  static boolean usesJpa(String name) {
+    return name.endsWith(JPA);
+  }
+
+  public boolean usesJpa() {
+    return usesJpa(name);
+  }
+
+  /** Whether this is a cell of the run. Where the options name providers, it is one of them. */
+  public boolean runsOn(Provider provider, Profile profile, Options options) {
+    return providers.test(provider)
+        && profile.suits(provider)
+        && (!options.providers().isEmpty() || isUsual(provider, profile));
+  }
+
+  private boolean isUsual(Provider provider, Profile profile) {
+    return ON_POSTGRESQL.contains(provider)
+        || (group == Group.MAIN && profile != Profile.SLOW_SYNC
+            ? profile == Profile.LOOPBACK && ON_MARIADB.contains(provider)
+            : IN_PROCESS.contains(provider));
+  }
+
+  /** Whether a provider that stores messages in files still needs a database server. */
+  public boolean writesRows() {
+    return group == Group.MAIN || name.startsWith("batch-listener");
+  }
+
+  /** What a workload needs in order to count; it would change the figures of the others. */
+  public Map<String, String> postgresSettings() {
+    return switch (name) {
+      case "idle" -> Map.of("shared_preload_libraries", "pg_stat_statements");
+      case "log-volume" -> Map.of("autovacuum", "off");
+      default -> Map.of();
+    };
   }
 
   public boolean isBridged() {
     return name.equals("transfer");
   }
 
-  /** The listener modes to try on the provider, of those that the options allow a peer. */
+  /** The listener modes to try on the provider. */
   public List<Acknowledge> modes(Provider provider, Options options) {
-    if (provider.isOurs()) {
+    if (!provider.product().isBroker()) {
       return List.of(Acknowledge.DEFAULT);
     }
-    return name.startsWith("dups-ok") ? List.of(Acknowledge.DUPS_OK) : options.acknowledge();
+    if (name.startsWith("dups-ok")) {
+      return List.of(Acknowledge.DUPS_OK);
+    }
+    if (!options.acknowledge().isEmpty()) {
+      return options.acknowledge();
+    }
+    return group == Group.MAIN
+        ? List.of(Acknowledge.CLIENT)
+        : List.of(Acknowledge.CLIENT, Acknowledge.TRANSACTED);
   }
 
   public String heap() {

@@ -7,60 +7,69 @@ import io.reliablemessaging.benchmark.workload.Workload.Scenario;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.util.unit.DataSize;
 
 /** Every workload, in the order of the report. */
 public final class Workloads {
-  private static final Predicate<Provider> ANY = provider -> true;
+  private static final Predicate<Provider> JMS = provider -> provider.product().hasJms();
   private static final Predicate<Provider> OURS = Provider::isOurs;
   private static final Predicate<Provider> OURS_ON_A_SERVER = OURS.and(Provider::storesInDatabase);
   private static final Scenario FANIN = steady(Traffic.FANIN, Listeners.Plain.class);
-  private static final Scenario DRAIN =
-      run -> Measures.drain(run, run.app(), run.options().backlog());
+  private static final Scenario DRAIN = run -> Measures.drain(run, run.app(), run.backlog());
 
-  private static final List<Workload> ALL =
+  private static final List<Workload> MAIN =
+      Stream.of(
+              withJdbcAndJpa("business", provider -> true, Business::run),
+              withJdbcAndJpa("ordered", JMS, Business::ordered),
+              withJdbcAndJpa("bare", OURS_ON_A_SERVER, Business::bare),
+              withJdbcAndJpa("joined-backlog", JMS, Business::joinedBacklog),
+              withJdbcAndJpa("bulk", JMS, Business::bulk))
+          .flatMap(List::stream)
+          .toList();
+
+  private static final List<Workload> OTHERS =
       List.of(
-          new Workload("single", Group.MAIN, ANY, Single::run),
-          new Workload("fanin", Group.MAIN, ANY, FANIN),
-          new Workload("batch", Group.MAIN, ANY, steady(Traffic.BATCH, Listeners.Plain.class)),
-          new Workload("drain", Group.MAIN, ANY, DRAIN),
-          new Workload("business", Group.MAIN, ANY, Business::run),
-          new Workload("latency", Group.MAIN, ANY, Latency::onOneNode),
-          feature("fanout", ANY, Fanout::run),
+          new Workload("single", Group.COMMITS, JMS, Single::run),
+          new Workload("fanin", Group.COMMITS, JMS, FANIN),
+          new Workload("batch", Group.COMMITS, JMS, steady(Traffic.BATCH, Listeners.Plain.class)),
+          new Workload("drain", Group.COMMITS, JMS, DRAIN),
+          new Workload("latency", Group.COMMITS, JMS, Latency::onOneNode),
+          feature("fanout", JMS, Fanout::run),
           feature(
-              "selector", ANY, steady(Traffic.fanin(Senders::regions), Listeners.Regions.class)),
-          feature("request-reply", ANY, Features::requestReply),
+              "selector", JMS, steady(Traffic.fanin(Senders::regions), Listeners.Regions.class)),
+          feature("request-reply", JMS, Features::requestReply),
           feature("async", oursAnd(Product.ACTIVEMQ), Features::async),
-          feature("non-persistent", ANY, Features::nonPersistent),
-          feature("groups", ANY, steady(Traffic.fanin(Senders::groups), Listeners.Groups.class)),
+          feature("non-persistent", JMS, Features::nonPersistent),
+          feature("groups", JMS, steady(Traffic.fanin(Senders::groups), Listeners.Groups.class)),
           feature("deduplication", oursAnd(Product.ARTEMIS), Features::deduplication),
           feature(
               "max-in-flight",
               OURS,
               run -> Measures.steady(run, run.app().withQueue("max-in-flight=8"), Traffic.FANIN)),
           feature("rate-limit", OURS, Features::rateLimit),
-          feature("json", ANY, Features::json),
-          feature("batch-listener", ANY, run -> Business.drainInBatches(run, Traffic.BATCH)),
+          feature("json", JMS, Features::json),
+          feature("batch-listener", JMS, run -> Business.drainInBatches(run, Traffic.BATCH)),
           feature(
-              "batch-listener-joined", ANY, run -> Business.drainInBatches(run, Business.JOINED)),
+              "batch-listener-joined", JMS, run -> Business.drainInBatches(run, Business.JOINED)),
           feature(
               "transfer",
               OURS.or(List.of(Provider.ARTEMIS, Provider.ARTEMIS_TCP)::contains),
               Features::transfer),
-          feature("dups-ok-fanin", ANY, FANIN),
-          feature("dups-ok-drain", ANY, DRAIN),
-          feature("jms-client", ANY, steady(Traffic.fanin(Senders::client), Listeners.Plain.class)),
+          feature("dups-ok-fanin", JMS, FANIN),
+          feature("dups-ok-drain", JMS, DRAIN),
+          feature("jms-client", JMS, steady(Traffic.fanin(Senders::client), Listeners.Plain.class)),
           feature(
-              "jms-context", ANY, steady(Traffic.fanin(Senders::context), Listeners.Plain.class)),
+              "jms-context", JMS, steady(Traffic.fanin(Senders::context), Listeners.Plain.class)),
           feature(
               "stock-container",
-              ANY,
+              JMS,
               steady(Traffic.FANIN, Listeners.StockFactory.class, Listeners.Plain.class)),
           feature("latency-nodes", OURS_ON_A_SERVER, Latency::betweenNodes),
-          new Workload("body-100b", Group.BODIES, ANY, Features.bodies(DataSize.ofBytes(100), 16)),
+          new Workload("body-100b", Group.BODIES, JMS, Features.bodies(DataSize.ofBytes(100), 16)),
           new Workload(
-              "body-100k", Group.BODIES, ANY, Features.bodies(DataSize.ofKilobytes(100), 16)),
-          new Workload("body-10m", Group.BODIES, ANY, Features.bodies(DataSize.ofMegabytes(10), 2)),
+              "body-100k", Group.BODIES, JMS, Features.bodies(DataSize.ofKilobytes(100), 16)),
+          new Workload("body-10m", Group.BODIES, JMS, Features.bodies(DataSize.ofMegabytes(10), 2)),
           new Workload("backlog", Group.SCALE, OURS, Backlogs::waiting),
           new Workload("sweep", Group.SCALE, OURS, Backlogs::sweep),
           new Workload("delayed", Group.SCALE, OURS, Parked::delayed),
@@ -69,13 +78,20 @@ public final class Workloads {
           new Workload("snapshot", Group.SCALE, Provider.POSTGRESQL::equals, Endurance::snapshot),
           new Workload("sustained", Group.SCALE, OURS, Endurance::sustained),
           new Workload("idle", Group.SCALE, OURS, Idle::run),
-          new Workload("nodes", Group.SCALE, OURS_ON_A_SERVER, Nodes::run));
+          new Workload("nodes", Group.SCALE, OURS_ON_A_SERVER, Nodes::run),
+          new Workload("log-volume", Group.SCALE, Provider.POSTGRESQL::equals, LogVolume::run));
+
+  private static final List<Workload> ALL = Stream.concat(MAIN.stream(), OTHERS.stream()).toList();
 
   private Workloads() {}
 
   /** The workloads with these names, or in the groups with these names, in the order given. */
   public static List<Workload> named(List<String> names) {
     return names.stream().flatMap(name -> matching(name).stream()).distinct().toList();
+  }
+
+  public static boolean isMain(String name) {
+    return MAIN.stream().anyMatch(workload -> workload.name().equals(name));
   }
 
   private static List<Workload> matching(String name) {
@@ -89,10 +105,17 @@ public final class Workloads {
       throw new IllegalArgumentException(
           "There is no workload '"
               + name
-              + "'. Choose from main, features, bodies, scale, "
+              + "'. Choose from main, commits, features, bodies, scale, "
               + ALL.stream().map(Workload::name).collect(Collectors.joining(", ")));
     }
     return found;
+  }
+
+  private static List<Workload> withJdbcAndJpa(
+      String name, Predicate<Provider> providers, Scenario scenario) {
+    return List.of(
+        new Workload(name, Group.MAIN, providers, scenario),
+        new Workload(name + Workload.JPA, Group.MAIN, providers, scenario));
   }
 
   private static Workload feature(String name, Predicate<Provider> providers, Scenario scenario) {
