@@ -9,10 +9,11 @@ import io.reliablemessaging.boot.internal.OnEnabledCondition;
 import io.reliablemessaging.boot.internal.ReliableMessagingHints;
 import io.reliablemessaging.boot.internal.StoreChoice;
 import io.reliablemessaging.boot.internal.client.ClientPostProcessor;
-import io.reliablemessaging.boot.internal.client.JmsTemplates;
 import io.reliablemessaging.boot.internal.settings.SettingsReader;
 import io.reliablemessaging.internal.transaction.TransactionWatcher;
+import jakarta.jms.ConnectionFactory;
 import jakarta.jms.ExceptionListener;
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -106,7 +107,7 @@ public final class ReliableMessagingAutoConfiguration {
       @Qualifier(ClientPostProcessor.CONVERTER) ObjectProvider<MessageConverter> ownConverter,
       ObjectProvider<DestinationResolver> resolvers,
       ObjectProvider<ObservationRegistry> registries) {
-    JmsTemplate template = JmsTemplates.create(factory, properties);
+    JmsTemplate template = template(factory, properties);
     PropertyMapper map = PropertyMapper.get();
     map.from(ownConverter::getIfUnique).to(template::setMessageConverter);
     map.from(applicationConverters::getIfUnique).to(template::setMessageConverter);
@@ -134,5 +135,25 @@ public final class ReliableMessagingAutoConfiguration {
   @ConditionalOnMissingBean
   QueueSweeper rmQueueSweeper(ReliableMessagingConnectionFactory factory) {
     return factory.getQueueSweeper();
+  }
+
+  /** Applies spring.jms.template.* as Boot does, which has no public configurer for templates. */
+  private static JmsTemplate template(ConnectionFactory factory, JmsProperties properties) {
+    JmsTemplate template = new JmsTemplate(factory);
+    JmsProperties.Template given = properties.getTemplate();
+    template.setPubSubDomain(properties.isPubSubDomain());
+    template.setSessionAcknowledgeMode(given.getSession().getAcknowledgeMode().getMode());
+    template.setSessionTransacted(given.getSession().isTransacted());
+    template.setExplicitQosEnabled(given.determineQosEnabled());
+    PropertyMapper map = PropertyMapper.get();
+    map.from(given.getDefaultDestination()).to(template::setDefaultDestinationName);
+    map.from(given.getDeliveryMode())
+        .as(JmsProperties.DeliveryMode::getValue)
+        .to(template::setDeliveryMode);
+    map.from(given.getPriority()).to(template::setPriority);
+    map.from(given.getDeliveryDelay()).as(Duration::toMillis).to(template::setDeliveryDelay);
+    map.from(given.getTimeToLive()).as(Duration::toMillis).to(template::setTimeToLive);
+    map.from(given.getReceiveTimeout()).as(Duration::toMillis).to(template::setReceiveTimeout);
+    return template;
   }
 }

@@ -94,13 +94,13 @@ public final class StoreTester implements QueueTester {
   @Override
   public List<Message> sent(String destination) {
     engine.sender().flushAsync();
-    var facts = new DeliveryFacts(1, 0, null, null, null);
     return recorded().stream()
         .filter(send -> isNamed(send.queue(), destination))
         // The copies of a publication share one array.
         .map(send -> send.message().data())
         .distinct()
-        .<Message>map(data -> MessageCodec.decode(data, facts, engine.messages().trusted()))
+        .<Message>map(
+            data -> MessageCodec.decode(data, DeliveryFacts.NONE, engine.messages().trusted()))
         .toList();
   }
 

@@ -13,4 +13,7 @@ public record DeliveryFacts(
     long expiresAt,
     @Nullable String originalQueue,
     @Nullable String deadReason,
-    @Nullable String lastError) {}
+    @Nullable String lastError) {
+
+  public static final DeliveryFacts NONE = new DeliveryFacts(1, 0, null, null, null);
+}

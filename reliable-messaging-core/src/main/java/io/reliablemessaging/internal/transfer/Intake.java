@@ -39,8 +39,6 @@ record Intake(Catalog catalog, TransferStore store, Sender.Route route, long max
   /** Bodies are checked but never deserialized here. */
   private static final TrustedClasses NO_CLASSES = new TrustedClasses(List.of());
 
-  private static final DeliveryFacts NO_FACTS = new DeliveryFacts(1, 0, null, null, null);
-
   Reply take(Request request) throws InvalidDestinationException {
     QueueEntry queue = accepting(request.queue());
     long largest = Math.min(maxMessageBytes, route.flow().largest(queue));
@@ -117,7 +115,7 @@ record Intake(Catalog catalog, TransferStore store, Sender.Route route, long max
   /** Null if the entry is not a message. */
   private static @Nullable NewMessage read(QueueEntry queue, Request.Entry entry) {
     try {
-      RmMessage message = MessageCodec.decode(entry.data(), NO_FACTS, NO_CLASSES);
+      RmMessage message = MessageCodec.decode(entry.data(), DeliveryFacts.NONE, NO_CLASSES);
       long delay = message.getJMSDeliveryTime() - message.getJMSTimestamp() - entry.ageMillis();
       var outgoing =
           Outgoing.transferred(

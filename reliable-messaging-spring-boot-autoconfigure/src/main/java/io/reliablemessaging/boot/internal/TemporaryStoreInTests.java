@@ -13,24 +13,21 @@ import org.springframework.test.context.MergedContextConfiguration;
  * Gives each test context a store of its own, unless rm.store.temporary says otherwise. Only
  * Spring's test framework loads this class.
  */
-final class TemporaryStoreInTests implements ContextCustomizerFactory {
+record TemporaryStoreInTests() implements ContextCustomizerFactory, ContextCustomizer {
 
   @Override
   public ContextCustomizer createContextCustomizer(
       Class<?> testClass, List<ContextConfigurationAttributes> attributes) {
-    return new Customizer();
+    // All instances are equal, so contexts stay cacheable.
+    return this;
   }
 
-  /** All instances are equal, so contexts stay cacheable. */
-  private record Customizer() implements ContextCustomizer {
-
-    @Override
-    public void customizeContext(
-        ConfigurableApplicationContext context, MergedContextConfiguration configuration) {
-      context
-          .getEnvironment()
-          .getPropertySources()
-          .addLast(new MapPropertySource("rmTestDefaults", Map.of("rm.store.temporary", true)));
-    }
+  @Override
+  public void customizeContext(
+      ConfigurableApplicationContext context, MergedContextConfiguration configuration) {
+    context
+        .getEnvironment()
+        .getPropertySources()
+        .addLast(new MapPropertySource("rmTestDefaults", Map.of("rm.store.temporary", true)));
   }
 }

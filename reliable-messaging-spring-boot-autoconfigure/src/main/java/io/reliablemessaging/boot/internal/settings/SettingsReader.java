@@ -2,15 +2,20 @@ package io.reliablemessaging.boot.internal.settings;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.policy.Ownership;
 import io.reliablemessaging.internal.policy.Setting;
 import io.reliablemessaging.internal.policy.SettingsRules;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -18,6 +23,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 
 /** Builds validated settings from every {@code rm} key in an environment. */
 public final class SettingsReader {
@@ -51,7 +57,7 @@ public final class SettingsReader {
     ReliableMessagingSettings settings = new ReliableMessagingSettings();
     parts.forEach((owner, sources) -> bind(owner.beanIn(settings), sources.values(), environment));
     if (settings.getApplicationName() == null) {
-      settings.setApplicationName(ApplicationName.of(environment, beans));
+      settings.setApplicationName(applicationName(environment, beans));
     }
     SettingsRules.check(settings);
     return settings;
@@ -92,5 +98,21 @@ public final class SettingsReader {
 
   private static String text(Environment environment, String key) {
     return Binder.get(environment).bind(key, String.class).orElseGet(() -> "").strip();
+  }
+
+  /** The default of rm.application-name. */
+  private static @Nullable String applicationName(
+      Environment environment, ListableBeanFactory beans) {
+    String name = environment.getProperty("spring.application.name", "").strip();
+    if (!name.isEmpty()) {
+      return name;
+    }
+    return Arrays.stream(beans.getBeanNamesForAnnotation(SpringBootConfiguration.class))
+        .map(beans::getType)
+        .filter(Objects::nonNull)
+        .map(type -> Ownership.UNNAMED + ":" + ClassUtils.getUserClass(type).getName())
+        .sorted()
+        .findFirst()
+        .orElse(null);
   }
 }

@@ -4,6 +4,7 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.policy.QueueNames;
 import io.reliablemessaging.internal.policy.Setting;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -13,7 +14,10 @@ import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.env.Environment;
+import org.springframework.jms.annotation.JmsListener;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Parses environment variables, whose names have lost their case and punctuation. */
@@ -39,7 +43,7 @@ final class Variables {
 
   /** The names of queues and topics as the application spells them elsewhere. */
   private Set<String> knownNames(Environment environment, ListableBeanFactory beans) {
-    Set<String> names = ListenerNames.in(beans, environment);
+    Set<String> names = listenerNames(beans, environment);
     names.add(QueueNames.DLQ);
     for (Written line : lines) {
       Address address = line.isVariable() ? Address.NODE : Address.of(line);
@@ -125,5 +129,24 @@ final class Variables {
             + "', a name that no other setting or listener has. "
             + HOW_TO_SPELL);
     return name;
+  }
+
+  /** Finds the destinations of the application's listeners without creating any bean. */
+  private static Set<String> listenerNames(ListableBeanFactory beans, Environment environment) {
+    Set<String> names = new HashSet<>();
+    for (String bean : beans.getBeanDefinitionNames()) {
+      Class<?> type = beans.getType(bean, false);
+      if (type != null && !type.getName().startsWith("org.springframework.")) {
+        ReflectionUtils.doWithMethods(
+            type,
+            method ->
+                AnnotatedElementUtils.getMergedRepeatableAnnotations(method, JmsListener.class)
+                    .forEach(
+                        listener ->
+                            names.add(environment.resolvePlaceholders(listener.destination()))),
+            ReflectionUtils.USER_DECLARED_METHODS);
+      }
+    }
+    return names;
   }
 }

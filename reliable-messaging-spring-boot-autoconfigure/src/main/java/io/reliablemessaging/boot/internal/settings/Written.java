@@ -26,6 +26,14 @@ record Written(String source, String key, String value) {
 
   private static final Pattern MISREAD = Pattern.compile("[\\xC2-\\xF4][\\x80-\\xBF]");
 
+  /** A bare PORT needs its URL, so that a guessed setting such as RM_STORE_PORT=5432 is refused. */
+  private static final Pattern LINK =
+      Pattern.compile(
+          "\\w+_(SERVICE_(HOST|PORT)=|PORT=(tcp|udp|sctp)://"
+              + "|PORT_\\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?=)");
+
+  private static final Pattern NAMED_PORT = Pattern.compile("(\\w+_SERVICE)_PORT_\\w+");
+
   /** Returns them in order of precedence. */
   static List<Written> allIn(ConfigurableEnvironment environment) {
     List<Written> all = new ArrayList<>();
@@ -64,7 +72,7 @@ record Written(String source, String key, String value) {
       if (StringUtils.startsWithIgnoreCase(key, "rm.")
           || (source instanceof SystemEnvironmentPropertySource
               && StringUtils.startsWithIgnoreCase(key, "RM_")
-              && !ServiceLinks.isLink(name, source))) {
+              && !isServiceLink(name, source))) {
         all.add(of(source, name, key));
       }
     }
@@ -98,5 +106,13 @@ record Written(String source, String key, String value) {
   @Override
   public String toString() {
     return key + " in " + source;
+  }
+
+  /** Whether Kubernetes gave the pod this variable for a Service, such as {@code rm-store}. */
+  private static boolean isServiceLink(String variable, PropertySource<?> source) {
+    // A named port looks like a setting of a queue such as "service-port", which has no host.
+    Matcher port = NAMED_PORT.matcher(variable);
+    return LINK.matcher(variable + "=" + source.getProperty(variable)).lookingAt()
+        || (port.matches() && source.containsProperty(port.group(1) + "_HOST"));
   }
 }
