@@ -10,7 +10,6 @@ import jakarta.jms.JMSException;
 import jakarta.jms.JMSSecurityException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -26,10 +25,13 @@ public final class Connections {
 
   private static final Log log = LogFactory.getLog(Connections.class);
 
-  private final Engine engine;
-  private final Routes routes;
-  private final Presences presences;
-  private final ThreadPoolExecutor callbackThreads;
+  final Engine engine;
+  final Routes routes;
+  final Presences presences;
+
+  /** For completion and exception listeners, which must never hold up the engine's threads. */
+  final ThreadPoolExecutor callbackThreads;
+
   private final Callbacks reports;
 
   /** Only connections with something to give up, so that one made for a send touches no set. */
@@ -119,22 +121,5 @@ public final class Connections {
 
   void forget(RmConnection connection) {
     tracked.remove(connection);
-  }
-
-  Engine engine() {
-    return engine;
-  }
-
-  Routes routes() {
-    return routes;
-  }
-
-  Presences presences() {
-    return presences;
-  }
-
-  /** For completion and exception listeners, which must never hold up the engine's threads. */
-  Executor callbackThreads() {
-    return callbackThreads;
   }
 }

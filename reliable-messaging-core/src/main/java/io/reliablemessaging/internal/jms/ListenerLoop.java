@@ -34,10 +34,7 @@ final class ListenerLoop {
     this.receiver = receiver;
     this.destination = destination;
     this.failures =
-        new FailureLog(
-            log,
-            "The MessageListener on " + destination,
-            session.connection().node().engine().clock());
+        new FailureLog(log, "The MessageListener on " + destination, session.engine().clock());
   }
 
   void start() {
@@ -49,7 +46,7 @@ final class ListenerLoop {
   private void run() {
     while (consumer.listenerFor(receiver) != null) {
       try {
-        int redeliveries = session.consumers().redeliveries();
+        int redeliveries = session.consumers.redeliveries();
         Delivery delivery = receiver.take(-1);
         if (delivery == null) {
           return;
@@ -66,21 +63,21 @@ final class ListenerLoop {
   }
 
   private void failed(JMSException failure) {
-    session.connection().report(failure);
+    session.connection.report(failure);
     LockSupport.parkNanos(PAUSE_AFTER_FAILURE);
   }
 
   private void deliverInTurn(Delivery delivery, int redeliveriesAtTake) {
-    SessionConsumers consumers = session.consumers();
-    ReentrantLock turn = consumers.turn();
+    SessionConsumers consumers = session.consumers;
+    ReentrantLock turn = consumers.turn;
     boolean waited = turn.isLocked();
     turn.lock();
-    consumer.busy().lock();
+    consumer.busy.lock();
     try {
       MessageListener listener = consumer.listenerFor(receiver);
       // If another listener of the session rolled back meanwhile, its messages have to go first.
       boolean overtaking = waited && consumers.redeliveries() != redeliveriesAtTake;
-      if (listener == null || overtaking || !session.connection().isStarted()) {
+      if (listener == null || overtaking || !session.connection.isStarted()) {
         // A closing connection has not stopped the receiver, which would yield this again at once.
         consumer.followConnection();
         delivery.giveBack();
@@ -88,13 +85,13 @@ final class ListenerLoop {
         deliver(delivery, listener);
       }
     } finally {
-      consumer.busy().unlock();
+      consumer.busy.unlock();
       turn.unlock();
     }
   }
 
   private void deliver(Delivery delivery, MessageListener listener) {
-    Message message = session.work().beginDelivery(delivery);
+    Message message = session.work.beginDelivery(delivery);
     if (message == null) {
       return;
     }
@@ -109,6 +106,6 @@ final class ListenerLoop {
     } finally {
       before.restore();
     }
-    session.work().endDelivery(failure);
+    session.work.endDelivery(failure);
   }
 }

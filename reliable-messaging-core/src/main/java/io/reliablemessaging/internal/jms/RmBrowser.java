@@ -4,7 +4,6 @@ import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.selector.Selector;
-import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Queue;
@@ -19,7 +18,7 @@ final class RmBrowser implements QueueBrowser {
   private final Engine engine;
   private final RmDestination queue;
   private final @Nullable Selector selector;
-  private volatile boolean closed;
+  private final Lifetime lifetime = new Lifetime("browser");
 
   RmBrowser(RmSession session, RmDestination queue, @Nullable String selector) throws JMSException {
     this.session = session;
@@ -48,7 +47,7 @@ final class RmBrowser implements QueueBrowser {
     return new Enumeration<>() {
       @Override
       public boolean hasMoreElements() {
-        return !closed && Unchecked.get(() -> Engine.call(messages::hasNext));
+        return !lifetime.isOver() && Unchecked.get(() -> Engine.call(messages::hasNext));
       }
 
       @Override
@@ -59,14 +58,12 @@ final class RmBrowser implements QueueBrowser {
   }
 
   @Override
-  public void close() {
-    closed = true;
+  public void close() throws JMSException {
+    lifetime.end(() -> {});
   }
 
   private void checkOpen() throws JMSException {
-    if (closed) {
-      throw new IllegalStateException("The browser is closed");
-    }
+    lifetime.checkOpen();
     session.checkOpen();
   }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** A connection. Making one does no I/O and starts no thread. */
 public final class RmConnection extends WithoutConnectionConsumers {
 
-  private final Connections node;
+  final Connections node;
   private final Lifetime lifetime = new Lifetime("connection");
   private final Callbacks reports;
   private final List<RmSession> sessions = new CopyOnWriteArrayList<>();
@@ -39,8 +39,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   RmConnection(Connections node) {
     this.node = node;
-    this.reports =
-        new Callbacks(node.callbackThreads(), "An ExceptionListener", node.engine().clock());
+    this.reports = new Callbacks(node.callbackThreads, "An ExceptionListener", node.engine.clock());
   }
 
   @Override
@@ -101,7 +100,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
             throw new IllegalStateException(
                 "A client id can be set only once, before the connection is used");
           }
-          Presence presence = node.presences().takeClientId(id, this::fail);
+          Presence presence = node.presences.takeClientId(id, this::fail);
           clientIdPresence = presence;
           origin = presence.origin();
           clientId = id;
@@ -112,7 +111,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
   @Override
   public ConnectionMetaData getMetaData() throws JMSException {
     checkOpen();
-    return new ProviderMetaData(node.engine());
+    return new ProviderMetaData(node.engine);
   }
 
   @Override
@@ -135,10 +134,10 @@ public final class RmConnection extends WithoutConnectionConsumers {
   @Override
   public void stop() throws JMSException {
     for (RmSession session : sessions) {
-      session.consumers().checkNotInListener("stop its own connection");
+      session.consumers.checkNotInListener("stop its own connection");
     }
     setStarted(false);
-    sessions.forEach(session -> session.consumers().awaitListener());
+    sessions.forEach(session -> session.consumers.awaitListener());
   }
 
   private void setStarted(boolean value) throws JMSException {
@@ -146,7 +145,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
         () -> {
           if (started != value) {
             started = value;
-            sessions.forEach(session -> session.consumers().followConnection());
+            sessions.forEach(session -> session.consumers.followConnection());
           }
         });
   }
@@ -187,7 +186,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
       }
     } finally {
       if (clientIdPresence != null) {
-        node.presences().release(clientIdPresence);
+        node.presences.release(clientIdPresence);
       }
       if (tracked) {
         node.forget(this);
@@ -235,7 +234,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   synchronized TemporaryDestinations temporaries() {
     if (temporaries == null) {
-      temporaries = new TemporaryDestinations(node.engine());
+      temporaries = new TemporaryDestinations(node.engine);
       track();
     }
     return temporaries;
@@ -274,9 +273,5 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   boolean isStarted() {
     return started;
-  }
-
-  Connections node() {
-    return node;
   }
 }

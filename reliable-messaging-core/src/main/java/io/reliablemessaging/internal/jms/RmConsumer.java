@@ -49,7 +49,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   private final Lifetime lifetime = new Lifetime("consumer");
 
   /** Held during a receive or a listener call, so that a close can wait for it. */
-  private final ReentrantLock busy = new ReentrantLock();
+  final ReentrantLock busy = new ReentrantLock();
 
   /** Guards changes to the fields below. It is taken last, and never held while waiting. */
   private final ReentrantLock state = new ReentrantLock();
@@ -104,7 +104,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   }
 
   private @Nullable RmMessage take(Receiver from, long waitMillis) throws JMSException {
-    return session.work().receive(from, waitMillis, ConvertingReceive::accept);
+    return session.work.receive(from, waitMillis, ConvertingReceive::accept);
   }
 
   @Override
@@ -117,7 +117,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
       throws JMSException {
     return await(
         timeoutMillis,
-        (from, wait) -> wanted.getAsBoolean() ? session.work().receive(from, wait) : null);
+        (from, wait) -> wanted.getAsBoolean() ? session.work.receive(from, wait) : null);
   }
 
   @Override
@@ -151,8 +151,8 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     boolean automatic = mode == Session.AUTO_ACKNOWLEDGE || mode == Session.DUPS_OK_ACKNOWLEDGE;
     Message message =
         automatic
-            ? await(waitMillis, (r, wait) -> session.work().receive(r, wait, m -> hasBody(m, type)))
-            : await(waitMillis, session.work()::receive);
+            ? await(waitMillis, (r, wait) -> session.work.receive(r, wait, m -> hasBody(m, type)))
+            : await(waitMillis, session.work::receive);
     if (message == null) {
       return null;
     }
@@ -221,7 +221,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   void followConnection() {
     state.lock();
     try {
-      if (session.connection().isStarted()) {
+      if (session.connection.isStarted()) {
         receiver.start();
       } else if (listener == null && busy.isLocked()) {
         replaceReceiver();
@@ -241,7 +241,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     Receiver old = receiver;
     receiver = newReceiver();
     old.close();
-    if (session.connection().isStarted()) {
+    if (session.connection.isStarted()) {
       receiver.start();
     }
   }
@@ -264,18 +264,14 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     halt();
     lifetime.end(
         () -> {
-          session.consumers().release(destination, subscription);
-          session.consumers().remove(this);
+          session.consumers.release(destination, subscription);
+          session.consumers.remove(this);
         });
   }
 
   /** The listener to call with what {@code from} yields, or null if that receiver is done with. */
   @Nullable MessageListener listenerFor(Receiver from) {
     return halted || from != receiver ? null : listener;
-  }
-
-  ReentrantLock busy() {
-    return busy;
   }
 
   @Override

@@ -146,15 +146,15 @@ final class RmProducer implements QueueSender, TopicPublisher {
     if (!(message instanceof RmMessage)) {
       own.copySendHeadersTo(message);
     }
-    RmConnection connection = session.connection();
+    RmConnection connection = session.connection;
     List<QueueEntry> targets =
         destination.isTopic()
-            ? connection.node().routes().match(destination, own, connection.origin())
+            ? connection.node.routes.match(destination, own, connection.origin())
             : List.of(session.engine().sendTarget(destination));
     if (listener == null) {
-      session.work().sends().send(targets, outgoing);
+      session.work.sends().send(targets, outgoing);
     } else {
-      session.complete(session.work().sends().sendAsync(targets, outgoing), message, listener);
+      session.complete(session.work.sends().sendAsync(targets, outgoing), message, listener);
     }
   }
 

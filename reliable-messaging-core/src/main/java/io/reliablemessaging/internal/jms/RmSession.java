@@ -48,12 +48,12 @@ final class RmSession implements QueueSession, TopicSession {
     TOPICS
   }
 
-  private final RmConnection connection;
+  final RmConnection connection;
   private final Domain domain;
   private final int mode;
-  private final SessionWork work;
+  final SessionWork work;
   private final Callbacks completions;
-  private final SessionConsumers consumers = new SessionConsumers(this);
+  final SessionConsumers consumers = new SessionConsumers(this);
   private final Lifetime lifetime = new Lifetime("session");
 
   RmSession(RmConnection connection, Domain domain, int mode) throws JMSException {
@@ -61,12 +61,9 @@ final class RmSession implements QueueSession, TopicSession {
     this.connection = connection;
     this.domain = domain;
     this.mode = mode;
-    this.work = connection.node().engine().openSession(mode, connection::report);
+    this.work = engine().openSession(mode, connection::report);
     this.completions =
-        new Callbacks(
-            connection.node().callbackThreads(),
-            "A CompletionListener",
-            connection.node().engine().clock());
+        new Callbacks(connection.node.callbackThreads, "A CompletionListener", engine().clock());
   }
 
   static void checkMode(int mode) throws JMSException {
@@ -382,7 +379,7 @@ final class RmSession implements QueueSession, TopicSession {
   @Override
   public void unsubscribe(@Nullable String name) throws JMSException {
     checkTopics();
-    connection.node().presences().unsubscribe(connection.getClientID(), name);
+    connection.node.presences.unsubscribe(connection.getClientID(), name);
   }
 
   void checkOpen() throws JMSException {
@@ -436,18 +433,6 @@ final class RmSession implements QueueSession, TopicSession {
   }
 
   Engine engine() {
-    return connection.node().engine();
-  }
-
-  RmConnection connection() {
-    return connection;
-  }
-
-  SessionWork work() {
-    return work;
-  }
-
-  SessionConsumers consumers() {
-    return consumers;
+    return connection.node.engine;
   }
 }

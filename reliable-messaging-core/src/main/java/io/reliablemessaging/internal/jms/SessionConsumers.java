@@ -20,7 +20,7 @@ final class SessionConsumers {
   private final List<RmConsumer> open = new CopyOnWriteArrayList<>();
 
   /** Held around each listener call, since a session's listeners run one at a time. */
-  private final ReentrantLock turn = new ReentrantLock(true);
+  final ReentrantLock turn = new ReentrantLock(true);
 
   private final AtomicInteger redeliveries = new AtomicInteger();
 
@@ -36,7 +36,7 @@ final class SessionConsumers {
       @Nullable String selectorText,
       boolean noLocal)
       throws JMSException {
-    RmConnection connection = session.connection();
+    RmConnection connection = session.connection;
     Selector selector = Selector.parse(selectorText);
     if (destination.isTemporary()) {
       connection.temporaries().addConsumer(destination);
@@ -49,7 +49,7 @@ final class SessionConsumers {
         var request =
             new SubscriptionRequest(
                 type, destination, connection.getClientID(), name, selector, ignored);
-        subscription = connection.node().presences().subscribe(request, connection::fail);
+        subscription = connection.node.presences.subscribe(request, connection::fail);
       }
       consumer = new RmConsumer(session, destination, selector, noLocal, subscription);
     } catch (JMSException | RuntimeException e) {
@@ -72,10 +72,10 @@ final class SessionConsumers {
   /** Gives up what {@link #open} took. */
   void release(RmDestination destination, @Nullable Presence subscription) {
     if (destination.isTemporary()) {
-      session.connection().temporaries().removeConsumer(destination);
+      session.connection.temporaries().removeConsumer(destination);
     }
     if (subscription != null) {
-      session.connection().node().presences().release(subscription);
+      session.connection.node.presences.release(subscription);
     }
   }
 
@@ -112,10 +112,6 @@ final class SessionConsumers {
     if (turn.isHeldByCurrentThread()) {
       throw new IllegalStateException("A MessageListener must not " + action);
     }
-  }
-
-  ReentrantLock turn() {
-    return turn;
   }
 
   /** How many times the session has rolled back or recovered. */

@@ -18,7 +18,7 @@ import org.springframework.jms.listener.SessionAwareMessageListener;
 final class DeferredSetup implements SessionAwareMessageListener<Message> {
 
   private final AbstractMessageListenerContainer container;
-  private final Object listener;
+  final Object listener;
   private final Runnable setup;
   private final ReentrantLock lock = new ReentrantLock();
 
@@ -32,10 +32,6 @@ final class DeferredSetup implements SessionAwareMessageListener<Message> {
     this.container = container;
     this.listener = listener;
     this.setup = setup;
-  }
-
-  Object listener() {
-    return listener;
   }
 
   @Override

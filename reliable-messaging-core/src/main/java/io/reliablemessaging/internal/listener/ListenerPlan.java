@@ -46,7 +46,7 @@ final class ListenerPlan {
   private final Method method;
   final String name;
 
-  private ListenerCall call;
+  ListenerCall call;
   private @Nullable MethodListener adapter;
 
   ListenerPlan(@Nullable JmsListenerEndpoint endpoint, String id, Object listener) {
@@ -89,10 +89,6 @@ final class ListenerPlan {
     return Arrays.stream(AopProxyUtils.ultimateTargetClass(delegate).getMethods())
         .filter(method -> method.getName().equals(name) && !method.isBridge())
         .toList();
-  }
-
-  ListenerCall call() {
-    return call;
   }
 
   /**

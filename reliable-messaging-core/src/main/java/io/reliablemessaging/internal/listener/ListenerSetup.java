@@ -84,7 +84,7 @@ public final class ListenerSetup {
       boolean hasConcurrency) {
     ConnectionFactory connections = container.getConnectionFactory();
     Object installed = container.getMessageListener();
-    Object listener = installed instanceof DeferredSetup deferred ? deferred.listener() : installed;
+    Object listener = installed instanceof DeferredSetup deferred ? deferred.listener : installed;
     if (connections == null || listener instanceof GuardedListener) {
       return connections != null;
     }
@@ -176,7 +176,7 @@ public final class ListenerSetup {
     GuardedListener.install(
         container,
         Failures.logging(plan.name, engine.clock()),
-        plan.call(),
+        plan.call,
         batchSize,
         () -> engine.listeners().remove(entry));
   }

@@ -157,9 +157,7 @@ final class MethodListener extends MessagingMessageListenerAdapter implements Li
           json == null || isLeftToApplication(message)
               ? super.extractMessage(message)
               : json.fromMessage(message, bodyType);
-    } catch (JMSException e) {
-      throw unconvertible(e);
-    } catch (MessageConversionException e) {
+    } catch (JMSException | MessageConversionException e) {
       throw unconvertible(e);
     }
     if (payload == null) {

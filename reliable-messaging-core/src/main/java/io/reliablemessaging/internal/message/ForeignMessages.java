@@ -16,7 +16,7 @@ final class ForeignMessages {
 
   static RmMessage copy(Message foreign, TrustedClasses trusted, long sizeLimit)
       throws JMSException {
-    RmMessage copy = emptyLike(foreign, trusted);
+    RmMessage copy = MessageCodec.create(MessageCodec.bodyType(foreign), trusted);
     copy.limitSize(sizeLimit);
     copyBody(foreign, copy);
     copyCorrelationId(foreign, copy);
@@ -50,19 +50,6 @@ final class ForeignMessages {
         // Ids as bytes are optional, and some providers throw when there is no id.
       }
     }
-  }
-
-  private static RmMessage emptyLike(Message foreign, TrustedClasses trusted) {
-    if (foreign instanceof TextMessage) {
-      return new RmTextMessage();
-    } else if (foreign instanceof ObjectMessage) {
-      return new RmObjectMessage(trusted);
-    } else if (foreign instanceof BytesMessage) {
-      return new RmBytesMessage();
-    } else if (foreign instanceof MapMessage) {
-      return new RmMapMessage();
-    }
-    return foreign instanceof StreamMessage ? new RmStreamMessage() : new RmMessage();
   }
 
   private static void copyBody(Message foreign, RmMessage copy) throws JMSException {

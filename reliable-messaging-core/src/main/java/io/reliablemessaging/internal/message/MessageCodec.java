@@ -1,6 +1,12 @@
 package io.reliablemessaging.internal.message;
 
+import jakarta.jms.BytesMessage;
+import jakarta.jms.MapMessage;
+import jakarta.jms.Message;
 import jakarta.jms.MessageFormatException;
+import jakarta.jms.ObjectMessage;
+import jakarta.jms.StreamMessage;
+import jakarta.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 
 /** The one stored form of a message. {@code docs/messages.md} gives the layout. */
@@ -138,23 +144,21 @@ public final class MessageCodec {
     };
   }
 
-  private static byte bodyType(RmMessage message) {
-    if (message instanceof RmTextMessage) {
+  /** Goes by the standard interfaces, so that it serves for another provider's message too. */
+  static byte bodyType(Message message) {
+    if (message instanceof TextMessage) {
       return TEXT;
-    }
-    if (message instanceof RmBytesMessage) {
+    } else if (message instanceof ObjectMessage) {
+      return OBJECT;
+    } else if (message instanceof BytesMessage) {
       return BYTES;
-    }
-    if (message instanceof RmMapMessage) {
+    } else if (message instanceof MapMessage) {
       return MAP;
     }
-    if (message instanceof RmStreamMessage) {
-      return STREAM;
-    }
-    return message instanceof RmObjectMessage ? OBJECT : NO_BODY;
+    return message instanceof StreamMessage ? STREAM : NO_BODY;
   }
 
-  private static RmMessage create(byte bodyType, TrustedClasses trusted) {
+  static RmMessage create(byte bodyType, TrustedClasses trusted) {
     return switch (bodyType) {
       case NO_BODY -> new RmMessage();
       case TEXT -> new RmTextMessage();

@@ -205,8 +205,7 @@ public final class RmStreamMessage extends RmMessage implements StreamMessage {
     }
     // A caller whose buffer had the array's exact size has read it all, and may go on.
     if (value instanceof byte[] field && bytesRead == field.length) {
-      next++;
-      bytesRead = BETWEEN_VALUES;
+      advance();
       return peek();
     }
     throw new MessageFormatException(

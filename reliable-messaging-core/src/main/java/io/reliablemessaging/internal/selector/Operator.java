@@ -9,14 +9,10 @@ enum Operator {
   MULTIPLY("*"),
   DIVIDE("/");
 
-  private final String symbol;
+  final String symbol;
 
   Operator(String symbol) {
     this.symbol = symbol;
-  }
-
-  String symbol() {
-    return symbol;
   }
 
   /** Returns null, which is unknown, for a whole number divided by zero. */

@@ -70,7 +70,7 @@ final class Parser {
   private Expression predicate() throws InvalidSelectorException {
     Expression left = sum();
     for (Relation relation : Relation.values()) {
-      if (tokens.accept(relation.symbol())) {
+      if (tokens.accept(relation.symbol)) {
         return comparison(left, relation);
       }
     }
@@ -165,7 +165,7 @@ final class Parser {
     List<Step> steps = new ArrayList<>();
     while (true) {
       Operator operator =
-          tokens.accept(one.symbol()) ? one : tokens.accept(other.symbol()) ? other : null;
+          tokens.accept(one.symbol) ? one : tokens.accept(other.symbol) ? other : null;
       if (operator == null) {
         return steps.isEmpty() ? first : new Calculation(require(Type.NUMBER, first), steps);
       }

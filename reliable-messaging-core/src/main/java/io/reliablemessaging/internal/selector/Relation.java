@@ -9,14 +9,10 @@ enum Relation {
   GREATER(">"),
   AT_LEAST(">=");
 
-  private final String symbol;
+  final String symbol;
 
   Relation(String symbol) {
     this.symbol = symbol;
-  }
-
-  String symbol() {
-    return symbol;
   }
 
   boolean needsNumbers() {

@@ -58,8 +58,7 @@ public final class Selector {
   }
 
   private static @Nullable String correlationLiteral(Expression name, Expression value) {
-    return name instanceof Expression.Identifier identifier
-            && identifier.name().equals("JMSCorrelationID")
+    return name.equals(new Expression.Identifier("JMSCorrelationID"))
             && value instanceof Expression.Literal literal
             && literal.value() instanceof String id
         ? id

@@ -50,7 +50,7 @@ class ListenersTest extends OnEachStore {
     send(queue, "slow");
     entered.get();
     send(second, "quick");
-    await().until(((RmSession) session).consumers().turn()::hasQueuedThreads);
+    await().until(((RmSession) session).consumers.turn::hasQueuedThreads);
     released.complete(null);
 
     assertThat(List.of(heard.take(), heard.take())).containsExactly("slow", "quick");
