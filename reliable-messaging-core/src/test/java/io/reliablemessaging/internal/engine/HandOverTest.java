@@ -64,7 +64,7 @@ class HandOverTest {
         consumers.commits().write(sends, List.of());
         Delivery delivery = receiver.take(-1);
         assertThat(delivery.message().getBody(String.class)).isEqualTo(text);
-        consumers.commits().write(List.of(), Settler.claims(List.of(delivery)));
+        consumers.commits().write(List.of(), Settler.claimsToAcknowledge(List.of(delivery)));
         delivery.acknowledged();
         if (i == 1) {
           // A consumer gets a prefetch once it has come back for a second message.
