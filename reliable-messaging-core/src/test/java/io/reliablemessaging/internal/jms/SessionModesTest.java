@@ -136,7 +136,7 @@ class SessionModesTest extends OnEachStore {
     var session = (RmSession) connect(node).createSession(Session.SESSION_TRANSACTED);
     session.createProducer(queue).send(session.createTextMessage("dropped"));
     // The session has been found open by then.
-    session.work().close();
+    session.work.close();
 
     assertThatThrownBy(session::commit).isInstanceOf(TransactionRolledBackException.class);
     assertThat(drain(queue)).isEmpty();

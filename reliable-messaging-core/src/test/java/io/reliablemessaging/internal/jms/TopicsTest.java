@@ -250,8 +250,6 @@ class TopicsTest extends OnEachStore {
 
   private List<QueueEntry> subscriptionQueues() throws JMSException {
     return ((RmConnection) connect(node))
-        .node()
-        .routes()
-        .match((RmTopic) topic, new RmTextMessage(), null);
+        .node.routes.match((RmTopic) topic, new RmTextMessage(), null);
   }
 }
