@@ -29,6 +29,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-hibernate</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.reliablemessaging</groupId>
       <artifactId>reliable-messaging-test-support</artifactId>
       <scope>test</scope>

@@ -78,7 +78,7 @@ final class Checker {
   private void checkBatch(Batch batch) {
     Event send = batch.send;
     boolean joined = send.kind() == Kind.SENDING_JOINED;
-    boolean hasRow = joined && committed.batches().contains(send.id());
+    boolean hasRow = committed != null && committed.batches().contains(send.id());
     boolean stored = batch.confirmed != NEVER || hasRow;
     boolean rolledBack = send.kind() == Kind.SENDING_DOOMED || (joined && !hasRow);
     List<Key> keys = batch.keys();

@@ -59,6 +59,31 @@ class CheckerTest {
         .containsOnlyKeys(Violation.ROLLED_BACK_BUT_DELIVERED);
   }
 
+  @ParameterizedTest
+  @CsvSource({"SENDING_JOINED 1 300", "SENDING_DOOMED 1 300"})
+  void findsARowWithoutItsMessages(String ledger) {
+    assertThat(Checker.check(events(Lane.PLAIN, ledger), new Committed(Set.of(1L), Map.of())))
+        .containsOnlyKeys(Violation.LOST);
+  }
+
+  @Test
+  void findsAMessageThatOutlivedItsSavepoint() {
+    String ledger =
+        """
+        SENDING_JOINED 1 1, SENDING_DOOMED 2 1, CONFIRMED 1 1,
+        DELIVERED 1 1, FINISHED 1 1, DELIVERED 2 2, FINISHED 2 2
+        """;
+    assertThat(Checker.check(events(Lane.PLAIN, ledger), new Committed(Set.of(1L), Map.of())))
+        .isEqualTo(Map.of(Violation.ROLLED_BACK_BUT_DELIVERED, List.of(new Key(Lane.PLAIN, 2))));
+  }
+
+  @Test
+  void findsABurstOfOneGroupOutOfOrder() {
+    String ledger = "SENDING 24 2, DELIVERED 25 1, FINISHED 25 1, DELIVERED 24 2, FINISHED 24 2";
+    assertThat(Checker.check(events(Lane.GROUPED, ledger), null))
+        .containsOnlyKeys(Violation.OUT_OF_ORDER);
+  }
+
   private static Map<Violation, List<Key>> checkTakeover(Set<Long> batches, List<Long> attempts) {
     var effects = Map.of(new Key(Lane.SERIAL, 2), attempts, new Key(Lane.SERIAL, 1), List.of(21L));
     return Checker.check(events(Lane.SERIAL, TAKEOVER), new Committed(batches, effects));

@@ -16,9 +16,6 @@ import org.springframework.jdbc.core.JdbcTemplate;
  */
 record Committed(Set<Long> batches, Map<Key, List<Long>> effects) {
 
-  static final String INSERT_BATCH = "INSERT INTO batch VALUES (?)";
-  static final String INSERT_EFFECT = "INSERT INTO effect VALUES (?, ?, ?)";
-
   /** Neither table has a key: a duplicate must commit, so that the checker sees it. */
   static void createTables(JdbcTemplate jdbc) {
     jdbc.execute("CREATE TABLE batch (first_message bigint)");

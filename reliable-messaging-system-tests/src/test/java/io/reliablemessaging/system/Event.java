@@ -13,7 +13,7 @@ record Event(Kind kind, int node, Lane lane, long id, long detail) {
     SENDING,
     /** A batch is about to be sent in a database transaction that also writes a row for it. */
     SENDING_JOINED,
-    /** A batch is about to be sent and rolled back. */
+    /** A batch is about to be sent and rolled back, with its transaction or to a savepoint. */
     SENDING_DOOMED,
     CONFIRMED,
     DELIVERED,

@@ -30,6 +30,7 @@ final class FaultRun {
   private final LocalServer server;
   private final int ratePerNode;
   private final List<Node> seats = new ArrayList<>();
+  private int launched;
   private Node spare;
   private Node frozen;
   private Instant frozenAt;
@@ -67,6 +68,9 @@ final class FaultRun {
       if (store != TestStore.H2) {
         assertThat(wholeBundles(database)).as("bundles that were acknowledged whole").isPositive();
       }
+      if (!embedded) {
+        assertThat(run.history.bulkTransactions()).as("transactions in bulk").isPositive();
+      }
       return run.history;
     }
   }
@@ -82,11 +86,18 @@ final class FaultRun {
 
   private void start(int nodes) {
     for (int i = 0; i < nodes; i++) {
-      seats.add(cluster.launch(ratePerNode));
+      seats.add(launch());
       seats.get(i).tell(Command.START);
     }
     awaitAllWorking();
-    spare = cluster.launch(ratePerNode);
+    spare = launch();
+  }
+
+  /** On a database server, every second node uses JPA. */
+  private Node launch() {
+    return ++launched % 2 == 0 && server != null
+        ? cluster.launch(ratePerNode, Applications.WITH_JPA)
+        : cluster.launch(ratePerNode);
   }
 
   private void inject(Fault fault) throws IOException {
@@ -97,7 +108,7 @@ final class FaultRun {
         cluster.kill(node);
         spare.tell(Command.START);
         seats.set(fault.seat(), spare);
-        spare = cluster.launch(ratePerNode);
+        spare = launch();
       }
       case FREEZE -> {
         await(fault, () -> isWorking(node) && frozen == null);
@@ -192,10 +203,12 @@ final class FaultRun {
 
   private void report(Instant began) {
     System.out.printf(
-        "%4d s: %,d confirmed, %,d batches rolled back, %,d deliveries, %,d redeliveries;"
+        "%4d s: %,d confirmed, %,d transactions in bulk, %,d batches rolled back,"
+            + " %,d deliveries, %,d redeliveries;"
             + " %d kills, %d freezes (%d stale owners), %d cuts, %d database stops%n",
         Duration.between(began, Instant.now()).toSeconds(),
         history.confirmedMessages(),
+        history.bulkTransactions(),
         history.count(Kind.SENDING_DOOMED),
         history.count(Kind.DELIVERED),
         history.count(Kind.REDELIVERED),

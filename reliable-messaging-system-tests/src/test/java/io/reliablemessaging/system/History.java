@@ -19,6 +19,7 @@ final class History {
   private final Map<Integer, Key> heldByNode = new HashMap<>();
   private final Set<Integer> overtakenNodes = new HashSet<>();
   private long confirmedMessages;
+  private int bulkTransactions;
   private int staleOwners;
 
   void add(Event event) {
@@ -29,6 +30,7 @@ final class History {
       forgetLostTransactions(event);
     } else if (event.kind() == Kind.CONFIRMED) {
       confirmedMessages += event.detail();
+      bulkTransactions += event.detail() > event.lane().largestBatch ? 1 : 0;
     } else if (event.kind() == Kind.HOLDING) {
       heldByNode.put(event.node(), event.key());
     } else if (event.kind() == Kind.FINISHED && !heldByNode.isEmpty()) {
@@ -68,6 +70,11 @@ final class History {
 
   long confirmedMessages() {
     return confirmedMessages;
+  }
+
+  /** How many transactions were confirmed that sent more than any ordinary batch. */
+  int bulkTransactions() {
+    return bulkTransactions;
   }
 
   boolean reached(Kind milestone, Node node) {

@@ -17,6 +17,10 @@ enum Lane {
   DEDUPLICATED(0.01, 6);
 
   private static final int GROUPS = 8;
+  private static final int BURST = 6;
+
+  /** For this many ids the groups take turns, and for as many again they come in bursts. */
+  private static final int STRETCH = 4 * BURST;
 
   final double shareOfSends;
   final int largestBatch;
@@ -37,6 +41,7 @@ enum Lane {
 
   /** Names the sequence within which a message of an ordered lane keeps its place. */
   String group(long message) {
-    return this == GROUPED ? "group-" + message % GROUPS : queue();
+    long turn = message / STRETCH % 2 == 0 ? message : message / BURST + message / (2 * STRETCH);
+    return this == GROUPED ? "group-" + turn % GROUPS : queue();
   }
 }

@@ -5,7 +5,6 @@ import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.transaction.annotation.Transactional;
@@ -15,12 +14,12 @@ class Listeners {
 
   private final Attempts attempts;
   private final JmsTemplate jms;
-  private final JdbcTemplate jdbc;
+  private final Rows rows;
 
-  Listeners(Attempts attempts, JmsTemplate jms, ObjectProvider<JdbcTemplate> jdbc) {
+  Listeners(Attempts attempts, JmsTemplate jms, ObjectProvider<Rows> rows) {
     this.attempts = attempts;
     this.jms = jms;
-    this.jdbc = jdbc.getIfAvailable();
+    this.rows = rows.getIfAvailable();
   }
 
   @JmsListener(destination = "plain")
@@ -54,8 +53,8 @@ class Listeners {
 
   private Event takeEffect(Message message) throws JMSException {
     Event attempt = attempts.begin(message);
-    if (jdbc != null) {
-      jdbc.update(Committed.INSERT_EFFECT, attempt.lane().name(), attempt.id(), attempt.detail());
+    if (rows != null) {
+      rows.addEffect(attempt);
     }
     return attempt;
   }

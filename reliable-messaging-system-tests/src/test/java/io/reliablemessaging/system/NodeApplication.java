@@ -9,15 +9,19 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Scanner;
 import org.awaitility.Awaitility;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.util.ClassUtils;
 
 /** One node of the fault run: an application on the starter, steered through standard input. */
 @SpringBootConfiguration(proxyBeanMethods = false)
@@ -36,7 +40,7 @@ class NodeApplication {
 
   /** {@code rate} is in messages a second. */
   @ConfigurationProperties("node")
-  record Settings(int number, long seed, int rate, String ledger) {
+  record Settings(int number, long seed, int rate, String ledger, boolean jpa) {
 
     /** Keeps the numbers of this node's messages and attempts apart from other nodes'. */
     long firstId() {
@@ -50,6 +54,7 @@ class NodeApplication {
     ApplicationContext context = SpringApplication.run(NodeApplication.class, arguments);
     Ledger ledger = context.getBean(Ledger.class);
     int node = context.getBean(Settings.class).number();
+    checkClassPath(context.getBean(Settings.class));
     context.getBean(Senders.class).start();
     ledger.append(Event.of(Kind.WORKING, node));
     while (COMMANDS.hasNextLine()) {
@@ -78,6 +83,28 @@ class NodeApplication {
   @Bean
   Ledger ledger(Settings settings) throws IOException {
     return new Ledger(Path.of(settings.ledger()));
+  }
+
+  @Bean
+  @ConditionalOnProperty("spring.datasource.url")
+  Rows rows(Settings settings, JdbcTemplate jdbc, BeanFactory beans) {
+    return settings.jpa() ? new JpaRows(beans) : new Rows.ByJdbc(jdbc);
+  }
+
+  /** A node that works shows that the starter needs none of these libraries. */
+  private static void checkClassPath(Settings settings) {
+    expect("jakarta.servlet.Servlet", false);
+    expect("org.springframework.http.HttpStatus", false);
+    expect("jakarta.persistence.EntityManager", settings.jpa());
+    expect("org.springframework.orm.jpa.JpaTransactionManager", settings.jpa());
+    expect("org.hibernate.Session", settings.jpa());
+  }
+
+  private static void expect(String type, boolean present) {
+    if (ClassUtils.isPresent(type, null) != present) {
+      System.out.println(type + (present ? " is missing from" : " is on") + " the class path");
+      System.exit(1);
+    }
   }
 
   static void awaitEmptyQueues(ApplicationContext context) {

@@ -28,7 +28,9 @@ final class Senders {
   private enum Way {
     ONE_MESSAGE,
     TRANSACTED_SESSION,
-    DATABASE_TRANSACTION
+    DATABASE_TRANSACTION,
+    /** A database transaction with a few hundred sends. */
+    BULK_TRANSACTION
   }
 
   private static final Log LOG = LogFactory.getLog(Senders.class);
@@ -36,11 +38,14 @@ final class Senders {
   /** The most single messages that a bulk lane sends at the same time. */
   private static final int AT_ONCE = 6;
 
+  private static final int LARGEST_BULK = 500;
+
   private final Settings settings;
   private final Ledger ledger;
   private final JmsTemplate jms;
   private final JmsTemplate transactedJms;
   private final JdbcTemplate jdbc;
+  private final Rows rows;
   private final TransactionTemplate transactions;
   private final AtomicLong nextId;
   private final List<Thread> threads = new ArrayList<>();
@@ -52,6 +57,7 @@ final class Senders {
       Ledger ledger,
       JmsTemplate jms,
       ObjectProvider<JdbcTemplate> jdbc,
+      ObjectProvider<Rows> rows,
       ObjectProvider<TransactionTemplate> transactions) {
     this.settings = settings;
     this.ledger = ledger;
@@ -59,6 +65,7 @@ final class Senders {
     this.transactedJms = new JmsTemplate(jms.getConnectionFactory());
     this.transactedJms.setSessionTransacted(true);
     this.jdbc = jdbc.getIfAvailable();
+    this.rows = rows.getIfAvailable();
     this.transactions = transactions.getIfAvailable();
     this.nextId = new AtomicLong(settings.firstId());
   }
@@ -87,10 +94,17 @@ final class Senders {
     double nanosPerMessage = 1e9 / (settings.rate() * lane.shareOfSends);
     while (!stopped) {
       long began = System.nanoTime();
-      Way way = Way.values()[random.nextInt(transactions == null ? 2 : 3)];
-      int lone = lane.isBulk() ? AT_ONCE : 1;
-      int size = 1 + random.nextInt(way == Way.ONE_MESSAGE ? lone : lane.largestBatch);
-      Kind kind = way == Way.DATABASE_TRANSACTION ? Kind.SENDING_JOINED : Kind.SENDING;
+      int ways = transactions == null ? 2 : lane == Lane.PLAIN ? 4 : 3;
+      Way way = Way.values()[random.nextInt(ways)];
+      int size =
+          1
+              + switch (way) {
+                case ONE_MESSAGE -> random.nextInt(lane.isBulk() ? AT_ONCE : 1);
+                case TRANSACTED_SESSION, DATABASE_TRANSACTION -> random.nextInt(lane.largestBatch);
+                case BULK_TRANSACTION -> random.nextInt(lane.largestBatch, LARGEST_BULK);
+              };
+      boolean joined = way == Way.DATABASE_TRANSACTION || way == Way.BULK_TRANSACTION;
+      Kind kind = joined ? Kind.SENDING_JOINED : Kind.SENDING;
       if (way != Way.ONE_MESSAGE && random.nextInt(10) == 0) {
         kind = Kind.SENDING_DOOMED;
       }
@@ -98,7 +112,7 @@ final class Senders {
       if (way == Way.ONE_MESSAGE) {
         sendAtOnce(lane, first, size);
       } else {
-        send(new Event(kind, settings.number(), lane, first, size), way);
+        send(new Event(kind, settings.number(), lane, first, size), way, random.split());
       }
       if (!stopped) {
         LockSupport.parkNanos(began + (long) (size * nanosPerMessage) - System.nanoTime());
@@ -110,16 +124,17 @@ final class Senders {
   private void sendAtOnce(Lane lane, long first, int count) {
     LongStream.range(first, first + count)
         .mapToObj(id -> new Event(Kind.SENDING, settings.number(), lane, id, 1))
-        .map(one -> CompletableFuture.runAsync(() -> send(one, Way.ONE_MESSAGE), helpers))
+        .map(one -> CompletableFuture.runAsync(() -> send(one, Way.ONE_MESSAGE, null), helpers))
         .toList()
         .forEach(CompletableFuture::join);
   }
 
-  private void send(Event batch, Way way) {
+  /** Only a database transaction makes random choices. */
+  private void send(Event batch, Way way, SplittableRandom random) {
     ledger.append(batch);
-    boolean confirmed = trySend(batch, way);
+    boolean confirmed = trySend(batch, way, random);
     if (batch.lane() == Lane.DEDUPLICATED) {
-      confirmed |= trySend(batch, way);
+      confirmed |= trySend(batch, way, random);
     }
     if (confirmed && batch.kind() != Kind.SENDING_DOOMED) {
       ledger.append(
@@ -127,16 +142,15 @@ final class Senders {
     }
   }
 
-  private boolean trySend(Event batch, Way way) {
+  private boolean trySend(Event batch, Way way, SplittableRandom random) {
     try {
       switch (way) {
-        case ONE_MESSAGE -> sendEach(batch);
+        case ONE_MESSAGE -> sendEach(batch.lane(), batch.id(), batch.detail());
         case TRANSACTED_SESSION -> transactedJms.execute(session -> sendInSession(batch, session));
-        case DATABASE_TRANSACTION ->
+        case DATABASE_TRANSACTION, BULK_TRANSACTION ->
             transactions.executeWithoutResult(
                 transaction -> {
-                  jdbc.update(Committed.INSERT_BATCH, batch.id());
-                  sendEach(batch);
+                  sendJoined(batch, random);
                   if (batch.kind() == Kind.SENDING_DOOMED) {
                     transaction.setRollbackOnly();
                   }
@@ -149,11 +163,33 @@ final class Senders {
     }
   }
 
-  private void sendEach(Event batch) {
-    for (long next = batch.id(); next < batch.id() + batch.detail(); next++) {
-      long id = next;
-      jms.send(batch.lane().queue(), session -> message(session, batch.lane(), id));
+  /** The row comes before or after the sends. Half of the transactions undo other sends midway. */
+  private void sendJoined(Event batch, SplittableRandom random) {
+    boolean rowFirst = random.nextBoolean();
+    long before = random.nextLong(batch.detail() + 1);
+    if (rowFirst) {
+      rows.addBatch(batch);
     }
+    sendEach(batch.lane(), batch.id(), before);
+    if (random.nextBoolean()) {
+      sendAndUndo(batch.lane(), 1 + random.nextLong(1 + batch.detail() / 3), random);
+    }
+    sendEach(batch.lane(), batch.id() + before, batch.detail() - before);
+    if (!rowFirst) {
+      rows.addBatch(batch);
+    }
+  }
+
+  private void sendAndUndo(Lane lane, long size, SplittableRandom random) {
+    long first = nextId.getAndAdd(size);
+    ledger.append(new Event(Kind.SENDING_DOOMED, settings.number(), lane, first, size));
+    Savepoints way = random.nextBoolean() ? Savepoints.JDBC : Savepoints.PLAIN_SQL;
+    way.undo(jdbc, () -> sendEach(lane, first, size));
+  }
+
+  private void sendEach(Lane lane, long first, long count) {
+    LongStream.range(first, first + count)
+        .forEach(id -> jms.send(lane.queue(), session -> message(session, lane, id)));
   }
 
   private static Void sendInSession(Event batch, Session session) throws JMSException {
