@@ -32,7 +32,10 @@ public final class Tuning {
   public static final Duration ASYNC_GRACE = GROUP_GRACE.multipliedBy(2);
 
   /** What a pending send costs in memory beside its data, so that tiny ones are bounded too. */
-  public static final int ASYNC_OVERHEAD_BYTES = 200;
+  public static final int SEND_OVERHEAD_BYTES = 200;
+
+  /** Sends in the application's transaction wait for its commit until they take this much. */
+  public static final long JOINED_MAX_BYTES = 1L << 20;
 
   /** A write this large may run out of memory, and only a transaction tells what became of it. */
   public static final long LARGE_WRITE_BYTES = 8L << 20;
@@ -58,6 +61,9 @@ public final class Tuning {
   /** Below this, a store's size on disk is too rough a guide to what it holds. */
   public static final long LARGE_STORE_BYTES = 1L << 30;
 
+  /** Data above this size is worth a row of its own, which no change of state copies. */
+  public static final int INLINE_MAX_BYTES = 256;
+
   // Claiming
 
   /**
@@ -82,6 +88,9 @@ public final class Tuning {
 
   /** Traffic is steady from this many takes in a {@link #PACE_WINDOW_NANOS window} or two. */
   public static final int STEADY_TAKES = 60;
+
+  /** For so many message groups a claimer remembers where their finished messages end. */
+  public static final int GROUPS_REMEMBERED = 20_000;
 
   /** A rate limit lets this much of its allowance build up, so that claims can be batched. */
   public static final long RATE_BURST_MICROS = 100_000;
@@ -147,6 +156,9 @@ public final class Tuning {
 
   /** A feed outlives its last consumer by this, since a template makes one for each receive. */
   public static final long FEED_KEPT_NANOS = 60 * SECOND;
+
+  /** A queue with more feeds than this has a selector for each request, and keeps none unused. */
+  public static final int FEEDS_KEPT = 16;
 
   /** How much longer than asked a first receive waits for the store's answer. */
   public static final long FIRST_ANSWER_NANOS = 10 * SECOND;
@@ -264,6 +276,12 @@ public final class Tuning {
 
   /** The least time-out for work that cannot be cut into chunks, such as counts and migrations. */
   public static final Duration SLOW_WORK = Duration.ofSeconds(30);
+
+  /** A migration's steps take as long as the backlog makes them, and this is only a last resort. */
+  public static final Duration MIGRATION = Duration.ofHours(6);
+
+  /** A migration tries for this long to find the tables free of open transactions. */
+  public static final Duration MIGRATION_WAIT = Duration.ofMinutes(5);
 
   /** A server gets this long to report its own time-out before the connection is cut. */
   public static final Duration TIMEOUT_GRACE = Duration.ofSeconds(2);

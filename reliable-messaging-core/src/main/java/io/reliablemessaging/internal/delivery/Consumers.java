@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 /** The consuming side of a node on one store: its feeds, and what they share. */
 public final class Consumers implements Arrivals {
 
+  /** As a due time, this has a claim look at all delayed messages and retries. */
+  private static final long LONG_AGO = 1;
+
   private final MessageStore store;
   private final Lease lease;
   final StoredMessages decoder;
@@ -94,6 +97,10 @@ public final class Consumers implements Arrivals {
     String key = selector == null ? "" : selector.text();
     Feed feed = own.get(key);
     if (feed == null || feed.queue != queue) {
+      if (own.size() % (2 * Tuning.FEEDS_KEPT) == 0) {
+        // Every hint goes to all feeds of its queue, so these cannot wait for the next tick.
+        tick(own, clock.nanos());
+      }
       feed =
           new Feed(
               this,
@@ -192,7 +199,7 @@ public final class Consumers implements Arrivals {
   private void standInForPoll() {
     if (polling.isStretched()) {
       wakeAll();
-      feeds.keySet().forEach(queueId -> wake(queueId, store.now()));
+      feeds.keySet().forEach(queueId -> wake(queueId, LONG_AGO));
       watchers.values().forEach(Runnable::run);
     }
   }
@@ -213,8 +220,13 @@ public final class Consumers implements Arrivals {
   /** Also retires the feeds that are of no more use. */
   private synchronized void tickFeeds() {
     long now = clock.nanos();
-    feeds.values().forEach(own -> own.values().removeIf(feed -> !feed.tick(now)));
+    feeds.values().forEach(own -> tick(own, now));
     feeds.values().removeIf(Map::isEmpty);
+  }
+
+  private static void tick(Map<String, Feed> own, long now) {
+    boolean few = own.size() <= Tuning.FEEDS_KEPT;
+    own.entrySet().removeIf(feed -> !feed.getValue().tick(now, few || feed.getKey().isEmpty()));
   }
 
   /** Stops handing out, and returns or acknowledges every message that this node holds. */

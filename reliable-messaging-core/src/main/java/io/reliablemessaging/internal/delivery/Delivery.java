@@ -13,7 +13,9 @@ public final class Delivery {
 
   final Feed feed;
   final Claim claim;
-  final long claimedNanos;
+
+  /** When it was claimed or, if it had to follow another message, was free to go. */
+  long bufferedNanos;
 
   /** When the background thread took up its acknowledgement. Only that thread uses it. */
   long acknowledgedNanos;
@@ -23,10 +25,10 @@ public final class Delivery {
 
   private final AtomicBoolean settling = new AtomicBoolean();
 
-  Delivery(Feed feed, Claim claim, long claimedNanos) {
+  Delivery(Feed feed, Claim claim, long now) {
     this.feed = feed;
     this.claim = claim;
-    this.claimedNanos = claimedNanos;
+    this.bufferedNanos = now;
   }
 
   /** Decodes the message. */
@@ -40,6 +42,11 @@ public final class Delivery {
 
   long id() {
     return claim.message().id();
+  }
+
+  /** 0 if it has none. */
+  long group() {
+    return claim.message().groupKey();
   }
 
   History history() {
@@ -67,7 +74,7 @@ public final class Delivery {
   public void acknowledged() {
     queue().counters().acknowledged().increment();
     queue().counters().acknowledgedBytes().add(claim.data().length);
-    feed.consumers.holdings().finish(this);
+    feed.consumers.holdings().finish(this, true);
   }
 
   /** Returns a message that the application has not seen. */
@@ -77,6 +84,6 @@ public final class Delivery {
 
   /** Whether other messages wait for this one to finish. */
   boolean holdsUpOthers() {
-    return claim.message().groupKey() != 0 || history().isSuspect() || queue().limitsClaims();
+    return group() != 0 || history().isSuspect() || queue().limitsClaims();
   }
 }

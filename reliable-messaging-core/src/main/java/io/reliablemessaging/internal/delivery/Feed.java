@@ -82,7 +82,7 @@ final class Feed {
         available.signalAll();
       }
       restarted.signalAll();
-      giveBack = started == 0 && buffer.size() > 0;
+      giveBack = started == 0 && refill.held() > 0;
     } finally {
       lock.unlock();
     }
@@ -272,18 +272,18 @@ final class Feed {
   }
 
   /** Notices what changes without an event. Returns false once the feed is of no more use. */
-  boolean tick(long now) {
+  boolean tick(long now, boolean kept) {
     lock.lock();
     try {
-      refill.scheduleIfWanted(now);
+      refill.tick(now);
       if (consumers.closed) {
         available.signalAll();
         restarted.signalAll();
       }
       wakeOne();
-      long keep = queue.isDeleted() ? 0 : Tuning.FEED_KEPT_NANOS;
+      long keep = queue.isDeleted() || !kept ? 0 : Tuning.FEED_KEPT_NANOS;
       return receivers.get() > 0
-          || buffer.size() > 0
+          || refill.held() > 0
           || refill.isBusy()
           || now - unusedSince < keep;
     } finally {

@@ -29,7 +29,7 @@ public final class Holdings {
   public void revoke(long id) {
     Delivery delivery = held.get(id);
     if (delivery != null && delivery.beginSettling()) {
-      finish(delivery);
+      finish(delivery, false);
     }
   }
 
@@ -47,15 +47,14 @@ public final class Holdings {
   }
 
   /** Lets go of a message. If the store still shows it claimed, recovery returns it. */
-  void finish(Delivery delivery) {
+  void finish(Delivery delivery, boolean acknowledged) {
     held.remove(delivery.id(), delivery);
     if (delivery.history().isSuspect()) {
       suspectPermit.release();
       suspectFinished.run();
     }
     if (delivery.holdsUpOthers()) {
-      long group = delivery.claim.message().groupKey();
-      delivery.feed.refill.unblocked(group == 0 ? List.of() : List.of(group));
+      delivery.feed.refill.finished(delivery, acknowledged);
     }
   }
 }

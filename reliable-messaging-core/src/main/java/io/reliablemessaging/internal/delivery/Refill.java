@@ -46,6 +46,7 @@ final class Refill {
 
   private Set<Long> finishedGroups = new HashSet<>();
   private final List<Delivery> rejected = new ArrayList<>();
+  private final Followers followers = new Followers(rejected::add);
 
   // What the hints since the last claim have said.
   private volatile boolean maybeReady = true;
@@ -91,13 +92,39 @@ final class Refill {
         });
   }
 
-  /** Says that a message has finished for which others, perhaps of these groups, were waiting. */
+  /** Says that the first message of each of these groups has left. */
   void unblocked(Collection<Long> groups) {
     locked(
         () -> {
           finishedGroups.addAll(groups);
           maybeReady = true;
         });
+  }
+
+  /** Says that the node has let go of a message that others may be waiting for. */
+  void finished(Delivery delivery, boolean acknowledged) {
+    locked(
+        () -> {
+          Delivery next = followers.finish(delivery, acknowledged, clock.nanos());
+          if (next != null) {
+            feed.fill(List.of(next), false);
+            return;
+          }
+          if (delivery.group() != 0) {
+            finishedGroups.add(delivery.group());
+          }
+          maybeReady = true;
+        });
+  }
+
+  /** How many claimed messages no consumer has yet. */
+  int held() {
+    return feed.buffer.size() + followers.size();
+  }
+
+  void tick(long now) {
+    followers.reject(!mayHold(now), now);
+    scheduleIfWanted(now);
   }
 
   private void locked(Runnable change) {
@@ -174,16 +201,21 @@ final class Refill {
     return dueAt != Times.NEVER && dueAt <= consumers.store().now();
   }
 
-  /** How many more messages the consumers can use. */
+  /** How many more messages the consumers can use. Followers are of no use to one that waits. */
   private int room(long now) {
     return mayHold(now) && freeBytes() > 0 && !consumers.background.isBackedUp()
-        ? feed.waiting + feed.wantedForBatches + prefetch(now) - feed.buffer.size() - reserved
+        ? feed.waiting + feed.wantedForBatches + spare(now) - feed.buffer.size() - reserved
         : 0;
+  }
+
+  /** The part of the prefetch that followers leave. */
+  private int spare(long now) {
+    return Math.max(0, prefetch(now) - followers.size());
   }
 
   /** Whether the buffer is low enough to be worth a claim. */
   private boolean isLow(long now) {
-    return feed.buffer.size() <= prefetch(now) / 2 + feed.waiting
+    return (held() <= prefetch(now) / 2 + feed.waiting || feed.buffer.size() < feed.waiting)
         && feed.buffer.bytes() <= freeBytes()
         && room(now) > 0;
   }
@@ -194,7 +226,7 @@ final class Refill {
     if (head == null || !mayHold(now)) {
       return 0;
     }
-    boolean stale = now - head.claimedNanos > Tuning.PREFETCH_STALE_NANOS;
+    boolean stale = now - head.bufferedNanos > Tuning.PREFETCH_STALE_NANOS;
     return stale ? feed.waiting + prefetch(now) : Integer.MAX_VALUE;
   }
 
@@ -207,7 +239,7 @@ final class Refill {
   }
 
   private long freeBytes() {
-    return Tuning.PREFETCH_MAX_BYTES - feed.buffer.bytes();
+    return Tuning.PREFETCH_MAX_BYTES - feed.buffer.bytes() - followers.bytes();
   }
 
   private void run() {
@@ -257,6 +289,7 @@ final class Refill {
     lock.lock();
     try {
       surplus = feed.buffer.trim(all ? 0 : worthKeeping(clock.nanos()));
+      followers.reject(all, clock.nanos());
       surplus.addAll(rejected);
       rejected.clear();
     } finally {
@@ -280,8 +313,11 @@ final class Refill {
               consumers.lease().owner(),
               limit,
               freeBytes(),
-              limit > 0 && isDue(),
+              limit > 0 && isDue() ? dueAt : Times.NEVER,
               finishedGroups,
+              // Followers must leave bytes for messages that can go at once.
+              followers.bytes() < Tuning.PREFETCH_MAX_BYTES / 4 ? spare(start) : 0,
+              followers.beginClaim(start),
               feed.settlesTogether(),
               consumers.holdings().suspectPermit);
       finishedGroups = new HashSet<>();
@@ -322,20 +358,22 @@ final class Refill {
     notBefore = now + result.pauseNanos();
     if (number != 0) {
       caughtUp = !result.more();
-      if (caughtUp && gainsBySpacing(deliveries, now)) {
+      if (caughtUp && gainsBySpacing(deliveries, result.madeReady(), now)) {
         notBefore = Math.max(notBefore, start + Tuning.CLAIM_SPACING_NANOS);
       }
     }
     lastAnswer = result.more() ? lastAnswer : Math.max(lastAnswer, number);
-    feed.fill(deliveries, !result.more());
+    feed.fill(followers.add(deliveries, now), !result.more());
   }
 
   /** Spacing batches independent messages. It would only slow those that go one after another. */
-  private boolean gainsBySpacing(List<Delivery> deliveries, long now) {
+  private boolean gainsBySpacing(List<Delivery> deliveries, boolean madeReady, long now) {
     return consumers.store().isDurable()
         && feed.pace.recent(now) >= Tuning.STEADY_TAKES
         && !deliveries.isEmpty()
-        && deliveries.stream().noneMatch(Delivery::holdsUpOthers);
+        && !feed.queue.limitsClaims()
+        && deliveries.stream().noneMatch(one -> one.history().isSuspect())
+        && !madeReady;
   }
 
   private void failed(Claimer.Request request, Throwable cause, long number) {
@@ -344,7 +382,7 @@ final class Refill {
     failedLast = now;
     failure = cause instanceof RuntimeException e ? e : new IllegalStateException(cause);
     finishedGroups.addAll(request.finishedGroups());
-    dueAt = request.due() ? 0 : dueAt;
+    dueAt = Math.min(dueAt, request.dueFrom());
     maybeReady = true;
     caughtUp = false;
     notBefore = now + Tuning.STORE_RETRY_NANOS;

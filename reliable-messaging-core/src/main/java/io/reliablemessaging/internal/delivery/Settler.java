@@ -120,7 +120,9 @@ public final class Settler {
     List<Claim> kept = seen ? record(feed, deliveries, failure) : claimsOf(deliveries);
     List<Delivery> again = holdings.add(feed, kept);
     Set<Long> keptIds = again.stream().map(Delivery::id).collect(Collectors.toSet());
-    deliveries.stream().filter(one -> !keptIds.contains(one.id())).forEach(holdings::finish);
+    deliveries.stream()
+        .filter(one -> !keptIds.contains(one.id()))
+        .forEach(one -> holdings.finish(one, false));
     if (!mayKeep || !feed.redeliver(again)) {
       giveBack(feed, again);
     }
@@ -148,7 +150,7 @@ public final class Settler {
       // Recovery returns what this node claimed under an earlier lease.
       own.removeIf(claim -> claim.owner() != consumers.lease().owner());
       settle(feed, List.of(new Settlement(own, Outcome.GIVE_BACK, false)));
-      deliveries.forEach(consumers.holdings()::finish);
+      deliveries.forEach(one -> consumers.holdings().finish(one, false));
       consumers.stored(feed.queue, 0);
     }
   }

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 public record StoredMessages(Catalog catalog, TrustedClasses trusted) {
 
   public RmMessage read(StoredMessage message, byte[] data) {
+    if (data.length > 0 && data[0] == StoredMessage.DAMAGED) {
+      throw new UnreadableMessageException("its stored bytes do not match their checksum");
+    }
     History history = message.history();
     QueueEntry origin =
         history.originQueueId() == 0 ? null : catalog.known(history.originQueueId());

@@ -151,9 +151,15 @@ public final class Engine implements AutoCloseable {
     forwarders = new Forwarders(catalog, store.transfers(), durable.consumers());
     startDuties(durable.duties());
     String temporary = settings.getStore().isTemporary() ? "temporary " : "";
+    String joined =
+        dataSource == null
+            ? ""
+            : store.joinsAtCommit()
+                ? ". Sends in a transaction are written with its commit"
+                : ". Each send in a transaction is an INSERT of its own";
     log.info(
-        "Reliable Messaging keeps its queues in the %s%s store %s"
-            .formatted(temporary, store.type(), store.location()));
+        "Reliable Messaging keeps its queues in the %s%s store %s%s"
+            .formatted(temporary, store.type(), store.location(), joined));
   }
 
   private boolean anyQueue(Predicate<QueueSettings> test) {
@@ -182,7 +188,7 @@ public final class Engine implements AutoCloseable {
     stops.push(table::close);
     var endless = new Lease(clock());
     endless.grantForEver(1);
-    var own = new RowStore(table, store.messages(), clock(), settings.getStore().getPollInterval());
+    var own = ((RowStore) store.messages()).beside(table, settings.getStore().getPollInterval());
     Lane lane = newLane(own, endless, -1);
     lane.start(catalog, store.nodes(), beat());
     return lane;

@@ -63,6 +63,8 @@ public record Tidying(Catalog catalog, Consumers consumers) {
                 : List.of();
         if (!stalled.isEmpty()) {
           consumers.groupsFinished(here(queue), stalled);
+          // Groups mostly stall together, as when their first messages expire.
+          more |= stalled.size() > Tuning.CHUNK / 20;
         }
       }
     }

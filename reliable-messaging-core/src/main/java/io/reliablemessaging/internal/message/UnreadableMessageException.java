@@ -4,7 +4,7 @@ package io.reliablemessaging.internal.message;
 public final class UnreadableMessageException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  UnreadableMessageException(String problem) {
+  public UnreadableMessageException(String problem) {
     super("The stored message is unreadable: " + problem);
   }
 }

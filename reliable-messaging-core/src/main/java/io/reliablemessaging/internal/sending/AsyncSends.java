@@ -63,7 +63,7 @@ final class AsyncSends {
   CompletableFuture<Void> submit(List<Send> sends) throws JMSException {
     long bytes = 0;
     for (Send send : sends) {
-      bytes += send.size() + Tuning.ASYNC_OVERHEAD_BYTES;
+      bytes += send.size() + Tuning.SEND_OVERHEAD_BYTES;
     }
     // A send that is larger than the window takes all of it.
     var pending = new Pending(sends, (int) Math.min(bytes, window), new CompletableFuture<>());

@@ -333,7 +333,7 @@ public final class GroupCommit {
           (queue, messages) -> {
             Offer offer = store.isDurable() ? offer(queue, messages) : Offer.NONE;
             offers.add(offer);
-            boolean together = messages.size() > 1 && arrivals.settlesTogether(queue);
+            boolean together = messages.size() > 1 && settlesTogether(queue);
             appends.add(new Batch.Append(queue, messages, offer.room(), offer.claimer(), together));
           });
       stored = commit.apply(new Batch(appends, settlements, lease.owner()));
@@ -363,6 +363,14 @@ public final class GroupCommit {
       bytes += message.data().length;
     }
     return arrivals.offer(queue, messages.size(), bytes);
+  }
+
+  long now() {
+    return store.now();
+  }
+
+  boolean settlesTogether(QueueEntry queue) {
+    return arrivals.settlesTogether(queue);
   }
 
   /** Counts committed messages and, unless all were handed over, wakes their consumers. */

@@ -1,11 +1,14 @@
 package io.reliablemessaging.internal.sending;
 
+import io.reliablemessaging.Deletion;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.message.Outgoing;
+import io.reliablemessaging.internal.store.Batch;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.ClaimLostException;
+import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.QueueEntry;
@@ -29,11 +32,13 @@ public final class Sender implements AutoCloseable {
   /** The way into one store. */
   public record Route(GroupCommit commits, FlowControl flow) {}
 
+  private static final Consumer<Send> UNOBSERVED = send -> {};
+
   private final Route durable;
   private final @Nullable Route memory;
   private final long maxMessageBytes;
   private final AsyncSends async;
-  private volatile Consumer<Send> observer = send -> {};
+  private volatile Consumer<Send> observer = UNOBSERVED;
 
   /** {@code memory} is there when some queue is not persistent. */
   public Sender(
@@ -113,6 +118,8 @@ public final class Sender implements AutoCloseable {
             : Keys.dedup(holder.id(), message.deduplicationId()),
         message.correlationId() == null ? 0 : Keys.of(message.correlationId()),
         transferred,
+        holder.policy().deletion() == Deletion.IMMEDIATE,
+        0,
         message.data());
   }
 
@@ -165,13 +172,49 @@ public final class Sender implements AutoCloseable {
     return async.submit(sends);
   }
 
-  /**
-   * Says that the application's transaction has stored a send, which it appended at {@code now}.
-   */
-  public void storedByApplication(Send send, long now) {
-    send.release();
-    observer.accept(send);
-    durable.commits.announce(send.queue(), 1, send.message().dueAt(now));
+  /** Appends sends in a transaction of the application's. */
+  public List<Uncommitted> append(DurableStore.Joined transaction, List<Send> sends) {
+    long now = durable.commits.now();
+    List<Batch.Append> appends = new ArrayList<>(sends.size());
+    List<Uncommitted> uncommitted = new ArrayList<>(sends.size());
+    for (Send send : sends) {
+      boolean together = durable.commits.settlesTogether(send.queue());
+      appends.add(
+          new Batch.Append(send.queue(), List.of(send.message().at(now)), 0, null, together));
+      uncommitted.add(new Uncommitted(send, now));
+    }
+    transaction.append(appends);
+    return uncommitted;
+  }
+
+  /** What is kept of an appended send until its transaction ends, which may hold very many. */
+  public final class Uncommitted {
+
+    private final QueueEntry queue;
+    private final FlowControl.Reservation reservation;
+    private final int size;
+    private final long dueAt;
+    private final @Nullable Send observed;
+
+    private Uncommitted(Send send, long now) {
+      queue = send.queue();
+      reservation = send.reservation();
+      size = send.size();
+      dueAt = send.message().dueAt(now);
+      observed = observer == UNOBSERVED ? null : send;
+    }
+
+    public void committed() {
+      release();
+      if (observed != null) {
+        observer.accept(observed);
+      }
+      durable.commits.announce(queue, 1, dueAt);
+    }
+
+    public void release() {
+      reservation.release(size);
+    }
   }
 
   /** Waits until the asynchronous sends so far are stored. */

@@ -15,6 +15,12 @@ public interface Claim {
   byte[] data();
 
   /**
+   * Whether it was claimed behind another message of its group, and so must not be handed out until
+   * that one is acknowledged. If that one ends in any other way, this one must be given back.
+   */
+  boolean follows();
+
+  /**
    * The claims of the messages that are stored as one with this message, itself included: the same
    * list for each, in their order. They are cheapest to settle in one go. Empty if it is stored
    * alone.

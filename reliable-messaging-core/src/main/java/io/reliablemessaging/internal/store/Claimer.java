@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 
@@ -31,8 +32,12 @@ public interface Claimer {
   /**
    * What consumers have room for. With a limit of 0 a claim only makes messages ready.
    *
-   * @param due whether delayed messages or retries may have become due
+   * @param dueFrom a time from which delayed messages or retries may have become due, or {@link
+   *     Times#NEVER}
    * @param finishedGroups groups whose next message may now go
+   * @param followers how many of the messages may be {@linkplain Claim#follows() followers}
+   * @param lastHeld for each group that may get followers, the id of the caller's last message of
+   *     it
    * @param settledTogether whether consumers are likely to settle neighbours in one go
    * @param suspectPermit a claim takes it to hold a crash suspect, and its caller releases it
    */
@@ -40,10 +45,17 @@ public interface Claimer {
       long owner,
       int limit,
       long bytes,
-      boolean due,
+      long dueFrom,
       Set<Long> finishedGroups,
+      int followers,
+      Map<Long, Long> lastHeld,
       boolean settledTogether,
-      Semaphore suspectPermit) {}
+      Semaphore suspectPermit) {
+
+    public boolean due() {
+      return dueFrom != Times.NEVER;
+    }
+  }
 
   /**
    * What a claim got.

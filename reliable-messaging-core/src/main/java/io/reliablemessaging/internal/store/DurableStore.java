@@ -25,6 +25,9 @@ public interface DurableStore extends AutoCloseable {
   /** Works in the application's open transaction, and leaves that to end it. */
   Joined join(Connection connection);
 
+  /** Whether joined steps can wait for the commit. If not, each is a statement of its own. */
+  boolean joinsAtCommit();
+
   /** Makes a commit of the application's durable, where the database does not do so itself. */
   void syncJoinedCommit();
 
@@ -56,13 +59,23 @@ public interface DurableStore extends AutoCloseable {
   @Override
   void close();
 
-  /** The steps that the provider takes in a transaction of the application's. */
+  /**
+   * The steps that the provider takes in a transaction of the application's. They may be written as
+   * late as its commit, which fails if they do.
+   */
   interface Joined {
 
     /** Takes no lock that anyone waits for. */
-    void append(List<NewMessage> messages, long now);
+    void append(List<Batch.Append> appends);
 
-    /** Returns whether all the claims were still held, as far as the transaction can see. */
+    /**
+     * Returns whether all the claims were still held, as far as the transaction can see. If they
+     * are required, it may instead be the commit that fails, with a {@link ClaimLostException} as a
+     * cause.
+     */
     boolean settle(Settlement settlement);
+
+    /** Writes the steps that still wait. */
+    void flush();
   }
 }

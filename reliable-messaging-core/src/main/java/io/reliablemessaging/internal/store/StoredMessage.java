@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 /** A message as it stood when it was read. Numbers that may be absent are 0 then. */
 public interface StoredMessage {
 
+  /** The first byte of data that the store has found to be damaged. No encoding starts with it. */
+  byte DAMAGED = 0;
+
   /** Unique within its store. */
   long id();
 

@@ -63,6 +63,25 @@ public final class SpringTransaction implements TransactionSynchronization {
   /** Stops the commit, unless a savepoint takes the failure back. */
   private static final Part VETO = new Part() {};
 
+  private record Held(List<Send> held) implements Part {
+    @Override
+    public void rolledBack() {
+      held.forEach(Send::release);
+    }
+  }
+
+  private record Appended(Sender.Uncommitted send) implements Part {
+    @Override
+    public void committed() {
+      send.committed();
+    }
+
+    @Override
+    public void rolledBack() {
+      send.release();
+    }
+  }
+
   private record Address(String name, boolean topic) {}
 
   private final Transactions node;
@@ -76,6 +95,7 @@ public final class SpringTransaction implements TransactionSynchronization {
   private final Set<Address> awaitedReplies = new HashSet<>();
   private @Nullable Connection joined;
   private @Nullable ConnectionHolder joinedHolder;
+  private DurableStore.@Nullable Joined steps;
   private boolean rollbackOnly;
   private boolean completing;
   private boolean ended;
@@ -133,42 +153,26 @@ public final class SpringTransaction implements TransactionSynchronization {
   /** Appends sends on the transaction's connection or, where that cannot be, after its commit. */
   public void send(List<Send> sends) {
     // Only a topic's message has several queues, and those are all persistent.
-    boolean joins = sends.get(0).queue().policy().persistent() && writesToStore();
-    long now = node.store().messages().now();
-    if (joins) {
-      try {
-        sender().flushAsync();
-        run(store -> store.append(sends.stream().map(Send::message).toList(), now));
-      } catch (RuntimeException | Error e) {
-        sends.forEach(Send::release);
-        throw e;
-      }
+    if (!sends.get(0).queue().policy().persistent() || !writesToStore()) {
+      parts.add(new Held(sends));
+      return;
     }
-    parts.add(
-        new Part() {
-          @Override
-          public List<Send> held() {
-            return joins ? List.of() : sends;
-          }
-
-          @Override
-          public void committed() {
-            if (joins) {
-              sends.forEach(send -> sender().storedByApplication(send, now));
-            }
-          }
-
-          @Override
-          public void rolledBack() {
-            sends.forEach(Send::release);
-          }
-        });
+    try {
+      sender().flushAsync();
+      run(store -> sender().append(store, sends).forEach(one -> parts.add(new Appended(one))));
+    } catch (RuntimeException | Error e) {
+      sends.forEach(Send::release);
+      throw e;
+    }
   }
 
   /** Takes a step in the store. If it fails, the transaction cannot commit. */
   void run(Consumer<DurableStore.Joined> step) {
     try {
-      step.accept(node.store().join(Objects.requireNonNull(connection())));
+      if (steps == null) {
+        steps = node.store().join(Objects.requireNonNull(connection()));
+      }
+      step.accept(steps);
     } catch (RuntimeException | Error e) {
       // PostgreSQL would answer the commit with a quiet rollback.
       parts.add(VETO);
@@ -228,7 +232,10 @@ public final class SpringTransaction implements TransactionSynchronization {
   @Override
   public void beforeCommit(boolean readOnly) {
     refuseIfDoomed();
-    List.copyOf(parts).forEach(Part::beforeCommit);
+    // A receipt may add a part.
+    for (int i = 0, count = parts.size(); i < count; i++) {
+      parts.get(i).beforeCommit();
+    }
   }
 
   void refuseIfDoomed() {
@@ -262,6 +269,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     if (callbackWork != null) {
       commit(callbackWork);
     }
+    writeWaiting();
     List<Send> held = new ArrayList<>();
     parts.forEach(part -> held.addAll(part.held()));
     try {
@@ -281,6 +289,16 @@ public final class SpringTransaction implements TransactionSynchronization {
       throw new UncategorizedJmsException(
           "The transaction committed, but could not be synced to the disk",
           StoreException.of(e, true).toJmsException());
+    }
+  }
+
+  /**
+   * Spring can report an end that has not reached the connection. The provider's steps must then
+   * share whatever end the application's own statements get.
+   */
+  private void writeWaiting() {
+    if (steps != null) {
+      steps.flush();
     }
   }
 
@@ -312,6 +330,7 @@ public final class SpringTransaction implements TransactionSynchronization {
         afterCommit();
       } else {
         rollBack();
+        writeWaiting();
       }
     } finally {
       if (untold != null) {

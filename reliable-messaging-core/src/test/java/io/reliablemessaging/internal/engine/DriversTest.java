@@ -12,6 +12,7 @@ import io.reliablemessaging.internal.store.Outcome;
 import io.reliablemessaging.internal.store.Settlement;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
@@ -36,6 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -47,7 +49,15 @@ class DriversTest {
   private static List<Claim> claimAll(Engine engine) throws JMSException {
     var request =
         new Claimer.Request(
-            engine.lease().owner(), 10, 1 << 20, false, Set.of(), false, new Semaphore(1));
+            engine.lease().owner(),
+            10,
+            1 << 20,
+            Times.NEVER,
+            Set.of(),
+            0,
+            Map.of(),
+            false,
+            new Semaphore(1));
     return engine.store().messages().claimer(engine.queue("q"), null).claim(request).claims();
   }
 
@@ -119,9 +129,14 @@ class DriversTest {
               Table.Mode.TRANSACTION,
               rows -> rows.acknowledge(held, Rows.Remains.ROW, engine.now()));
       List<Gates.Group> groups =
-          table.use(Table.Mode.READ, rows -> rows.gates().groups(queue, absent));
+          table.use(
+              Table.Mode.READ,
+              rows ->
+                  rows.gates()
+                      .groups(
+                          queue, absent.stream().collect(Collectors.toMap(key -> key, key -> 0L))));
       assertThat(written).isEqualTo(2);
-      assertThat(groups).hasSameSizeAs(absent).noneMatch(Gates.Group::held);
+      assertThat(groups).isEmpty();
     }
   }
 

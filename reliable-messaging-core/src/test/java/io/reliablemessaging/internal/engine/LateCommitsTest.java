@@ -140,7 +140,8 @@ class LateCommitsTest {
 
   private static NewRow row(Engine engine, String queue) throws JMSException {
     return NewRow.of(
-        new NewMessage(null, engine.queue(queue).id(), 4, 0, 0, 0, null, 0, false, new byte[1]),
+        new NewMessage(
+            null, engine.queue(queue).id(), 4, 0, 0, 0, null, 0, false, false, 0, new byte[1]),
         false);
   }
 

@@ -114,8 +114,8 @@ class MariaDbClaimsTest {
     grouped.work.commit();
     jdbc.update(
         """
-        INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred, data)
-        SELECT state, queue_id, place, priority, size, sent_at, changed_at, transferred, data
+        INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, data)
+        SELECT state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, data
         FROM rm_message, seq_1_to_30000 WHERE queue_id = ?
         """,
         engine.queue("q").id());

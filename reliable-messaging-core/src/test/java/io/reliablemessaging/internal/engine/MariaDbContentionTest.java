@@ -52,7 +52,7 @@ class MariaDbContentionTest {
     try (Connection connection = nodes.database.dataSource().getConnection()) {
       connection.setAutoCommit(false);
       for (int i = 0; i < 2 * EACH; i++) {
-        store.join(connection).append(List.of(sent), store.messages().now());
+        TestNodes.append(store, connection, sent);
         if (i % 2 == 1) {
           connection.commit();
         }

@@ -49,10 +49,10 @@ class MariaDbLocksTest {
   void aSendThatWasRolledBackToASavepointHoldsUpNobody() throws Exception {
     NewMessage sent = TestNodes.newMessage(engine, message("q", "undone", 4, 0, 0));
     fillSingly(engine, "q", 3);
-    try (Connection application = begin("INSERT INTO rm_gate VALUES (1, 0)");
+    try (Connection application = begin("INSERT INTO rm_gate VALUES (1, 0, 0)");
         var client = new Client(engine, "q")) {
       Savepoint savepoint = application.setSavepoint();
-      store.join(application).append(List.of(sent), store.messages().now());
+      TestNodes.append(store, application, sent);
       assertThat(client.drain(3)).containsExactly("0", "1", "2");
       assertThat(client.receiveNoWait()).isNull();
       application.rollback(savepoint);

@@ -154,7 +154,7 @@ class PostgresClaimsTest {
 
     jdbc.update(
         """
-    INSERT INTO rm_message (id, state, queue_id, place, priority, size, sent_at, changed_at, transferred)
+    INSERT INTO rm_message (id, state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred)
     VALUES (0, 0, ?, ?, 4, 0, 1, 1, false)
     """,
         engine.queue("q").id(),
@@ -262,7 +262,7 @@ class PostgresClaimsTest {
         """);
     jdbc.update(
         """
-        INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred)
+        INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred)
         SELECT 5, ?, 1, 4, 0, 1, 1, false FROM generate_series(1, 300)
         """,
         engine.queue("q").id());
@@ -278,7 +278,7 @@ class PostgresClaimsTest {
   @Test
   void oneRefusedMessageDoesNotFailItsNeighbours() throws Exception {
     Engine engine = nodes.start();
-    jdbc.execute("ALTER TABLE rm_message ADD CHECK (priority <> 9)");
+    jdbc.execute("ALTER TABLE rm_message ADD CHECK (jms_priority <> 9)");
     ExecutorService senders = Executors.newFixedThreadPool(8);
     List<Future<Boolean>> results = new ArrayList<>();
     for (int i = 0; i < 400; i++) {

@@ -27,7 +27,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -70,7 +69,7 @@ class PostgresFaultsTest {
     DurableStore store = first.store();
     try (Connection open = dataSource.getConnection()) {
       open.setAutoCommit(false);
-      store.join(open).append(List.of(sent), store.messages().now());
+      TestNodes.append(store, open, sent);
       Engine second = nodes.start(settings -> settings.queue("q").setMaxDeliveries(3));
       send(second, "q", "early");
       var client = new Client(second, "q");
@@ -89,7 +88,7 @@ class PostgresFaultsTest {
         var statement = connection.createStatement()) {
       statement.execute("LISTEN rm_wake");
       connection.setAutoCommit(false);
-      store.join(connection).append(List.of(sent), store.messages().now());
+      TestNodes.append(store, connection, sent);
       statement.execute("NOTIFY rm_wake, 'marker'");
       connection.commit();
       assertThat(connection.unwrap(PGConnection.class).getNotifications(10_000))

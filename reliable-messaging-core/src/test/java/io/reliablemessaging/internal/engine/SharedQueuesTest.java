@@ -149,7 +149,7 @@ class SharedQueuesTest {
       assertRefused(shop, "toUnknown", "kind: shared-receive");
       assertRefused(shop, "toNobody", "cannot be read");
       new JdbcTemplate(nodes.database.dataSource())
-          .update("UPDATE billing_schema SET version = 3, oldest_compatible = 2");
+          .update("UPDATE billing_schema SET version = 4, oldest_compatible = 3");
       assertRefused(shop, "out", "not compatible");
       assertThat(count(billing, "in", State.READY) + count(billing, "private", State.READY))
           .isZero();

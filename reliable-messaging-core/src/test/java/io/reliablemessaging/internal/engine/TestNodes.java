@@ -6,11 +6,16 @@ import io.reliablemessaging.internal.delivery.Receiver;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmQueue;
 import io.reliablemessaging.internal.message.RmTextMessage;
+import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.sending.Send;
+import io.reliablemessaging.internal.store.Batch;
+import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NewMessage;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.RowProbe;
 import io.reliablemessaging.testing.TestDatabase;
@@ -22,6 +27,7 @@ import jakarta.jms.TextMessage;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -62,8 +68,19 @@ public final class TestNodes implements AutoCloseable {
     Connection connection = database.dataSource().getConnection();
     connection.setAutoCommit(false);
     Outgoing message = message("q", text, 4, 0, 0, "wanted", "yes");
-    engine.store().join(connection).append(List.of(newMessage(engine, message)), engine.now());
+    append(engine.store(), connection, newMessage(engine, message));
     return connection;
+  }
+
+  /** Writes a message in an open transaction now, and not only with its commit. */
+  public static void append(DurableStore store, Connection connection, NewMessage message) {
+    var queue =
+        new QueueEntry(
+            QueueDefinition.of("q", 0, null),
+            new QueuePolicies(new ReliableMessagingSettings()).resolve("q", Map.of()));
+    DurableStore.Joined joined = store.join(connection);
+    joined.append(List.of(new Batch.Append(queue, List.of(message), 0, null, false)));
+    joined.flush();
   }
 
   public static Engine startEngine(ReliableMessagingSettings settings, DataSource dataSource) {

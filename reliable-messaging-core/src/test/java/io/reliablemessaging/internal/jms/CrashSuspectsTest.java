@@ -25,8 +25,8 @@ class CrashSuspectsTest extends OnEachStore {
     new JdbcTemplate(database.dataSource())
         .update(
             """
-            update rm_message set deliveries = 2, recoveries = 2, place = place - 1,
-              held_group = group_key
+            update rm_message set deliveries = 2, recoveries = 2, place = 13 - 144115188075855872,
+              held_group = group_key, turn = case when group_key is not null then 1 end
             where queue_id = (select id from rm_queue where name = ?)
             """,
             name);

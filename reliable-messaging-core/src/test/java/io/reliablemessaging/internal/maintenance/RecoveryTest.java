@@ -10,8 +10,10 @@ import io.reliablemessaging.internal.engine.TestNodes;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.Times;
 import jakarta.jms.JMSException;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AutoClose;
@@ -38,7 +40,9 @@ class RecoveryTest {
   }
 
   private void claimAs(long node) throws JMSException {
-    var request = new Claimer.Request(node, 1, 1000, false, Set.of(), false, new Semaphore(1));
+    var request =
+        new Claimer.Request(
+            node, 1, 1000, Times.NEVER, Set.of(), 0, Map.of(), false, new Semaphore(1));
     assertThat(engine.store().messages().claimer(engine.queue("q"), null).claim(request).claims())
         .hasSize(1);
   }

@@ -148,7 +148,8 @@ public abstract class StoreFixture {
 
   private static Claimer.Request request(
       long node, int limit, long bytes, boolean due, Set<Long> groups) {
-    return new Claimer.Request(node, limit, bytes, due, groups, true, new Semaphore(1));
+    return new Claimer.Request(
+        node, limit, bytes, due ? 0 : Times.NEVER, groups, 0, Map.of(), true, new Semaphore(1));
   }
 
   protected Claimer selecting(long correlationKey, Predicate<String> wanted) {
@@ -249,7 +250,18 @@ public abstract class StoreFixture {
     public NewMessage build() {
       byte[] data = text.getBytes(UTF_8);
       return new NewMessage(
-          null, queue.id(), priority, delay, timeToLive, group, dedup, correlation, false, data);
+          null,
+          queue.id(),
+          priority,
+          delay,
+          timeToLive,
+          group,
+          dedup,
+          correlation,
+          false,
+          false,
+          0,
+          data);
     }
   }
 }

@@ -65,6 +65,12 @@ public final class H2Dialect extends Dialect {
     return new ChoosingRows(sql);
   }
 
+  /** It mostly runs in the application's own process, where a statement has no round trip. */
+  @Override
+  protected boolean gainsByWaiting() {
+    return false;
+  }
+
   /** A database in memory has no path. */
   @Override
   protected List<String> identity(Sql sql) {

@@ -34,7 +34,7 @@ public class ChoosingRows extends JdbcRows {
   public @Nullable List<Row> lockFirst(
       long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
     for (long waited = 0; ; ) {
-      List<RowKey> chosen = firstReady(queueId, limit);
+      List<RowKey> chosen = firstReady(queueId, bounds, limit);
       List<Row> locked = lock(chosen, inline, false);
       int count = 0;
       while (count < locked.size() && locked.get(count).id() == chosen.get(count).id()) {
@@ -49,8 +49,8 @@ public class ChoosingRows extends JdbcRows {
     }
   }
 
-  protected final List<RowKey> firstReady(long queueId, long limit) {
-    return sql.list("first-ready", Columns::key, queueId, limit);
+  protected final List<RowKey> firstReady(long queueId, Bounds bounds, long limit) {
+    return sql.list("first-ready", Columns::key, queueId, bounds.fromPlace(), limit);
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
+import java.sql.JDBCType;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -46,7 +47,7 @@ public final class Columns {
         row.getLong(9),
         row.getLong(10),
         groupKey,
-        groupKey != 0 && row.getLong(12) != 0,
+        groupKey == 0 ? 0 : row.getLong(12),
         dedupKey == 0 ? null : new Keys.DedupKey(dedupKey, row.getLong(14)),
         row.getLong(15),
         row.getBoolean(16),
@@ -75,7 +76,7 @@ public final class Columns {
    * The arguments of {@code insert}, for a row that is claimed unless the owner is 0. The data must
    * stay last.
    */
-  public static @Nullable Object[] values(NewRow row, long owner, long now) {
+  public static @Nullable Object[] values(NewRow row, long owner, long now, boolean withData) {
     NewMessage message = row.message();
     RowKey key = row.key(0, owner, now);
     Keys.DedupKey dedup = message.dedupKey();
@@ -85,7 +86,7 @@ public final class Columns {
       key.place(),
       message.priority(),
       key.size(),
-      now,
+      message.sentAt(now),
       message.transferred(),
       Sql.orNull(message.expiresAt(now)),
       Sql.orNull(message.groupKey()),
@@ -93,7 +94,7 @@ public final class Columns {
       Sql.orNull(dedup == null ? 0 : dedup.check()),
       Sql.orNull(message.correlationKey()),
       row.messages(),
-      row.data()
+      withData ? row.data() : JDBCType.VARBINARY
     };
   }
 

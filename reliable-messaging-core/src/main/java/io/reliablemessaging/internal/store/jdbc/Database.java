@@ -132,6 +132,13 @@ public abstract class Database implements Table {
     return offsetMillis + clock.nanos() / 1_000_000;
   }
 
+  /** A node of an older format cannot start again, so once there is none this costs nothing. */
+  void lookForOlderNodes() {
+    if (!statements.keepsDataApart) {
+      statements.keepsDataApart = read(sql -> sql.number("count-older-nodes", 0)) == 0;
+    }
+  }
+
   long readTime(Sql sql) {
     long asked = clock.nanos() / 1_000_000;
     long time = dialect.now(sql);

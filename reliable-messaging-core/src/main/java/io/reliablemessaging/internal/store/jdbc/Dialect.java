@@ -1,7 +1,9 @@
 package io.reliablemessaging.internal.store.jdbc;
 
+import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.StoreException.Kind;
+import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Table;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -17,6 +19,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -102,6 +105,29 @@ public abstract class Dialect {
   protected Link joined(Connection connection) {
     return new Link(connection);
   }
+
+  /** Whether work in the application's transaction gets cheaper by waiting for the commit. */
+  protected boolean gainsByWaiting() {
+    return true;
+  }
+
+  /** Whether {@link #writeLast} saves a round trip even for a lone statement. */
+  protected boolean commitsInOneTrip() {
+    return false;
+  }
+
+  /** Does the last work of the application's transaction, and may commit that. */
+  protected void writeLast(Sql sql, Consumer<Rows> work) {
+    work.accept(sql.rows());
+  }
+
+  /** Whether this failure of one statement ends its transaction, after which a new one begins. */
+  protected boolean rollsBackTransaction(SQLException failure) {
+    return false;
+  }
+
+  /** Throws a {@link Sql.Failure} for a message that no statement can hold. */
+  protected void checkSize(NewMessage message) {}
 
   /** Runs a migration while no other node does. The default suits a store with one node. */
   protected void underSchemaLock(Sql sql, Runnable migration) {

@@ -1,8 +1,10 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.Keys.DedupKey;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Places;
+import io.reliablemessaging.internal.store.rows.RowKey;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,14 +16,24 @@ import java.util.Set;
 record JdbcGates(Sql sql) implements Gates {
 
   @Override
-  public boolean create(long queueId) {
-    return sql.number("find-gate", BUSY, queueId) == BUSY
-        && sql.insertIfAbsent("insert-gate", queueId);
+  public long tryLock(long queueId) {
+    long next = sql.number("lock-gate", BUSY, queueId);
+    boolean made =
+        next == BUSY
+            && sql.number("find-gate", BUSY, queueId) == BUSY
+            && sql.insertIfAbsent("insert-gate", queueId);
+    return made ? 0 : next;
   }
 
+  /** A gate that counts turns keeps them above the time, since it may be removed and made again. */
   @Override
-  public long tryLock(long queueId) {
-    return sql.number("lock-gate", BUSY, queueId);
+  public long nextTurn(long queueId, long now) {
+    Statements statements = sql.statements();
+    if (statements.has("draw-turn")) {
+      return sql.number("draw-turn", 0, statements.table("message_id"));
+    }
+    sql.update("count-turn", queueId, now * 1000);
+    return sql.number("last-turn", 0, queueId);
   }
 
   @Override
@@ -30,19 +42,32 @@ record JdbcGates(Sql sql) implements Gates {
   }
 
   @Override
-  public List<Group> groups(long queueId, List<Long> keys) {
+  public List<Group> groups(long queueId, Map<Long, Long> fromTurns) {
     List<Group> groups = new ArrayList<>();
-    Sql.Reader<Group> reader = row -> new Group(row.getLong(1), row.getInt(2) == 1, row.getLong(3));
-    for (List<Long> part : sql.parts(keys)) {
-      groups.addAll(sql.list("groups", reader, Columns.of(part, key -> key), queueId));
+    Sql.Reader<Group> reader =
+        row ->
+            new Group(
+                row.getLong(1),
+                row.getLong(2),
+                row.getLong(3),
+                row.getInt(4) == State.PARKED.code(),
+                row.getLong(5));
+    for (List<Long> part : sql.parts(List.copyOf(fromTurns.keySet()))) {
+      long[] turns = Columns.of(part, key -> fromTurns.getOrDefault(key, 0L));
+      groups.addAll(sql.list("groups", reader, Columns.of(part, key -> key), turns, queueId));
     }
     return groups;
   }
 
   @Override
-  public void promote(long queueId, List<Group> groups) {
+  public List<RowKey> line(long queueId, Group group, int limit) {
+    return sql.list("line", Columns::key, queueId, group.key(), group.firstTurn(), limit);
+  }
+
+  @Override
+  public void promote(long queueId, List<Group> groups, long turn) {
     sql.batch(
-        "promote", groups, group -> new Object[] {queueId, group.key(), group.firstParkedId()});
+        "promote", groups, group -> new Object[] {queueId, group.key(), group.firstId(), turn});
   }
 
   @Override

@@ -87,7 +87,7 @@ final class JdbcOutbox implements TransferStore.Outbox {
     while (ids.hasRemaining()) {
       var key =
           new RowKey(ids.getLong(), null, State.CLAIMED, queueId, Upkeep.TRANSFER_OWNER, 0, 1);
-      rows.add(new Row(key, 0, 0, 0, 0, false, null, 0, false, History.NONE, null, null));
+      rows.add(new Row(key, 0, 0, 0, 0, 0, null, 0, false, History.NONE, null, null));
     }
     return new Stream(
         row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), rows);

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.jdbc;
 
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.History;
@@ -14,6 +15,8 @@ import io.reliablemessaging.internal.store.rows.Places;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import io.reliablemessaging.internal.store.rows.Rows;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -70,14 +73,13 @@ public abstract class JdbcRows implements Rows {
     int code = state.code();
     long place = range.fromPlace();
     List<Row> rows =
-        sql.list(
-            "page-at-place", Columns::row, code, queueId, place, range.fromId(), limit, inline);
+        sql.list("page-at-place", this::row, code, queueId, place, range.fromId(), limit, inline);
     int rest = limit - rows.size();
     if (rest > 0 && range.toPlace() > place) {
       rows.addAll(
           sql.list(
               "page-of-places",
-              Columns::row,
+              this::row,
               code,
               queueId,
               place + 1,
@@ -91,7 +93,7 @@ public abstract class JdbcRows implements Rows {
   @Override
   public List<Row> correlated(long queueId, long key, Position from, int limit, int inline) {
     return sql.list(
-        "correlated", Columns::row, queueId, key, from.major(), from.minor(), limit, inline);
+        "correlated", this::row, queueId, key, from.major(), from.minor(), limit, inline);
   }
 
   @Override
@@ -125,7 +127,7 @@ public abstract class JdbcRows implements Rows {
       long[] ids = Columns.of(part, RowKey::id);
       long[] places = Columns.of(part, RowKey::place);
       int state = part.get(0).state().code();
-      rows.addAll(sql.list(name, Columns::row, ids, places, state, part.get(0).queueId(), inline));
+      rows.addAll(sql.list(name, this::row, ids, places, state, part.get(0).queueId(), inline));
     }
     // A statement that finds rows by id may find one at another place, or with another owner.
     Map<Long, Long> places = new HashMap<>(2 * keys.size());
@@ -140,12 +142,35 @@ public abstract class JdbcRows implements Rows {
     Map<@Nullable String, List<NewRow>> systems = new LinkedHashMap<>(2);
     rows.forEach(
         row -> systems.computeIfAbsent(row.message().system(), any -> new ArrayList<>()).add(row));
-    systems.forEach((system, own) -> sql.inSystem(system).rows().insertUnclaimed(own, now));
+    systems.forEach(
+        (system, own) -> {
+          if (system == null) {
+            insertUnclaimed(own, now);
+          } else {
+            sql.inSystem(system).rows().insertAsGuest(own, now);
+          }
+        });
   }
 
-  /** Needs no right to read the table, which a sender of another system lacks. */
   protected void insertUnclaimed(List<NewRow> rows, long now) {
-    sql.batch("insert", rows, row -> Columns.values(row, 0, now));
+    insertAsGuest(rows, now);
+  }
+
+  /**
+   * Needs only the right to insert into the message table, which is all that another system has.
+   */
+  protected void insertAsGuest(List<NewRow> rows, long now) {
+    sql.batch("insert", rows, row -> Columns.values(row, 0, now, true));
+  }
+
+  /** Whether a row's data would be worth keeping in {@code rm_message_data}. */
+  protected final boolean mayKeepApart(NewRow row) {
+    return row.size() > Tuning.INLINE_MAX_BYTES && sql.statements().keepsDataApart;
+  }
+
+  /** Reads a whole row. */
+  protected Row row(ResultSet result) throws SQLException {
+    return Columns.row(result);
   }
 
   @Override
@@ -154,15 +179,16 @@ public abstract class JdbcRows implements Rows {
     long[] owners = NewRow.owners(this, rows, bounds, owner);
     @Nullable RowKey[] keys = new RowKey[owners.length];
     for (int i = 0; i < keys.length; i++) {
-      long id = sql.number("insert-returning", 0, Columns.values(rows.get(i), owners[i], now));
+      long id =
+          sql.number("insert-returning", 0, Columns.values(rows.get(i), owners[i], now, true));
       keys[i] = owners[i] == 0 ? null : rows.get(i).key(id, owner, now);
     }
     return keys;
   }
 
   @Override
-  public List<RowKey> claim(List<RowKey> keys, long owner, long now) {
-    change("claim", keys, owner, now);
+  public List<RowKey> claim(List<RowKey> keys, long owner, long turn, long now) {
+    change("claim", keys, owner, turn, now);
     return keys.stream().map(key -> key.in(State.CLAIMED, owner)).toList();
   }
 
@@ -170,7 +196,7 @@ public abstract class JdbcRows implements Rows {
   public int acknowledge(List<RowKey> keys, Remains remains, long now) {
     long owner = keys.get(0).place();
     return remains == Remains.NOTHING
-        ? change("acknowledge-and-delete", keys, owner)
+        ? remove("acknowledge-and-delete", keys, owner)
         : change("acknowledge", keys, owner, now, remains == Remains.ROW ? DROPPED_DATA_BYTES : -1);
   }
 
@@ -195,8 +221,8 @@ public abstract class JdbcRows implements Rows {
   }
 
   @Override
-  public void park(List<RowKey> keys) {
-    change("park", keys);
+  public void park(List<RowKey> keys, long turn) {
+    change("park", keys, turn);
   }
 
   @Override
@@ -209,7 +235,12 @@ public abstract class JdbcRows implements Rows {
 
   @Override
   public void delete(List<RowKey> keys) {
-    change("delete", keys);
+    remove("delete", keys);
+  }
+
+  /** Deletes rows with their data, and returns how many rows. */
+  protected int remove(String name, List<RowKey> keys, Object... values) {
+    return change(name, keys, values);
   }
 
   private int change(String name, List<RowKey> keys, Object... values) {

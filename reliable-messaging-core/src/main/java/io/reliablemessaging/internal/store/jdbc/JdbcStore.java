@@ -6,20 +6,16 @@ import io.reliablemessaging.ReliableMessagingSettings.Store;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Fault;
 import io.reliablemessaging.internal.store.MessageStore;
-import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.QueueStore;
-import io.reliablemessaging.internal.store.Settlement;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.TransferStore;
-import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.RowStore;
-import io.reliablemessaging.internal.store.rows.Rows;
-import io.reliablemessaging.internal.store.rows.Settling;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -35,12 +31,20 @@ public final class JdbcStore implements DurableStore {
   private final String location;
   private final boolean temporary;
   private final List<String> tables;
+  private final @Nullable Runnable retireUnhooked;
+  private final AtomicBoolean retiredUnhooked = new AtomicBoolean();
   private volatile boolean unwritable;
 
-  /** Prepares the tables, and closes the database if that fails. */
-  public JdbcStore(Database database, String location, Store settings) {
+  /**
+   * Prepares the tables, and closes the database if that fails.
+   *
+   * @param retireUnhooked what {@link PoolHook#install} gave
+   */
+  public JdbcStore(
+      Database database, String location, Store settings, @Nullable Runnable retireUnhooked) {
+    this.retireUnhooked = retireUnhooked;
     this.database = database;
-    this.messages = new RowStore(database, null, database.clock, settings.getPollInterval());
+    this.messages = new RowStore(database, database, database.clock, settings.getPollInterval());
     this.joinGuard = new JoinGuard(database, location);
     this.location = location;
     this.tables = Schema.tables(database.statements);
@@ -54,6 +58,7 @@ public final class JdbcStore implements DurableStore {
       Schema.prepare(database, location, migrate);
       database.ids.keepAhead(database);
       database.read(database::readTime);
+      database.lookForOlderNodes();
     } catch (RuntimeException e) {
       database.close();
       throw e instanceof StoreException
@@ -98,33 +103,22 @@ public final class JdbcStore implements DurableStore {
 
   @Override
   public Joined join(Connection connection) {
-    return new Joined() {
-      @Override
-      public void append(List<NewMessage> sent, long now) {
-        List<NewRow> rows = sent.stream().map(message -> NewRow.of(message, false)).toList();
-        try {
-          rows().insertWaiting(rows, now);
-        } catch (SQLException | Sql.Failure e) {
-          throw database.noted(database.dialect.translate(Sql.Failure.causeOf(e), false));
-        }
-        database.appended();
+    try {
+      CommitHook hook = CommitHook.of(connection);
+      if (hook == null && retireUnhooked != null && !retiredUnhooked.getAndSet(true)) {
+        // The pool may have been opening this connection while it was hooked.
+        retireUnhooked.run();
       }
+      joinGuard.admit(connection, hook == null ? connection : hook.driver());
+      return new JdbcJoined(database, messages, connection, hook);
+    } catch (SQLException | Sql.Failure e) {
+      throw database.dialect.translate(Sql.Failure.causeOf(e), false);
+    }
+  }
 
-      @Override
-      public boolean settle(Settlement settlement) {
-        var settling = new Settling(messages, List.of(settlement));
-        try {
-          return settling.write(rows());
-        } catch (SQLException | Sql.Failure e) {
-          throw database.noted(database.dialect.translate(Sql.Failure.causeOf(e), false));
-        }
-      }
-
-      private Rows rows() throws SQLException {
-        joinGuard.admit(connection);
-        return new Sql(database.dialect.joined(connection), database.statements).rows();
-      }
-    };
+  @Override
+  public boolean joinsAtCommit() {
+    return retireUnhooked != null;
   }
 
   @Override
@@ -141,6 +135,7 @@ public final class JdbcStore implements DurableStore {
       database.transaction(sql -> 0);
     } else {
       database.ids.keepAhead(database);
+      database.lookForOlderNodes();
     }
   }
 

@@ -26,8 +26,9 @@ final class JoinGuard {
     this.location = location;
   }
 
-  void admit(Connection connection) throws SQLException {
-    Connection session = database.dialect.physical(connection);
+  /** {@code inner} is the connection itself, or one that it wraps. */
+  void admit(Connection connection, Connection inner) throws SQLException {
+    Connection session = database.dialect.physical(inner);
     if (admitted.contains(session)) {
       return;
     }

@@ -1,22 +1,23 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
-import java.nio.charset.StandardCharsets;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
-import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.springframework.core.io.ByteArrayResource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.core.io.ClassPathResource;
-import org.springframework.core.io.support.EncodedResource;
-import org.springframework.jdbc.datasource.init.ScriptException;
-import org.springframework.jdbc.datasource.init.ScriptUtils;
 import org.springframework.util.StringUtils;
 
 /**
@@ -29,7 +30,9 @@ import org.springframework.util.StringUtils;
 final class Schema {
 
   /** The version that this release writes. Each has a script {@code <database>/V<version>.sql}. */
-  static final int VERSION = 1;
+  static final int VERSION = 2;
+
+  private static final Log log = LogFactory.getLog(Schema.class);
 
   private static final String SCRIPTS = "io/reliablemessaging/store/";
   private static final Pattern CREATE_TABLE =
@@ -42,7 +45,7 @@ final class Schema {
   static void prepare(Database database, String location, boolean migrate) {
     // The first script creates this table last, so with it all others exist.
     if (database.run(Mode.SLOW_READ, sql -> exists(sql) && version(sql) == 0)) {
-      database.statement(Schema::restoreRow);
+      database.statement(sql -> restoreRow(sql, versionOfTables(sql)));
     }
     int found = database.run(Mode.SLOW_READ, Schema::version);
     if (found >= VERSION) {
@@ -55,27 +58,64 @@ final class Schema {
           "Apply %s and those after it from the core jar, or set rm.store.initialize-schema=always."
               .formatted(script(database.statements, found + 1).getPath()));
     }
-    database.run(
-        Mode.SLOW_TRANSACTION,
-        sql -> {
-          sql.dialect().underSchemaLock(sql, () -> migrate(sql));
-          return VERSION;
-        });
+    long deadline = database.clock.nanos() + Tuning.MIGRATION_WAIT.toNanos();
+    while (true) {
+      try {
+        database.run(
+            found == 0 ? Mode.SLOW_TRANSACTION : Mode.MIGRATION,
+            sql -> {
+              sql.dialect().underSchemaLock(sql, () -> migrate(sql));
+              return VERSION;
+            });
+        return;
+      } catch (StoreException e) {
+        // It waits only briefly for a table, since every sender would wait behind it.
+        if (found == 0 || !e.isTimeout() || database.clock.nanos() - deadline > 0) {
+          throw e;
+        }
+        log.info("The migration waits for a transaction that uses the queues' tables to end");
+        LockSupport.parkNanos(Tuning.FROZEN_HOLDER_NANOS);
+      }
+    }
   }
 
   private static void migrate(Sql sql) {
-    for (int next = version(sql) + 1; next <= VERSION; next++) {
-      String script =
-          Statements.read(script(sql.statements(), next)).replace("rm_", sql.statements().prefix());
-      var bytes = new ByteArrayResource(script.getBytes(StandardCharsets.UTF_8));
-      try {
-        ScriptUtils.executeSqlScript(
-            sql.link().connection(), new EncodedResource(bytes, StandardCharsets.UTF_8));
-      } catch (ScriptException e) {
-        throw new Sql.Failure(
-            e.getCause() instanceof SQLException cause ? cause : new SQLException(e));
+    int found = version(sql);
+    for (int next = found + 1; next <= VERSION; next++) {
+      String[] steps =
+          Statements.read(script(sql.statements(), next))
+              .replace("rm_", sql.statements().prefix())
+              .lines()
+              .filter(line -> !line.strip().startsWith("--"))
+              .collect(Collectors.joining("\n"))
+              .split(";(\n|$)");
+      for (int i = 0; i < steps.length; i++) {
+        String step = steps[i].strip();
+        if (found > 0) {
+          log.info(
+              "Migrating the queues to format %d, step %d of %d: %s"
+                  .formatted(next, i + 1, steps.length, step.lines().findFirst().orElse("")));
+        }
+        sql.call(
+            connection -> {
+              try (Statement statement = connection.createStatement()) {
+                return statement.execute(step);
+              }
+            });
       }
     }
+  }
+
+  /** For tables whose row in {@code rm_schema} is missing. */
+  private static int versionOfTables(Sql sql) {
+    String columns = "SELECT * FROM " + sql.statements().table("gate") + " WHERE 1 = 0";
+    return sql.call(
+        connection -> {
+          try (Statement statement = connection.createStatement()) {
+            // Format 2 added the gate's third column.
+            return statement.executeQuery(columns).getMetaData().getColumnCount() < 3 ? 1 : 2;
+          }
+        });
   }
 
   /** The stored version, or 0. A newer schema is usable as long as it says so itself. */
@@ -130,14 +170,14 @@ final class Schema {
   /** Waits for the turn to edit the catalog, which lasts until the transaction ends. */
   static long nextRevision(Sql sql) {
     if (sql.update("next-revision") == 0) {
-      restoreRow(sql);
+      restoreRow(sql, VERSION);
       sql.update("next-revision");
     }
     return sql.number("revision", 0);
   }
 
-  private static boolean restoreRow(Sql sql) {
-    return sql.insertIfAbsent("insert-schema-row", VERSION, sql.dialect().now(sql) * 1000);
+  private static boolean restoreRow(Sql sql, int version) {
+    return sql.insertIfAbsent("insert-schema-row", version, sql.dialect().now(sql) * 1000);
   }
 
   /** The qualified names of all tables that the scripts create. */
@@ -147,6 +187,7 @@ final class Schema {
         .flatMap(
             version -> CREATE_TABLE.matcher(Statements.read(script(statements, version))).results())
         .map(table -> statements.table(table.group(1)))
+        .distinct()
         .toList();
   }
 

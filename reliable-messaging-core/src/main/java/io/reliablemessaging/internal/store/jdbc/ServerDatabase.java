@@ -94,6 +94,7 @@ final class ServerDatabase extends Database {
   private <T extends @Nullable Object> T borrowAndRun(Mode mode, Function<Sql, T> work) {
     Duration limit =
         mode.isSlow() && timeout.compareTo(Tuning.SLOW_WORK) < 0 ? Tuning.SLOW_WORK : timeout;
+    limit = mode == Mode.MIGRATION ? Tuning.MIGRATION : limit;
     boolean local = !ownsSessions || !limit.equals(timeout);
     boolean explicit = local || !(mode == Mode.STATEMENT || mode.reads());
     Watched link = null;

@@ -73,7 +73,8 @@ public final class Servers {
     String withoutCredentials = url.replaceFirst("[?;(].*", "").replaceFirst("//.*@", "//");
     String location = withoutCredentials + ", tables " + statements.prefix() + "*";
     var database = new ServerDatabase(dataSource, statements, store, direct, scheduler);
-    return new JdbcStore(database, location, store);
+    Runnable hooked = statements.dialect().gainsByWaiting() ? PoolHook.install(dataSource) : null;
+    return new JdbcStore(database, location, store, hooked);
   }
 
   /** Throws if no detector recognizes the server. */

@@ -41,6 +41,12 @@ public final class Statements {
   /** What the last search for this system's heads found. */
   final HeadProbes heads = new HeadProbes();
 
+  /**
+   * False until no node of format 1 is left. Such a node can still sweep, and would leave behind
+   * what is in {@code rm_message_data}. It is never true for another system's tables.
+   */
+  volatile boolean keepsDataApart;
+
   private final Dialect dialect;
 
   private final String prefix;

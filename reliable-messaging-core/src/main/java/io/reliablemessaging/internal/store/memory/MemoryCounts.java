@@ -28,8 +28,11 @@ record MemoryCounts(MemoryRows rows) implements Counts {
       delayed += queue.in(state).countAfter(now);
       since = Math.min(since, rows.firstPlace(state, queueId, Long.MIN_VALUE));
     }
-    for (long rank = Places.RESUMED; rank <= Places.fresh(0); rank++) {
-      since = Math.min(since, since(queue.in(State.READY).between(rank, 0, rank, 1)));
+    SortedRows ready = queue.in(State.READY);
+    for (int priority = 0; priority <= 10; priority++) {
+      long fresh = Places.fresh(priority);
+      since = Math.min(since, since(ready.between(Places.returned(priority, 0), 0, fresh, 1)));
+      since = Math.min(since, since(ready.between(fresh, 0, fresh, 1)));
     }
     List<Entry> claimed = queue.in(State.CLAIMED).first(Integer.MAX_VALUE);
     long pending = queue.messages - delayed - claimed.size();

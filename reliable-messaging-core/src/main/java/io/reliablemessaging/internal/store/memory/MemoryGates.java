@@ -5,12 +5,15 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Places;
+import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -21,6 +24,8 @@ final class MemoryGates implements Gates {
   private final Map<Long, Long> nextClaims = new HashMap<>();
   private final Map<Long, Window> windows = new HashMap<>();
 
+  private long turn;
+
   private record Window(DedupKey id, long queueId, long end) {}
 
   MemoryGates(MemoryRows rows) {
@@ -28,8 +33,8 @@ final class MemoryGates implements Gates {
   }
 
   @Override
-  public boolean create(long queueId) {
-    return false;
+  public long nextTurn(long queueId, long now) {
+    return ++turn;
   }
 
   @Override
@@ -43,23 +48,36 @@ final class MemoryGates implements Gates {
   }
 
   @Override
-  public List<Group> groups(long queueId, List<Long> keys) {
+  public List<Group> groups(long queueId, Map<Long, Long> fromTurns) {
     List<Group> groups = new ArrayList<>();
-    for (long key : keys) {
-      boolean held = rows.queue(queueId).heldGroups.contains(key);
-      List<RowKey> parked = rows.range(State.PARKED, queueId, key, key, 1);
-      groups.add(new Group(key, held, parked.isEmpty() ? 0 : parked.get(0).id()));
+    for (long key : fromTurns.keySet()) {
+      NavigableSet<Row> line = rows.queue(queueId).lines.get(key);
+      if (line != null) {
+        Row first = line.first();
+        groups.add(
+            new Group(
+                key, first.id(), first.turn(), first.state() == State.PARKED, line.last().id()));
+      }
     }
     return groups;
   }
 
   @Override
-  public void promote(long queueId, List<Group> groups) {
+  public List<RowKey> line(long queueId, Group group, int limit) {
+    return Stream.ofNullable(rows.queue(queueId).lines.get(group.key()))
+        .flatMap(Set::stream)
+        .limit(limit)
+        .map(Row::key)
+        .toList();
+  }
+
+  @Override
+  public void promote(long queueId, List<Group> groups, long turn) {
     for (Group group : groups) {
-      var key = new RowKey(group.firstParkedId(), null, State.PARKED, queueId, group.key(), 0, 1);
-      Entry old = rows.take(key);
-      RowKey ready = old.row().key().in(State.READY, Places.returned(old.row().priority()));
-      rows.add(new Entry(old.row().admitted(ready, true), old.changedAt()));
+      Entry old =
+          rows.take(new RowKey(group.firstId(), null, State.PARKED, queueId, group.key(), 0, 1));
+      RowKey ready = old.row().key().in(State.READY, Places.returned(old.row().priority(), turn));
+      rows.add(new Entry(old.row().admitted(ready, turn), old.changedAt()));
     }
   }
 

@@ -171,7 +171,12 @@ final class MemoryRows implements Rows {
   @Override
   public List<Row> lockFirst(
       long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
-    return page(State.READY, queueId, Bounds.NONE.ranges().get(0), limit, inline);
+    return page(
+        State.READY,
+        queueId,
+        new Bounds.Range(bounds.fromPlace(), 0, Long.MAX_VALUE),
+        limit,
+        inline);
   }
 
   @Override
@@ -193,11 +198,11 @@ final class MemoryRows implements Rows {
   }
 
   @Override
-  public List<RowKey> claim(List<RowKey> keys, long owner, long now) {
+  public List<RowKey> claim(List<RowKey> keys, long owner, long turn, long now) {
     List<RowKey> claimed = new ArrayList<>(keys.size());
     for (RowKey key : keys) {
       Row row = take(key).row();
-      row = row.admitted(key.in(State.CLAIMED, owner), row.groupKey() != 0);
+      row = row.admitted(key.in(State.CLAIMED, owner), turn);
       add(new Entry(row, now));
       claimed.add(row.key());
     }
@@ -229,10 +234,10 @@ final class MemoryRows implements Rows {
   }
 
   @Override
-  public void park(List<RowKey> keys) {
+  public void park(List<RowKey> keys, long turn) {
     for (RowKey key : keys) {
       Entry old = take(key);
-      Row row = old.row().admitted(key.in(State.PARKED, old.row().groupKey()), false);
+      Row row = old.row().admitted(key.in(State.PARKED, old.row().groupKey()), turn);
       add(new Entry(row, old.changedAt()));
     }
   }

@@ -4,8 +4,9 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
+import java.util.Comparator;
 import java.util.EnumMap;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
@@ -24,10 +25,16 @@ final class QueueRows {
     }
   }
 
+  private static final Comparator<Row> IN_LINE =
+      Comparator.comparingLong(Row::turn).thenComparingLong(Row::id);
+
   private final Map<State, SortedRows> byState = new EnumMap<>(State.class);
   final NavigableSet<By> byExpiry = new TreeSet<>();
   final NavigableSet<By> byCorrelation = new TreeSet<>();
-  final Set<Long> heldGroups = new HashSet<>();
+
+  /** By group. None is empty. */
+  final Map<Long, NavigableSet<Row>> lines = new HashMap<>();
+
   long messages;
   long bytes;
 
@@ -57,8 +64,12 @@ final class QueueRows {
     if (row.correlationKey() != 0 && row.state() == State.READY) {
       index(byCorrelation, new By(row.correlationKey(), row.key()), sign);
     }
-    if (row.holdsGroup()) {
-      index(heldGroups, row.groupKey(), sign);
+    if (row.turn() != 0) {
+      Set<Row> line = lines.computeIfAbsent(row.groupKey(), any -> new TreeSet<>(IN_LINE));
+      index(line, row, sign);
+      if (line.isEmpty()) {
+        lines.remove(row.groupKey());
+      }
     }
   }
 

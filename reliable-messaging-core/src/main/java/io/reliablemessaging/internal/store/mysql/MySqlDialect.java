@@ -1,7 +1,7 @@
 package io.reliablemessaging.internal.store.mysql;
 
-import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.StoreException.Kind;
 import io.reliablemessaging.internal.store.jdbc.Dialect;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
@@ -115,20 +115,38 @@ public final class MySqlDialect extends Dialect {
     };
   }
 
+  @Override
+  protected void checkSize(NewMessage message) {
+    server.rowLength(message.data());
+  }
+
+  @Override
+  protected boolean rollsBackTransaction(SQLException failure) {
+    return switch (failure.getErrorCode()) {
+      // A deadlock, a full lock table, and a row that has changed since the snapshot
+      case 1213, 1206, 1020 -> true;
+      case 1205 -> server.timeoutEndsTransaction();
+      default -> false;
+    };
+  }
+
   /** The lock ends with its session, so a node that is killed frees it. */
   @Override
   protected void underSchemaLock(Sql sql, Runnable migration) {
     // Locks are the server's, not one database's, and their names are short.
     String lock = "rm" + Keys.of(sql.statements().table("schema"));
-    long seconds = Tuning.SLOW_WORK.toSeconds() - 1;
+    long seconds = seconds(sql.link().timeoutNanos()) - 1L;
     if (sql.number("lock-schema", 0, lock, seconds) != 1) {
       throw new Sql.Failure(
           new SQLTimeoutException("another node has been migrating them for " + seconds + " s"));
     }
+    String usualWait = sql.command("SELECT @@lock_wait_timeout").get(0);
     try {
+      sql.command("SET SESSION lock_wait_timeout = 2");
       migration.run();
       sql.command("COMMIT");
     } finally {
+      sql.command("SET SESSION lock_wait_timeout = " + usualWait);
       sql.number("unlock-schema", 0, lock);
     }
   }

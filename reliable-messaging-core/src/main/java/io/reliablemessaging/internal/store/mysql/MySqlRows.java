@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.mysql;
 
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.jdbc.ChoosingRows;
 import io.reliablemessaging.internal.store.jdbc.Columns;
 import io.reliablemessaging.internal.store.jdbc.Sql;
@@ -7,7 +8,6 @@ import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
-import java.sql.SQLDataException;
 import java.sql.SQLRecoverableException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,10 +29,6 @@ import org.springframework.util.ObjectUtils;
  */
 final class MySqlRows extends ChoosingRows {
 
-  /** The most that a statement's own text takes, and the numbers of one row. */
-  private static final int STATEMENT_BYTES = 1024;
-
-  private static final int ROW_BYTES = 320;
   private static final int MAX_ROWS = 1000;
 
   /** On MariaDB, drawn ids are multiples of 128. Those between are for the messages of bundles. */
@@ -80,7 +76,7 @@ final class MySqlRows extends ChoosingRows {
       return super.lockFirst(queueId, bounds, limit, inline, true, mayPassBundle);
     }
     for (long reach = limit; ; reach *= 8) {
-      List<RowKey> first = firstReady(queueId, reach);
+      List<RowKey> first = firstReady(queueId, bounds, reach);
       List<Row> rows = lock(first, limit, inline, false);
       Set<Long> locked = rows.stream().map(Row::id).collect(Collectors.toSet());
       if (!mayPassBundle
@@ -99,12 +95,14 @@ final class MySqlRows extends ChoosingRows {
   @Override
   public @Nullable RowKey[] insert(
       List<NewRow> rows, Map<Long, Bounds> bounds, long owner, long now) {
-    List<Integer> ends = statementEnds(rows);
+    List<byte[]> data = rows.stream().map(NewRow::data).toList();
+    List<Integer> ends = statementEnds(data);
+    boolean anyApart = rows.stream().anyMatch(this::keepsApart);
     long[] owners = NewRow.owners(this, rows, bounds, owner);
     @Nullable RowKey[] keys = new RowKey[owners.length];
     return sql.call(
         connection -> {
-          boolean ownTransaction = ends.size() > 1 && connection.getAutoCommit();
+          boolean ownTransaction = (ends.size() > 1 || anyApart) && connection.getAutoCommit();
           if (ownTransaction) {
             // The pool rolls back after a failure, and restores auto-commit.
             connection.setAutoCommit(false);
@@ -113,13 +111,23 @@ final class MySqlRows extends ChoosingRows {
           for (int to : ends) {
             List<@Nullable Object[]> values = new ArrayList<>();
             for (int i = from; i < to; i++) {
-              values.add(
-                  ObjectUtils.addObjectToArray(Columns.values(rows.get(i), owners[i], now), now));
+              @Nullable Object[] columns = Columns.values(rows.get(i), owners[i], now, false);
+              if (!anyApart || !keepsApart(rows.get(i))) {
+                columns[columns.length - 1] = data.get(i);
+              }
+              values.add(ObjectUtils.addObjectToArray(columns, now));
             }
-            List<Long> ids =
-                execute(values, Arrays.stream(owners, from, to).anyMatch(one -> one != 0));
+            boolean claims = Arrays.stream(owners, from, to).anyMatch(one -> one != 0);
+            List<Long> ids = execute(values, claims || anyApart);
+            List<Object[]> apart = new ArrayList<>();
             for (int i = from; i < to; i++) {
               keys[i] = owners[i] == 0 ? null : rows.get(i).key(ids.get(i - from), owners[i], now);
+              if (anyApart && keepsApart(rows.get(i))) {
+                apart.add(new Object[] {ids.get(i - from), data.get(i)});
+              }
+            }
+            if (!apart.isEmpty()) {
+              sql.update("insert-data", apart);
             }
             from = to;
           }
@@ -130,20 +138,17 @@ final class MySqlRows extends ChoosingRows {
         });
   }
 
-  /** Refuses a message that cannot be sent: the server would answer by closing the connection. */
-  private List<Integer> statementEnds(List<NewRow> rows) {
+  /** InnoDB itself copies no column that a change leaves alone. */
+  private boolean keepsApart(NewRow row) {
+    return server.hasBinaryLog() && mayKeepApart(row);
+  }
+
+  private List<Integer> statementEnds(List<byte[]> rows) {
     List<Integer> ends = new ArrayList<>(1);
-    long room = server.maxPacket() - STATEMENT_BYTES;
+    long room = server.room();
     long used = 0;
     for (int i = 0, start = 0; i < rows.size(); i++) {
-      byte[] data = rows.get(i).data();
-      long length = ROW_BYTES + server.lengthInStatement(data);
-      if (length > room) {
-        throw new Sql.Failure(
-            new SQLDataException(
-                "A message of %d bytes needs a statement of %d bytes, and the database's max_allowed_packet is %d. Raise it and restart the application, or send a reference to the data."
-                    .formatted(data.length, length + STATEMENT_BYTES, server.maxPacket())));
-      }
+      long length = server.rowLength(rows.get(i));
       if (used + length > room || i - start == MAX_ROWS) {
         ends.add(i);
         used = 0;
@@ -191,8 +196,17 @@ final class MySqlRows extends ChoosingRows {
   }
 
   @Override
-  protected void insertUnclaimed(List<NewRow> rows, long now) {
+  protected void insertAsGuest(List<NewRow> rows, long now) {
     insert(rows, Map.of(), 0, now);
+  }
+
+  /** The data goes first, in a statement of its own so that it is not counted. */
+  @Override
+  protected int remove(String name, List<RowKey> keys, Object... values) {
+    if (keys.stream().anyMatch(key -> key.size() > Tuning.INLINE_MAX_BYTES)) {
+      super.remove(name + "-data", keys, values);
+    }
+    return super.remove(name, keys, values);
   }
 
   @Override

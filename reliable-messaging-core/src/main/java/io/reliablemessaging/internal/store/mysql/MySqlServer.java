@@ -1,8 +1,10 @@
 package io.reliablemessaging.internal.store.mysql;
 
 import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.internal.store.jdbc.Sql;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
+import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Set;
@@ -14,13 +16,22 @@ import org.jspecify.annotations.Nullable;
  * @param maxPacket the longest statement, in bytes
  * @param sendsHex whether the driver may spell each byte of a parameter as two
  * @param hasSnapshotIsolation whether the server knows {@code innodb_snapshot_isolation}
+ * @param hasBinaryLog whether every change of a row is logged with all its columns
+ * @param timeoutEndsTransaction whether a wait for a lock that times out rolls everything back
  */
 record MySqlServer(
     boolean isMariaDb,
     String database,
     long maxPacket,
     boolean sendsHex,
-    boolean hasSnapshotIsolation) {
+    boolean hasSnapshotIsolation,
+    boolean hasBinaryLog,
+    boolean timeoutEndsTransaction) {
+
+  /** The most that a statement's own text takes, and the numbers of one row. */
+  private static final int STATEMENT_BYTES = 1024;
+
+  private static final int ROW_BYTES = 320;
 
   /** Null for another server, and for one that is too old to skip locked rows. */
   static @Nullable MySqlServer of(DatabaseMetaData product) throws SQLException {
@@ -30,7 +41,9 @@ record MySqlServer(
     try (Statement statement = product.getConnection().createStatement()) {
       boolean snapshots =
           statement.executeQuery("SHOW VARIABLES LIKE 'innodb_snapshot_isolation'").next();
-      ResultSet row = statement.executeQuery("SELECT version(), database(), @@max_allowed_packet");
+      ResultSet row =
+          statement.executeQuery(
+              "SELECT version(), database(), @@max_allowed_packet, @@log_bin, @@innodb_rollback_on_timeout");
       row.next();
       boolean isMariaDb = row.getString(1).contains("MariaDB");
       String[] numbers = row.getString(1).split("\\D", 3);
@@ -44,12 +57,38 @@ record MySqlServer(
             "Add the database's name to spring.datasource.url.");
       }
       boolean sendsHex = !product.getDriverName().startsWith("MariaDB");
-      return new MySqlServer(isMariaDb, row.getString(2), row.getLong(3), sendsHex, snapshots);
+      return new MySqlServer(
+          isMariaDb,
+          row.getString(2),
+          row.getLong(3),
+          sendsHex,
+          snapshots,
+          row.getBoolean(4),
+          row.getBoolean(5));
     }
   }
 
-  /** The most that these bytes take up in a statement. */
-  long lengthInStatement(byte[] data) {
+  /** The room that one statement has for rows. */
+  long room() {
+    return maxPacket - STATEMENT_BYTES;
+  }
+
+  /**
+   * The most that a row with this data takes up in a statement. Refuses data that cannot be sent,
+   * since the server would answer by closing the connection.
+   */
+  long rowLength(byte[] data) {
+    long length = ROW_BYTES + lengthInStatement(data);
+    if (length > room()) {
+      throw new Sql.Failure(
+          new SQLDataException(
+              "A message of %d bytes needs a statement of %d bytes, and the database's max_allowed_packet is %d. Raise it and restart the application, or send a reference to the data."
+                  .formatted(data.length, length + STATEMENT_BYTES, maxPacket)));
+    }
+    return length;
+  }
+
+  private long lengthInStatement(byte[] data) {
     if (sendsHex || data.length < maxPacket / 16) {
       return 2L * data.length;
     }

@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.jdbc.Dialect;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
 import io.reliablemessaging.internal.store.jdbc.Link;
 import io.reliablemessaging.internal.store.jdbc.Sql;
+import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Table.Trait;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -17,10 +18,12 @@ import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
+import org.postgresql.jdbc.AutoSave;
 import org.springframework.jdbc.core.PreparedStatementCallback;
 
 /** PostgreSQL 14 or later. */
@@ -96,7 +99,7 @@ public final class PostgresDialect extends Dialect {
 
       @Override
       public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
-        guarded = !text.startsWith("INSERT");
+        guarded = !text.contains("INSERT INTO");
         return super.prepared(
             guarded
                 ? "SET LOCAL enable_seqscan = off;" + text + ";SET LOCAL enable_seqscan TO DEFAULT"
@@ -115,8 +118,27 @@ public final class PostgresDialect extends Dialect {
   }
 
   @Override
+  protected boolean commitsInOneTrip() {
+    return true;
+  }
+
+  /** With autosave, the driver may follow a statement with one that needs an open transaction. */
+  @Override
+  protected void writeLast(Sql sql, Consumer<Rows> work) {
+    if (sql.call(connection -> connection.unwrap(PGConnection.class).getAutosave())
+        == AutoSave.NEVER) {
+      var trip = new LastTrip(sql);
+      work.accept(trip);
+      trip.commit();
+    } else {
+      work.accept(sql.rows());
+    }
+  }
+
+  @Override
   protected void underSchemaLock(Sql sql, Runnable migration) {
     sql.strings("lock-schema", Keys.of(sql.statements().prefix()));
+    sql.command("SET LOCAL lock_timeout = '2s'");
     migration.run();
   }
 

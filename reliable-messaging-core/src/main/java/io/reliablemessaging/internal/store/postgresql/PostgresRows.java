@@ -22,7 +22,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL takes whole arrays, so each call is one statement. */
-final class PostgresRows extends JdbcRows {
+class PostgresRows extends JdbcRows {
+
+  /** With its other columns, a row of up to about this much data is not toasted. */
+  private static final int TOAST_BYTES = 2000;
 
   /** What a statement returns of a row that it has written. */
   private record Written(long id, @Nullable String locator) {
@@ -92,7 +95,7 @@ final class PostgresRows extends JdbcRows {
             && first.message().isPlain()
             && first.message().correlationKey() == 0
             && !(first.offered() && bounds.isEmpty())
-            && own.ranges().size() <= 2
+            && own.ranges().size() <= 3
             && !own.hasLateTransactions();
     List<Written> written =
         simple ? insertOne(first, own, owner, now) : insertMany(rows, bounds, owner, now);
@@ -107,12 +110,19 @@ final class PostgresRows extends JdbcRows {
   }
 
   private List<Written> insertOne(NewRow row, Bounds bounds, long owner, long now) {
-    Bounds.Range last = bounds.ranges().get(bounds.ranges().size() - 1);
+    List<Bounds.Range> ranges = bounds.ranges();
+    Bounds.Range last = ranges.get(ranges.size() - 1);
+    // Up to three ranges, of which a missing one is empty.
+    long firstTo = ranges.size() == 1 ? last.fromPlace() - 1 : ranges.get(0).toPlace();
+    Bounds.Range middle = ranges.get(Math.min(1, ranges.size() - 1));
     NewMessage message = row.message();
     RowKey key = row.key(0, 0, now);
     return sql.list(
         "insert-many.one",
         Written::read,
+        firstTo,
+        middle.fromPlace(),
+        middle.fromId(),
         last.fromPlace(),
         last.fromId(),
         owner,
@@ -138,30 +148,83 @@ final class PostgresRows extends JdbcRows {
           all.ranges().addAll(own.ranges());
           all.late().addAll(own.late());
         });
-    List<NewMessage> messages = rows.stream().map(NewRow::message).toList();
-    List<RowKey> keys = rows.stream().map(row -> row.key(0, 0, now)).toList();
     return sql.list(
         "insert-many",
         Written::read,
         within(
             all,
-            Columns.of(checked, id -> id),
-            owner,
-            now,
-            rows.stream().map(NewRow::offered).toArray(Boolean[]::new),
-            messages.stream().map(NewMessage::transferred).toArray(Boolean[]::new),
+            columns(
+                rows,
+                now,
+                rows.stream().map(NewRow::data).toArray(byte[][]::new),
+                rows.stream().map(NewRow::offered).toArray(Boolean[]::new),
+                Columns.of(checked, id -> id),
+                owner)));
+  }
+
+  @Override
+  protected void insertUnclaimed(List<NewRow> rows, long now) {
+    if (rows.size() == 1) {
+      NewRow row = rows.get(0);
+      write(
+          sql.bound(
+              keepsApart(row) ? "insert-apart" : "insert", Columns.values(row, 0, now, true)));
+      return;
+    }
+    byte[][] inline = new byte[rows.size()][];
+    List<byte[]> apart = new ArrayList<>();
+    for (int i = 0; i < inline.length; i++) {
+      if (keepsApart(rows.get(i))) {
+        apart.add(rows.get(i).data());
+      } else {
+        inline[i] = rows.get(i).data();
+      }
+    }
+    write(sql.bound("insert-waiting", columns(rows, now, inline, apart.toArray(byte[][]::new))));
+  }
+
+  /** Runs an insert whose result is not needed. */
+  void write(Sql.Bound insert) {
+    sql.update(insert);
+  }
+
+  /**
+   * PostgreSQL keeps larger data apart by itself. Data that an acknowledgement deletes stays in its
+   * row: looking it up would make the listeners' SERIALIZABLE transactions conflict.
+   */
+  private boolean keepsApart(NewRow row) {
+    return mayKeepApart(row) && row.size() <= TOAST_BYTES && !row.message().deletedAtOnce();
+  }
+
+  /** An array for each column, and then the others. */
+  private static Object[] columns(List<NewRow> rows, long now, Object... others) {
+    List<NewMessage> messages = rows.stream().map(NewRow::message).toList();
+    List<RowKey> keys = rows.stream().map(row -> row.key(0, 0, now)).toList();
+    Stream<Object> columns =
+        Stream.of(
+            (Object) messages.stream().map(NewMessage::transferred).toArray(Boolean[]::new),
             Columns.of(keys, key -> key.state().code()),
             Columns.of(keys, RowKey::queueId),
             Columns.of(keys, RowKey::place),
             Columns.of(messages, NewMessage::priority),
+            Columns.of(messages, one -> one.sentAt(now)),
             Columns.of(messages, one -> one.expiresAt(now)),
             Columns.of(messages, NewMessage::groupKey),
             Columns.of(messages, one -> one.dedupKey() == null ? 0 : one.dedupKey().key()),
             Columns.of(messages, one -> one.dedupKey() == null ? 0 : one.dedupKey().check()),
             Columns.of(messages, NewMessage::correlationKey),
             Columns.of(keys, RowKey::size),
-            Columns.of(keys, RowKey::messages),
-            rows.stream().map(NewRow::data).toArray(byte[][]::new)));
+            Columns.of(keys, RowKey::messages));
+    return Stream.concat(columns, Stream.of(others)).toArray();
+  }
+
+  @Override
+  protected int remove(String name, List<RowKey> keys, Object... values) {
+    int removed = 0;
+    for (List<RowKey> part : sql.parts(keys)) {
+      removed += sql.list(onRows(name, part, values), row -> row.getInt(1)).get(0);
+    }
+    return removed;
   }
 
   @Override
@@ -173,9 +236,9 @@ final class PostgresRows extends JdbcRows {
   }
 
   @Override
-  public List<RowKey> claim(List<RowKey> keys, long owner, long now) {
+  public List<RowKey> claim(List<RowKey> keys, long owner, long turn, long now) {
     return located(
-        onRows("claim", keys, owner, now),
+        onRows("claim", keys, owner, turn, now),
         keys.stream().map(key -> key.in(State.CLAIMED, owner)).toList());
   }
 

@@ -64,15 +64,14 @@ public final class Backlog {
     if (chosen.isEmpty()) {
       List<RowKey> retries =
           rows.lockRange(State.RETRYING, queue.id(), 0, Long.MAX_VALUE, maxMessages);
-      more |=
-          Move.all(rows, rows.read(retries, 0), row -> Move.ready(row, false, now, row.history()))
-              > 0;
+      more |= Move.all(rows, rows.read(retries, 0), row -> Move.due(row, false, 0, now)) > 0;
     }
     limit = Math.min(maxMessages, 2 * (cut ? chosen.size() : limit));
     Map<Boolean, List<Row>> expired =
         chosen.stream().collect(Collectors.partitioningBy(row -> row.isExpired(now)));
     DeadLetters.expire(rows, queue, expired.getOrDefault(true, List.of()), now);
-    return Triage.claim(rows, expired.getOrDefault(false, List.of()), Upkeep.TRANSFER_OWNER, now);
+    return Triage.claim(
+        rows, expired.getOrDefault(false, List.of()), Upkeep.TRANSFER_OWNER, 1, now);
   }
 
   private static void add(List<Row> chosen, List<Row> candidates, long maxBytes) {

@@ -34,6 +34,21 @@ public record Bounds(List<Range> ranges, List<Late> late) {
     return new Bounds(rest, late);
   }
 
+  /** The part of these ranges that is at one place. */
+  Bounds at(long place) {
+    Range last = ranges.get(0);
+    for (Range range : ranges) {
+      last = range.fromPlace <= place ? range : last;
+    }
+    return new Bounds(
+        List.of(new Range(place, last.fromPlace == place ? last.fromId : 0, place)), late);
+  }
+
+  /** Where the first range starts. */
+  public long fromPlace() {
+    return ranges.get(0).fromPlace;
+  }
+
   public boolean hasLateTransactions() {
     return !late.isEmpty();
   }

@@ -45,8 +45,7 @@ public final class Bundles {
         }
         bytes += next.data().length;
       }
-      byte[] data = to - from == 1 ? first.data() : join(messages.subList(from, to), bytes);
-      rows.add(new NewRow(first, data, to - from, offered));
+      rows.add(new NewRow(messages.subList(from, to), bytes, offered));
     }
     return rows;
   }
@@ -56,6 +55,7 @@ public final class Bundles {
         && mayBeBundled(next)
         && first.priority() == next.priority()
         && first.timeToLiveMillis() == next.timeToLiveMillis()
+        && (first.timeToLiveMillis() == 0 || first.sentAt() == next.sentAt())
         && first.transferred() == next.transferred();
   }
 
@@ -63,14 +63,14 @@ public final class Bundles {
     return one.isPlain() && one.correlationKey() == 0 && one.data().length <= MAX_MESSAGE_BYTES;
   }
 
-  private static byte[] join(List<NewMessage> messages, int bytes) {
+  static byte[] join(List<NewMessage> messages, int bytes) {
     ByteBuffer data = ByteBuffer.allocate(headerBytes(messages.size()) + bytes);
     messages.forEach(message -> data.putInt(message.data().length));
     messages.forEach(message -> data.put(message.data()));
     return data.array();
   }
 
-  static int headerBytes(int messages) {
+  private static int headerBytes(int messages) {
     return messages == 1 ? 0 : Integer.BYTES * messages;
   }
 
@@ -79,18 +79,31 @@ public final class Bundles {
     RowKey key = bundle.key();
     int count = key.messages();
     List<Row> messages = new ArrayList<>(count);
-    // Damaged lengths give messages that are found unreadable, and every byte is in one of them.
-    ByteBuffer lengths = ByteBuffer.wrap(Arrays.copyOf(data, headerBytes(count)));
-    int from = Math.min(headerBytes(count), data.length);
-    for (int left = count; left > 0; left--) {
-      int rest = data.length - from;
-      int size = left == 1 ? rest : Math.max(0, Math.min(lengths.getInt(), rest));
-      var own = new RowKey(key.id() - left, null, key.state(), key.queueId(), key.place(), size, 1);
-      messages.add(
-          bundle.with(own, bundle.history(), Arrays.copyOfRange(data, from, from + size), key));
-      from += size;
+    int[] starts = starts(count, data);
+    for (int i = 0; i < count; i++) {
+      byte[] part = Arrays.copyOfRange(data, starts[i], starts[i + 1]);
+      var own =
+          new RowKey(
+              key.id() - count + i, null, key.state(), key.queueId(), key.place(), part.length, 1);
+      messages.add(bundle.with(own, bundle.history(), part, key));
     }
     return messages;
+  }
+
+  /**
+   * Where each message starts in a row's data, and then where the last one ends. Damaged lengths
+   * give messages that are found unreadable, and every byte is in one of them.
+   */
+  public static int[] starts(int messages, byte[] data) {
+    ByteBuffer lengths = ByteBuffer.wrap(Arrays.copyOf(data, headerBytes(messages)));
+    int[] starts = new int[messages + 1];
+    starts[0] = Math.min(headerBytes(messages), data.length);
+    for (int i = 1; i < messages; i++) {
+      int rest = data.length - starts[i - 1];
+      starts[i] = starts[i - 1] + Math.max(0, Math.min(lengths.getInt(), rest));
+    }
+    starts[messages] = data.length;
+    return starts;
   }
 
   /** The ids of a row's messages. */

@@ -67,7 +67,7 @@ public final class Commit {
   boolean onlyInserts() {
     long bytes = 0;
     for (NewRow row : rows) {
-      bytes += row.data().length;
+      bytes += row.size();
     }
     return settling == null && staysInSystem && bytes < Tuning.LARGE_WRITE_BYTES;
   }
@@ -80,12 +80,23 @@ public final class Commit {
     if (!rows.isEmpty()) {
       table.admit(rows);
     }
-    if (!staysInSystem) {
-      table.insertWaiting(rows, now);
+    @Nullable RowKey[] claimed = new RowKey[rows.size()];
+    // In parts, since a driver holds a copy of all that one statement takes.
+    for (int from = 0, to = 0; from < rows.size(); from = to) {
+      boolean offered = false;
+      for (long bytes = 0; to < rows.size() && bytes < Tuning.LARGE_WRITE_BYTES; to++) {
+        bytes += rows.get(to).size();
+        offered |= rows.get(to).offered();
+      }
+      List<NewRow> part = rows.subList(from, to);
+      if (offered && staysInSystem) {
+        System.arraycopy(
+            table.insert(part, bounds, batch.owner(), now), 0, claimed, from, to - from);
+      } else {
+        table.insertWaiting(part, now);
+      }
     }
-    return staysInSystem && !rows.isEmpty()
-        ? table.insert(rows, bounds, batch.owner(), now)
-        : new RowKey[rows.size()];
+    return claimed;
   }
 
   public List<Batch.Appended> result(@Nullable RowKey[] claimed) {

@@ -1,6 +1,8 @@
 package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.Inspection.Position;
+import io.reliablemessaging.internal.store.State;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -12,12 +14,14 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lower bounds on the ids that a reader of one queue still needs, one for each priority it has met.
+ * Lower bounds on the rows that a reader of one queue still needs, in each {@linkplain Places rank}
+ * that it has met.
  *
  * <p>Ids commit out of order, so a bound only passes ids that are <em>confirmed</em>: whoever drew
  * them has ended, or is remembered as late. When a late transaction ends, the bounds go back to the
- * lowest id that it can have drawn. Rows that return to ready have ranks of their own, with no
- * bound. One thread at a time moves a cursor; any may read its {@link #bounds()}.
+ * lowest id that it can have drawn. Turns commit in order, so a bound in their ranks passes
+ * whatever was seen. Rows that were given back have no bound. One thread at a time moves a cursor;
+ * any may read its {@link #bounds()}.
  */
 final class Cursor {
 
@@ -26,7 +30,14 @@ final class Cursor {
   private final RowStore store;
   private final Table table;
   private final long queueId;
-  private final TreeMap<Long, Long> fromIds = new TreeMap<>();
+  private final Map<Long, Long> fromIds = new HashMap<>();
+
+  /** By the first place of a rank of turns: its bound, and the last place in it that was seen. */
+  private final Map<Long, Position> fromTurns = new HashMap<>();
+
+  private final Map<Long, Long> seenTurns = new HashMap<>();
+  private boolean sawTurn;
+
   private final Map<Long, Long> late = new HashMap<>();
   private Table.@Nullable Horizon horizon;
   private volatile long epoch;
@@ -81,6 +92,9 @@ final class Cursor {
     seenId = Math.max(seenId, id);
     if (Places.isFresh(place)) {
       fromIds.putIfAbsent(place, 0L);
+    } else if (Places.hasTurn(place)) {
+      seenTurns.merge(Places.rank(place), place, Math::max);
+      sawTurn = true;
     }
   }
 
@@ -110,7 +124,9 @@ final class Cursor {
 
   /** The reader needs no row up to this one at its place, as read since the last confirmation. */
   void pass(RowKey row) {
-    if (row.id() <= (horizon == null ? confirmedId : Math.min(confirmedId, horizon.id()))) {
+    if (Places.hasTurn(row.place())) {
+      fromTurns.put(Places.rank(row.place()), new Position(row.place(), row.id() + 1));
+    } else if (row.id() <= (horizon == null ? confirmedId : Math.min(confirmedId, horizon.id()))) {
       fromIds.computeIfPresent(row.place(), (place, id) -> Math.max(id, row.id() + 1));
     }
   }
@@ -130,7 +146,7 @@ final class Cursor {
     }
     if (isAdvanceDue()
         && table.has(Table.Trait.SLOW_HEAD)
-        && (seenId > confirmedId || !late.isEmpty())) {
+        && (seenId > confirmedId || sawTurn || !late.isEmpty())) {
       advanceDue = start + Tuning.CURSOR_NANOS;
       advance();
     }
@@ -140,7 +156,18 @@ final class Cursor {
   void advance() {
     confirm();
     fromIds.replaceAll((place, id) -> Math.min(firstReady(place, id), confirmedId + 1));
+    if (sawTurn) {
+      sawTurn = false;
+      seenTurns.forEach(this::advanceTurns);
+    }
     publish();
+  }
+
+  private void advanceTurns(long rank, long seen) {
+    long from = fromTurns.getOrDefault(rank, new Position(rank, 0)).major();
+    List<RowKey> first =
+        table.use(Table.Mode.SLOW_READ, rows -> rows.range(State.READY, queueId, from, seen, 1));
+    fromTurns.put(rank, new Position(first.isEmpty() ? seen + 1 : first.get(0).place(), 0));
   }
 
   boolean findMissed() {
@@ -148,12 +175,20 @@ final class Cursor {
     firstIds.replaceAll((place, id) -> firstReady(place, 0));
     confirm();
     if (firstIds.entrySet().stream()
-        .noneMatch(first -> first.getValue() < fromIds.getOrDefault(first.getKey(), 0L))) {
+            .noneMatch(first -> first.getValue() < fromIds.getOrDefault(first.getKey(), 0L))
+        && fromTurns.entrySet().stream()
+            .noneMatch(bound -> hasReady(bound.getKey(), bound.getValue().major() - 1))) {
       return false;
     }
     log.warn("A ready message lay below a claim's lower bound; was the database restored?");
     reset();
     return true;
+  }
+
+  private boolean hasReady(long fromPlace, long toPlace) {
+    return !table
+        .use(Table.Mode.SLOW_READ, rows -> rows.range(State.READY, queueId, fromPlace, toPlace, 1))
+        .isEmpty();
   }
 
   private long firstReady(long place, long fromId) {
@@ -163,6 +198,8 @@ final class Cursor {
   /** Forgets everything, so that all rows are read again. */
   void reset() {
     fromIds.clear();
+    fromTurns.clear();
+    seenTurns.clear();
     late.clear();
     seenId = 0;
     confirmedId = 0;
@@ -174,10 +211,12 @@ final class Cursor {
     List<Bounds.Range> ranges = new ArrayList<>();
     long fromPlace = Places.RESUMED;
     long fromId = 0;
-    for (Map.Entry<Long, Long> bound : fromIds.entrySet()) {
+    Map<Long, Position> byRank = new TreeMap<>(fromTurns);
+    fromIds.forEach((place, id) -> byRank.put(place, new Position(place, id)));
+    for (Map.Entry<Long, Position> bound : byRank.entrySet()) {
       ranges.add(new Bounds.Range(fromPlace, fromId, bound.getKey() - 1));
-      fromPlace = bound.getKey();
-      fromId = bound.getValue();
+      fromPlace = bound.getValue().major();
+      fromId = bound.getValue().minor();
     }
     ranges.add(new Bounds.Range(fromPlace, fromId, Places.LAST));
     List<Bounds.Late> open = new ArrayList<>();

@@ -34,8 +34,11 @@ final class DeadLetters {
     }
     String name = queue.policy().deadLetterQueue();
     long target = Keys.of(name);
+    long turn = rows.gates().tryTurn(target, now);
     Move.all(
-        rows, locked, row -> Move.afresh(row, target, now, row.history().dead(queue.id(), reason)));
+        rows,
+        locked,
+        row -> Move.afresh(row, target, turn, now, row.history().dead(queue.id(), reason)));
     int messages = Bundles.count(locked);
     queue.counters().deadLettered().add(messages);
     if (reason != DeadReason.EXPIRED) {
@@ -59,6 +62,8 @@ final class DeadLetters {
             null,
             row.correlationKey(),
             false,
+            false,
+            0,
             claim.data());
     // It is inserted as claimed, since only then does an insert tell its key.
     RowKey key =

@@ -6,44 +6,54 @@ import java.util.Map;
 
 /**
  * A queue's gate, and what only its holder may change. Claims take turns at the gate where one
- * depends on another: for groups, deduplication, serial retrieval and limits across nodes. Only the
- * provider's own transactions lock it.
+ * depends on another: for groups, deduplication, serial retrieval, limits across nodes and turns.
+ * Only the provider's own transactions lock it.
  */
 public interface Gates {
 
-  /** Another node has the gate, or there is none yet. */
+  /** Another node has the gate. */
   long BUSY = -1;
 
-  /** Returns false if the gate exists. Runs outside a transaction. */
-  boolean create(long queueId);
-
-  /** Takes the gate, and returns when the rate limit allows the next claim, or {@link #BUSY}. */
+  /**
+   * Takes the gate, which is made if there is none. Returns when the rate limit allows the next
+   * claim, or {@link #BUSY}.
+   */
   long tryLock(long queueId);
+
+  /**
+   * A number above every turn that the queue has had. Only the gate's holder asks, so turns commit
+   * in their order.
+   */
+  long nextTurn(long queueId, long now);
+
+  /** Takes the gate and a turn, or returns 0 if the gate is busy. */
+  default long tryTurn(long queueId, long now) {
+    return tryLock(queueId) == BUSY ? 0 : nextTurn(queueId, now);
+  }
 
   void setNextClaim(long queueId, long micros);
 
   /**
-   * A message group. Its current message holds it until acknowledged or dead, through retries too,
-   * and later ones are parked.
+   * A message group that has a line. A message joins the line when a claim first meets it, and
+   * leaves when it is acknowledged or dead. The line is ordered by turn and id, and only its first
+   * message may be handed out.
    *
-   * @param firstParkedId 0 if none is parked
+   * @param stalled whether the first is parked, so that nothing happens until it is promoted
    */
-  record Group(long key, boolean held, long firstParkedId) {
+  record Group(long key, long firstId, long firstTurn, boolean stalled, long lastId) {}
 
-    boolean isBusy() {
-      return held || firstParkedId != 0;
-    }
+  /**
+   * Those of the groups that have a line. Needs no gate.
+   *
+   * @param fromTurns for each group's key, a turn below which it is known to have no message
+   */
+  List<Group> groups(long queueId, Map<Long, Long> fromTurns);
 
-    boolean isStalled() {
-      return !held && firstParkedId != 0;
-    }
-  }
+  /** The first rows of a group's line. */
+  List<RowKey> line(long queueId, Group group, int limit);
 
-  /** Needs no gate. */
-  List<Group> groups(long queueId, List<Long> keys);
-
-  /** Makes the first parked message of each group ready, as the one that holds it. */
-  void promote(long queueId, List<Group> groups);
+  /** Makes the first message of each stalled group ready. */
+  void promote(long queueId, List<Group> groups, long turn);
 
   /** For the deduplication ids that are known by these keys, the end of their window. */
   Map<DedupKey, Long> windows(List<Long> keys);

@@ -19,15 +19,23 @@ import java.util.function.Function;
 public record Move(
     State state, long queueId, long place, long changedAt, History history, boolean afresh) {
 
-  /** Back to ready: ahead of its priority's fresh messages or, if {@code first}, of all. */
-  static Move ready(Row row, boolean first, long changedAt, History history) {
-    long place = first ? Places.RESUMED : Places.returned(row.priority());
-    return new Move(State.READY, row.key().queueId(), place, changedAt, history, false);
+  /** Back to ready: ahead of its priority's other messages or, if {@code first}, of all. */
+  static Move givenBack(Row row, boolean first, History history) {
+    long place = first ? Places.RESUMED : Places.returned(row.priority(), 0);
+    return new Move(State.READY, row.key().queueId(), place, 0, history, false);
+  }
+
+  /** A delayed or retrying message becomes ready. A serial queue's retry is its current message. */
+  static Move due(Row row, boolean serial, long turn, long now) {
+    boolean first = serial && row.state() == State.RETRYING;
+    long place = first ? Places.RESUMED : Places.returned(row.priority(), turn);
+    return new Move(State.READY, row.key().queueId(), place, now, row.history(), false);
   }
 
   /** To a queue in which it starts again: as a dead letter, redriven or replayed. */
-  static Move afresh(Row row, long queueId, long now, History history) {
-    return new Move(State.READY, queueId, Places.returned(row.priority()), now, history, true);
+  static Move afresh(Row row, long queueId, long turn, long now, History history) {
+    return new Move(
+        State.READY, queueId, Places.returned(row.priority(), turn), now, history, true);
   }
 
   /** To another state or place in its queue. */

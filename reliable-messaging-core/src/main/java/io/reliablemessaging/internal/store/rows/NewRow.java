@@ -9,39 +9,54 @@ import java.util.Map;
 /**
  * A row to insert.
  *
- * @param message its message, or the first of a {@linkplain Bundles bundle}
+ * @param parts its message, or those of a {@linkplain Bundles bundle}
+ * @param size their encoded size
  * @param offered whether a local consumer has room for it
  */
-@SuppressWarnings("ArrayRecordComponent")
-public record NewRow(NewMessage message, byte[] data, int messages, boolean offered) {
+public record NewRow(List<NewMessage> parts, int size, boolean offered) {
 
   public static NewRow of(NewMessage message, boolean offered) {
-    return new NewRow(message, message.data(), 1, offered);
+    return new NewRow(List.of(message), message.data().length, offered);
+  }
+
+  /** The first of its messages, which all have the same columns. */
+  public NewMessage message() {
+    return parts.get(0);
+  }
+
+  public int messages() {
+    return parts.size();
+  }
+
+  /** A bundle's is made anew for each call, so that a large commit never holds all data twice. */
+  public byte[] data() {
+    return parts.size() == 1 ? message().data() : Bundles.join(parts, size);
   }
 
   /** Its key once inserted: claimed by the owner or, if that is 0, ready or delayed. */
   public RowKey key(long id, long owner, long now) {
+    NewMessage message = message();
     long dueAt = message.dueAt(now);
     State state = owner != 0 ? State.CLAIMED : dueAt != 0 ? State.DELAYED : State.READY;
     long place = owner != 0 ? owner : dueAt != 0 ? dueAt : Places.fresh(message.priority());
-    int size = data.length - Bundles.headerBytes(messages);
-    return new RowKey(id, null, state, message.queueId(), place, size, messages);
+    return new RowKey(id, null, state, message.queueId(), place, size, messages());
   }
 
   /** What reading it back would give. */
   public Row stored(RowKey key, long now) {
+    NewMessage message = message();
     return new Row(
         key,
         message.priority(),
-        now,
+        message.sentAt(now),
         message.expiresAt(now),
         message.groupKey(),
-        false,
+        0,
         message.dedupKey(),
         message.correlationKey(),
         message.transferred(),
         History.NONE,
-        data,
+        data(),
         null);
   }
 
@@ -52,8 +67,8 @@ public record NewRow(NewMessage message, byte[] data, int messages, boolean offe
     boolean backlogged = false;
     for (int i = 0; i < owners.length; i++) {
       NewRow row = rows.get(i);
-      if (row.offered && row.message.queueId() != queueId) {
-        queueId = row.message.queueId();
+      if (row.offered && row.message().queueId() != queueId) {
+        queueId = row.message().queueId();
         backlogged =
             bounds.containsKey(queueId)
                 && table.firstPlace(State.READY, queueId, Long.MIN_VALUE) != Places.NONE;

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row of the message table, or one message of a bundle.
  *
+ * @param turn when it joined its group's line, or 0 while it has not; see {@link Gates.Group}
  * @param bundle the row that holds the message, if it has none of its own
  */
 @SuppressWarnings("ArrayRecordComponent")
@@ -21,7 +22,7 @@ public record Row(
     long sentAt,
     long expiresAt,
     long groupKey,
-    boolean holdsGroup,
+    long turn,
     Keys.@Nullable DedupKey dedupKey,
     long correlationKey,
     boolean transferred,
@@ -68,7 +69,7 @@ public record Row(
         sentAt,
         expiresAt,
         groupKey,
-        holdsGroup,
+        turn,
         dedupKey,
         correlationKey,
         transferred,
@@ -82,15 +83,15 @@ public record Row(
     return groupKey != 0 || dedupKey != null;
   }
 
-  /** This row without its deduplication id, once a claim has found it to be no duplicate. */
-  public Row admitted(RowKey newKey, boolean holds) {
+  /** This row without its deduplication id, and in its group's line, once a claim has met it. */
+  public Row admitted(RowKey newKey, long claimTurn) {
     return new Row(
         newKey,
         priority,
         sentAt,
         expiresAt,
         groupKey,
-        holds,
+        groupKey == 0 || turn != 0 ? turn : claimTurn,
         null,
         correlationKey,
         transferred,

@@ -21,6 +21,9 @@ final class RowClaim implements Claim {
   /** The message's own row. A split gives it its locator. */
   private volatile RowKey key;
 
+  /** Set before the claim is published. */
+  boolean follows;
+
   private RowClaim(QueueEntry queue, Row row, @Nullable Bundle bundle) {
     this.queue = queue;
     this.row = row;
@@ -96,6 +99,11 @@ final class RowClaim implements Claim {
   @Override
   public byte[] data() {
     return Objects.requireNonNull(row.data());
+  }
+
+  @Override
+  public boolean follows() {
+    return follows;
   }
 
   @Override

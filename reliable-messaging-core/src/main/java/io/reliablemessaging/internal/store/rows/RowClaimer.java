@@ -8,7 +8,10 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.rows.SelectiveSearch.Found;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +26,15 @@ final class RowClaimer implements Claimer {
   private final Cursor cursor;
   private final @Nullable SelectiveSearch search;
 
-  private boolean gateExists;
+  /** See {@link Lines}. The groups that were met longest ago are forgotten first. */
+  private final Map<Long, Long> fromTurns = new LinkedHashMap<>(16, 0.75f, true);
+
+  private long epoch;
+
+  /**
+   * Whether fresh messages go first in the next claim that finds more than enough returned ones.
+   */
+  private boolean freshFirst;
 
   /** Whether the last claim met a message with a group or a deduplication id. */
   private boolean keyed;
@@ -84,11 +95,8 @@ final class RowClaimer implements Claimer {
   }
 
   private Result claim(Request request, int limit, @Nullable Found found, boolean more) {
+    forgetGroups();
     var attempt = new Attempt(request, found);
-    if (attempt.gated && !gateExists) {
-      store.table().use(Mode.STATEMENT, rows -> rows.gates().create(queue.id()));
-      gateExists = true;
-    }
     try {
       List<Claim> claims = store.table().use(Mode.TRANSACTION, rows -> attempt.run(rows, limit));
       return new Result(
@@ -104,13 +112,25 @@ final class RowClaimer implements Claimer {
     }
   }
 
+  private void forgetGroups() {
+    if (epoch != store.table().epoch()) {
+      epoch = store.table().epoch();
+      fromTurns.clear();
+    }
+    while (fromTurns.size() > Tuning.GROUPS_REMEMBERED) {
+      fromTurns.remove(fromTurns.keySet().iterator().next());
+    }
+  }
+
   /** One claim's transaction, and what it has to tell beside its messages. */
   private final class Attempt {
 
     final Request request;
     final @Nullable Found found;
     final boolean gated;
+    final Lines lines = new Lines(queue.id(), fromTurns);
     final Triage triage;
+    long turn;
     boolean more;
     long pauseNanos;
     long nextDueAt = Times.NEVER;
@@ -121,16 +141,14 @@ final class RowClaimer implements Claimer {
       this.request = request;
       this.found = found;
       this.gated = keyed || queue.limitsClaims() || !request.finishedGroups().isEmpty();
-      this.triage = new Triage(queue, request);
+      this.triage = new Triage(queue, request, lines);
     }
 
     List<Claim> run(Rows rows, int wanted) {
       long now = store.now();
       long nextClaimMicros = gated ? rows.gates().tryLock(queue.id()) : 0;
       if (nextClaimMicros == Gates.BUSY) {
-        // The gate may also have gone with a queue that has since been made again.
-        gateExists = false;
-        nextDueAt = request.due() ? 0 : Times.NEVER;
+        nextDueAt = request.dueFrom();
         finishedGroups = request.finishedGroups();
         return again(Tuning.CLAIM_RETRY_NANOS);
       }
@@ -138,7 +156,7 @@ final class RowClaimer implements Claimer {
         readyDue(rows, now);
       }
       if (!request.finishedGroups().isEmpty()) {
-        readyGroups(rows);
+        readyGroups(rows, now);
       }
       int limit = Math.min(wanted, inFlightAllowance(rows, wanted));
       Double rate = queue.policy().rateLimit();
@@ -162,29 +180,44 @@ final class RowClaimer implements Claimer {
       return List.of();
     }
 
+    /**
+     * This transaction's turn. It is 0 only if the claim does without the gate, and that is busy.
+     */
+    private long turn(Rows rows, long now) {
+      if (turn == 0) {
+        turn =
+            gated ? rows.gates().nextTurn(queue.id(), now) : rows.gates().tryTurn(queue.id(), now);
+      }
+      return turn;
+    }
+
     /** Makes a chunk of due messages ready. */
     private void readyDue(Rows rows, long now) {
       for (State state : List.of(State.RETRYING, State.DELAYED)) {
-        long first = rows.firstPlace(state, queue.id(), -1);
-        if (first <= now) {
+        long first = rows.firstPlace(state, queue.id(), request.dueFrom() - 1);
+        if (first <= now && turn(rows, now) == 0) {
+          pauseNanos = Tuning.CLAIM_RETRY_NANOS;
+        } else if (first <= now) {
           List<RowKey> due = rows.lockRange(state, queue.id(), first, now, Tuning.CLAIM_MAX);
-          boolean resumed = state == State.RETRYING && queue.isSerial();
           madeReady |=
-              Move.all(rows, rows.read(due, 0), row -> Move.ready(row, resumed, now, row.history()))
+              Move.all(rows, rows.read(due, 0), row -> Move.due(row, queue.isSerial(), turn, now))
                   > 0;
-          first = due.size() == Tuning.CLAIM_MAX ? now : rows.firstPlace(state, queue.id(), now);
+          first =
+              due.size() == Tuning.CLAIM_MAX
+                  ? due.get(due.size() - 1).place()
+                  : rows.firstPlace(state, queue.id(), now);
         }
         nextDueAt = Math.min(nextDueAt, first);
       }
     }
 
     /** Makes the next message of each finished group ready. */
-    private void readyGroups(Rows rows) {
+    private void readyGroups(Rows rows, long now) {
       List<Gates.Group> stalled =
-          rows.gates().groups(queue.id(), List.copyOf(request.finishedGroups())).stream()
-              .filter(Gates.Group::isStalled)
+          lines.read(rows.gates(), request.finishedGroups(), turn(rows, now)).stream()
+              .filter(Gates.Group::stalled)
               .toList();
-      rows.gates().promote(queue.id(), stalled);
+      rows.gates().promote(queue.id(), stalled, turn);
       madeReady |= !stalled.isEmpty();
     }
 
@@ -200,7 +233,7 @@ final class RowClaimer implements Claimer {
         boolean passesResumed =
             found != null
                 && found.matches().get(0).key().place() != Places.RESUMED
-                && rows.firstPlace(State.READY, queue.id(), -1) == Places.RESUMED;
+                && rows.firstPlace(State.READY, queue.id(), Places.RESUMED - 1) == Places.RESUMED;
         return passesResumed || rows.firstPlace(State.RETRYING, queue.id(), -1) != Places.NONE
             ? 0
             : 1;
@@ -219,6 +252,10 @@ final class RowClaimer implements Claimer {
       if (locked == null) {
         return again(Tuning.CLAIM_RETRY_NANOS);
       }
+      boolean filled = locked.size() == window;
+      if (found == null && filled) {
+        locked = shareWithFresh(rows, locked, inline);
+      }
       locked.forEach(row -> cursor.saw(row.key().place(), row.id()));
       int available = Bundles.count(locked);
       if (!locked.isEmpty()) {
@@ -231,18 +268,43 @@ final class RowClaimer implements Claimer {
       List<Row> first =
           Bundles.first(
               rows, locked, wanted, !gated && wanted == limit && request.settledTogether());
-      List<Claim> claims = triage.run(rows, first, keyed, limit, now);
+      List<Claim> claims =
+          triage.run(rows, first, keyed ? turn(rows, now) : 0, found == null, limit, now);
       // A long run of rows that only get parked or dropped is crossed in growing steps.
       lookAhead = triage.removed > claims.size() ? Math.min(2 * wanted, Tuning.CLAIM_MAX) : 0;
       boolean progressed = triage.removed > 0 || !claims.isEmpty();
-      boolean full =
-          found == null
-              ? locked.size() == window || Bundles.count(first) < available
-              : found.more();
+      boolean full = found == null ? filled || Bundles.count(first) < available : found.more();
       more = (progressed && (full || triage.leftSome)) || triage.passedSuspect;
       suspectsAhead |= triage.passedSuspect;
       finishedGroups = triage.finishedGroups;
       return claims;
+    }
+
+    /**
+     * Retries and other returned messages rank before fresh ones. While they alone fill the claims,
+     * every second claim takes fresh ones of the same priority first.
+     */
+    private List<Row> shareWithFresh(Rows rows, List<Row> locked, int inline) {
+      Row last = locked.get(locked.size() - 1);
+      if (!Places.hasTurn(last.key().place()) || queue.isSerial() || suspectsAhead) {
+        return locked;
+      }
+      freshFirst = !freshFirst;
+      long place = Places.fresh(last.priority());
+      List<Row> fresh =
+          freshFirst
+              ? rows.lockFirst(
+                  queue.id(), cursor.bounds().at(place), locked.size(), inline, gated, false)
+              : null;
+      if (fresh == null) {
+        return locked;
+      }
+      long rank = Places.rank(last.key().place());
+      List<Row> shared = new ArrayList<>(locked);
+      shared.addAll(
+          (int) locked.stream().filter(row -> row.key().place() < rank).count(),
+          fresh.stream().filter(row -> row.key().place() == place).toList());
+      return shared;
     }
 
     /** Returns null if the claim must give way to whoever has locked a bundle. */

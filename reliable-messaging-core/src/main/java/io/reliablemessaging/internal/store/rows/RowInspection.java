@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.rows;
 
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
@@ -8,6 +9,7 @@ import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** What operators and browsers do with a table. */
@@ -48,24 +50,41 @@ record RowInspection(Table table) implements Inspection {
     }
     long now = table.now();
     int inline = action == Action.REPLAY ? Rows.DROPPED_DATA_BYTES : 0;
+    boolean claimed = messages.get(0).state() == State.CLAIMED;
+    long turn = action == Action.PURGE || claimed ? 0 : awaitTurn(rows, queue, now);
     List<Row> locked = new ArrayList<>(Bundles.lock(rows, messages, inline, false));
     switch (action) {
-      case RELEASE -> Move.all(rows, locked, row -> released(queue, row, now));
+      case RELEASE -> Move.all(rows, locked, row -> released(queue, row, turn, now));
       case REDRIVE ->
           Move.all(
-              rows, locked, row -> Move.afresh(row, queue.id(), now, row.history().redriven()));
+              rows,
+              locked,
+              row -> Move.afresh(row, queue.id(), turn, now, row.history().redriven()));
       case REPLAY -> {
         locked.removeIf(row -> row.data() == null && row.size() <= inline);
-        Move.all(rows, locked, row -> Move.afresh(row, queue.id(), now, row.history().replayed()));
+        Move.all(
+            rows, locked, row -> Move.afresh(row, queue.id(), turn, now, row.history().replayed()));
       }
       default -> rows.delete(Row.keys(locked));
     }
     return locked.size();
   }
 
-  private static Move released(QueueEntry queue, Row row, long now) {
+  private static Move released(QueueEntry queue, Row row, long turn, long now) {
     return row.state() == State.CLAIMED
-        ? Move.ready(row, queue.isSerial(), 0, row.history().failed(false, null))
-        : Move.ready(row, queue.isSerial() && row.state() == State.RETRYING, now, row.history());
+        ? Move.givenBack(row, queue.isSerial(), row.history().failed(false, null))
+        : Move.due(row, queue.isSerial(), turn, now);
+  }
+
+  /** Waits for the gate before any row is locked, but not for a frozen node. */
+  private static long awaitTurn(Rows rows, QueueEntry queue, long now) {
+    long turn = rows.gates().tryTurn(queue.id(), now);
+    for (long left = Tuning.FROZEN_HOLDER_NANOS;
+        turn == 0 && left > 0;
+        left -= Tuning.FIRST_PAUSE_NANOS) {
+      LockSupport.parkNanos(Tuning.FIRST_PAUSE_NANOS);
+      turn = rows.gates().tryTurn(queue.id(), now);
+    }
+    return turn;
   }
 }

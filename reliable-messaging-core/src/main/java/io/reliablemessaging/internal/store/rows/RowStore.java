@@ -31,14 +31,19 @@ public final class RowStore implements MessageStore {
   private final Upkeep upkeep;
   private final long safetyNetNanos;
 
-  /** Makes a store that keeps its own dead letters, unless it is given a durable one for them. */
-  public RowStore(Table table, @Nullable MessageStore durable, Clock clock, Duration pollInterval) {
+  /** {@code durable} takes the dead letters, and is the table itself if that is durable. */
+  public RowStore(Table table, Table durable, Clock clock, Duration pollInterval) {
     this.table = table;
     this.clock = clock;
     this.upkeep = new RowUpkeep(table, clock);
-    this.durable = durable == null ? table : ((RowStore) durable).table;
+    this.durable = durable;
     this.safetyNetNanos =
         Math.min(Tuning.SAFETY_NET_POLLS * pollInterval.toNanos(), Tuning.SAFETY_NET_MAX_NANOS);
+  }
+
+  /** A store on a table that is not durable, whose dead letters go to this one. */
+  public RowStore beside(Table other, Duration pollInterval) {
+    return new RowStore(other, table, clock, pollInterval);
   }
 
   @Override

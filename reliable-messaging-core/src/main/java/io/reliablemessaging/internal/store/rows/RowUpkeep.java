@@ -9,6 +9,7 @@ import io.reliablemessaging.internal.store.Upkeep;
 import io.reliablemessaging.internal.store.rows.Gates.Group;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -59,7 +60,7 @@ final class RowUpkeep implements Upkeep {
           return Move.all(
               rows,
               rows.read(keys, 0),
-              row -> Move.ready(row, serial, 0, row.history().recovered()));
+              row -> Move.givenBack(row, serial, row.history().recovered()));
         });
   }
 
@@ -85,7 +86,9 @@ final class RowUpkeep implements Upkeep {
               var free =
                   rows.lock(twice, 0, false).stream().filter(row -> stray.test(row.key())).toList();
               return Move.all(
-                  rows, free, row -> Move.ready(row, serial, 0, row.history().failed(false, null)));
+                  rows,
+                  free,
+                  row -> Move.givenBack(row, serial, row.history().failed(false, null)));
             });
   }
 
@@ -158,16 +161,17 @@ final class RowUpkeep implements Upkeep {
     return table.use(
         Mode.SLOW_READ,
         rows -> {
-          List<Long> keys = new ArrayList<>();
-          long key = lastGroups.getOrDefault(queueId, Long.MIN_VALUE);
-          while (keys.size() < limit
-              && (key = rows.firstPlace(State.PARKED, queueId, key)) != Places.NONE) {
-            keys.add(key);
+          long from = lastGroups.getOrDefault(queueId, Long.MIN_VALUE);
+          List<RowKey> parked = rows.range(State.PARKED, queueId, from, Long.MAX_VALUE, limit);
+          if (parked.size() < limit) {
+            lastGroups.remove(queueId);
+          } else {
+            lastGroups.put(queueId, parked.get(limit - 1).place() + 1);
           }
-          lastGroups.put(queueId, key);
-          lastGroups.remove(queueId, Places.NONE);
-          return rows.gates().groups(queueId, keys).stream()
-              .filter(Group::isStalled)
+          Map<Long, Long> groups = new HashMap<>();
+          parked.forEach(key -> groups.put(key.place(), 0L));
+          return rows.gates().groups(queueId, groups).stream()
+              .filter(Group::stalled)
               .map(Group::key)
               .toList();
         });

@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.MessageStore;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import java.util.List;
 import java.util.Map;
@@ -55,9 +56,9 @@ public interface Rows {
   }
 
   /**
-   * Locks a queue's first ready rows. Whoever has locked a bundle may be splitting it and leave
-   * most of its messages ready, so unless {@code mayPassBundle} this returns null rather than pass
-   * one.
+   * Locks a queue's first ready rows, from the place at which the bounds start. Whoever has locked
+   * a bundle may be splitting it and leave most of its messages ready, so unless {@code
+   * mayPassBundle} this returns null rather than pass one.
    */
   @Nullable List<Row> lockFirst(
       long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle);
@@ -95,19 +96,27 @@ public interface Rows {
   }
 
   /**
-   * Claims locked rows, and returns their new keys in the same order. From here on each holds its
-   * group, and is no longer a possible duplicate.
+   * Claims locked rows, and returns their new keys in the same order. None is a possible duplicate
+   * any more, and those with a group join its line at this turn unless they are in it.
    */
-  List<RowKey> claim(List<RowKey> keys, long owner, long now);
+  List<RowKey> claim(List<RowKey> keys, long owner, long turn, long now);
 
   /** Acknowledges those rows that the keys' one owner still holds, and returns how many. */
   int acknowledge(List<RowKey> keys, Remains remains, long now);
 
+  /**
+   * As {@link #acknowledge}, where the transaction must not commit unless all are held. It may then
+   * be the commit that throws {@link ClaimLostException}.
+   */
+  default int acknowledgeAll(QueueEntry queue, List<RowKey> keys, Remains remains, long now) {
+    return acknowledge(keys, remains, now);
+  }
+
   /** Changes locked rows. */
   void move(List<RowKey> keys, Move move);
 
-  /** Puts locked rows behind the current message of their group. */
-  void park(List<RowKey> keys);
+  /** Parks locked rows, which join their group's line as they do in {@link #claim}. */
+  void park(List<RowKey> keys, long turn);
 
   /** Takes their expiry off those of the rows that are still where their keys say. */
   void removeExpiry(List<RowKey> keys);

@@ -32,8 +32,8 @@ final class SelectiveSearch {
   /** A pass reads the queue page by page, and may span several searches. */
   private @Nullable Row passedTo;
 
-  /** The places at which this pass has left a message that the cursor must not move past. */
-  private final Set<Long> blockedPlaces = new HashSet<>();
+  /** The ranks in which this pass has left a message that the cursor must not move past. */
+  private final Set<Long> blockedRanks = new HashSet<>();
 
   private boolean passesSuspects;
   private boolean needsConfirming;
@@ -72,7 +72,7 @@ final class SelectiveSearch {
           }
           full |= matches.removeIf(row -> row.id() > cursor.confirmedId());
         }
-        // Messages that returned to the queue have no bound, so rereading many is paced.
+        // Messages that were given back have no bound, so rereading many is paced.
         long cost = Math.min(clock.nanos() - passStart, Tuning.SEARCH_MAX_PAUSE_NANOS);
         return new Found(
             matches.subList(0, Math.min(limit, matches.size())),
@@ -90,7 +90,7 @@ final class SelectiveSearch {
     if (passStart - resetDue > 0 && !store.isExclusive() && correlationKey == 0) {
       resetIfAffordable(passStart);
     }
-    blockedPlaces.clear();
+    blockedRanks.clear();
     passesSuspects = withoutSuspects;
     if (needsConfirming || cursor.awaitsConfirming()) {
       cursor.confirm();
@@ -155,7 +155,7 @@ final class SelectiveSearch {
   private List<Row> match(Rows rows, List<Row> page, List<Row> matches) {
     for (Row row : page) {
       if (passesSuspects && row.history().isSuspect()) {
-        blockedPlaces.add(row.key().place());
+        blockedRanks.add(Places.rank(row.key().place()));
         continue;
       }
       byte[] data = Bundles.data(rows, row);
@@ -173,10 +173,10 @@ final class SelectiveSearch {
     for (RowKey row : Row.keys(page)) {
       cursor.saw(row.place(), row.id());
       if (matched.contains(row.id())) {
-        blockedPlaces.add(row.place());
-      } else if (row.id() > cursor.confirmedId()) {
+        blockedRanks.add(Places.rank(row.place()));
+      } else if (row.id() > cursor.confirmedId() && !Places.hasTurn(row.place())) {
         unconfirmed++;
-      } else if (!blockedPlaces.contains(row.place())) {
+      } else if (!blockedRanks.contains(Places.rank(row.place()))) {
         cursor.pass(row);
       }
     }

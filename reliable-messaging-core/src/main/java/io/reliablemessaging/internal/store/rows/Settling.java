@@ -91,7 +91,9 @@ public final class Settling {
     Outcome outcome = alike.outcome;
     QueueEntry queue = alike.queue;
     if (outcome.kind() == Outcome.Kind.ACKNOWLEDGE) {
-      return rows.acknowledge(keys, alike.remains, store.now());
+      return alike.required
+          ? rows.acknowledgeAll(queue, keys, alike.remains, store.now())
+          : rows.acknowledge(keys, alike.remains, store.now());
     }
     List<Row> held =
         rows.lock(keys, 0, true).stream()
@@ -108,7 +110,7 @@ public final class Settling {
       case DEAD_LETTER ->
           DeadLetters.move(
               rows, queue, held, Objects.requireNonNull(outcome.reason()), store.now());
-      default -> Move.all(rows, held, row -> Move.ready(row, queue.isSerial(), 0, row.history()));
+      default -> Move.all(rows, held, row -> Move.givenBack(row, queue.isSerial(), row.history()));
     }
     return held.size();
   }

@@ -18,7 +18,10 @@ public interface Table {
     /** A read whose cost follows the backlog, so a short statement time-out does not apply. */
     SLOW_READ,
     /** Background work that must get done even under a short statement time-out. */
-    SLOW_TRANSACTION;
+    SLOW_TRANSACTION,
+
+    /** A transaction that may have to rewrite the whole backlog. */
+    MIGRATION;
 
     public boolean reads() {
       return this == READ || this == SLOW_READ;

@@ -6,6 +6,7 @@ import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.Keys.DedupKey;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.State;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -24,7 +25,17 @@ final class Triage {
 
   private final QueueEntry queue;
   private final Claimer.Request request;
+  private final Lines lines;
   private boolean holdsSuspect;
+
+  // What may still be claimed.
+  private int room;
+  private int followersRoom;
+
+  // What has been claimed.
+  private long bytes;
+  private long followersBytes;
+  private final Set<Long> followers = new HashSet<>();
 
   /** Groups whose current message left without being claimed. */
   final Set<Long> finishedGroups = new HashSet<>();
@@ -38,33 +49,35 @@ final class Triage {
   /** Whether a suspect stays ready, and so may hide from the claim what lies behind it. */
   boolean passedSuspect;
 
-  Triage(QueueEntry queue, Claimer.Request request) {
+  Triage(QueueEntry queue, Claimer.Request request, Lines lines) {
+    this.lines = lines;
+    // A follower would count as in flight, which these queues limit.
+    this.followersRoom = queue.limitsClaims() ? 0 : request.followers();
     this.queue = queue;
     this.request = request;
   }
 
-  /** {@code keyed} says whether any of the rows has a group or a deduplication id. */
-  List<Claim> run(Rows rows, List<Row> locked, boolean keyed, int limit, long now) {
+  /**
+   * @param turn this transaction's if any of the rows has a group or a deduplication id, and else 0
+   * @param takesParked whether the caller can use any message, and so those behind the ones it gets
+   */
+  List<Claim> run(
+      Rows rows, List<Row> locked, long turn, boolean takesParked, int limit, long now) {
+    room = limit;
     Map<DedupKey, Long> known = Map.of();
     Map<DedupKey, Long> opened = new HashMap<>();
-    Set<Long> busyGroups = new HashSet<>();
-    if (keyed) {
+    if (turn != 0) {
       known =
           rows.gates()
               .windows(keys(locked, row -> row.dedupKey() == null ? 0 : row.dedupKey().key()));
-      rows
-          .gates()
-          .groups(queue.id(), keys(locked, row -> row.holdsGroup() ? 0 : row.groupKey()))
-          .stream()
-          .filter(Gates.Group::isBusy)
-          .forEach(group -> busyGroups.add(group.key()));
+      lines.meet(rows.gates(), keys(locked, Row::groupKey), turn, request.lastHeld());
+      finishedGroups.addAll(lines.stalled());
     }
     List<Row> claimed = new ArrayList<>(locked.size());
     List<RowKey> duplicates = new ArrayList<>();
     List<RowKey> parked = new ArrayList<>();
     List<Row> expired = new ArrayList<>();
     List<Row> crashed = new ArrayList<>();
-    long bytes = 0;
     for (Row row : locked) {
       if (queue.isSerial() && !claimed.isEmpty()) {
         // A row that was parked now could be overtaken before its group is let go.
@@ -75,13 +88,16 @@ final class Triage {
         duplicates.add(row.key());
         continue;
       }
+      Lines.Standing standing = lines.standing(row);
       if (row.isExpired(now)) {
         leave(row, expired);
       } else if (hasCrashedTooOften(row)) {
         leave(row, crashed);
-      } else if (row.groupKey() != 0 && !row.holdsGroup() && busyGroups.contains(row.groupKey())) {
+      } else if (standing == Lines.Standing.BEHIND
+          || (standing == Lines.Standing.NEXT && !mayFollow(row))) {
         parked.add(row.key());
-      } else if (claimed.size() == limit || (bytes > 0 && bytes + row.size() > request.bytes())) {
+        lines.add(row, false);
+      } else if (standing == Lines.Standing.TOO_OLD || !fits(row)) {
         leftSome = true;
         break;
       } else if (row.history().isSuspect() && !holdSuspect()) {
@@ -92,10 +108,8 @@ final class Triage {
         continue;
       } else {
         claimed.add(row);
-        bytes += row.size();
-        if (keyed) {
-          busyGroups.add(row.groupKey());
-        }
+        take(row, standing == Lines.Standing.NEXT);
+        lines.add(row, true);
       }
       if (row.dedupKey() != null) {
         opened.put(row.dedupKey(), row.sentAt() + window());
@@ -112,23 +126,80 @@ final class Triage {
     removed = duplicates.size() + parked.size() + expired.size() + crashed.size();
     if (removed > 0) {
       rows.delete(duplicates);
-      rows.park(parked);
+      rows.park(parked, turn);
       DeadLetters.expire(rows, queue, expired, now);
       DeadLetters.move(rows, queue, crashed, DeadReason.CRASHED_CONSUMER, now);
     }
-    List<Claim> claims = new ArrayList<>(claimed.size());
-    claim(rows, claimed, request.owner(), now)
-        .forEach(row -> claims.addAll(RowClaim.of(queue, row)));
+    List<Row> held = claim(rows, claimed, request.owner(), turn, now);
+    if (takesParked && turn != 0) {
+      held.addAll(claim(rows, lockParked(rows, now), request.owner(), turn, now));
+    }
+    List<Claim> claims = new ArrayList<>(held.size());
+    for (Row row : held) {
+      List<RowClaim> own = RowClaim.of(queue, row);
+      own.get(0).follows = row.groupKey() != 0 && followers.contains(row.id());
+      claims.addAll(own);
+    }
     return claims;
   }
 
+  private boolean fits(Row row) {
+    return room > 0 && (bytes == 0 || bytes + row.size() <= request.bytes());
+  }
+
+  private boolean mayFollow(Row row) {
+    return followersRoom > 0
+        && followersBytes + row.size() <= Tuning.PREFETCH_MAX_BYTES / 4
+        && !row.history().isSuspect();
+  }
+
+  private void take(Row row, boolean follows) {
+    room--;
+    bytes += row.size();
+    if (follows) {
+      followersRoom--;
+      followersBytes += row.size();
+      followers.add(row.id());
+    }
+  }
+
+  /**
+   * Locks the parked messages that are straight behind those just claimed, a share for each group.
+   */
+  private List<Row> lockParked(Rows rows, long now) {
+    List<Row> taken = new ArrayList<>();
+    List<Gates.Group> groups = lines.backedUp();
+    int share = Math.min(room, followersRoom) / Math.max(1, groups.size());
+    // Each group costs two statements, which a share of one would not repay.
+    for (Gates.Group group : share < 2 ? List.<Gates.Group>of() : groups) {
+      List<RowKey> behind =
+          rows.gates().line(queue.id(), group, share + 1).stream()
+              .skip(1)
+              .takeWhile(key -> key.state() == State.PARKED)
+              .toList();
+      Map<Long, Row> locked = new HashMap<>();
+      int inline = (int) Math.min(request.bytes() / request.limit(), Integer.MAX_VALUE);
+      rows.lock(behind, inline, false).forEach(row -> locked.put(row.id(), row));
+      for (RowKey key : behind) {
+        Row row = locked.get(key.id());
+        if (row == null || row.isExpired(now) || !fits(row) || !mayFollow(row)) {
+          break;
+        }
+        taken.add(row);
+        take(row, true);
+      }
+    }
+    return taken;
+  }
+
   /** Claims locked rows, and returns them as they then stand, with their data. */
-  static List<Row> claim(Rows rows, List<Row> locked, long owner, long now) {
+  static List<Row> claim(Rows rows, List<Row> locked, long owner, long turn, long now) {
     byte[][] data = new byte[locked.size()][];
     // A row with no data is handed on, and found unreadable like any other damage.
     Arrays.setAll(
         data, i -> Objects.requireNonNullElse(Bundles.data(rows, locked.get(i)), NO_DATA));
-    List<RowKey> keys = locked.isEmpty() ? List.of() : rows.claim(Row.keys(locked), owner, now);
+    List<RowKey> keys =
+        locked.isEmpty() ? List.of() : rows.claim(Row.keys(locked), owner, turn, now);
     List<Row> claimed = new ArrayList<>(keys.size());
     for (int i = 0; i < keys.size(); i++) {
       claimed.add(locked.get(i).with(keys.get(i), locked.get(i).history(), data[i], null));
@@ -143,7 +214,7 @@ final class Triage {
 
   private void leave(Row row, List<Row> outcome) {
     outcome.add(row);
-    if (row.holdsGroup()) {
+    if (row.turn() != 0) {
       finishedGroups.add(row.groupKey());
     }
   }

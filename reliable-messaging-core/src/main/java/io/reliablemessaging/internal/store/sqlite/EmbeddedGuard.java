@@ -124,7 +124,7 @@ final class EmbeddedGuard {
     }
     long bytes = 0;
     for (NewRow row : rows) {
-      bytes += row.data().length + ROW_BYTES;
+      bytes += row.size() + ROW_BYTES;
     }
     // They are written to the log, and then to the database.
     long need = 2 * bytes;

@@ -24,7 +24,7 @@ public final class EmbeddedStore {
       String system = settings.getSystemName();
       var database =
           new EmbeddedDatabase(directory, guard, system, store.getStatementTimeout(), clock);
-      return new JdbcStore(database, file.toString(), store);
+      return new JdbcStore(database, file.toString(), store, null);
     } catch (SQLException e) {
       directory.unlock();
       throw new ConfigurationException(

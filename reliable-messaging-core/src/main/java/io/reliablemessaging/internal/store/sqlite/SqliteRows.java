@@ -7,10 +7,14 @@ import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ObjectUtils;
 
 /** One connection writes, so nothing needs a lock and nothing commits late. */
 final class SqliteRows extends JdbcRows {
@@ -35,7 +39,7 @@ final class SqliteRows extends JdbcRows {
   @Override
   public List<Row> lockFirst(
       long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
-    return sql.list("lock-first", Columns::row, queueId, limit, inline);
+    return sql.list("lock-first", this::row, queueId, bounds.fromPlace(), limit, inline);
   }
 
   @Override
@@ -48,9 +52,9 @@ final class SqliteRows extends JdbcRows {
     for (int i = 0; i < owners.length; i++) {
       NewRow row = rows.get(i);
       long id = dialect.lastId.addAndGet(row.messages() == 1 ? 1 : row.messages() + 1);
-      @Nullable Object[] values = Columns.values(row, owners[i], now);
+      @Nullable Object[] values = Columns.values(row, owners[i], now, false);
       values[values.length - 1] = id;
-      headers.add(values);
+      headers.add(ObjectUtils.addObjectToArray(values, Checksums.of(row)));
       data.add(new Object[] {id, row.data()});
       keys[i] = owners[i] == 0 ? null : row.key(id, owner, now);
     }
@@ -60,13 +64,28 @@ final class SqliteRows extends JdbcRows {
   }
 
   @Override
+  protected Row row(ResultSet result) throws SQLException {
+    Row row = super.row(result);
+    if (row.data() != null) {
+      Checksums.verify(row, row.data(), result.getBytes(24));
+    }
+    return row;
+  }
+
+  @Override
   protected void insertUnclaimed(List<NewRow> rows, long now) {
     insert(rows, Map.of(), 0, now);
   }
 
   @Override
   public List<RowKey> insertSplit(RowKey bundle, List<Row> messages) {
-    sql.batch("insert-split", messages, one -> new Object[] {bundle.id(), one.id(), one.size()});
+    sql.batch(
+        "insert-split",
+        messages,
+        one ->
+            new Object[] {
+              bundle.id(), one.id(), one.size(), Checksums.of(Objects.requireNonNull(one.data()))
+            });
     sql.batch("insert-data", messages, one -> new @Nullable Object[] {one.id(), one.data()});
     return Row.keys(messages);
   }

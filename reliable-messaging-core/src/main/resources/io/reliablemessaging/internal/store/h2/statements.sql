@@ -6,15 +6,18 @@ WHERE only_expiry BETWEEN 0 AND :now ORDER BY only_expiry LIMIT :limit;
 
 -- name: insert-returning(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
 SELECT id FROM FINAL TABLE (
-  INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred,
+  INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
     expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
   VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
     :expires, :group, :dedup, :check, :correlation, :messages, :data));
 
--- name: groups(keys, queue)
-SELECT k, (SELECT 1 FROM rm_message WHERE held_group = k AND queue_id + 0 = :queue LIMIT 1),
-  (SELECT id FROM rm_message WHERE state = 3 AND queue_id = :queue AND place = k ORDER BY state, queue_id, place, id LIMIT 1)
-FROM TABLE(k bigint = (:keys));
+-- name: groups(keys, turns, queue)
+SELECT ends.k, head.id, head.turn, head.state, ends.last_id FROM (SELECT k,
+    (SELECT id FROM rm_message WHERE held_group = k AND queue_id = :queue
+      ORDER BY held_group, queue_id, turn, id LIMIT 1) AS first_id,
+    (SELECT id FROM rm_message WHERE held_group = k AND queue_id = :queue
+      ORDER BY held_group DESC, queue_id DESC, turn DESC, id DESC LIMIT 1) AS last_id
+  FROM TABLE(k bigint = (:keys))) ends JOIN rm_message head ON head.id = ends.first_id;
 
 -- name: oldest-possible-duplicate(queue)
 SELECT sent_at FROM rm_message WHERE only_dedup_queue = :queue ORDER BY only_dedup_queue, sent_at LIMIT 1;

@@ -7,6 +7,9 @@
 --   "column + 0" keeps a condition from choosing an index.
 --   /*! ... */ is a hint to the databases that read such comments. Their table scans lock every row.
 --   "size >= 0" reads a column outside the key, or a forced index may still be scanned whole.
+-- A ready row's place is 12 + (4 - priority) * 2^57 while it is fresh, and lies between that and the
+-- next higher priority's once it has returned. 144115188075855872 is 2^57.
+-- A message's data is in its row, or in rm_message_data if that column is NULL.
 -- Lower bounds are inclusive, since an exclusive one may read through all entries that equal it.
 -- A caller that has to wait for locked rows runs a statement without its SKIP LOCKED.
 --
@@ -20,6 +23,7 @@
 --   open-transactions  with end-a-transaction: who may yet commit a lower id. Without it,
 --                      written-ids is read dirty, and a server must add slow-inserts
 --   last-drawn-id      notices a sequence that has gone back
+--   draw-turn          turns from a sequence, in place of count-turn
 --   wake-up            notifications between nodes
 --   unsynced-commits   the settings that the server lacks to sync its commits
 --   snapshots          what keeps deleted rows from being removed
@@ -41,47 +45,48 @@ SELECT id FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 0 AND queu
 ORDER BY state DESC, queue_id DESC, place DESC, id DESC LIMIT 1;
 
 -- name: page-at-place(state, queue, place, id, limit, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN data END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size * messages <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
 ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: page-of-places(state, queue, from, to, limit, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN data END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size * messages <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
 ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: correlated(queue, key, place, id, limit, inline)
 -- For a database without partial indexes: the columns only_... are NULL in the rows to leave out.
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (by_correlation) */ WHERE only_correlation = :key AND queue_id + 0 = :queue
   AND (only_place > :place OR only_place = :place AND id >= :id)
 ORDER BY only_correlation, only_place, id LIMIT :limit;
 
--- name: first-ready(queue, limit)
+-- name: first-ready(queue, place, limit)
 SELECT id, NULL, state, queue_id, place, 0, messages FROM rm_message /*! FORCE INDEX (by_place) */
-WHERE state = 0 AND queue_id = :queue ORDER BY state, queue_id, place, id LIMIT :limit;
+WHERE state = 0 AND queue_id = :queue AND place >= :place ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: read(ids, places, state, queue, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (PRIMARY) */ WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue;
 
 -- name: lock(ids, places, state, queue, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue FOR UPDATE SKIP LOCKED;
 
 -- name: written-ids(queue, place, from, to, limit)
 SELECT id FROM rm_message /*! FORCE INDEX (by_place) */
 WHERE state = 0 AND queue_id = :queue AND place = :place AND id >= :from AND id <= :to ORDER BY state, queue_id, place, id LIMIT :limit;
+
 -- name: range(state, queue, from, to, limit)
 SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_place) */
 WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
@@ -96,14 +101,15 @@ SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
 WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit;
 
 -- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
-INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred,
+INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
   expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
 VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
   :expires, :group, :dedup, :check, :correlation, :messages, :data);
 
--- name: claim(ids, locators, owner, now)
+-- name: claim(ids, locators, owner, turn, now)
 UPDATE rm_message /*! FORCE INDEX (PRIMARY) */
-SET state = 4, place = :owner, changed_at = :now, held_group = group_key, dedup_key = NULL, dedup_check = NULL
+SET state = 4, place = :owner, changed_at = :now, held_group = group_key,
+  turn = CASE WHEN group_key IS NOT NULL THEN coalesce(turn, :turn) END, dedup_key = NULL, dedup_check = NULL
 WHERE id IN (:ids) AND size >= 0;
 
 -- name: acknowledge(ids, locators, owner, now, dropUpTo)
@@ -116,11 +122,12 @@ UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = :state, queue_id = :q
   deliveries = :deliveries, attempts = :attempts, recoveries = :recoveries, origin_queue_id = :origin,
   dead_reason = :reason, last_error = :error, expires_at = CASE WHEN NOT :afresh THEN expires_at END,
   held_group = CASE WHEN NOT :afresh THEN held_group END, dedup_key = CASE WHEN NOT :afresh THEN dedup_key END,
-  dedup_check = CASE WHEN NOT :afresh THEN dedup_check END
+  dedup_check = CASE WHEN NOT :afresh THEN dedup_check END, turn = CASE WHEN NOT :afresh THEN turn END
 WHERE id IN (:ids) AND size >= 0;
 
--- name: park(ids, locators)
-UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = 3, place = group_key, dedup_key = NULL, dedup_check = NULL
+-- name: park(ids, locators, turn)
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = 3, place = group_key, held_group = group_key, turn = coalesce(turn, :turn),
+  dedup_key = NULL, dedup_check = NULL
 WHERE id IN (:ids) AND size >= 0;
 
 -- name: acknowledge-and-delete(ids, locators, owner)
@@ -129,9 +136,13 @@ DELETE FROM rm_message WHERE id IN (:ids) AND state + 0 = 4 AND place + 0 = :own
 -- name: delete(ids, locators)
 DELETE FROM rm_message WHERE id IN (:ids);
 
--- name: promote(queue, group, id)
-UPDATE rm_message SET state = 0, place = 19 - 2 * priority, held_group = group_key
+-- name: promote(queue, group, id, turn)
+UPDATE rm_message SET state = 0, place = 13 + (3 - jms_priority) * 144115188075855872 + :turn
 WHERE state = 3 AND queue_id = :queue AND place = :group AND id = :id;
+
+-- name: line(queue, group, turn, limit)
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_line) */
+WHERE held_group = :group AND queue_id = :queue AND turn >= :turn ORDER BY held_group, queue_id, turn, id LIMIT :limit;
 
 -- name: remove-expiry(state, queue, place, id)
 UPDATE rm_message SET expires_at = NULL WHERE state = :state AND queue_id = :queue AND place = :place AND id = :id;
@@ -141,11 +152,13 @@ UPDATE rm_message SET expires_at = NULL WHERE state = :state AND queue_id = :que
 SELECT sum(messages), sum(CASE WHEN state IN (1, 2) AND place > :now THEN 1 ELSE 0 END),
   sum(CASE WHEN state = 4 THEN messages ELSE 0 END), min(CASE WHEN state IN (1, 2) THEN place END),
   (SELECT min(since) FROM (
-    SELECT (SELECT changed_at FROM rm_message /*! FORCE INDEX (by_place) */
-      WHERE state = 0 AND queue_id = :queue AND place = a + b ORDER BY state, queue_id, place, id LIMIT 1) AS since
-    FROM (SELECT 0 AS a UNION ALL SELECT 7 UNION ALL SELECT 14) sevens,
-      (SELECT 0 AS b UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4
-        UNION ALL SELECT 5 UNION ALL SELECT 6) ones) ranks),
+        SELECT (SELECT changed_at FROM rm_message WHERE state = 0 AND queue_id = :queue
+        AND place >= fresh + returned AND place <= fresh + returned * (144115188075855872 - 1)
+      ORDER BY state, queue_id, place, id LIMIT 1) AS since
+    FROM (SELECT 12 + (a + b) * 144115188075855872 AS fresh
+      FROM (SELECT -6 AS a UNION ALL SELECT -2 UNION ALL SELECT 2) fours,
+        (SELECT 0 AS b UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3) ones) priorities,
+      (SELECT 0 AS returned UNION ALL SELECT 1) kinds) ranks),
   (SELECT min(changed_at) FROM (
     SELECT changed_at FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 3 AND queue_id = :queue LIMIT 1000) few),
   (SELECT min(changed_at) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 4 AND queue_id = :queue), count(*)
@@ -178,6 +191,12 @@ SELECT next_claim_micros FROM rm_gate WHERE queue_id = :queue FOR UPDATE SKIP LO
 
 -- name: insert-gate(queue)
 INSERT INTO rm_gate (queue_id, next_claim_micros) VALUES (:queue, 0);
+
+-- name: count-turn(queue, least)
+UPDATE rm_gate SET turn = CASE WHEN turn < :least THEN :least ELSE turn + 1 END WHERE queue_id = :queue;
+
+-- name: last-turn(queue)
+SELECT turn FROM rm_gate WHERE queue_id = :queue;
 
 -- name: set-next-claim(queue, micros)
 UPDATE rm_gate SET next_claim_micros = :micros WHERE queue_id = :queue;
@@ -290,7 +309,10 @@ DELETE FROM rm_presence WHERE node_id NOT IN (SELECT id FROM rm_node);
 SELECT id, host, started_at, lease_until FROM rm_node;
 
 -- name: insert-node(id, host, started, until)
-INSERT INTO rm_node (id, host, started_at, lease_until) VALUES (:id, :host, :started, :until);
+INSERT INTO rm_node (id, host, started_at, lease_until, format) VALUES (:id, :host, :started, :until, 2);
+
+-- name: count-older-nodes()
+SELECT count(*) FROM rm_node WHERE format < 2;
 
 -- name: renew-node(id, until)
 UPDATE rm_node SET lease_until = :until WHERE id = :id;

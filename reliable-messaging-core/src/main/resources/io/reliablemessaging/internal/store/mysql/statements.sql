@@ -8,26 +8,29 @@ WHERE only_expiry BETWEEN 0 AND :now ORDER BY only_expiry LIMIT :limit;
 -- name: lock(entries, state, queue, limit, inline)
 -- By primary key, a row would be locked even if it has moved, and a listener may be acknowledging it.
 -- The entries are read in the index's order. ORDER BY might make one scan of them.
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message FORCE INDEX (by_place) WHERE state = :state AND queue_id = :queue AND (place, id) IN (:entries)
 LIMIT :limit FOR UPDATE SKIP LOCKED;
 
 -- name: insert-many(rows)
-INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, transferred, expires_at,
+INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, transferred, expires_at,
   group_key, dedup_key, dedup_check, correlation_key, messages, data, changed_at) VALUES :rows;
+
+-- name: insert-data(rows)
+INSERT INTO rm_message_data (id, data) VALUES :rows;
 
 -- name: inserted-ids()
 SELECT last_insert_id(), @@auto_increment_increment;
 
 -- name: read-bundle(id)
-SELECT state, queue_id, place, priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
+SELECT state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
   expires_at, origin_queue_id, dead_reason, last_error FROM rm_message WHERE id = :id;
 
 -- name: insert-split(rows)
 -- An INSERT with a SELECT would take the table's AUTO-INC lock, which senders wait for.
-INSERT INTO rm_message (state, queue_id, place, priority, sent_at, changed_at, deliveries, attempts, recoveries,
+INSERT INTO rm_message (state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
   transferred, expires_at, origin_queue_id, dead_reason, last_error, id, size, data)
 VALUES :rows;
 
@@ -35,18 +38,36 @@ VALUES :rows;
 -- Only the multi-table form of DELETE takes a hint.
 DELETE m FROM rm_message m FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0 AND state + 0 = 4 AND place + 0 = :owner;
 
+-- name: acknowledge-and-delete-data(ids, locators, owner)
+-- Data that is in its message's row is not looked for, since a search that fails would lock a gap.
+DELETE d FROM rm_message m FORCE INDEX (PRIMARY) STRAIGHT_JOIN rm_message_data d FORCE INDEX (PRIMARY)
+  ON d.id = CASE WHEN m.data IS NULL THEN m.id END
+WHERE m.id IN (:ids) AND size >= 0 AND state + 0 = 4 AND place + 0 = :owner;
+
+-- name: delete-data(ids, locators)
+DELETE d FROM rm_message_data d FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND data IS NOT NULL;
+
 -- name: delete(ids, locators)
 DELETE m FROM rm_message m FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0;
 
--- name: groups(keys, queue)
-SELECT k, (SELECT 1 FROM rm_message FORCE INDEX (by_group) WHERE held_group = k AND queue_id + 0 = :queue LIMIT 1),
-  (SELECT id FROM rm_message FORCE INDEX (by_place) WHERE state = 3 AND queue_id = :queue AND place = k
-    ORDER BY state, queue_id, place, id LIMIT 1)
-FROM json_table(json_array(:keys), '$[*]' COLUMNS (k bigint PATH '$')) AS wanted;
+-- name: groups(keys, turns, queue)
+-- The outer LIMIT keeps the sub-selects from being merged into the join.
+SELECT STRAIGHT_JOIN ends.k, head.id, head.turn, head.state, ends.last_id FROM (SELECT k,
+    (SELECT id FROM rm_message FORCE INDEX (by_line) WHERE held_group = k AND queue_id = :queue
+      ORDER BY held_group, queue_id, turn, id LIMIT 1) AS first_id,
+    (SELECT id FROM rm_message FORCE INDEX (by_line) WHERE held_group = k AND queue_id = :queue
+      ORDER BY held_group DESC, queue_id DESC, turn DESC, id DESC LIMIT 1) AS last_id
+  FROM json_table(json_array(:keys), '$[*]' COLUMNS (k bigint PATH '$')) AS wanted LIMIT 1000) ends JOIN rm_message head ON head.id = ends.first_id;
 
 -- name: oldest-possible-duplicate(queue)
 SELECT sent_at FROM rm_message FORCE INDEX (by_dedup) WHERE only_dedup_queue = :queue
 ORDER BY only_dedup_queue, sent_at LIMIT 1;
+
+-- name: table-bytes(table)
+-- Twice InnoDB's estimate, which it renews whenever a tenth of a table has changed.
+SELECT 2 * sum(data_length) FROM information_schema.tables
+WHERE table_schema = replace(substring_index(:table, '`.', 1), '`', '')
+  AND table_name IN (substring_index(:table, '`.', -1), concat(substring_index(:table, '`.', -1), '_data'));
 
 -- name: now()
 -- UNIX_TIMESTAMP goes through the session's time zone, and on some servers ends in 2038.
@@ -67,14 +88,37 @@ SHOW GLOBAL VARIABLES WHERE Variable_name IN ('hostname', 'port', 'datadir', 'se
 -- name: configure()
 -- The application's DataSource may have set a wait for locks that suits only its own work.
 -- Without the cast MySQL makes a decimal of it, and refuses that.
-SET SESSION innodb_lock_wait_timeout = CAST(greatest(@@innodb_lock_wait_timeout, 50) AS UNSIGNED);
+-- Only MySQL reads the comment, and would otherwise cache the size of a table for a day.
+SET SESSION innodb_lock_wait_timeout = CAST(greatest(@@innodb_lock_wait_timeout, 50) AS UNSIGNED)
+  /*!80000 , information_schema_stats_expiry = 0 */;
 
 -- name: undo-settings(channel)
--- Only MariaDB reads the comment.
+-- MariaDB reads the first comment, and MySQL the second.
 SELECT concat('SET SESSION innodb_lock_wait_timeout = ', @@innodb_lock_wait_timeout
-  /*M! , ', idle_transaction_timeout = ', @@idle_transaction_timeout */);
+  /*M! , ', idle_transaction_timeout = ', @@idle_transaction_timeout */
+  /*!80000 , ', information_schema_stats_expiry = ', @@information_schema_stats_expiry */);
 
 -- name: unsynced-commits()
 -- With a binary log, recovery rolls back what is not in it, unless MariaDB syncs once more.
 SELECT 'innodb_flush_log_at_trx_commit=1' FROM dual WHERE @@innodb_flush_log_at_trx_commit IN (0, 2)
 UNION ALL SELECT 'sync_binlog=1' FROM dual WHERE @@innodb_flush_log_at_trx_commit = 1 AND @@log_bin AND @@sync_binlog <> 1;
+
+-- name: count-undelivered(queue, now, limit)
+-- A sub-select cannot search a range that its outer row gives. So of the messages that have returned,
+-- only the first in the queue and those that were given back count for the age.
+SELECT sum(messages), sum(CASE WHEN state IN (1, 2) AND place > :now THEN 1 ELSE 0 END),
+  sum(CASE WHEN state = 4 THEN messages ELSE 0 END), min(CASE WHEN state IN (1, 2) THEN place END),
+  (SELECT min(since) FROM (
+        SELECT (SELECT changed_at FROM rm_message FORCE INDEX (by_place) WHERE state = 0 AND queue_id = :queue AND place = fresh + returned
+      ORDER BY state, queue_id, place, id LIMIT 1) AS since
+    FROM (SELECT 12 + (a + b) * 144115188075855872 AS fresh
+      FROM (SELECT -6 AS a UNION ALL SELECT -2 UNION ALL SELECT 2) fours,
+        (SELECT 0 AS b UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3) ones) priorities,
+      (SELECT 0 AS returned UNION ALL SELECT 1) kinds
+    UNION ALL (SELECT changed_at FROM rm_message FORCE INDEX (by_place) WHERE state = 0 AND queue_id = :queue
+      ORDER BY state, queue_id, place, id LIMIT 1)) ranks),
+  (SELECT min(changed_at) FROM (
+    SELECT changed_at FROM rm_message FORCE INDEX (by_place) WHERE state = 3 AND queue_id = :queue LIMIT 1000) few),
+  (SELECT min(changed_at) FROM rm_message FORCE INDEX (by_place) WHERE state = 4 AND queue_id = :queue), count(*)
+FROM (SELECT state, place, messages FROM rm_message FORCE INDEX (by_place)
+  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted;

@@ -17,25 +17,25 @@ WITH RECURSIVE head AS (
 SELECT * FROM head;
 
 -- name: correlated(queue, key, place, id, limit, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
   AND (place > :place OR place = :place AND id >= :id)
 ORDER BY correlation_key, place, id LIMIT :limit;
 
 -- name: read(ids, places, state, queue, inline)
 SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
-  SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-    dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-    dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+  SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+    dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+    CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
   FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i LIMIT 1) found;
 
 -- name: lock(ids, places, state, queue, inline)
 SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
-  SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-    dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-    dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+  SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+    dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+    CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
   FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i FOR UPDATE SKIP LOCKED) found;
 
 -- name: lock-first(fromPlaces, fromIds, toPlaces, lateXids, lateIds, queue, limit, inline)
@@ -46,9 +46,9 @@ SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) w
 WITH locked AS MATERIALIZED (
   SELECT ready.* FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
     range (from_place, from_id, to_place), LATERAL (
-    SELECT id, ctid, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-      dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-      dead_reason, last_error, CASE WHEN size <= :inline THEN data END
+    SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+      dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+      CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
     FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
       AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
         FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
@@ -74,56 +74,84 @@ ORDER BY state, queue_id, place, id LIMIT :limit FOR UPDATE SKIP LOCKED;
 SELECT id, ctid, state, queue_id, place, size, messages FROM rm_message
 WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit FOR UPDATE SKIP LOCKED;
 
--- name: insert-many(fromPlaces, fromIds, toPlaces, lateXids, lateIds, checked, owner, now, offered, transferred, states, queues, places, priorities, expiries, groups, dedups, checks, correlations, sizes, messages, data)
+-- name: insert-many(fromPlaces, fromIds, toPlaces, lateXids, lateIds, transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, sizes, messages, data, offered, checked, owner)
 -- An offered row is claimed unless its queue has a ready row, which is older.
-INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred,
+INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
   expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
 SELECT CASE WHEN offered AND queue_id <> ALL (backlogged) THEN 4 ELSE state END, queue_id,
-  CASE WHEN offered AND queue_id <> ALL (backlogged) THEN owner ELSE place END, priority, size, now, now,
+  CASE WHEN offered AND queue_id <> ALL (backlogged) THEN owner ELSE place END, jms_priority, size, sent_at, sent_at,
   transferred, nullif(expires_at, 0), nullif(group_key, 0), nullif(dedup_key, 0), nullif(dedup_check, 0),
   nullif(correlation_key, 0), messages, data
-FROM (SELECT :owner::bigint, :now::bigint, ARRAY(
+FROM (SELECT :owner::bigint, ARRAY(
     SELECT range.queue_id FROM (SELECT unnest(:checked::bigint[]), unnest(:fromPlaces::bigint[]),
       unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[])) range (queue_id, from_place, from_id, to_place),
     LATERAL (SELECT FROM rm_message WHERE state = 0 AND queue_id = range.queue_id AND place <= range.to_place
       AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
         FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
         WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
-      ORDER BY place, id LIMIT 1) ready)) batch (owner, now, backlogged),
-  (SELECT unnest(:offered::boolean[]), unnest(:transferred::boolean[]), unnest(:states::bigint[]),
-    unnest(:queues::bigint[]), unnest(:places::bigint[]), unnest(:priorities::bigint[]),
-    unnest(:expiries::bigint[]), unnest(:groups::bigint[]), unnest(:dedups::bigint[]), unnest(:checks::bigint[]),
-    unnest(:correlations::bigint[]), unnest(:sizes::bigint[]), unnest(:messages::bigint[]), unnest(:data::bytea[])
-  ) sent (offered, transferred, state, queue_id, place, priority, expires_at, group_key, dedup_key,
-    dedup_check, correlation_key, size, messages, data)
+      ORDER BY place, id LIMIT 1) ready)) batch (owner, backlogged),
+  (SELECT unnest(:transferred::boolean[]), unnest(:states::bigint[]), unnest(:queues::bigint[]), unnest(:places::bigint[]),
+    unnest(:priorities::bigint[]), unnest(:sent::bigint[]), unnest(:expiries::bigint[]), unnest(:groups::bigint[]),
+    unnest(:dedups::bigint[]), unnest(:checks::bigint[]), unnest(:correlations::bigint[]), unnest(:sizes::bigint[]),
+    unnest(:messages::bigint[]), unnest(:data::bytea[]), unnest(:offered::boolean[])
+  ) sent (transferred, state, queue_id, place, jms_priority, sent_at, expires_at, group_key, dedup_key,
+    dedup_check, correlation_key, size, messages, data, offered)
 RETURNING id, CASE WHEN state = 4 THEN ctid END;
 
--- name: insert-many.one(fromPlace, fromId, owner, now, offered, transferred, queue, place, priority, expires, size, messages, data)
-INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred, expires_at, messages, data)
+-- name: insert-many.one(firstTo, middlePlace, middleId, fromPlace, fromId, owner, now, offered, transferred, queue, place, priority, expires, size, messages, data)
+INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, expires_at, messages, data)
 SELECT CASE WHEN claimed THEN 4 ELSE 0 END, :queue, CASE WHEN claimed THEN :owner ELSE :place END,
   :priority, :size, :now, :now, :transferred, :expires, :messages, :data
 FROM (SELECT :offered
-  AND NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND place < :fromPlace)
+  AND NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= :firstTo)
+  AND (:middlePlace = :fromPlace OR NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue
+    AND (place, id) >= (:middlePlace, :middleId) AND place < :fromPlace))
   AND NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND (place, id) >= (:fromPlace, :fromId))
   OFFSET 0) sent (claimed)
 RETURNING id, CASE WHEN state = 4 THEN ctid END;
 
+-- name: insert-waiting(transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, sizes, messages, data, apart)
+-- The rows whose data is NULL get the elements of :apart, in their order.
+WITH written AS (
+  INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
+    expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
+  SELECT state, queue_id, place, jms_priority, size, sent_at, sent_at, transferred, nullif(expires_at, 0),
+    nullif(group_key, 0), nullif(dedup_key, 0), nullif(dedup_check, 0), nullif(correlation_key, 0), messages, data
+  FROM (SELECT unnest(:transferred::boolean[]), unnest(:states::bigint[]), unnest(:queues::bigint[]), unnest(:places::bigint[]),
+    unnest(:priorities::bigint[]), unnest(:sent::bigint[]), unnest(:expiries::bigint[]), unnest(:groups::bigint[]),
+    unnest(:dedups::bigint[]), unnest(:checks::bigint[]), unnest(:correlations::bigint[]), unnest(:sizes::bigint[]),
+    unnest(:messages::bigint[]), unnest(:data::bytea[])
+  ) sent (transferred, state, queue_id, place, jms_priority, sent_at, expires_at, group_key, dedup_key,
+    dedup_check, correlation_key, size, messages, data)
+  RETURNING id, data IS NULL AS apart)
+INSERT INTO rm_message_data (id, data) SELECT unnest(ARRAY(SELECT id FROM written WHERE apart ORDER BY id)), unnest(:apart::bytea[]);
+
+-- name: insert-apart(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
+WITH written AS (
+  INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
+    expires_at, group_key, dedup_key, dedup_check, correlation_key, messages)
+  VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
+    :expires, :group, :dedup, :check, :correlation, :messages) RETURNING id)
+INSERT INTO rm_message_data (id, data) SELECT id, :data FROM written;
+
 -- name: insert-split(bundle, ids, data)
-INSERT INTO rm_message (id, size, data, state, queue_id, place, priority, sent_at, changed_at, deliveries,
+INSERT INTO rm_message (id, size, data, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries,
   attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error)
 SELECT part.id, octet_length(part.data), part.data, bundle.*
-FROM (SELECT state, queue_id, place, priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
+FROM (SELECT state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
     expires_at, origin_queue_id, dead_reason, last_error FROM rm_message WHERE ctid = :bundle::text::tid LIMIT 1) bundle,
   (SELECT unnest(:ids::bigint[]), unnest(:data::bytea[])) part (id, data)
 RETURNING id, ctid;
 
--- name: claim(ids, locators, owner, now)
-UPDATE rm_message SET state = 4, place = :owner, changed_at = :now, held_group = group_key, dedup_key = NULL, dedup_check = NULL
+-- name: claim(ids, locators, owner, turn, now)
+UPDATE rm_message SET state = 4, place = :owner, changed_at = :now, held_group = group_key,
+  turn = CASE WHEN group_key IS NOT NULL THEN coalesce(turn, :turn) END, dedup_key = NULL, dedup_check = NULL
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
 RETURNING id, ctid;
 
--- name: claim.one(id, locator, owner, now)
-UPDATE rm_message SET state = 4, place = :owner, changed_at = :now, held_group = group_key, dedup_key = NULL, dedup_check = NULL
+-- name: claim.one(id, locator, owner, turn, now)
+UPDATE rm_message SET state = 4, place = :owner, changed_at = :now, held_group = group_key,
+  turn = CASE WHEN group_key IS NOT NULL THEN coalesce(turn, :turn) END, dedup_key = NULL, dedup_check = NULL
 WHERE ctid = :locator::text::tid AND id + 0 = :id RETURNING id, ctid;
 
 -- name: acknowledge(ids, locators, owner, now, dropUpTo)
@@ -137,37 +165,80 @@ UPDATE rm_message SET state = 5, place = :now, held_group = NULL,
   data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
 WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 0 = :owner;
 
+-- name: acknowledge-or-fail(ids, locators, queue, owner, now, dropUpTo)
+-- Runs on the application's connection, with COMMIT behind it. ON CONFLICT finds a row by its key with
+-- no plan that could scan the table, and with no predicate lock. If the owner has lost the message,
+-- the row is inserted instead, and RETURNING raises an error. Its result has a fixed width, or the
+-- driver would wait for it.
+INSERT INTO rm_message AS held (state, queue_id, place, id, jms_priority, size, sent_at, changed_at, transferred)
+SELECT 4, :queue, :owner, unnest(:ids::bigint[]), 0, 0, 0, 0, false
+ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL,
+  data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
+RETURNING (CASE WHEN state = 4 THEN 'the message is no longer held by this consumer' END)::int;
+
+-- name: acknowledge-or-fail.one(id, locator, queue, owner, now, dropUpTo)
+INSERT INTO rm_message AS held (state, queue_id, place, id, jms_priority, size, sent_at, changed_at, transferred)
+VALUES (4, :queue, :owner, :id, 0, 0, 0, 0, false)
+ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL,
+  data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
+RETURNING (CASE WHEN state = 4 THEN 'the message is no longer held by this consumer' END)::int;
+
 -- name: acknowledge-and-delete(ids, locators, owner)
-DELETE FROM rm_message
-WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
-  AND state + 0 = 4 AND place + 0 = :owner;
+WITH gone AS (DELETE FROM rm_message
+  WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
+    AND state + 0 = 4 AND place + 0 = :owner
+  RETURNING id, data IS NULL AS apart),
+gone_data AS (DELETE FROM rm_message_data WHERE id = ANY (ARRAY(SELECT id FROM gone WHERE apart)))
+SELECT count(*) FROM gone;
 
 -- name: acknowledge-and-delete.one(id, locator, owner)
-DELETE FROM rm_message WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 0 = :owner;
+WITH gone AS (DELETE FROM rm_message
+  WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 0 = :owner
+  RETURNING id, data IS NULL AS apart),
+gone_data AS (DELETE FROM rm_message_data WHERE id = ANY (ARRAY(SELECT id FROM gone WHERE apart)))
+SELECT count(*) FROM gone;
 
 -- name: move(ids, locators, state, queue, place, changed, deliveries, attempts, recoveries, origin, reason, error, afresh)
 UPDATE rm_message SET state = :state, queue_id = :queue, place = :place, changed_at = coalesce(:changed, changed_at),
   deliveries = :deliveries, attempts = :attempts, recoveries = :recoveries, origin_queue_id = :origin,
   dead_reason = :reason, last_error = :error, expires_at = CASE WHEN NOT :afresh THEN expires_at END,
   held_group = CASE WHEN NOT :afresh THEN held_group END, dedup_key = CASE WHEN NOT :afresh THEN dedup_key END,
-  dedup_check = CASE WHEN NOT :afresh THEN dedup_check END
+  dedup_check = CASE WHEN NOT :afresh THEN dedup_check END, turn = CASE WHEN NOT :afresh THEN turn END
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
 
--- name: park(ids, locators)
-UPDATE rm_message SET state = 3, place = group_key, dedup_key = NULL, dedup_check = NULL
+-- name: park(ids, locators, turn)
+UPDATE rm_message SET state = 3, place = group_key, held_group = group_key, turn = coalesce(turn, :turn),
+  dedup_key = NULL, dedup_check = NULL
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
 
 -- name: delete(ids, locators)
-DELETE FROM rm_message
-WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
+WITH gone AS (DELETE FROM rm_message
+  WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
+  RETURNING id, data IS NULL AS apart),
+gone_data AS (DELETE FROM rm_message_data WHERE id = ANY (ARRAY(SELECT id FROM gone WHERE apart)))
+SELECT count(*) FROM gone;
 
--- name: groups(keys, queue)
-SELECT k, (SELECT 1 FROM rm_message WHERE held_group = k AND queue_id + 0 = :queue LIMIT 1),
-  (SELECT id FROM rm_message WHERE state = 3 AND queue_id = :queue AND place = k ORDER BY state, queue_id, place, id LIMIT 1)
-FROM unnest(:keys::bigint[]) AS wanted (k);
+-- name: groups(keys, turns, queue)
+SELECT k, head.*, (SELECT id FROM rm_message WHERE held_group = k AND queue_id = :queue AND turn >= head.turn
+    ORDER BY turn DESC, id DESC LIMIT 1)
+FROM (SELECT unnest(:keys::bigint[]), unnest(:turns::bigint[])) wanted (k, from_turn), LATERAL (
+  SELECT id, turn, state FROM rm_message WHERE held_group = k AND queue_id = :queue AND turn >= from_turn
+  ORDER BY turn, id LIMIT 1) head;
+
+-- name: insert-gate(queue)
+INSERT INTO rm_gate (queue_id, next_claim_micros) VALUES (:queue, 0) ON CONFLICT DO NOTHING;
+
+-- name: draw-turn(sequence)
+-- Counting in the gate's row would leave a version for each turn behind an old snapshot.
+SELECT nextval(:sequence::regclass);
+
+-- name: last-id()
+-- Turns come from the same sequence.
+SELECT greatest((SELECT max(turn) FROM rm_message WHERE held_group IS NOT NULL),
+  max(greatest(id, CASE WHEN state = 0 THEN ((place - 12) & (144115188075855872 - 1)) - 1 END))) FROM rm_message;
 
 -- name: table-bytes(table)
-SELECT pg_table_size(:table::regclass);
+SELECT pg_table_size(:table::regclass) + pg_table_size((:table || '_data')::regclass);
 
 -- name: end-a-transaction()
 -- Whoever drew an id up to one that was seen already had a transaction id. A snapshot lists only the

@@ -4,52 +4,52 @@
 -- In both files, EmbeddedDatabase reads the list of an IN from JSON and adds "+ 0" to a LIMIT.
 
 -- name: page-at-place(state, queue, place, id, limit, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size * messages <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
 ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: page-of-places(state, queue, from, to, limit, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size * messages <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size * messages <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
 ORDER BY state, queue_id, place, id LIMIT :limit;
 
--- name: lock-first(queue, limit, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END
-FROM rm_message WHERE state = 0 AND queue_id = :queue ORDER BY state, queue_id, place, id LIMIT :limit;
+-- name: lock-first(queue, place, limit, inline)
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
+FROM rm_message WHERE state = 0 AND queue_id = :queue AND place >= :place ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: correlated(queue, key, place, id, limit, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
   AND (place > :place OR place = :place AND id >= :id)
 ORDER BY correlation_key, place, id LIMIT :limit;
 
 -- name: read(ids, places, state, queue, inline)
-SELECT id, NULL, state, queue_id, place, size, messages, priority, sent_at, expires_at, group_key, held_group,
-  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id,
-  dead_reason, last_error, CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue;
 
--- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, id)
-INSERT INTO rm_message (state, queue_id, place, priority, size, sent_at, changed_at, transferred,
-  expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, id)
+-- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, id, checksums)
+INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
+  expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, id, checksums)
 VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
-  :expires, :group, :dedup, :check, :correlation, :messages, :id);
+  :expires, :group, :dedup, :check, :correlation, :messages, :id, :checksums);
 
 -- name: insert-data(id, data)
 INSERT INTO rm_message_data VALUES (:id, :data);
 
--- name: insert-split(bundle, id, size)
-INSERT INTO rm_message (id, size, state, queue_id, place, priority, sent_at, changed_at, deliveries,
+-- name: insert-split(bundle, id, size, checksums)
+INSERT INTO rm_message (id, size, checksums, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries,
   attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error)
-SELECT :id, :size, state, queue_id, place, priority, sent_at, changed_at, deliveries, attempts, recoveries,
+SELECT :id, :size, :checksums, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
   transferred, expires_at, origin_queue_id, dead_reason, last_error FROM rm_message WHERE id = :bundle;
 
 -- name: acknowledge(ids, locators, owner, now, dropUpTo)
@@ -58,10 +58,13 @@ UPDATE rm_message SET state = 5, place = :now, held_group = NULL WHERE id IN (:i
 -- name: acknowledge.one(id, locator, owner, now, dropUpTo)
 UPDATE rm_message SET state = 5, place = :now, held_group = NULL WHERE id = :id AND state + 0 = 4 AND place + 0 = :owner;
 
--- name: groups(keys, queue)
-SELECT k, (SELECT 1 FROM rm_message WHERE held_group = k AND queue_id + 0 = :queue LIMIT 1),
-  (SELECT id FROM rm_message WHERE state = 3 AND queue_id = :queue AND place = k ORDER BY state, queue_id, place, id LIMIT 1)
-FROM (SELECT value AS k FROM json_each(:keys));
+-- name: groups(keys, turns, queue)
+SELECT ends.k, head.id, head.turn, head.state, ends.last_id FROM (SELECT k,
+    (SELECT id FROM rm_message WHERE held_group = k AND queue_id = :queue
+      ORDER BY held_group, queue_id, turn, id LIMIT 1) AS first_id,
+    (SELECT id FROM rm_message WHERE held_group = k AND queue_id = :queue
+      ORDER BY held_group DESC, queue_id DESC, turn DESC, id DESC LIMIT 1) AS last_id
+  FROM (SELECT value AS k FROM json_each(:keys))) ends JOIN rm_message head ON head.id = ends.first_id;
 
 -- name: lock-gate(queue)
 SELECT next_claim_micros FROM rm_gate WHERE queue_id = :queue;

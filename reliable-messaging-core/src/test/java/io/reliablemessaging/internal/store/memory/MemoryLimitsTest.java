@@ -41,7 +41,7 @@ class MemoryLimitsTest extends StoreFixture {
   @Override
   protected MessageStore messages() {
     var table = new MemoryTable(clock, QUARTER_OF_HEAP);
-    return new RowStore(table, durable.messages(), clock, Duration.ofSeconds(1));
+    return ((RowStore) durable.messages()).beside(table, Duration.ofSeconds(1));
   }
 
   /** A container may allow as little as 10 MB of direct buffers, and sockets need them. */

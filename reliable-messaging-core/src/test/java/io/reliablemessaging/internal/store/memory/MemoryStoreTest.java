@@ -20,6 +20,6 @@ class MemoryStoreTest extends MessageStoreContract {
   @Override
   protected MessageStore messages() {
     var table = new MemoryTable(clock, 64 << 20);
-    return new RowStore(table, durable.messages(), clock, Duration.ofSeconds(1));
+    return ((RowStore) durable.messages()).beside(table, Duration.ofSeconds(1));
   }
 }
