@@ -21,9 +21,21 @@ final class Endurance {
   private Endurance() {}
 
   static void snapshot(Run run) throws Exception {
+    snapshot(run, run.app(), Traffic.FANIN);
+  }
+
+  static void snapshotMixed(Run run) throws Exception {
+    AppBuilder builder =
+        run.app()
+            .listeners(Listeners.Mixed.class)
+            .with("logging.level.io.reliablemessaging.internal.listener=error");
+    snapshot(run, builder, Traffic.fanin(Senders::mixed));
+  }
+
+  private static void snapshot(Run run, AppBuilder builder, Traffic traffic) throws Exception {
     Duration window = run.scaleDuration(Duration.ofMinutes(10)).dividedBy(10);
-    try (App app = run.app().start()) {
-      Measures.warmUp(run, app, Traffic.FANIN);
+    try (App app = builder.start()) {
+      Measures.warmUp(run, app, traffic);
       double[] rates = new double[10];
       try (Connection reader = app.bean(DataSource.class).getConnection();
           Statement statement = reader.createStatement()) {
@@ -31,15 +43,15 @@ final class Endurance {
         reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
         statement.execute("SELECT count(*) FROM pg_class");
         for (int i = 0; i < rates.length; i++) {
-          rates[i] = rate(run, app, window);
+          rates[i] = rate(run, app, traffic, window);
         }
         reader.commit();
       }
       run.report("first tenth", Unit.RATE, rates[0]);
       run.reportShare("last tenth", rates[9], rates[0], 70);
-      rate(run, app, window);
-      rate(run, app, window);
-      run.reportShare("third tenth after its end", rate(run, app, window), rates[0], 90);
+      rate(run, app, traffic, window);
+      rate(run, app, traffic, window);
+      run.reportShare("third tenth after its end", rate(run, app, traffic, window), rates[0], 90);
     }
   }
 
@@ -50,7 +62,7 @@ final class Endurance {
       double[] rates = new double[6];
       double[] megabytes = new double[rates.length];
       for (int i = 0; i < rates.length; i++) {
-        rates[i] = rate(run, app, window);
+        rates[i] = rate(run, app, Traffic.FANIN, window);
         megabytes[i] = storeBytes(run, app) / 1e6;
         Double level = i == rates.length - 1 ? LEVEL * megabytes[i / 2] : null;
         run.report("store size after " + (i + 1) + "/6", Unit.MEGABYTES, megabytes[i], level);
@@ -60,8 +72,8 @@ final class Endurance {
     }
   }
 
-  private static double rate(Run run, App app, Duration window) throws Exception {
-    double rate = Traffic.FANIN.rate(app, window);
+  private static double rate(Run run, App app, Traffic traffic, Duration window) throws Exception {
+    double rate = traffic.rate(app, window);
     run.figures().remark(Unit.RATE.format(rate));
     return rate;
   }

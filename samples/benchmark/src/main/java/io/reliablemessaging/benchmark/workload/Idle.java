@@ -30,7 +30,6 @@ final class Idle {
   private Idle() {}
 
   static void run(Run run) throws Exception {
-    Duration duration = run.scaleDuration(Duration.ofMinutes(1));
     AppBuilder builder =
         run.app()
             .listeners(Many.class)
@@ -38,24 +37,30 @@ final class Idle {
                 "benchmark.idle-queues=" + run.options().idleQueues(),
                 "spring.jms.listener.receive-timeout=1s");
     try (App app = builder.start()) {
-      if (run.provider() == Provider.POSTGRESQL) {
-        app.bean(JdbcTemplate.class).execute("CREATE EXTENSION pg_stat_statements");
-      }
       app.startListeners();
-      // Rare work reaches the JIT compiler slowly, so the usual warm-up would end too soon.
-      Thread.sleep(duration.toMillis());
-      long statementsBefore = statements(run, app);
-      long cpuBefore = Measures.cpuNanos();
-      Thread.sleep(duration.toMillis());
-      run.report(
-          "CPU",
-          Unit.PERCENT_OF_A_CORE,
-          100.0 * (Measures.cpuNanos() - cpuBefore) / duration.toNanos(),
-          3.0);
-      if (run.provider().storesInDatabase()) {
-        double rate = (statements(run, app) - statementsBefore) * 1e3 / duration.toMillis();
-        run.report("statements", Unit.OVERHEAD_RATE, rate, 20.0);
-      }
+      measure(run, app);
+    }
+  }
+
+  /** Reports what a node with its listeners started costs while nothing is sent. */
+  static void measure(Run run, App app) throws InterruptedException {
+    Duration duration = run.scaleDuration(Duration.ofMinutes(1));
+    if (run.provider() == Provider.POSTGRESQL) {
+      app.bean(JdbcTemplate.class).execute("CREATE EXTENSION pg_stat_statements");
+    }
+    // Rare work reaches the JIT compiler slowly, so the usual warm-up would end too soon.
+    Thread.sleep(duration.toMillis());
+    long statementsBefore = statements(run, app);
+    long cpuBefore = Measures.cpuNanos();
+    Thread.sleep(duration.toMillis());
+    run.report(
+        "CPU",
+        Unit.PERCENT_OF_A_CORE,
+        100.0 * (Measures.cpuNanos() - cpuBefore) / duration.toNanos(),
+        3.0);
+    if (run.provider().storesInDatabase()) {
+      double rate = (statements(run, app) - statementsBefore) * 1e3 / duration.toMillis();
+      run.report("statements", Unit.OVERHEAD_RATE, rate, 20.0);
     }
   }
 

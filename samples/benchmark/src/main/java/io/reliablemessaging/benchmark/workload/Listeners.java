@@ -1,8 +1,10 @@
 package io.reliablemessaging.benchmark.workload;
 
+import io.reliablemessaging.listener.RetryAfterException;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSException;
 import jakarta.jms.TextMessage;
+import java.time.Duration;
 import org.springframework.boot.jms.ConnectionFactoryUnwrapper;
 import org.springframework.boot.jms.autoconfigure.DefaultJmsListenerContainerFactoryConfigurer;
 import org.springframework.context.annotation.Bean;
@@ -92,6 +94,30 @@ final class Listeners {
       }
       String body = message.getText();
       order.check(group, body);
+      ledger.deliver(body);
+    }
+  }
+
+  /** Checks the order within each group, and retries one message in twenty once. */
+  static class Mixed {
+    private final Ledger ledger;
+    private final GroupOrder order;
+
+    Mixed(Ledger ledger) {
+      this.ledger = ledger;
+      this.order = new GroupOrder(ledger, Traffic.FANIN.threads() * Senders.GROUPS_PER_THREAD);
+    }
+
+    @JmsListener(destination = QUEUE, concurrency = THREADS)
+    void on(TextMessage message) throws JMSException {
+      String body = message.getText();
+      if (Ledger.number(body) % 20 == 0 && !message.getJMSRedelivered()) {
+        throw new RetryAfterException(Duration.ofMillis(1), "This is retried on purpose");
+      }
+      String group = message.getStringProperty(Senders.GROUP_ID);
+      if (group != null) {
+        order.check(group, body);
+      }
       ledger.deliver(body);
     }
   }

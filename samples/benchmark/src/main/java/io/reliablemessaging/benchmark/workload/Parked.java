@@ -2,6 +2,7 @@ package io.reliablemessaging.benchmark.workload;
 
 import io.reliablemessaging.benchmark.Unit;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -12,11 +13,7 @@ final class Parked {
   private Parked() {}
 
   static void delayed(Run run) throws Exception {
-    measure(
-        run,
-        run.app(),
-        Traffic.FANIN,
-        Map.of("AMQ_SCHEDULED_DELAY", Duration.ofDays(1).toMillis()));
+    measure(run, run.app(), Traffic.FANIN, Map.of(Senders.DELAY, Duration.ofDays(1).toMillis()));
   }
 
   static void blockedGroup(Run run) throws Exception {
@@ -30,11 +27,19 @@ final class Parked {
   }
 
   static void unmatched(Run run) throws Exception {
+    unmatched(run, Map.of("region", "north"));
+  }
+
+  static void onceDelayed(Run run) throws Exception {
+    unmatched(run, Map.of("region", "north", Senders.DELAY, 1L));
+  }
+
+  private static void unmatched(Run run, Map<String, Object> parking) throws Exception {
     measure(
         run,
         run.app().listeners(Listeners.Regions.class),
         Traffic.fanin(Senders::regions),
-        Map.of("region", "north"));
+        parking);
   }
 
   private static void measure(
@@ -42,6 +47,8 @@ final class Parked {
     try (App app = builder.web().start()) {
       double usual = Measures.lastingRate(run, app, traffic);
       run.report("usual", Unit.RATE, usual);
+      double usualLatency = latency(app, traffic);
+      run.report("usual latency", Unit.MICROSECONDS, usualLatency);
       AtomicLong parked = new AtomicLong();
       Supplier<String> bodies =
           () -> {
@@ -53,6 +60,21 @@ final class Parked {
       double rate = Measures.lastingRate(run, app, traffic);
       new Endpoint(app).awaitCount(parked.get(), app.queue(), "pending", "delayed", "inFlight");
       run.reportShare("others", rate, usual, 80);
+      run.report("others' latency", Unit.MICROSECONDS, latency(app, traffic), 2 * usualLatency);
     }
+  }
+
+  /** The median, in microseconds, of lone messages that each wait for the last to arrive. */
+  private static double latency(App app, Traffic traffic) {
+    double[] micros = new double[201];
+    try (Senders.Sender sender = traffic.senders().create(app, 0)) {
+      for (int i = 0; i < micros.length; i++) {
+        long start = System.nanoTime();
+        sender.send();
+        micros[i] = 1e6 / app.rateOnceDelivered(1, start);
+      }
+    }
+    Arrays.sort(micros);
+    return micros[micros.length / 2];
   }
 }

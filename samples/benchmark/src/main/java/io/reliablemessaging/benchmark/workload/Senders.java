@@ -18,6 +18,8 @@ final class Senders {
   static final int BATCH_SIZE = 100;
   static final int GROUPS_PER_THREAD = 4;
   static final String GROUP_ID = "JMSXGroupID";
+  static final String DELAY = "AMQ_SCHEDULED_DELAY";
+
   private static final int RESEND_ONE_IN = 10;
 
   /** What one thread does again and again. */
@@ -122,6 +124,15 @@ final class Senders {
         app,
         GROUP_ID,
         number -> Integer.toString(thread * GROUPS_PER_THREAD + number % GROUPS_PER_THREAD));
+  }
+
+  /** Half of the threads send in groups, a quarter with a delay, and the rest plainly. */
+  static Sender mixed(App app, int thread) {
+    return switch (thread % 4) {
+      case 0 -> text(app, thread);
+      case 1 -> withProperty(app, DELAY, number -> "1");
+      default -> groups(app, thread);
+    };
   }
 
   /** Gives each message an id, and sends some twice. */

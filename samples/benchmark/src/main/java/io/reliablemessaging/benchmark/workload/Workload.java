@@ -81,7 +81,7 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
   /** What a workload needs in order to count; it would change the figures of the others. */
   public Map<String, String> postgresSettings() {
     return switch (name) {
-      case "idle" -> Map.of("shared_preload_libraries", "pg_stat_statements");
+      case "idle", "stuck-groups" -> Map.of("shared_preload_libraries", "pg_stat_statements");
       case "log-volume" -> Map.of("autovacuum", "off");
       default -> Map.of();
     };

@@ -75,7 +75,11 @@ public final class Workloads {
           new Workload("delayed", Group.SCALE, OURS, Parked::delayed),
           new Workload("blocked-group", Group.SCALE, OURS, Parked::blockedGroup),
           new Workload("unmatched", Group.SCALE, OURS, Parked::unmatched),
+          new Workload("once-delayed", Group.SCALE, OURS, Parked::onceDelayed),
+          new Workload("stuck-groups", Group.SCALE, OURS, StuckGroups::run),
           new Workload("snapshot", Group.SCALE, Provider.POSTGRESQL::equals, Endurance::snapshot),
+          new Workload(
+              "snapshot-mixed", Group.SCALE, Provider.POSTGRESQL::equals, Endurance::snapshotMixed),
           new Workload("sustained", Group.SCALE, OURS, Endurance::sustained),
           new Workload("idle", Group.SCALE, OURS, Idle::run),
           new Workload("nodes", Group.SCALE, OURS_ON_A_SERVER, Nodes::run),
