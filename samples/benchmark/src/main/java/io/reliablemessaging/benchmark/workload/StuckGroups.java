@@ -8,15 +8,18 @@ import io.reliablemessaging.benchmark.Unit;
 import io.reliablemessaging.listener.RetryAfterException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.springframework.jms.annotation.JmsListener;
 
 /** Many groups whose first message waits for a retry: their idle cost, and how fast they resume. */
 final class StuckGroups {
 
-  record Stuck(Ledger ledger) {
+  record Stuck(Ledger ledger, CountDownLatch moving) {
     @JmsListener(destination = Listeners.QUEUE, concurrency = Listeners.THREADS)
     void on(String body) {
       if (Ledger.number(body) < 0) {
+        moving.countDown();
         throw new RetryAfterException(Duration.ofDays(1), "This group is stuck on purpose");
       }
       ledger.deliver(body);
@@ -27,9 +30,11 @@ final class StuckGroups {
 
   static void run(Run run) throws Exception {
     int groups = run.scaleMessages(25_000);
+    var moving = new CountDownLatch(groups);
     AppBuilder builder =
         run.app()
             .listeners(Stuck.class)
+            .bean(moving)
             .with(
                 "logging.level.io.reliablemessaging.internal.listener=error",
                 "spring.jms.listener.receive-timeout=1s");
@@ -40,12 +45,13 @@ final class StuckGroups {
         }
       }
       app.startListeners();
+      moving.await(10, TimeUnit.MINUTES);
       QueueAdmin admin = app.bean(ReliableMessagingConnectionFactory.class).getQueueAdmin();
       Idle.measure(run, app);
       long start = System.nanoTime();
       long purged = admin.purge(app.queue(), MessageFilter.all().in(MessageState.DELAYED));
       if (purged != groups) {
-        throw new IllegalStateException("Only " + purged + " groups were stuck in time");
+        throw new IllegalStateException("Only " + purged + " groups got stuck");
       }
       run.report("resumed by a purge", Unit.RATE, app.rateOnceDelivered(groups, start));
     }
