@@ -94,7 +94,9 @@ class LifecycleTest {
   void nativeImagesKeepTheSchemaAndTheSettings() {
     RuntimeHints hints = new RuntimeHints();
     new ReliableMessagingHints().registerHints(hints, getClass().getClassLoader());
-    assertThat(RuntimeHintsPredicates.resource().forResource(MigrationToolsTest.SHIPPED_SCHEMA))
+    assertThat(
+            RuntimeHintsPredicates.resource()
+                .forResource(MigrationToolsTest.SHIPPED + "postgresql/V2.sql"))
         .accepts(hints);
     assertThat(
             RuntimeHintsPredicates.reflection()

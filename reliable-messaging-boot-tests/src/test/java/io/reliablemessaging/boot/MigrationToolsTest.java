@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,7 +24,7 @@ import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
 class MigrationToolsTest {
 
-  static final String SHIPPED_SCHEMA = "io/reliablemessaging/store/postgresql/V1.sql";
+  static final String SHIPPED = "io/reliablemessaging/store/";
 
   @TempDir Path directory;
   @AutoClose final TestDatabase database = TestDatabase.create(TestStore.POSTGRESQL);
@@ -46,16 +45,24 @@ class MigrationToolsTest {
   }
 
   @Test
-  void flywayCanCreateTheTablesFromTheShippedScript() throws IOException {
-    Files.writeString(directory.resolve("V7__queues.sql"), shippedScript());
-    flyway("filesystem:" + directory)
-        .withPropertyValues("rm.store.initialize-schema=never")
-        .run(Contexts::assertRoundTrip);
+  void flywayCanCreateAndMigrateTheTablesWithTheShippedScripts() throws IOException {
+    ApplicationContextRunner runner =
+        flyway("filesystem:" + directory).withPropertyValues("rm.store.initialize-schema=never");
+    Files.write(
+        directory.resolve("V7__queues.sql"), script("postgresql", 1).getContentAsByteArray());
+    runner.run(failsSaying("is at version 1", SHIPPED + "postgresql/V2.sql"));
+
+    Files.write(
+        directory.resolve("V8__queues.sql"), script("postgresql", 2).getContentAsByteArray());
+    runner.run(Contexts::assertRoundTrip);
   }
 
   @Test
-  void liquibaseCanCreateTheTablesFromTheShippedScript() {
-    liquibase("classpath:" + SHIPPED_SCHEMA)
+  void liquibaseCanCreateTheTablesFromTheShippedScripts() {
+    liquibase("classpath:" + SHIPPED + "postgresql/V1.sql")
+        .withPropertyValues("rm.store.initialize-schema=never")
+        .run(failsSaying("is at version 1", SHIPPED + "postgresql/V2.sql"));
+    liquibase("classpath:" + SHIPPED + "postgresql/V2.sql")
         .withPropertyValues("rm.store.initialize-schema=never")
         .run(Contexts::assertRoundTrip);
   }
@@ -64,8 +71,7 @@ class MigrationToolsTest {
   @CsvSource({"MARIADB,mysql", "H2,h2"})
   void shippedScriptsOfOtherDatabasesRunAsTheyAre(TestStore store, String scripts) {
     try (TestDatabase other = TestDatabase.create(store)) {
-      new ResourceDatabasePopulator(
-              new ClassPathResource(SHIPPED_SCHEMA.replace("postgresql", scripts)))
+      new ResourceDatabasePopulator(script(scripts, 1), script(scripts, 2))
           .execute(other.dataSource());
       Contexts.withDatabase(directory, other.springProperties())
           .withPropertyValues("rm.store.initialize-schema=never")
@@ -89,8 +95,8 @@ class MigrationToolsTest {
     assertThat(tables()).isEmpty();
   }
 
-  private static String shippedScript() throws IOException {
-    return new ClassPathResource(SHIPPED_SCHEMA).getContentAsString(StandardCharsets.UTF_8);
+  private static ClassPathResource script(String folder, int version) {
+    return new ClassPathResource(SHIPPED + folder + "/V" + version + ".sql");
   }
 
   /** Its sender is registered first, so only the declared order puts the migration ahead. */

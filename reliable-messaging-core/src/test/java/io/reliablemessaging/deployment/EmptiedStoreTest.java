@@ -3,6 +3,7 @@ package io.reliablemessaging.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.KilledSample;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
@@ -10,6 +11,7 @@ import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,7 +24,7 @@ class EmptiedStoreTest {
 
   private static final List<String> TABLES =
       List.of(
-          "dedup gate message node presence queue report schema subscription transfer_in transfer_out"
+          "dedup gate message message_data node presence queue report schema subscription transfer_in transfer_out"
               .split(" "));
 
   @ParameterizedTest
@@ -99,6 +101,25 @@ class EmptiedStoreTest {
               new JdbcTemplate(database.dataSource())
                   .queryForList("SELECT name FROM rm_queue", String.class))
           .contains("undeclared");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRESQL", "MARIADB", "H2"})
+  void emptiedTablesOfFormatOneAreMigrated(TestStore store) throws IOException {
+    try (TestDatabase database = TestDatabase.create(store)) {
+      KilledSample.restore(database);
+      var jdbc = new JdbcTemplate(database.dataSource());
+      TABLES.stream()
+          .filter(table -> !table.equals("message_data"))
+          .forEach(table -> jdbc.execute("TRUNCATE TABLE rm_" + table));
+
+      try (var node = new ReliableMessagingConnectionFactory(settings(), database.dataSource());
+          JMSContext jms = node.createContext()) {
+        jms.createProducer().send(jms.createQueue("serial"), "text");
+        assertThat(next(jms.createConsumer(jms.createQueue("serial")))).isEqualTo("text");
+      }
+      assertThat(jdbc.queryForObject("SELECT version FROM rm_schema", Integer.class)).isEqualTo(2);
     }
   }
 

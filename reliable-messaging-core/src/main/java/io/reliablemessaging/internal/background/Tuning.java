@@ -283,6 +283,11 @@ public final class Tuning {
   /** A migration tries for this long to find the tables free of open transactions. */
   public static final Duration MIGRATION_WAIT = Duration.ofMinutes(5);
 
+  /**
+   * Each of those tries holds up the running nodes for two seconds, so they come this far apart.
+   */
+  public static final Duration MIGRATION_MAX_PAUSE = Duration.ofSeconds(16);
+
   /** A server gets this long to report its own time-out before the connection is cut. */
   public static final Duration TIMEOUT_GRACE = Duration.ofSeconds(2);
 

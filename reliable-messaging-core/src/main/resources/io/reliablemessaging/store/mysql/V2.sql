@@ -1,20 +1,24 @@
 -- Version 2 of the store on MariaDB and MySQL. "rm_" stands for rm.system-name.
 -- DDL is not transactional here, so every statement can be repeated and the version is written last.
 -- MySQL has no IF NOT EXISTS for a column or an index, so those steps look first.
+-- Each paragraph is a step, and a node that migrates logs its first line.
 
+-- Creating the table of bodies
 -- With a binary log, which holds a whole row twice for each change, all but small data goes here.
 CREATE TABLE IF NOT EXISTS rm_message_data (
   id   bigint   PRIMARY KEY,
   data longblob NOT NULL
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
 
--- A node of format 1 can neither send nor claim without this column. It can still acknowledge what it holds.
+-- Renaming the priority's column
+-- A node of format 1 can neither send nor claim without it. It can still acknowledge the rows that it holds.
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
   WHERE table_schema = database() AND table_name = 'rm_message' AND column_name = 'jms_priority'), '
   ALTER TABLE rm_message RENAME COLUMN priority TO jms_priority', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
 
+-- Adding the messages' columns
 -- The last five are reserved for a message's key, its tenant, the fan-out that it is part of, and its failures.
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
   WHERE table_schema = database() AND table_name = 'rm_message' AND column_name = 'turn'), '
@@ -28,33 +32,38 @@ SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
 PREPARE step FROM @step;
 EXECUTE step;
 
+-- Adding the gates' turns
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
   WHERE table_schema = database() AND table_name = 'rm_gate' AND column_name = 'turn'), '
   ALTER TABLE rm_gate ADD COLUMN turn bigint NOT NULL DEFAULT 0', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
 
-SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
-  WHERE table_schema = database() AND table_name = 'rm_node' AND column_name = 'format'), '
-  ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1', 'DO 0');
-PREPARE step FROM @step;
-EXECUTE step;
-
--- Each priority gets a range of places. Fresh messages of the default priority keep theirs, and so do
--- those of priority 3 that were given back. 144115188075855872 is 2^57.
+-- Giving each priority a range of places
+-- Fresh messages of the default priority keep theirs, and so do those of priority 3 that were given
+-- back. 144115188075855872 is 2^57.
 UPDATE rm_message SET place = CASE WHEN place = 0 THEN 12 - 6 * 144115188075855872
   WHEN place = 20 - 2 * jms_priority THEN 12 + (4 - jms_priority) * 144115188075855872
   ELSE 13 + (3 - jms_priority) * 144115188075855872 END
 WHERE state = 0 AND (place BETWEEN 0 AND 11 OR place BETWEEN 14 AND 20);
 
--- A group's current message is first in its line, and the parked ones follow in the order of their ids.
+-- Putting each group's messages in a line
+-- Its current message is first, and the parked ones follow in the order of their ids.
 UPDATE rm_message SET turn = 1 WHERE held_group IS NOT NULL AND turn IS NULL;
 UPDATE rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn IS NULL;
+
+-- Indexing the lines
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.statistics
   WHERE table_schema = database() AND table_name = 'rm_message' AND index_name = 'by_line'), '
   ALTER TABLE rm_message ADD INDEX by_line (held_group, queue_id, turn, id), DROP INDEX by_group', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
-DEALLOCATE PREPARE step;
 
+-- Writing the version
+SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
+  WHERE table_schema = database() AND table_name = 'rm_node' AND column_name = 'format'), '
+  ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1', 'DO 0');
+PREPARE step FROM @step;
+EXECUTE step;
+DEALLOCATE PREPARE step;
 UPDATE rm_schema SET version = 2, oldest_compatible = 2;

@@ -1,9 +1,16 @@
 -- Version 2 of the store on PostgreSQL. "rm_" stands for rm.system-name.
 -- Run it in one transaction.
+-- Each paragraph is a step, and a node that migrates logs its first line.
 
--- A node of format 1 can neither send nor claim without this column. It can still acknowledge what it holds.
+-- Adding the gates' turns
+-- A claim locks its gate before its messages, and so does this script.
+ALTER TABLE rm_gate ADD COLUMN turn bigint NOT NULL DEFAULT 0;
+
+-- Renaming the priority's column
+-- A node of format 1 can neither send nor claim without it. It can still acknowledge the rows that it holds.
 ALTER TABLE rm_message RENAME COLUMN priority TO jms_priority;
 
+-- Adding the messages' columns
 -- The last five are reserved for a message's key, its tenant, the fan-out that it is part of, and its failures.
 ALTER TABLE rm_message
   ADD COLUMN turn bigint,
@@ -12,11 +19,12 @@ ALTER TABLE rm_message
   ADD COLUMN fan_out_id bigint,
   ADD COLUMN first_failed_at bigint,
   ADD COLUMN failures bytea;
-
 -- A new version of a row is cheapest on the page of the old one.
 ALTER TABLE rm_message SET (fillfactor = 50);
 
--- Data that is too small to be toasted, and too large to copy with each change of state.
+-- Creating the table of bodies
+-- It has data that is too small to be toasted, and too large to copy with each change of state.
+-- Grant on it what is granted on the table of messages.
 CREATE TABLE rm_message_data (
   id   bigint PRIMARY KEY,
   data bytea  NOT NULL
@@ -28,20 +36,24 @@ CREATE TABLE rm_message_data (
 );
 ALTER TABLE rm_message_data ALTER COLUMN data SET STORAGE PLAIN;
 
-ALTER TABLE rm_gate ADD COLUMN turn bigint NOT NULL DEFAULT 0;
-ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1;
-
--- Each priority gets a range of places. Fresh messages of the default priority keep theirs, and so do
--- those of priority 3 that were given back. 144115188075855872 is 2^57.
+-- Giving each priority a range of places
+-- Fresh messages of the default priority keep theirs, and so do those of priority 3 that were given
+-- back. 144115188075855872 is 2^57.
 UPDATE rm_message SET place = CASE WHEN place = 0 THEN 12 - 6 * 144115188075855872
   WHEN place = 20 - 2 * jms_priority THEN 12 + (4 - jms_priority) * 144115188075855872
   ELSE 13 + (3 - jms_priority) * 144115188075855872 END
 WHERE state = 0 AND (place BETWEEN 0 AND 11 OR place BETWEEN 14 AND 20);
 
--- A group's current message is first in its line, and the parked ones follow in the order of their ids.
+-- Putting each group's messages in a line
+-- Its current message is first, and the parked ones follow in the order of their ids.
 UPDATE rm_message SET turn = 1 WHERE held_group IS NOT NULL AND turn IS NULL;
 UPDATE rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn IS NULL;
+
+-- Indexing the lines
 DROP INDEX rm_message_group;
 CREATE INDEX rm_message_line ON rm_message (held_group, queue_id, turn, id) WHERE held_group IS NOT NULL;
 
+-- Writing the version
+-- The nodes' table is locked last, so that running nodes keep their leases through the steps above.
+ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1;
 UPDATE rm_schema SET version = 2, oldest_compatible = 2;

@@ -1,11 +1,14 @@
 -- Version 2 of the store on SQLite. "rm_" stands for rm.system-name.
+-- Without OR ROLLBACK, an UPDATE would keep in memory a copy of each page that it changes.
+-- Each paragraph is a step, and a node that migrates logs its first line.
 
+-- Renaming the priority's column
 ALTER TABLE rm_message RENAME COLUMN priority TO jms_priority;
 
--- A CRC-32C of each message in the row, four bytes each. NULL in the rows that version 1 wrote.
-ALTER TABLE rm_message ADD COLUMN checksums blob;
-
+-- Adding the messages' columns
+-- The first is a CRC-32C of each message in the row, four bytes each. It stays NULL in the rows of version 1.
 -- The last five are reserved for a message's key, its tenant, the fan-out that it is part of, and its failures.
+ALTER TABLE rm_message ADD COLUMN checksums blob;
 ALTER TABLE rm_message ADD COLUMN turn integer;
 ALTER TABLE rm_message ADD COLUMN message_key integer;
 ALTER TABLE rm_message ADD COLUMN tenant_key integer;
@@ -13,20 +16,27 @@ ALTER TABLE rm_message ADD COLUMN fan_out_id integer;
 ALTER TABLE rm_message ADD COLUMN first_failed_at integer;
 ALTER TABLE rm_message ADD COLUMN failures blob;
 
+-- Adding the gates' turns
 ALTER TABLE rm_gate ADD COLUMN turn integer NOT NULL DEFAULT 0;
-ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1;
 
--- Each priority gets a range of places. Fresh messages of the default priority keep theirs, and so do
--- those of priority 3 that were given back. 144115188075855872 is 2^57.
-UPDATE rm_message SET place = CASE WHEN place = 0 THEN 12 - 6 * 144115188075855872
+-- Giving each priority a range of places
+-- Fresh messages of the default priority keep theirs, and so do those of priority 3 that were given
+-- back. 144115188075855872 is 2^57.
+UPDATE OR ROLLBACK rm_message SET place = CASE WHEN place = 0 THEN 12 - 6 * 144115188075855872
   WHEN place = 20 - 2 * jms_priority THEN 12 + (4 - jms_priority) * 144115188075855872
   ELSE 13 + (3 - jms_priority) * 144115188075855872 END
 WHERE state = 0 AND (place BETWEEN 0 AND 11 OR place BETWEEN 14 AND 20);
 
--- A group's current message is first in its line, and the parked ones follow in the order of their ids.
-UPDATE rm_message SET turn = 1 WHERE held_group IS NOT NULL AND turn IS NULL;
-UPDATE rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn IS NULL;
+-- Indexing the lines
+-- This sorts in memory, so it comes before the parked messages join.
 DROP INDEX rm_message_group;
 CREATE INDEX rm_message_line ON rm_message (held_group, queue_id, turn, id) WHERE held_group IS NOT NULL;
 
+-- Putting each group's messages in a line
+-- Its current message is first, and the parked ones follow in the order of their ids.
+UPDATE OR ROLLBACK rm_message SET turn = 1 WHERE held_group IS NOT NULL AND turn IS NULL;
+UPDATE OR ROLLBACK rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn IS NULL;
+
+-- Writing the version
+ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1;
 UPDATE rm_schema SET version = 2, oldest_compatible = 2;

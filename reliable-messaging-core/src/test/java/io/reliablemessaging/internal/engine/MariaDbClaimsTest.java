@@ -133,6 +133,24 @@ class MariaDbClaimsTest {
     assertThat(rowsRead() - before).isLessThan(20_000);
   }
 
+  @Test
+  void aNodesFirstSendReadsNoBacklog() throws Exception {
+    Engine filler = nodes.start();
+    send(filler, "q", "first");
+    filler.close();
+    jdbc.update(
+        """
+        INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, data)
+        SELECT state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, data
+        FROM rm_message, seq_1_to_30000
+        """);
+    Engine engine = nodes.start();
+
+    long before = rowsRead();
+    send(engine, "q", "next");
+    assertThat(rowsRead() - before).isLessThan(10_000);
+  }
+
   private long rowsRead() {
     return jdbc.queryForObject(
         """

@@ -49,7 +49,11 @@ abstract class StoreContract {
   @AutoClose final TestNodes nodes;
 
   StoreContract(TestStore store) {
-    nodes = new TestNodes(store);
+    this(TestDatabase.create(store));
+  }
+
+  StoreContract(TestDatabase database) {
+    nodes = new TestNodes(database);
   }
 
   @Nested

@@ -43,7 +43,11 @@ public final class TestNodes implements AutoCloseable {
   private final List<Engine> engines = new CopyOnWriteArrayList<>();
 
   public TestNodes(TestStore store) {
-    database = TestDatabase.create(store);
+    this(TestDatabase.create(store));
+  }
+
+  public TestNodes(TestDatabase database) {
+    this.database = database;
   }
 
   public Engine start() {

@@ -90,12 +90,17 @@ public final class H2Dialect extends Dialect {
 
   @Override
   protected void underSchemaLock(Sql sql, Runnable migration) {
+    List<String> usual = sql.strings("undo-settings", sql.statements().channel());
     SCHEMA_LOCK.lock();
     try {
+      // Adding a column copies the table, which takes as long as the backlog makes it.
+      sql.command("SET QUERY_TIMEOUT 0");
+      sql.command("SET LOCK_TIMEOUT 2000");
       migration.run();
       sql.command("COMMIT");
     } finally {
       SCHEMA_LOCK.unlock();
+      usual.forEach(sql::command);
     }
   }
 

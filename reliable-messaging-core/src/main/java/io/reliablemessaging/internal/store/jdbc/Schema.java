@@ -6,10 +6,12 @@ import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,6 +39,7 @@ final class Schema {
   private static final String SCRIPTS = "io/reliablemessaging/store/";
   private static final Pattern CREATE_TABLE =
       Pattern.compile("CREATE TABLE (?:IF NOT EXISTS )?rm_(\\w+)");
+  private static final Pattern END_OF_STATEMENT = Pattern.compile(";(\n|$)");
   private static final Pattern SYSTEM = Pattern.compile("([a-z][a-z0-9_]{0,29})_transfer_out");
 
   private Schema() {}
@@ -58,62 +61,100 @@ final class Schema {
           "Apply %s and those after it from the core jar, or set rm.store.initialize-schema=always."
               .formatted(script(database.statements, found + 1).getPath()));
     }
+    if (found == 0) {
+      migrate(database, Mode.SLOW_TRANSACTION);
+      return;
+    }
+    log.info("The queues in %s are in format %d, and are migrated now".formatted(location, found));
+    long start = database.clock.nanos();
+    migrateBetweenTransactions(database, location);
+    long seconds = TimeUnit.NANOSECONDS.toSeconds(database.clock.nanos() - start);
+    log.info("The queues are in format %d, after %d s".formatted(VERSION, seconds));
+  }
+
+  /** Every sender waits behind a wait for a table, so each is brief and the pauses grow. */
+  private static void migrateBetweenTransactions(Database database, String location) {
     long deadline = database.clock.nanos() + Tuning.MIGRATION_WAIT.toNanos();
-    while (true) {
+    for (long pause = Tuning.FROZEN_HOLDER_NANOS;
+        ;
+        pause = Math.min(2 * pause, Tuning.MIGRATION_MAX_PAUSE.toNanos())) {
       try {
-        database.run(
-            found == 0 ? Mode.SLOW_TRANSACTION : Mode.MIGRATION,
-            sql -> {
-              sql.dialect().underSchemaLock(sql, () -> migrate(sql));
-              return VERSION;
-            });
+        migrate(database, Mode.MIGRATION);
         return;
       } catch (StoreException e) {
-        // It waits only briefly for a table, since every sender would wait behind it.
-        if (found == 0 || !e.isTimeout() || database.clock.nanos() - deadline > 0) {
+        if (!e.isTimeout() && !isDeadlock(e)) {
           throw e;
         }
-        log.info("The migration waits for a transaction that uses the queues' tables to end");
-        LockSupport.parkNanos(Tuning.FROZEN_HOLDER_NANOS);
+        if (database.clock.nanos() - deadline > 0) {
+          throw new ConfigurationException(
+              "The tables in %s cannot be migrated, because open transactions keep using them: %s"
+                  .formatted(location, e.getMessage()),
+              "End those transactions, or wait for the backup that holds one, and start again.",
+              e);
+        }
+        log.warn("The migration waits for a transaction that uses the queues' tables to end");
+        LockSupport.parkNanos(pause);
       }
     }
   }
 
-  private static void migrate(Sql sql) {
+  private static boolean isDeadlock(StoreException failure) {
+    return failure.getCause() instanceof SQLException e
+        && String.valueOf(e.getSQLState()).startsWith("40");
+  }
+
+  private static void migrate(Database database, Mode mode) {
+    database.run(
+        mode,
+        sql -> {
+          sql.dialect().underSchemaLock(sql, () -> runScripts(sql));
+          return VERSION;
+        });
+  }
+
+  /** A script's first paragraph describes it. Each other is a step, with its title in a comment. */
+  private static void runScripts(Sql sql) {
     int found = version(sql);
     for (int next = found + 1; next <= VERSION; next++) {
       String[] steps =
           Statements.read(script(sql.statements(), next))
               .replace("rm_", sql.statements().prefix())
-              .lines()
-              .filter(line -> !line.strip().startsWith("--"))
-              .collect(Collectors.joining("\n"))
-              .split(";(\n|$)");
-      for (int i = 0; i < steps.length; i++) {
-        String step = steps[i].strip();
+              .split("\r?\n\r?\n", -1);
+      for (int i = 1; i < steps.length; i++) {
         if (found > 0) {
+          String title = steps[i].lines().findFirst().orElseThrow().replace("-- ", "");
           log.info(
-              "Migrating the queues to format %d, step %d of %d: %s"
-                  .formatted(next, i + 1, steps.length, step.lines().findFirst().orElse("")));
+              "Migrating to format %d, step %d of %d: %s"
+                  .formatted(next, i, steps.length - 1, title));
         }
-        sql.call(
-            connection -> {
-              try (Statement statement = connection.createStatement()) {
-                return statement.execute(step);
-              }
-            });
+        runStep(sql, steps[i]);
       }
+    }
+  }
+
+  private static void runStep(Sql sql, String step) {
+    String text =
+        step.lines()
+            .filter(line -> !line.strip().startsWith("--"))
+            .collect(Collectors.joining("\n"));
+    for (String one : END_OF_STATEMENT.splitAsStream(text).toList()) {
+      sql.call(
+          connection -> {
+            try (Statement statement = connection.createStatement()) {
+              return statement.execute(one);
+            }
+          });
     }
   }
 
   /** For tables whose row in {@code rm_schema} is missing. */
   private static int versionOfTables(Sql sql) {
-    String columns = "SELECT * FROM " + sql.statements().table("gate") + " WHERE 1 = 0";
+    String columns = "SELECT * FROM " + sql.statements().table("node") + " WHERE 1 = 0";
     return sql.call(
         connection -> {
           try (Statement statement = connection.createStatement()) {
-            // Format 2 added the gate's third column.
-            return statement.executeQuery(columns).getMetaData().getColumnCount() < 3 ? 1 : 2;
+            // Format 2's last change to a table is this one's fifth column.
+            return statement.executeQuery(columns).getMetaData().getColumnCount() < 5 ? 1 : 2;
           }
         });
   }

@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -100,13 +101,9 @@ final class MySqlRows extends ChoosingRows {
     boolean anyApart = rows.stream().anyMatch(this::keepsApart);
     long[] owners = NewRow.owners(this, rows, bounds, owner);
     @Nullable RowKey[] keys = new RowKey[owners.length];
-    return sql.call(
-        connection -> {
-          boolean ownTransaction = (ends.size() > 1 || anyApart) && connection.getAutoCommit();
-          if (ownTransaction) {
-            // The pool rolls back after a failure, and restores auto-commit.
-            connection.setAutoCommit(false);
-          }
+    return atomically(
+        ends.size() > 1 || anyApart,
+        () -> {
           int from = 0;
           for (int to : ends) {
             List<@Nullable Object[]> values = new ArrayList<>();
@@ -131,10 +128,23 @@ final class MySqlRows extends ChoosingRows {
             }
             from = to;
           }
-          if (ownTransaction) {
-            connection.commit();
-          }
           return keys;
+        });
+  }
+
+  /** Puts work of several statements in a transaction, unless it is in one already. */
+  private <T> T atomically(boolean several, Supplier<T> work) {
+    return sql.call(
+        connection -> {
+          if (!several || !connection.getAutoCommit()) {
+            return work.get();
+          }
+          // After a failure the pool rolls back, and restores auto-commit.
+          connection.setAutoCommit(false);
+          T result = work.get();
+          // This commits.
+          connection.setAutoCommit(true);
+          return result;
         });
   }
 
@@ -203,10 +213,15 @@ final class MySqlRows extends ChoosingRows {
   /** The data goes first, in a statement of its own so that it is not counted. */
   @Override
   protected int remove(String name, List<RowKey> keys, Object... values) {
-    if (keys.stream().anyMatch(key -> key.size() > Tuning.INLINE_MAX_BYTES)) {
-      super.remove(name + "-data", keys, values);
-    }
-    return super.remove(name, keys, values);
+    boolean mayBeApart = keys.stream().anyMatch(key -> key.size() > Tuning.INLINE_MAX_BYTES);
+    return atomically(
+        mayBeApart,
+        () -> {
+          if (mayBeApart) {
+            super.remove(name + "-data", keys, values);
+          }
+          return super.remove(name, keys, values);
+        });
   }
 
   @Override

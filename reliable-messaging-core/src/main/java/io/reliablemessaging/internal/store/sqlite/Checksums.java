@@ -35,13 +35,34 @@ final class Checksums {
     if (stored == null) {
       return;
     }
-    int[] starts = Bundles.starts(row.key().messages(), data);
-    ByteBuffer sums = ByteBuffer.wrap(Arrays.copyOf(stored, Integer.BYTES * (starts.length - 1)));
-    for (int i = 1; i < starts.length; i++) {
-      int from = starts[i - 1];
-      if (sums.getInt() != crc(data, from, starts[i] - from) && from < starts[i]) {
-        data[from] = StoredMessage.DAMAGED;
+    int messages = row.key().messages();
+    int[] starts = Bundles.starts(messages, data);
+    ByteBuffer sums = ByteBuffer.wrap(Arrays.copyOf(stored, Integer.BYTES * messages));
+    for (int i = 0; i < messages; i++) {
+      int sum = sums.getInt();
+      if (sum == crc(data, starts[i], starts[i + 1] - starts[i])) {
+        continue;
       }
+      mendLength(messages, data, i);
+      starts = Bundles.starts(messages, data);
+      if (sum != crc(data, starts[i], starts[i + 1] - starts[i]) && starts[i] < starts[i + 1]) {
+        data[starts[i]] = StoredMessage.DAMAGED;
+      }
+    }
+  }
+
+  /**
+   * Gives one message of a bundle the length that the others leave for it. A changed length would
+   * shift every message behind it, and the first that fails its checksum is the one that has it.
+   */
+  private static void mendLength(int messages, byte[] data, int index) {
+    int rest = data.length - Integer.BYTES * messages;
+    if (messages > 1 && rest >= 0) {
+      ByteBuffer lengths = ByteBuffer.wrap(data);
+      for (int i = 0; i < messages; i++) {
+        rest -= i == index ? 0 : lengths.getInt(Integer.BYTES * i);
+      }
+      lengths.putInt(Integer.BYTES * index, rest);
     }
   }
 

@@ -64,9 +64,9 @@ SELECT sent_at FROM rm_message FORCE INDEX (by_dedup) WHERE only_dedup_queue = :
 ORDER BY only_dedup_queue, sent_at LIMIT 1;
 
 -- name: table-bytes(table)
--- Twice InnoDB's estimate, which it renews whenever a tenth of a table has changed.
+-- Twice InnoDB's estimate, which it renews whenever a tenth of a table has changed, unless that is off.
 SELECT 2 * sum(data_length) FROM information_schema.tables
-WHERE table_schema = replace(substring_index(:table, '`.', 1), '`', '')
+WHERE @@innodb_stats_auto_recalc AND table_schema = replace(substring_index(:table, '`.', 1), '`', '')
   AND table_name IN (substring_index(:table, '`.', -1), concat(substring_index(:table, '`.', -1), '_data'));
 
 -- name: now()
