@@ -20,6 +20,8 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.StoredMessage;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -117,19 +119,33 @@ record BulkActions(Engine engine) {
   private long run(String done, Choice choice, Step step) {
     long count = 0;
     String ending = ", and then failed";
+    // They wait for the end, or consumers would get messages that the action has yet to reach.
+    Map<QueueEntry, Set<Long>> groups = new HashMap<>();
     try {
       for (Scan.Page page : choice.scan(ORDER, choice.readsMessages()).pages(Scan.PAGE)) {
         List<StoredMessage> chosen = new ArrayList<>(page.messages());
         // Leaving out what was sent since the start lets the action end while messages arrive.
         chosen.removeIf(one -> one.sentAt() > choice.now() + CLOCK_MARGIN_MILLIS);
         chosen.removeIf(one -> !choice.takes(page.range(), one));
+        Set<Long> own = groups.computeIfAbsent(page.range().queue(), any -> new HashSet<>());
+        chosen.stream().filter(StoredMessage::holdsUpGroup).forEach(one -> own.add(one.groupKey()));
         count += chosen.isEmpty() ? 0 : commit(step, page.range(), chosen);
+        if (own.size() >= Tuning.GROUPS_KEPT_WAITING) {
+          letGo(groups);
+        }
       }
       ending = "";
       return count;
     } finally {
+      letGo(groups);
       log.info("%s %d message(s) of queue %s%s".formatted(done, count, choice.queue, ending));
     }
+  }
+
+  private void letGo(Map<QueueEntry, Set<Long>> groups) {
+    groups.values().removeIf(Set::isEmpty);
+    groups.forEach((queue, own) -> engine.lane(queue).consumers().groupsFinished(queue, own));
+    groups.clear();
   }
 
   /** Halves what is too large for one commit, or for the room that is left on the disk. */

@@ -92,6 +92,15 @@ public final class Tuning {
   /** For so many message groups a claimer remembers where their finished messages end. */
   public static final int GROUPS_REMEMBERED = 20_000;
 
+  /** An operator's action keeps the groups that it frees waiting until it ends, or has so many. */
+  public static final int GROUPS_KEPT_WAITING = 100_000;
+
+  /** A dead letter waits this long for its turn. It takes up a connection meanwhile. */
+  public static final long DEAD_LETTER_TURN_NANOS = 200 * MILLI;
+
+  /** A node that stops tries this many claims to let the groups go that it has finished. */
+  public static final int LAST_CLAIMS = 20;
+
   /** A rate limit lets this much of its allowance build up, so that claims can be batched. */
   public static final long RATE_BURST_MICROS = 100_000;
 
@@ -103,6 +112,9 @@ public final class Tuning {
 
   /** How often claims move the point from which they read. Each move costs three statements. */
   public static final long CURSOR_NANOS = 100 * MILLI;
+
+  /** After so many claims they also pass what other nodes took, for about the cost of one claim. */
+  public static final int CATCH_UP_CLAIMS = 100;
 
   /** Claims look for missed messages before that point after so many polls, or a minute at most. */
   public static final int SAFETY_NET_POLLS = 600;

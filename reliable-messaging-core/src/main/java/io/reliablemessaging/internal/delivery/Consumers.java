@@ -235,6 +235,7 @@ public final class Consumers implements Arrivals {
     allFeeds().forEach(feed -> feed.refill.giveBackAllNow());
     background.close();
     Settler.fail(List.copyOf(holdings.all()), Failure.uncounted(null));
+    allFeeds().forEach(feed -> feed.refill.letGroupsGo());
   }
 
   /** Ends all takes and background work, without any I/O. */

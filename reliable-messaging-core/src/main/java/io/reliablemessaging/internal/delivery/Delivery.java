@@ -74,7 +74,7 @@ public final class Delivery {
   public void acknowledged() {
     queue().counters().acknowledged().increment();
     queue().counters().acknowledgedBytes().add(claim.data().length);
-    feed.consumers.holdings().finish(this, true);
+    feed.consumers.holdings().finish(this, !claim.mayBeLost());
   }
 
   /** Returns a message that the application has not seen. */

@@ -12,15 +12,17 @@ import io.reliablemessaging.internal.store.Times;
 import jakarta.jms.JMSException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +46,7 @@ final class Refill {
   private final ReentrantReadWriteLock order = new ReentrantReadWriteLock(true);
   private final Alarm alarm;
 
-  private Set<Long> finishedGroups = new HashSet<>();
+  private final Set<Long> finishedGroups = new LinkedHashSet<>();
   private final List<Delivery> rejected = new ArrayList<>();
   private final Followers followers = new Followers(rejected::add);
 
@@ -284,6 +286,23 @@ final class Refill {
     inOrder(() -> giveBack(true));
   }
 
+  /** For a node that stops. What this leaves waits for the search for stalled groups. */
+  void letGroupsGo() {
+    for (int i = 0; i < Tuning.LAST_CLAIMS && failure == null && hasFinishedGroups(); i++) {
+      LockSupport.parkNanos(i == 0 ? 0 : Tuning.CLAIM_RETRY_NANOS);
+      inOrder(this::claim);
+    }
+  }
+
+  private boolean hasFinishedGroups() {
+    lock.lock();
+    try {
+      return !finishedGroups.isEmpty();
+    } finally {
+      lock.unlock();
+    }
+  }
+
   private void giveBack(boolean all) {
     List<Delivery> surplus;
     lock.lock();
@@ -314,13 +333,13 @@ final class Refill {
               limit,
               freeBytes(),
               limit > 0 && isDue() ? dueAt : Times.NEVER,
-              finishedGroups,
+              finishedGroups.stream().limit(Tuning.CLAIM_MAX).collect(Collectors.toSet()),
               // Followers must leave bytes for messages that can go at once.
               followers.bytes() < Tuning.PREFETCH_MAX_BYTES / 4 ? spare(start) : 0,
               followers.beginClaim(start),
               feed.settlesTogether(),
               consumers.holdings().suspectPermit);
-      finishedGroups = new HashSet<>();
+      request.finishedGroups().forEach(finishedGroups::remove);
       // A hint that arrives from here on causes another claim.
       maybeReady &= limit == 0;
       dueAt = request.due() ? Times.NEVER : dueAt;

@@ -37,7 +37,9 @@ public record Tidying(Catalog catalog, Consumers consumers) {
   public boolean expire() {
     LongFunction<@Nullable QueueEntry> queues =
         id -> Optional.ofNullable(catalog.known(id)).map(this::here).orElse(null);
-    return upkeep().expire(queues, Tuning.CHUNK) > Tuning.CHUNK / 2;
+    Upkeep.Expired expired = upkeep().expire(queues, Tuning.CHUNK);
+    expired.finishedGroups().forEach(consumers::groupsFinished);
+    return expired.count() > Tuning.CHUNK / 2;
   }
 
   /** Mends what crashes and deletions leave behind, in each queue that holds messages. */
@@ -63,7 +65,7 @@ public record Tidying(Catalog catalog, Consumers consumers) {
                 : List.of();
         if (!stalled.isEmpty()) {
           consumers.groupsFinished(here(queue), stalled);
-          // Groups mostly stall together, as when their first messages expire.
+          // Groups mostly stall together, as when their node dies.
           more |= stalled.size() > Tuning.CHUNK / 20;
         }
       }

@@ -21,6 +21,12 @@ public interface Claim {
   boolean follows();
 
   /**
+   * Whether a settlement may have found it no longer held. Its acknowledgement then frees no
+   * follower, since the message may be with another consumer. Only a message with a group can tell.
+   */
+  boolean mayBeLost();
+
+  /**
    * The claims of the messages that are stored as one with this message, itself included: the same
    * list for each, in their order. They are cheapest to settle in one go. Empty if it is stored
    * alone.

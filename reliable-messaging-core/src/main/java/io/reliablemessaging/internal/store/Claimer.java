@@ -55,6 +55,20 @@ public interface Claimer {
     public boolean due() {
       return dueFrom != Times.NEVER;
     }
+
+    /** The same, with nothing to make ready. */
+    public Request withoutHints() {
+      return new Request(
+          owner,
+          limit,
+          bytes,
+          Times.NEVER,
+          Set.of(),
+          followers,
+          lastHeld,
+          settledTogether,
+          suspectPermit);
+    }
   }
 
   /**

@@ -27,7 +27,10 @@ public record Outcome(
   public enum Kind {
     /** It is removed or becomes delete-pending, as its queue's settings say. */
     ACKNOWLEDGE,
-    /** Nobody saw it, and it is ready again ahead of the fresh messages of its priority. */
+    /**
+     * Nobody saw it, and it is ready again ahead of the fresh messages of its priority. A
+     * {@linkplain Claim#follows() follower} is parked, until a claim is told of its group.
+     */
     GIVE_BACK,
     /** It stays claimed, to be handed out again at once. */
     REDELIVER,

@@ -29,6 +29,9 @@ public interface StoredMessage {
 
   long groupKey();
 
+  /** Whether later messages of its group wait for it. */
+  boolean holdsUpGroup();
+
   History history();
 
   /** Null when it was too large to be read along with others, or is not retained. */

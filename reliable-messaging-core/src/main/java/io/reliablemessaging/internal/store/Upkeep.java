@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.LongFunction;
 import java.util.function.LongPredicate;
@@ -31,8 +32,11 @@ public interface Upkeep {
   int releaseStray(
       Owner living, boolean serial, LongPredicate held, Set<Long> foundBefore, Set<Long> found);
 
-  /** Expires up to so many messages of the queues that are known, and returns how many. */
-  int expire(LongFunction<@Nullable QueueEntry> queues, int limit);
+  /** Expires up to so many messages of the queues that are known. */
+  Expired expire(LongFunction<@Nullable QueueEntry> queues, int limit);
+
+  /** How many messages expired, and the groups that they had held up. */
+  record Expired(int count, Map<QueueEntry, Set<Long>> finishedGroups) {}
 
   /** Removes a chunk of the messages that were acknowledged between two times, oldest first. */
   Swept sweep(long queueId, long from, long until, int chunk);

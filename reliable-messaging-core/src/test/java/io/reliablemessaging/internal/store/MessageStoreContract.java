@@ -28,11 +28,10 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What every {@link MessageStore} must do, seen through the store's interfaces alone. */
-public abstract class MessageStoreContract extends StoreFixture {
+public abstract class MessageStoreContract extends ReturningMessagesContract {
 
   @Test
   void claimsByPriorityAndThenInTheOrderOfTheAppends() {
@@ -112,7 +111,8 @@ public abstract class MessageStoreContract extends StoreFixture {
     Claim held = claim(1).get(0);
     pass(2000);
 
-    assertThat(store.upkeep().expire(id -> id == queue.id() ? queue : null, 100)).isEqualTo(2);
+    assertThat(store.upkeep().expire(id -> id == queue.id() ? queue : null, 100).count())
+        .isEqualTo(2);
     assertThat(store.holds(held)).isTrue();
     assertThat(counts()).containsExactly(1L, 0L, 1L);
   }
@@ -417,14 +417,6 @@ public abstract class MessageStoreContract extends StoreFixture {
     return store.count(all -> all.usage(null, queue.id()));
   }
 
-  private Outcome retryIn(long millis) {
-    return new Outcome(Kind.RETRY, true, null, store.now() + millis, null);
-  }
-
-  private int apply(Action action, List<StoredMessage> messages) {
-    return store.inspection().apply(action, queue, messages);
-  }
-
   private StoredMessage deadLetter(String text) {
     List<StoredMessage> dead = deadLetters();
     assertThat(dead).map(one -> text(durable.messages(), one)).containsExactly(text);
@@ -433,9 +425,5 @@ public abstract class MessageStoreContract extends StoreFixture {
 
   private static String text(MessageStore holder, StoredMessage message) {
     return new String(holder.inspection().data(message), UTF_8);
-  }
-
-  private static List<String> numbers(int count) {
-    return IntStream.range(0, count).mapToObj(Integer::toString).toList();
   }
 }

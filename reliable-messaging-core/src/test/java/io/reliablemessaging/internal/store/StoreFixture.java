@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
@@ -170,6 +171,18 @@ public abstract class StoreFixture {
 
   protected List<Claim> settle(Outcome outcome, List<Claim> claims) {
     return store.settle(List.of(new Settlement(claims, outcome, false)));
+  }
+
+  protected Outcome retryIn(long millis) {
+    return new Outcome(Outcome.Kind.RETRY, true, null, store.now() + millis, null);
+  }
+
+  protected int apply(Inspection.Action action, List<StoredMessage> messages) {
+    return store.inspection().apply(action, queue, messages);
+  }
+
+  protected static List<String> numbers(int count) {
+    return IntStream.range(0, count).mapToObj(Integer::toString).toList();
   }
 
   protected static List<String> texts(List<Claim> claims) {

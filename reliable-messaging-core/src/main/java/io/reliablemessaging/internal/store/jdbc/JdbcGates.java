@@ -18,11 +18,13 @@ record JdbcGates(Sql sql) implements Gates {
   @Override
   public long tryLock(long queueId) {
     long next = sql.number("lock-gate", BUSY, queueId);
-    boolean made =
-        next == BUSY
-            && sql.number("find-gate", BUSY, queueId) == BUSY
-            && sql.insertIfAbsent("insert-gate", queueId);
+    boolean made = next == BUSY && !exists(queueId) && sql.insertIfAbsent("insert-gate", queueId);
     return made ? 0 : next;
+  }
+
+  @Override
+  public boolean exists(long queueId) {
+    return sql.number("find-gate", BUSY, queueId) != BUSY;
   }
 
   /** A gate that counts turns keeps them above the time, since it may be removed and made again. */

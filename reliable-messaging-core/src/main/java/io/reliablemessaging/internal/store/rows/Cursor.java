@@ -38,6 +38,10 @@ final class Cursor {
   private final Map<Long, Long> seenTurns = new HashMap<>();
   private boolean sawTurn;
 
+  // Since the last catching up.
+  private int claims;
+  private boolean sawRow;
+
   private final Map<Long, Long> late = new HashMap<>();
   private Table.@Nullable Horizon horizon;
   private volatile long epoch;
@@ -89,6 +93,7 @@ final class Cursor {
   /** Notes a committed ready row. */
   void saw(long place, long id) {
     followEpoch();
+    sawRow = true;
     seenId = Math.max(seenId, id);
     if (Places.isFresh(place)) {
       fromIds.putIfAbsent(place, 0L);
@@ -129,6 +134,42 @@ final class Cursor {
     } else if (row.id() <= (horizon == null ? confirmedId : Math.min(confirmedId, horizon.id()))) {
       fromIds.computeIfPresent(row.place(), (place, id) -> Math.max(id, row.id() + 1));
     }
+  }
+
+  /** As {@link #pass}, for the rows before this one, which the reader does need. */
+  void passBefore(RowKey row) {
+    if (Places.hasTurn(row.place())) {
+      fromTurns.put(Places.rank(row.place()), new Position(row.place(), row.id()));
+    } else if (horizon == null) {
+      long bound = Math.min(row.id(), confirmedId + 1);
+      fromIds.computeIfPresent(row.place(), (place, id) -> Math.max(id, bound));
+    }
+  }
+
+  /**
+   * Counts a claim. A reader does not see what other nodes take first, so now and then it draws a
+   * turn, and counts that as seen in each rank. Runs outside a transaction.
+   */
+  void catchUp() {
+    if (!table.has(Table.Trait.SLOW_HEAD) || ++claims < Tuning.CATCH_UP_CLAIMS) {
+      return;
+    }
+    claims = 0;
+    followEpoch();
+    long turn =
+        table.use(
+            Table.Mode.TRANSACTION,
+            rows ->
+                sawRow && !rows.gates().exists(queueId)
+                    ? 0
+                    : rows.gates().tryTurn(queueId, store.now()));
+    if (turn != 0 && epoch == table.epoch()) {
+      saw(Places.fresh(Places.DEFAULT_PRIORITY), turn);
+      for (long fresh : List.copyOf(fromIds.keySet())) {
+        saw(Places.returnedBefore(fresh, turn), turn);
+      }
+    }
+    sawRow = false;
   }
 
   /**

@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.OnExpiry;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.NewMessage;
@@ -34,7 +35,8 @@ final class DeadLetters {
     }
     String name = queue.policy().deadLetterQueue();
     long target = Keys.of(name);
-    long turn = rows.gates().tryTurn(target, now);
+    // Without a turn the letters rank as given back: out of order, and reread by every selector.
+    long turn = rows.gates().awaitTurn(target, now, Tuning.DEAD_LETTER_TURN_NANOS);
     Move.all(
         rows,
         locked,

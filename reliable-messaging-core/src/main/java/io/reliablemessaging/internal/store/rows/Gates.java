@@ -1,8 +1,10 @@
 package io.reliablemessaging.internal.store.rows;
 
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Keys.DedupKey;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * A queue's gate, and what only its holder may change. Claims take turns at the gate where one
@@ -29,6 +31,24 @@ public interface Gates {
   /** Takes the gate and a turn, or returns 0 if the gate is busy. */
   default long tryTurn(long queueId, long now) {
     return tryLock(queueId) == BUSY ? 0 : nextTurn(queueId, now);
+  }
+
+  /**
+   * As {@link #tryTurn}, and tries again for a while. The wait has an end, so it neither deadlocks
+   * nor waits for a frozen node.
+   */
+  default long awaitTurn(long queueId, long now, long nanos) {
+    long turn = tryTurn(queueId, now);
+    for (long left = nanos; turn == 0 && left > 0; left -= Tuning.CLAIM_RETRY_NANOS) {
+      LockSupport.parkNanos(Tuning.CLAIM_RETRY_NANOS);
+      turn = tryTurn(queueId, now);
+    }
+    return turn;
+  }
+
+  /** Whether the queue has a gate, without which it has had no turn. */
+  default boolean exists(long queueId) {
+    return true;
   }
 
   void setNextClaim(long queueId, long micros);

@@ -26,6 +26,8 @@ public final class Places {
   /** No such row. */
   public static final long NONE = Long.MAX_VALUE;
 
+  static final int DEFAULT_PRIORITY = 4;
+
   static final long LAST = fresh(0);
 
   private Places() {}
@@ -34,12 +36,17 @@ public final class Places {
    * The default priority has the place that it had in format 1, whose backlogs need no rewriting.
    */
   public static long fresh(int priority) {
-    return 12 + (4 - priority) * SPAN;
+    return 12 + (DEFAULT_PRIORITY - priority) * SPAN;
   }
 
   /** Turn 0 is for messages that are given back. */
   public static long returned(int priority, long turn) {
-    return fresh(priority + 1) + 1 + turn;
+    return returnedBefore(fresh(priority), turn);
+  }
+
+  /** The place of a turn in the priority that has this place for its fresh messages. */
+  static long returnedBefore(long fresh, long turn) {
+    return fresh - SPAN + 1 + turn;
   }
 
   static boolean isFresh(long place) {

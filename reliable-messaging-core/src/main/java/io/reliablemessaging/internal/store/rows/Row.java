@@ -62,6 +62,11 @@ public record Row(
     return key.size();
   }
 
+  @Override
+  public boolean holdsUpGroup() {
+    return turn != 0 && state() != State.DELIVERED;
+  }
+
   public Row with(RowKey newKey, History past, byte @Nullable [] bytes, @Nullable RowKey holder) {
     return new Row(
         newKey,

@@ -24,6 +24,8 @@ final class RowClaim implements Claim {
   /** Set before the claim is published. */
   boolean follows;
 
+  volatile boolean mayBeLost;
+
   private RowClaim(QueueEntry queue, Row row, @Nullable Bundle bundle) {
     this.queue = queue;
     this.row = row;
@@ -104,6 +106,11 @@ final class RowClaim implements Claim {
   @Override
   public boolean follows() {
     return follows;
+  }
+
+  @Override
+  public boolean mayBeLost() {
+    return mayBeLost;
   }
 
   @Override

@@ -9,10 +9,12 @@ import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.rows.SelectiveSearch.Found;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,7 +69,11 @@ final class RowClaimer implements Claimer {
 
   @Override
   public boolean tend() {
-    return search == null && cursor.tend();
+    if (search != null) {
+      return false;
+    }
+    cursor.catchUp();
+    return cursor.tend();
   }
 
   @Override
@@ -78,30 +84,81 @@ final class RowClaimer implements Claimer {
   @Override
   public Result claim(Request request) {
     if (search == null || request.limit() == 0) {
-      return claim(request, request.limit(), null, false);
+      return claim(request, request.limit(), null);
     }
-    if (request.due() || !request.finishedGroups().isEmpty()) {
-      // The search reads outside the transaction, so what is to become ready must commit first.
-      return claim(request, 0, null, true);
+    if (!request.due() && request.finishedGroups().isEmpty()) {
+      return claimMatches(search, request);
     }
-    Found found = search.find(request.limit(), holdsSuspect(request) && !queue.isSerial());
-    return found.matches().isEmpty()
-        ? new Result(List.of(), found.more(), found.pauseNanos(), Times.NEVER, Set.of(), false)
-        : claim(request, request.limit(), found, false);
+    // The search reads outside the transaction, so what is to become ready must commit first.
+    Result before = claim(request, 0, null);
+    Result after = claimMatches(search, request.withoutHints());
+    Set<Long> groups = new HashSet<>(before.finishedGroups());
+    groups.addAll(after.finishedGroups());
+    return new Result(
+        after.claims(),
+        before.more() || after.more(),
+        Math.max(before.pauseNanos(), after.pauseNanos()),
+        before.nextDueAt(),
+        groups,
+        before.madeReady());
+  }
+
+  private Result claimMatches(SelectiveSearch selective, Request request) {
+    boolean withoutSuspects = holdsSuspect(request) && !queue.isSerial();
+    Found found = selective.find(request.limit(), withoutSuspects);
+    List<Row> matches = found.matches();
+    if (matches.isEmpty()) {
+      return new Result(List.of(), found.more(), found.pauseNanos(), Times.NEVER, Set.of(), false);
+    }
+    long place = found.more() ? sharedPlace(matches) : Places.NONE;
+    int ahead = aheadOfTurns(matches);
+    List<Row> fresh =
+        place == Places.NONE
+            ? List.of()
+            : selective.findAt(place, request.limit() - ahead, withoutSuspects);
+    if (!fresh.isEmpty()) {
+      found =
+          new Found(Stream.concat(matches.stream().limit(ahead), fresh.stream()).toList(), true, 0);
+    }
+    return claim(request, request.limit(), found);
+  }
+
+  /**
+   * Retries and other returned messages rank before fresh ones. While they alone fill the claims,
+   * every second claim takes fresh ones of the same priority first.
+   *
+   * @param first the rows that fill this claim
+   * @return the place of those fresh messages, or {@link Places#NONE} if it is not their turn
+   */
+  private long sharedPlace(List<Row> first) {
+    Row last = first.get(first.size() - 1);
+    if (!Places.hasTurn(last.key().place()) || queue.isSerial() || suspectsAhead) {
+      return Places.NONE;
+    }
+    freshFirst = !freshFirst;
+    return freshFirst ? Places.fresh(last.priority()) : Places.NONE;
+  }
+
+  /** How many of the rows rank before the last one, and so stay ahead of the fresh ones. */
+  private static int aheadOfTurns(List<Row> first) {
+    long rank = Places.rank(first.get(first.size() - 1).key().place());
+    return (int) first.stream().filter(row -> row.key().place() < rank).count();
   }
 
   private static boolean holdsSuspect(Request request) {
     return request.suspectPermit().availablePermits() == 0;
   }
 
-  private Result claim(Request request, int limit, @Nullable Found found, boolean more) {
+  private Result claim(Request request, int limit, @Nullable Found found) {
     forgetGroups();
     var attempt = new Attempt(request, found);
     try {
       List<Claim> claims = store.table().use(Mode.TRANSACTION, rows -> attempt.run(rows, limit));
+      // Not sooner: rows that this claim has made ready may yet commit after it has failed.
+      attempt.seen.forEach(row -> cursor.saw(row.key().place(), row.id()));
       return new Result(
           claims,
-          more || attempt.more,
+          attempt.more,
           attempt.pauseNanos,
           attempt.nextDueAt,
           attempt.finishedGroups,
@@ -130,6 +187,7 @@ final class RowClaimer implements Claimer {
     final boolean gated;
     final Lines lines = new Lines(queue.id(), fromTurns);
     final Triage triage;
+    List<Row> seen = List.of();
     long turn;
     boolean more;
     long pauseNanos;
@@ -208,6 +266,7 @@ final class RowClaimer implements Claimer {
                   : rows.firstPlace(state, queue.id(), now);
         }
         nextDueAt = Math.min(nextDueAt, first);
+        more |= first <= now;
       }
     }
 
@@ -256,7 +315,7 @@ final class RowClaimer implements Claimer {
       if (found == null && filled) {
         locked = shareWithFresh(rows, locked, inline);
       }
-      locked.forEach(row -> cursor.saw(row.key().place(), row.id()));
+      seen = locked;
       int available = Bundles.count(locked);
       if (!locked.isEmpty()) {
         messagesPerRow = available / locked.size();
@@ -269,41 +328,36 @@ final class RowClaimer implements Claimer {
           Bundles.first(
               rows, locked, wanted, !gated && wanted == limit && request.settledTogether());
       List<Claim> claims =
-          triage.run(rows, first, keyed ? turn(rows, now) : 0, found == null, limit, now);
+          triage.run(
+              rows,
+              first,
+              keyed && !first.isEmpty() ? turn(rows, now) : 0,
+              found == null,
+              limit,
+              now);
       // A long run of rows that only get parked or dropped is crossed in growing steps.
       lookAhead = triage.removed > claims.size() ? Math.min(2 * wanted, Tuning.CLAIM_MAX) : 0;
       boolean progressed = triage.removed > 0 || !claims.isEmpty();
       boolean full = found == null ? filled || Bundles.count(first) < available : found.more();
-      more = (progressed && (full || triage.leftSome)) || triage.passedSuspect;
+      more |= (progressed && (full || triage.leftSome)) || triage.passedSuspect;
       suspectsAhead |= triage.passedSuspect;
       finishedGroups = triage.finishedGroups;
       return claims;
     }
 
-    /**
-     * Retries and other returned messages rank before fresh ones. While they alone fill the claims,
-     * every second claim takes fresh ones of the same priority first.
-     */
     private List<Row> shareWithFresh(Rows rows, List<Row> locked, int inline) {
-      Row last = locked.get(locked.size() - 1);
-      if (!Places.hasTurn(last.key().place()) || queue.isSerial() || suspectsAhead) {
-        return locked;
-      }
-      freshFirst = !freshFirst;
-      long place = Places.fresh(last.priority());
+      long place = sharedPlace(locked);
       List<Row> fresh =
-          freshFirst
+          place != Places.NONE
               ? rows.lockFirst(
                   queue.id(), cursor.bounds().at(place), locked.size(), inline, gated, false)
               : null;
       if (fresh == null) {
         return locked;
       }
-      long rank = Places.rank(last.key().place());
       List<Row> shared = new ArrayList<>(locked);
       shared.addAll(
-          (int) locked.stream().filter(row -> row.key().place() < rank).count(),
-          fresh.stream().filter(row -> row.key().place() == place).toList());
+          aheadOfTurns(locked), fresh.stream().filter(row -> row.key().place() == place).toList());
       return shared;
     }
 

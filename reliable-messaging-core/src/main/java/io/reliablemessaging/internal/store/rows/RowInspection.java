@@ -9,7 +9,6 @@ import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** What operators and browsers do with a table. */
@@ -51,7 +50,11 @@ record RowInspection(Table table) implements Inspection {
     long now = table.now();
     int inline = action == Action.REPLAY ? Rows.DROPPED_DATA_BYTES : 0;
     boolean claimed = messages.get(0).state() == State.CLAIMED;
-    long turn = action == Action.PURGE || claimed ? 0 : awaitTurn(rows, queue, now);
+    // Before any row is locked, since the gate's holder may wait for rows.
+    long turn =
+        action == Action.PURGE || claimed
+            ? 0
+            : rows.gates().awaitTurn(queue.id(), now, Tuning.FROZEN_HOLDER_NANOS);
     List<Row> locked = new ArrayList<>(Bundles.lock(rows, messages, inline, false));
     switch (action) {
       case RELEASE -> Move.all(rows, locked, row -> released(queue, row, turn, now));
@@ -74,17 +77,5 @@ record RowInspection(Table table) implements Inspection {
     return row.state() == State.CLAIMED
         ? Move.givenBack(row, queue.isSerial(), row.history().failed(false, null))
         : Move.due(row, queue.isSerial(), turn, now);
-  }
-
-  /** Waits for the gate before any row is locked, but not for a frozen node. */
-  private static long awaitTurn(Rows rows, QueueEntry queue, long now) {
-    long turn = rows.gates().tryTurn(queue.id(), now);
-    for (long left = Tuning.FROZEN_HOLDER_NANOS;
-        turn == 0 && left > 0;
-        left -= Tuning.FIRST_PAUSE_NANOS) {
-      LockSupport.parkNanos(Tuning.FIRST_PAUSE_NANOS);
-      turn = rows.gates().tryTurn(queue.id(), now);
-    }
-    return turn;
   }
 }

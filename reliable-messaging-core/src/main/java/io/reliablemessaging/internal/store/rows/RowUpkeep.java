@@ -10,6 +10,7 @@ import io.reliablemessaging.internal.store.rows.Gates.Group;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -93,22 +94,31 @@ final class RowUpkeep implements Upkeep {
   }
 
   @Override
-  public int expire(LongFunction<@Nullable QueueEntry> queues, int limit) {
+  public Expired expire(LongFunction<@Nullable QueueEntry> queues, int limit) {
     if (table.use(Mode.SLOW_READ, rows -> rows.expired(table.now(), 1)).isEmpty()) {
-      return 0;
+      return new Expired(0, Map.of());
     }
     return table.use(
         Mode.SLOW_TRANSACTION,
         rows -> {
           int expired = 0;
+          Map<QueueEntry, Set<Long>> groups = new HashMap<>();
           for (List<RowKey> keys : RowKey.byStateAndQueue(rows.lockExpired(table.now(), limit))) {
             QueueEntry queue = queues.apply(keys.get(0).queueId());
             if (queue != null) {
-              DeadLetters.expire(rows, queue, rows.read(keys, 0), table.now());
+              List<Row> locked = rows.read(keys, 0);
+              DeadLetters.expire(rows, queue, locked, table.now());
+              locked.stream()
+                  .filter(Row::holdsUpGroup)
+                  .forEach(
+                      row ->
+                          groups
+                              .computeIfAbsent(queue, any -> new HashSet<>())
+                              .add(row.groupKey()));
               expired += keys.size();
             }
           }
-          return expired;
+          return new Expired(expired, groups);
         });
   }
 

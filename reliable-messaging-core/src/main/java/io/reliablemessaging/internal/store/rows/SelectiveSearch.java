@@ -35,8 +35,15 @@ final class SelectiveSearch {
   /** The ranks in which this pass has left a message that the cursor must not move past. */
   private final Set<Long> blockedRanks = new HashSet<>();
 
+  /** The one place that this pass reads, or {@link Places#NONE} for all. */
+  private long onlyPlace = Places.NONE;
+
   private boolean passesSuspects;
   private boolean needsConfirming;
+
+  /** Since the last confirmation. Each leaves a deleted row, which is read until it is passed. */
+  private int matchesMet;
+
   private long passStart;
   private long resetAt;
   private long resetDue;
@@ -85,6 +92,19 @@ final class SelectiveSearch {
     }
   }
 
+  /**
+   * As {@link #find}, at one place. It follows a search that found matches, and so ended its pass.
+   */
+  List<Row> findAt(long place, int limit, boolean withoutSuspects) {
+    onlyPlace = place;
+    try {
+      return find(limit, withoutSuspects).matches();
+    } finally {
+      onlyPlace = Places.NONE;
+      passedTo = null;
+    }
+  }
+
   private void beginPass(boolean withoutSuspects) {
     passStart = clock.nanos();
     if (passStart - resetDue > 0 && !store.isExclusive() && correlationKey == 0) {
@@ -95,6 +115,7 @@ final class SelectiveSearch {
     if (needsConfirming || cursor.awaitsConfirming()) {
       cursor.confirm();
       needsConfirming = false;
+      matchesMet = 0;
     }
   }
 
@@ -139,12 +160,18 @@ final class SelectiveSearch {
     Row after = passedTo;
     int inline = Tuning.PAGE_BYTES / size;
     if (correlationKey != 0) {
-      Position from = after == null ? new Position(Places.RESUMED, 0) : after.position().next();
-      return rows.correlated(queueId, correlationKey, from, size, inline);
+      boolean all = onlyPlace == Places.NONE;
+      Position from =
+          after == null
+              ? new Position(all ? Places.RESUMED : onlyPlace, 0)
+              : after.position().next();
+      return rows.correlated(queueId, correlationKey, from, size, inline).stream()
+          .filter(row -> row.key().place() <= onlyPlace)
+          .toList();
     }
     List<Row> page = new ArrayList<>();
-    for (Bounds.Range range :
-        (after == null ? cursor.bounds() : cursor.bounds().after(after.key())).ranges()) {
+    Bounds bounds = onlyPlace == Places.NONE ? cursor.bounds() : cursor.bounds().at(onlyPlace);
+    for (Bounds.Range range : (after == null ? bounds : bounds.after(after.key())).ranges()) {
       if (page.size() < size) {
         page.addAll(Bundles.page(rows, State.READY, queueId, range, size - page.size(), inline));
       }
@@ -173,7 +200,10 @@ final class SelectiveSearch {
     for (RowKey row : Row.keys(page)) {
       cursor.saw(row.place(), row.id());
       if (matched.contains(row.id())) {
-        blockedRanks.add(Places.rank(row.place()));
+        // Where all messages match, this alone moves the cursor past those that were claimed.
+        if (blockedRanks.add(Places.rank(row.place()))) {
+          cursor.passBefore(row);
+        }
       } else if (row.id() > cursor.confirmedId() && !Places.hasTurn(row.place())) {
         unconfirmed++;
       } else if (!blockedRanks.contains(Places.rank(row.place()))) {
@@ -181,7 +211,8 @@ final class SelectiveSearch {
       }
     }
     cursor.publish();
-    needsConfirming |= unconfirmed > Tuning.SEARCH_FEW;
+    matchesMet += store.table().has(Table.Trait.SLOW_HEAD) ? matches.size() : 0;
+    needsConfirming |= unconfirmed > Tuning.SEARCH_FEW || matchesMet > Tuning.SEARCH_PAGE;
     if (full && needsConfirming && matches.isEmpty()) {
       // Confirm the whole backlog and start again, so that it is read only once.
       long place = page.get(page.size() - 1).key().place();

@@ -15,6 +15,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the rows of settlements, and writes their outcomes. */
@@ -27,6 +29,7 @@ public final class Settling {
   private final RowStore store;
   private final Map<Alike, List<RowKey>> groups = new LinkedHashMap<>();
   private final Map<Long, byte[]> keptData = new HashMap<>(0);
+  private final Map<Long, RowClaim> grouped = new HashMap<>(0);
   private @Nullable Alike last;
   private List<RowKey> lastKeys = List.of();
 
@@ -42,6 +45,9 @@ public final class Settling {
         add(row.queue(), row.key(), row.message().transferred(), outcome, settlement.required());
         if (outcome.kind() == Outcome.Kind.REDELIVER) {
           keptData.put(row.key().id(), row.data());
+        }
+        if (row.message().groupKey() != 0) {
+          grouped.put(row.key().id(), row);
         }
       }
     }
@@ -78,6 +84,9 @@ public final class Settling {
     boolean allHeld = true;
     for (Map.Entry<Alike, List<RowKey>> group : groups.entrySet()) {
       boolean held = settle(rows, group.getKey(), group.getValue()) == group.getValue().size();
+      if (!held) {
+        claimsInGroups(group.getValue()).forEach(claim -> claim.mayBeLost = true);
+      }
       if (!held && group.getKey().required) {
         throw new ClaimLostException(group.getKey().queue);
       }
@@ -110,8 +119,28 @@ public final class Settling {
       case DEAD_LETTER ->
           DeadLetters.move(
               rows, queue, held, Objects.requireNonNull(outcome.reason()), store.now());
-      default -> Move.all(rows, held, row -> Move.givenBack(row, queue.isSerial(), row.history()));
+      default -> giveBack(rows, queue, held);
     }
     return held.size();
+  }
+
+  /** Followers would only be parked by the next claim, from a rank that has no lower bound. */
+  private void giveBack(Rows rows, QueueEntry queue, List<Row> held) {
+    Map<Boolean, List<Row>> follow =
+        held.stream().collect(Collectors.partitioningBy(this::follows));
+    rows.park(Row.keys(follow.getOrDefault(true, List.of())), 0);
+    Move.all(
+        rows,
+        follow.getOrDefault(false, List.of()),
+        row -> Move.givenBack(row, queue.isSerial(), row.history()));
+  }
+
+  private boolean follows(Row row) {
+    RowClaim claim = grouped.get(row.id());
+    return claim != null && claim.follows;
+  }
+
+  private Stream<RowClaim> claimsInGroups(List<RowKey> keys) {
+    return keys.stream().flatMap(key -> Stream.ofNullable(grouped.get(key.id())));
   }
 }

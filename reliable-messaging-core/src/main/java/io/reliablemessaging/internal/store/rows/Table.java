@@ -42,7 +42,10 @@ public interface Table {
     BUNDLES,
     /** {@link Rows#insert} is atomic with no transaction around it. */
     ATOMIC_INSERT,
-    /** Deleted rows slow a scan from the head of a queue, so claims need {@link Bounds}. */
+    /**
+     * Deleted rows slow a scan from the head of a queue, so claims need {@link Bounds}. Turns are
+     * drawn from the sequence of ids.
+     */
     SLOW_HEAD
   }
 

@@ -3,7 +3,13 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.State;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /** Lets tests of a store's mechanisms look behind its door. */
 public final class RowProbe {
@@ -16,6 +22,46 @@ public final class RowProbe {
 
   public static Table table(Engine engine) {
     return table(engine.store().messages());
+  }
+
+  /** The same durable store, each of whose transactions goes through {@code around}. */
+  @SuppressWarnings("unchecked")
+  public static MessageStore around(
+      MessageStore store, BiFunction<Rows, Function<Rows, Object>, Object> around) {
+    Table table = table(store);
+    InvocationHandler handler =
+        (self, method, arguments) -> {
+          if (arguments != null && arguments[0] == Table.Mode.TRANSACTION) {
+            var work = (Function<Rows, Object>) arguments[1];
+            return table.use(Table.Mode.TRANSACTION, rows -> around.apply(rows, work));
+          }
+          return method.invoke(table, arguments);
+        };
+    Table proxy = proxy(Table.class, handler);
+    return new RowStore(proxy, proxy, ((RowStore) store).clock(), Duration.ofSeconds(1));
+  }
+
+  /** The same rows, whose gates another node seems to have for so many tries. */
+  public static Rows withBusyGates(Rows rows, int tries) {
+    var left = new AtomicInteger(tries);
+    Gates real = rows.gates();
+    InvocationHandler busy =
+        (proxy, method, arguments) -> {
+          if (method.getName().endsWith("Turn") && method.isDefault()) {
+            return InvocationHandler.invokeDefault(proxy, method, arguments);
+          }
+          boolean taken = method.getName().equals("tryLock") && left.getAndDecrement() > 0;
+          return taken ? (Object) Gates.BUSY : method.invoke(real, arguments);
+        };
+    Gates gates = proxy(Gates.class, busy);
+    return proxy(
+        Rows.class,
+        (proxy, method, arguments) ->
+            method.getName().equals("gates") ? gates : method.invoke(rows, arguments));
+  }
+
+  private static <T> T proxy(Class<T> type, InvocationHandler handler) {
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
 
   public static long count(MessageStore store, long queueId, State state) {
