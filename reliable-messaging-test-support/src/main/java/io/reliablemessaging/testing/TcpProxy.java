@@ -1,5 +1,7 @@
 package io.reliablemessaging.testing;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -8,15 +10,24 @@ import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Relays loopback connections to a test's server, and breaks them on demand. */
 public final class TcpProxy implements AutoCloseable {
+
+  /** Sees what passes on one connection, a byte to a character. */
+  public interface Tap {
+    /** Returns false to cut the connection in place of passing the bytes on. */
+    boolean pass(boolean toServer, String bytes);
+  }
 
   private final String targetHost;
   private final int targetPort;
   private final ServerSocket listener;
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private volatile CompletableFuture<Boolean> flowing = CompletableFuture.completedFuture(true);
+  private volatile @Nullable Supplier<Tap> taps;
 
   private TcpProxy(String targetHost, int targetPort) {
     this.targetHost = targetHost;
@@ -36,6 +47,11 @@ public final class TcpProxy implements AutoCloseable {
 
   public int port() {
     return listener.getLocalPort();
+  }
+
+  /** Gives a tap to each connection from now on. */
+  public void tap(Supplier<Tap> source) {
+    taps = source;
   }
 
   /** Closes every open connection. New ones are still accepted. */
@@ -76,21 +92,26 @@ public final class TcpProxy implements AutoCloseable {
       Socket target = new Socket(targetHost, targetPort);
       sockets.add(client);
       sockets.add(target);
-      spawn(() -> relay(client, target));
-      spawn(() -> relay(target, client));
+      Supplier<Tap> source = taps;
+      Tap tap = source == null ? null : source.get();
+      spawn(() -> relay(client, target, tap, true));
+      spawn(() -> relay(target, client, tap, false));
     } catch (IOException e) {
       discard(client);
       throw e;
     }
   }
 
-  private void relay(Socket from, Socket to) {
+  private void relay(Socket from, Socket to, @Nullable Tap tap, boolean toServer) {
     byte[] buffer = new byte[32 * 1024];
     try {
       to.setTcpNoDelay(true);
       InputStream in = from.getInputStream();
       for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
         flowing.join();
+        if (tap != null && !tap.pass(toServer, new String(buffer, 0, count, ISO_8859_1))) {
+          break;
+        }
         to.getOutputStream().write(buffer, 0, count);
       }
     } catch (IOException e) {

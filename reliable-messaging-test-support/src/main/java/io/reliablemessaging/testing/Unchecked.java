@@ -3,11 +3,11 @@ package io.reliablemessaging.testing;
 import java.util.concurrent.Callable;
 
 /** Spares tests the checked exceptions of their own set-up. */
-final class Unchecked {
+public final class Unchecked {
 
   private Unchecked() {}
 
-  static <T> T call(Callable<T> action) {
+  public static <T> T call(Callable<T> action) {
     try {
       return action.call();
     } catch (RuntimeException e) {

@@ -2,7 +2,9 @@ package io.reliablemessaging.internal.store.jdbc;
 
 import java.lang.reflect.Method;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLTransactionRollbackException;
 import java.sql.Statement;
 import java.sql.Wrapper;
 import java.util.Set;
@@ -19,16 +21,23 @@ final class CommitHook {
   /** What waits to be written in the open transaction. */
   interface Work {
 
-    void write() throws SQLException;
+    /** {@code overtaken} says that the application has run statements since the work began. */
+    void write(boolean overtaken) throws SQLException;
 
     /** Writes, and commits too if that saves a round trip. */
     void writeLast() throws SQLException;
 
+    /** Whether the failure of {@link #writeLast} may be that of the commit itself. */
+    boolean mayHaveReachedCommit();
+
     /** The transaction, or a savepoint, has been rolled back. */
     void discard();
 
-    /** Whether a statement may use the provider's tables. */
-    boolean isReadBy(String sql);
+    /** Whether a plain statement may read the work, or change how it would be written. */
+    boolean mustPrecede(String sql);
+
+    /** Whether {@link #isUndoneBy} is ever true, so that every failure must be seen. */
+    boolean mayBeUndone();
 
     /** Whether the database has answered this error by rolling back the whole transaction. */
     boolean isUndoneBy(SQLException failure);
@@ -39,6 +48,7 @@ final class CommitHook {
     Object commitHook();
   }
 
+  /** Some of these come from other threads. */
   private static final Set<String> HARMLESS =
       Set.of(
           "prepareStatement",
@@ -48,15 +58,22 @@ final class CommitHook {
           "nativeSQL",
           "releaseSavepoint",
           "clearWarnings",
+          "setNetworkTimeout",
+          "cancelQuery",
+          "hashCode",
           "toString",
           "close",
           "abort");
 
   private final Connection driver;
   private @Nullable Work work;
+  private boolean overtaken;
 
   /** Why a write failed. Until a rollback, nothing that could keep the rest of its work may run. */
   private @Nullable SQLException failure;
+
+  /** How many open statements can have a failure that is not seen here. */
+  private int hidingFailures;
 
   /** Whether the application has had an object of the driver's, whose calls cannot be seen. */
   private volatile boolean bypassed;
@@ -67,7 +84,7 @@ final class CommitHook {
 
   static Connection around(Connection driver) {
     var hook = new CommitHook(driver);
-    return (Connection) Watcher.proxy(driver, hook.new OnConnection());
+    return (Connection) Watcher.proxy(driver, hook.new OnConnection(driver));
   }
 
   static @Nullable CommitHook of(Connection connection) throws SQLException {
@@ -86,29 +103,40 @@ final class CommitHook {
   boolean await(Work next) throws SQLException {
     if (work != next || failure != null) {
       write();
+      overtaken = false;
     }
-    work = bypassed || driver.getAutoCommit() ? null : next;
+    boolean unsafe = bypassed || (hidingFailures > 0 && next.mayBeUndone());
+    work = unsafe || driver.getAutoCommit() ? null : next;
     return work != null;
   }
 
-  /** Writes what is waiting. */
+  /** Writes what is waiting, at the provider's own call. */
   void write() throws SQLException {
+    write(false);
+  }
+
+  private void write(boolean afterOthers) throws SQLException {
     if (failure != null) {
-      throw new SQLException(
-          "The transaction must be rolled back, because a message could not be stored in it: "
-              + failure.getMessage(),
-          failure.getSQLState(),
-          failure);
+      throw refusal(failure);
     }
     Work waiting = work;
     work = null;
     try {
       if (waiting != null) {
-        waiting.write();
+        waiting.write(afterOthers);
       }
     } catch (SQLException | RuntimeException | Error e) {
       failure = e instanceof SQLException own ? own : new SQLException(e);
       throw e;
+    }
+  }
+
+  /** Writes what is waiting, ahead of a call of the application's. */
+  private void writeFirst() throws SQLException {
+    try {
+      write(overtaken);
+    } catch (SQLException e) {
+      throw refusal(e);
     }
   }
 
@@ -119,11 +147,11 @@ final class CommitHook {
     Work waiting = work;
     try {
       if (failure != null) {
-        write();
+        throw refusal(failure);
       }
       work = null;
       if (waiting != null) {
-        waiting.writeLast();
+        writeLast(waiting);
       }
     } catch (SQLException | RuntimeException | Error e) {
       discard();
@@ -135,6 +163,30 @@ final class CommitHook {
       }
       throw e;
     }
+  }
+
+  private static void writeLast(Work waiting) throws SQLException {
+    try {
+      waiting.writeLast();
+    } catch (SQLException e) {
+      throw waiting.mayHaveReachedCommit() ? e : refusal(e);
+    }
+  }
+
+  /**
+   * The application must not take the failure for one of its own statement, such as a duplicate key
+   * that it expects. Conflicts and lost connections stay as they are, for those who retry them.
+   */
+  private static SQLException refusal(SQLException cause) {
+    String state = String.valueOf(cause.getSQLState());
+    return state.startsWith("40") || state.startsWith("08")
+        ? cause
+        : new SQLTransactionRollbackException(
+            "The transaction cannot commit, because a send or an acknowledgement in it could not"
+                + " be written: "
+                + cause.getMessage(),
+            "40000",
+            cause);
   }
 
   private void discard() {
@@ -159,14 +211,37 @@ final class CommitHook {
     @Override
     void handOut() throws SQLException {
       bypassed = true;
-      write();
+      writeFirst();
+    }
+
+    /** {@code doubtful} says that if it fails, nothing tells whether it has rolled back. */
+    final @Nullable Object rollBack(Method method, Object[] values, boolean doubtful)
+        throws Throwable {
+      try {
+        Object result = forward(method, values);
+        discard();
+        return result;
+      } catch (SQLException e) {
+        if (doubtful) {
+          discard();
+          failure = e;
+        }
+        throw e;
+      }
     }
   }
 
   private final class OnConnection extends Calls {
 
-    OnConnection() {
-      super(driver);
+    OnConnection(Connection connection) {
+      super(connection);
+    }
+
+    @Override
+    @Nullable Object watch(@Nullable Object wrapped) {
+      return wrapped instanceof Connection inner
+          ? Watcher.proxy(inner, new OnConnection(inner))
+          : null;
     }
 
     @Override
@@ -178,40 +253,38 @@ final class CommitHook {
       if (isIdle() || HARMLESS.contains(name) || name.startsWith("get") || name.startsWith("is")) {
         Object result = forward(method, values);
         return result instanceof Statement statement
-            ? Watcher.proxy(
-                statement,
-                new OnStatement(
-                    statement,
-                    proxy,
-                    values.length > 0 && values[0] instanceof String sql ? sql : ""))
+            ? Watcher.proxy(statement, new OnStatement(statement, proxy, text(values, "")))
             : result;
       }
       if (name.equals("rollback")) {
-        if (values.length == 0) {
-          discard();
-        }
-        forward(method, values);
-        discard();
-        return null;
+        return rollBack(method, values, values.length == 0);
       }
       if (name.equals("commit") || (name.equals("setAutoCommit") && values[0].equals(true))) {
         writeForCommit();
       } else {
-        write();
+        writeFirst();
       }
       return forward(method, values);
     }
   }
 
+  private static String text(Object[] values, String otherwise) {
+    return values.length > 0 && values[0] instanceof String sql ? sql : otherwise;
+  }
+
   private final class OnStatement extends Calls {
 
+    private final Statement statement;
     private final Object connection;
 
-    /** Empty where it is not one text that is known. */
-    private String prepared;
+    /** Empty for a statement that was not prepared. */
+    private final String prepared;
+
+    private boolean hidesFailures;
 
     OnStatement(Statement statement, Object connection, String prepared) {
       super(statement);
+      this.statement = statement;
       this.connection = connection;
       this.prepared = prepared;
     }
@@ -222,31 +295,40 @@ final class CommitHook {
       if (name.equals("getConnection")) {
         return connection;
       }
-      if (name.equals("setFetchSize") && !values[0].equals(0)) {
-        // Rows that are streamed can fail later, where no failure is seen.
-        prepared = "";
+      if (hidesFailures && name.equals("close")) {
+        hidesFailures = false;
+        hidingFailures--;
       }
-      if (isIdle() || !name.startsWith("execute")) {
+      if (!name.startsWith("execute")) {
         return forward(method, values);
       }
-      String sql = values.length > 0 && values[0] instanceof String text ? text : prepared;
-      StatementKind kind = StatementKind.of(sql);
-      if (kind == StatementKind.OTHER
-          || (kind == StatementKind.PLAIN && work != null && work.isReadBy(sql))) {
-        write();
+      // A batch reports only one of its failures. Rows that are streamed or updated fail later.
+      if (!hidesFailures
+          && (name.endsWith("Batch")
+              || statement.getFetchSize() != 0
+              || statement.getResultSetConcurrency() == ResultSet.CONCUR_UPDATABLE)) {
+        hidesFailures = true;
+        hidingFailures++;
       }
+      return isIdle() ? forward(method, values) : execute(method, values);
+    }
+
+    private @Nullable Object execute(Method method, Object[] values) throws Throwable {
+      String sql = text(values, prepared);
+      StatementKind kind = StatementKind.of(sql);
+      if (kind == StatementKind.ROLLBACK) {
+        return rollBack(method, values, StatementKind.mayBeSeveral(sql));
+      }
+      if (kind == StatementKind.OTHER
+          || (work != null && ((hidesFailures && work.mayBeUndone()) || work.mustPrecede(sql)))) {
+        writeFirst();
+      }
+      overtaken = true;
       try {
-        Object result = forward(method, values);
-        if (kind == StatementKind.ROLLBACK) {
-          discard();
-        }
-        return result;
+        return forward(method, values);
       } catch (SQLException e) {
         if (work != null && work.isUndoneBy(e)) {
           discard();
-        } else if (kind == StatementKind.ROLLBACK) {
-          // It may have been followed by the statement that failed.
-          failure = e;
         }
         throw e;
       }

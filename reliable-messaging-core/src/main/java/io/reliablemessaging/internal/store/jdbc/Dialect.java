@@ -121,6 +121,21 @@ public abstract class Dialect {
     work.accept(sql.rows());
   }
 
+  /** Whether the {@link #writeLast} that has just failed may have got as far as its COMMIT. */
+  protected boolean mayHaveReachedCommit(Connection connection) {
+    return false;
+  }
+
+  /** Inserts, and leaves the session's last generated id as the application's statements set it. */
+  protected void keepingLastId(Sql sql, Runnable insert) {
+    insert.run();
+  }
+
+  /** Whether {@link #rollsBackTransaction} is ever true. */
+  protected boolean mayRollBackTransaction() {
+    return false;
+  }
+
   /** Whether this failure of one statement ends its transaction, after which a new one begins. */
   protected boolean rollsBackTransaction(SQLException failure) {
     return false;

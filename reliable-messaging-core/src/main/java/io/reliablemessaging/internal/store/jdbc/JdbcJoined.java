@@ -68,9 +68,9 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
       }
     }
     if (!waits) {
-      translated(this::write);
+      translated(() -> write(false));
     } else if (bytes >= Tuning.JOINED_MAX_BYTES) {
-      flush();
+      translated(Objects.requireNonNull(hook)::write);
     }
   }
 
@@ -80,6 +80,7 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
     if (settlement.required() && database.dialect.commitsInOneTrip() && await()) {
       return acknowledgements.add(settling);
     }
+    flush();
     var held = new AtomicBoolean();
     translated(() -> held.set(settling.write(sql(connection).rows())));
     return held.get();
@@ -87,28 +88,58 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
 
   private boolean await() {
     try {
-      return hook != null && hook.await(this);
+      if (hook == null || !hook.await(this)) {
+        return false;
+      }
+      if (isEmpty()) {
+        // Does no I/O, and makes HikariCP roll back if the connection is closed before its commit.
+        connection.getMetaData();
+      }
+      return true;
     } catch (SQLException e) {
       throw translate(e);
     }
   }
 
+  private boolean isEmpty() {
+    return appends.isEmpty() && acknowledgements.isEmpty();
+  }
+
   @Override
   public void flush() {
-    if (hook != null && !(appends.isEmpty() && acknowledgements.isEmpty())) {
-      translated(hook::write);
+    if (hook != null && !isEmpty()) {
+      translated(
+          () -> {
+            // A pool drops a broken connection with no rollback.
+            if (!connection.isClosed()) {
+              hook.write();
+            }
+          });
     }
   }
 
-  /** Through the pool, which rolls back only a connection on which it has seen a statement run. */
+  /** Through the pool, which must see the failures that break its connection. */
   @Override
-  public void write() throws SQLException {
-    on(connection, sql -> write(sql.rows()));
+  public void write(boolean overtaken) throws SQLException {
+    on(
+        connection,
+        sql -> {
+          if (overtaken) {
+            database.dialect.keepingLastId(sql, () -> write(sql.rows()));
+          } else {
+            write(sql.rows());
+          }
+        });
   }
 
   @Override
   public void writeLast() throws SQLException {
     on(Objects.requireNonNull(hook).driver(), sql -> database.dialect.writeLast(sql, this::write));
+  }
+
+  @Override
+  public boolean mayHaveReachedCommit() {
+    return database.dialect.mayHaveReachedCommit(Objects.requireNonNull(hook).driver());
   }
 
   private void write(Rows rows) {
@@ -142,10 +173,16 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
     bytes = 0;
   }
 
-  /** Of this system or another. */
+  /** With set_config a query can take on a role that may not send. */
   @Override
-  public boolean isReadBy(String sql) {
-    return sql.toLowerCase(Locale.ROOT).contains("_message");
+  public boolean mustPrecede(String sql) {
+    String text = sql.toLowerCase(Locale.ROOT);
+    return text.contains(database.statements.prefix() + "message") || text.contains("set_config");
+  }
+
+  @Override
+  public boolean mayBeUndone() {
+    return database.dialect.mayRollBackTransaction();
   }
 
   @Override

@@ -17,15 +17,22 @@ enum StatementKind {
 
   /** Comments that nest, or that a database runs, are not passed over. */
   private static final Pattern FIRST_WORD =
-      Pattern.compile("(?:\\s++|-- [^\\n\\r]*+\\n|/\\*(?!!|M!)[^*/]*+\\*/){0,20}+([a-zA-Z]++)\\b");
+      Pattern.compile(
+          "(?:\\s++|--[^\\n\\r]*+\\r?\\n|/\\*(?!!|M!)(?:[^*/]++|\\*(?!/)|/(?!\\*))*+\\*/)*+"
+              + "([a-zA-Z]++)\\b");
 
   static StatementKind of(String sql) {
     Matcher start = FIRST_WORD.matcher(sql);
     return switch (start.lookingAt() ? start.group(1).toLowerCase(Locale.ROOT) : "") {
-      case "select", "insert", "update", "delete", "merge", "replace", "with" ->
-          sql.indexOf(';') < 0 ? PLAIN : OTHER;
+      case "select", "insert", "update", "delete", "merge", "replace", "with", "show" ->
+          mayBeSeveral(sql) ? OTHER : PLAIN;
       case "rollback" -> ROLLBACK;
       default -> OTHER;
     };
+  }
+
+  static boolean mayBeSeveral(String sql) {
+    int end = sql.indexOf(';');
+    return end >= 0 && !sql.substring(end + 1).isBlank();
   }
 }

@@ -54,6 +54,11 @@ abstract class Watcher implements InvocationHandler {
   /** The caller is about to get an object of the driver's that is not watched. */
   abstract void handOut() throws SQLException;
 
+  /** A proxy for an object that the target wraps, or null if there can be none. */
+  @Nullable Object watch(@Nullable Object wrapped) {
+    return null;
+  }
+
   @Override
   @SuppressWarnings("ReferenceEquality")
   public final @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] given)
@@ -63,8 +68,16 @@ abstract class Watcher implements InvocationHandler {
     if (owner == Object.class && method.getName().equals("equals")) {
       return proxy == values[0];
     }
-    if (owner == Wrapper.class && ((Class<?>) values[0]).isInstance(proxy)) {
-      return method.getName().equals("unwrap") ? proxy : true;
+    if (owner == Wrapper.class && values[0] instanceof Class<?> wanted) {
+      boolean unwraps = method.getName().equals("unwrap");
+      if (wanted.isInstance(proxy)) {
+        return unwraps ? proxy : true;
+      }
+      // The target may be a wrapper around the driver, such as one that traces.
+      Object inner = unwraps && wanted.isInterface() ? watch(forward(method, values)) : null;
+      if (wanted.isInstance(inner)) {
+        return inner;
+      }
     }
     boolean standard = owner.getModule() == Wrapper.class.getModule() && owner != Wrapper.class;
     if (!standard

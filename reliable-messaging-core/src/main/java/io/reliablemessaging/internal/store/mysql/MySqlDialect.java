@@ -9,6 +9,7 @@ import io.reliablemessaging.internal.store.jdbc.Link;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import io.reliablemessaging.internal.store.rows.Bundles;
 import io.reliablemessaging.internal.store.rows.Table.Trait;
+import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
@@ -16,6 +17,7 @@ import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.PreparedStatementCallback;
@@ -118,6 +120,18 @@ public final class MySqlDialect extends Dialect {
   @Override
   protected void checkSize(NewMessage message) {
     server.rowLength(message.data());
+  }
+
+  @Override
+  protected void keepingLastId(Sql sql, Runnable insert) {
+    String last = sql.command("SELECT LAST_INSERT_ID()").get(0);
+    insert.run();
+    sql.update(new Sql.Bound("DO LAST_INSERT_ID(?)", List.of(new BigDecimal(last))));
+  }
+
+  @Override
+  protected boolean mayRollBackTransaction() {
+    return true;
   }
 
   @Override

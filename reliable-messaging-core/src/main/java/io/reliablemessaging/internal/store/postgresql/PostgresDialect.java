@@ -23,6 +23,8 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 import org.postgresql.jdbc.AutoSave;
 import org.springframework.jdbc.core.PreparedStatementCallback;
 
@@ -132,6 +134,17 @@ public final class PostgresDialect extends Dialect {
       trip.commit();
     } else {
       work.accept(sql.rows());
+    }
+  }
+
+  /** A statement that fails leaves its transaction open and failed. A COMMIT ends it. */
+  @Override
+  protected boolean mayHaveReachedCommit(Connection connection) {
+    try {
+      return connection.unwrap(BaseConnection.class).getTransactionState()
+          != TransactionState.FAILED;
+    } catch (SQLException closed) {
+      return true;
     }
   }
 
