@@ -92,6 +92,9 @@ public final class Tuning {
   /** For so many message groups a claimer remembers where their finished messages end. */
   public static final int GROUPS_REMEMBERED = 20_000;
 
+  /** While consumers have other work, a finished group waits this long for a claim to ride on. */
+  public static final long GROUP_RIDE_NANOS = 50 * MILLI;
+
   /** An operator's action keeps the groups that it frees waiting until it ends, or has so many. */
   public static final int GROUPS_KEPT_WAITING = 100_000;
 

@@ -47,6 +47,7 @@ final class Refill {
   private final Alarm alarm;
 
   private final Set<Long> finishedGroups = new LinkedHashSet<>();
+  private long finishedSince;
   private final List<Delivery> rejected = new ArrayList<>();
   private final Followers followers = new Followers(rejected::add);
 
@@ -98,7 +99,7 @@ final class Refill {
   void unblocked(Collection<Long> groups) {
     locked(
         () -> {
-          finishedGroups.addAll(groups);
+          addFinished(groups);
           maybeReady = true;
         });
   }
@@ -113,10 +114,15 @@ final class Refill {
             return;
           }
           if (delivery.group() != 0) {
-            finishedGroups.add(delivery.group());
+            addFinished(List.of(delivery.group()));
           }
           maybeReady = true;
         });
+  }
+
+  private void addFinished(Collection<Long> groups) {
+    finishedSince = finishedGroups.isEmpty() ? clock.nanos() : finishedSince;
+    finishedGroups.addAll(groups);
   }
 
   /** How many claimed messages no consumer has yet. */
@@ -191,12 +197,18 @@ final class Refill {
   void scheduleIfWanted(long now) {
     if (!scheduled
         && (((maybeReady || isDue()) && isLow(now))
-            || !finishedGroups.isEmpty()
+            || groupsNeedClaim(now)
             || !rejected.isEmpty()
             || feed.buffer.size() > worthKeeping(now))) {
       scheduled = true;
       consumers.claiming.after(notBefore - now, this::run);
     }
+  }
+
+  /** Most groups have nothing parked, so they wait for a claim that the buffer needs anyway. */
+  private boolean groupsNeedClaim(long now) {
+    return !finishedGroups.isEmpty()
+        && (feed.buffer.size() == 0 || now - finishedSince > Tuning.GROUP_RIDE_NANOS);
   }
 
   private boolean isDue() {
@@ -354,7 +366,7 @@ final class Refill {
         consumers.stored(feed.queue, 0);
       }
       alarm.clear();
-      locked(() -> succeeded(result, deliveries, number, start));
+      locked(() -> succeeded(request, result, deliveries, number, start));
     } catch (RuntimeException | Error e) {
       report(e);
       locked(() -> failed(request, e, number));
@@ -368,18 +380,21 @@ final class Refill {
   }
 
   private void succeeded(
-      Claimer.Result result, List<Delivery> deliveries, long number, long start) {
+      Claimer.Request request,
+      Claimer.Result result,
+      List<Delivery> deliveries,
+      long number,
+      long start) {
     long now = clock.nanos();
     failure = null;
     dueAt = Math.min(dueAt, result.nextDueAt());
-    finishedGroups.addAll(result.finishedGroups());
+    addFinished(result.finishedGroups());
     maybeReady |= result.more() || result.pauseNanos() > 0;
     notBefore = now + result.pauseNanos();
-    if (number != 0) {
-      caughtUp = !result.more();
-      if (caughtUp && gainsBySpacing(deliveries, result.madeReady(), now)) {
-        notBefore = Math.max(notBefore, start + Tuning.CLAIM_SPACING_NANOS);
-      }
+    caughtUp = number == 0 ? caughtUp : !result.more();
+    boolean hadWork = !deliveries.isEmpty() || !request.finishedGroups().isEmpty();
+    if (hadWork && !result.more() && gainsBySpacing(deliveries, result.madeReady(), now)) {
+      notBefore = Math.max(notBefore, start + Tuning.CLAIM_SPACING_NANOS);
     }
     lastAnswer = result.more() ? lastAnswer : Math.max(lastAnswer, number);
     feed.fill(followers.add(deliveries, now), !result.more());
@@ -389,7 +404,6 @@ final class Refill {
   private boolean gainsBySpacing(List<Delivery> deliveries, boolean madeReady, long now) {
     return consumers.store().isDurable()
         && feed.pace.recent(now) >= Tuning.STEADY_TAKES
-        && !deliveries.isEmpty()
         && !feed.queue.limitsClaims()
         && deliveries.stream().noneMatch(one -> one.history().isSuspect())
         && !madeReady;

@@ -74,6 +74,21 @@ class GroupsTest {
   }
 
   @Test
+  void groupsWithNothingWaitingNeedFewClaims() throws Exception {
+    Engine engine = start();
+    Outgoing[] messages = new Outgoing[400];
+    for (int i = 0; i < messages.length; i++) {
+      messages[i] = message("q", "text", 4, 0, 0, GROUP, "group " + i);
+    }
+    send(engine, messages);
+
+    new Client(engine, "q").drain(400);
+
+    assertThat(statements.containing("rm_gate WHERE queue_id = ? FOR UPDATE"))
+        .isBetween(1L, 400L / 4);
+  }
+
+  @Test
   void aPurgeLetsTheGroupsGoThatItFrees() throws Exception {
     Engine engine = start();
     Client client = stick(engine);
@@ -162,22 +177,27 @@ class GroupsTest {
   }
 
   @Test
-  void aMessageThatAnOperatorReleasedElsewhereStillHoldsUpItsGroup() throws Exception {
+  void anAcknowledgementThatComesTooLateLetsNoOtherMessageOfItsGroupOut() throws Exception {
     Engine engine = start();
     Engine other = start();
-    var admin = new StoreAdmin(other);
-    admin.release("q", MessageFilter.all());
+    var jdbc = new JdbcTemplate(nodes.database.dataSource());
+    String current = "SELECT min(id) FROM rm_message WHERE state = 4";
+    jdbc.queryForObject(current, Long.class);
     fill(engine, "q", 20, GROUP, "g");
     var client = new Client(engine, "q");
     // Its acknowledgements are written in the background, where a lost claim is no error.
     client.work.runInContainer();
     client.drain(5);
-    TextMessage current = client.receive();
+    client.receive();
 
-    assertThat(admin.release("q", MessageFilter.byMessageId(current.getJMSMessageID()))).isOne();
+    // As if an operator had released the message on the other node, which then claimed it.
+    jdbc.update(
+        "UPDATE rm_message SET place = ? WHERE id = ?",
+        other.lease().owner(),
+        jdbc.queryForObject(current, Long.class));
     client.work.commit();
 
-    assertThat(client.drain(15)).isEqualTo(StoreContract.numbers(20).subList(5, 20));
+    assertThat(client.receive(1000)).isNull();
   }
 
   @Test
