@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.Deletion;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import io.reliablemessaging.testing.Unchecked;
@@ -198,6 +199,27 @@ class WatchedConnectionsTest {
         assertThat(shop.listenerFailures.peek()).hasStackTraceContaining("rm.store.lease");
         assertThat(shop.jdbc.queryForList("SELECT id FROM shipment", String.class))
             .containsExactly(shipped);
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"extended", "simple"})
+  void serializableListenersThatDeleteAtOnceDoNotConflict(String mode) {
+    try (TestDatabase database = TestDatabase.create(TestStore.POSTGRESQL)) {
+      Shop.createTables(database.dataSource());
+      DataSource pool =
+          database.dataSource(
+              config -> {
+                config.setTransactionIsolation("TRANSACTION_SERIALIZABLE");
+                config.addDataSourceProperty("preferQueryMode", mode);
+              });
+      try (var shop =
+              new Shop(
+                  pool, settings -> settings.queue(Shop.QUEUE).setDeletion(Deletion.IMMEDIATE));
+          var traffic = new Traffic(shop)) {
+        traffic.awaitMore(300);
+        traffic.assertUndisturbed();
       }
     }
   }

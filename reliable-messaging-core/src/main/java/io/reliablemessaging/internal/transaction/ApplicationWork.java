@@ -63,13 +63,18 @@ public final class ApplicationWork {
 
   /** Throws if the thread's open transaction would seem to commit, and yet drop its writes. */
   public static void refuseIfDropped() {
+    refuseIfDropped(null);
+  }
+
+  /** {@code known} is the transaction's connection, which spares the search for it. */
+  static void refuseIfDropped(@Nullable ConnectionHolder known) {
     if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
       if (find(ApplicationWork::hasChangesAndNeverFlushes).entityManager != null) {
         throw SpringTransaction.refusal(
             "it is read-only, and Hibernate would drop the entities that were changed in it."
                 + " Remove readOnly from the caller, or give the writing code REQUIRES_NEW");
       }
-    } else if (find(entityManager -> false).isAborted()) {
+    } else if (isAborted(known != null ? known : find(entityManager -> false).holder)) {
       throw SpringTransaction.refusal(
           "a statement in it failed, after which PostgreSQL commits nothing. Let the exception"
               + " through, avoid it with ON CONFLICT, or give the statement a savepoint");
@@ -83,7 +88,7 @@ public final class ApplicationWork {
   }
 
   /** PostgreSQL answers such a transaction's commit with a quiet rollback. This does no I/O. */
-  private boolean isAborted() {
+  private static boolean isAborted(@Nullable ConnectionHolder holder) {
     try {
       Connection connection = POSTGRESQL_PRESENT && holder != null ? holder.getConnection() : null;
       return connection != null
@@ -126,7 +131,7 @@ public final class ApplicationWork {
   }
 
   boolean hasFailed() {
-    if (holder != null && (holder.isRollbackOnly() || isAborted())) {
+    if (holder != null && (holder.isRollbackOnly() || isAborted(holder))) {
       return true;
     }
     Object transaction = entityManager == null ? null : get(entityManager, "getTransaction");

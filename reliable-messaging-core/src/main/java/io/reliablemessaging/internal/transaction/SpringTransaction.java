@@ -246,7 +246,7 @@ public final class SpringTransaction implements TransactionSynchronization {
       throw refusal("a send or an acknowledgement in it failed");
     }
     if (callbackWork == null && !parts.isEmpty()) {
-      ApplicationWork.refuseIfDropped();
+      ApplicationWork.refuseIfDropped(joinedHolder);
     }
   }
 

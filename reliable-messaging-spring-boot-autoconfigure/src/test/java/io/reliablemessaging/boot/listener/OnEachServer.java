@@ -44,6 +44,7 @@ abstract class OnEachServer {
     @Autowired Scripts scripts;
 
     @JmsListener(destination = "in")
+    @JmsListener(destination = "deleting")
     @Transactional
     void on(TextMessage message) throws Exception {
       scripts.run(message);
@@ -63,7 +64,8 @@ abstract class OnEachServer {
     TestDatabase database = TestDatabase.create(stack.store());
     proxy = TcpProxy.to(database);
     wire = new Wire(proxy);
-    app = new App(stack, database.through(proxy.port())).withPoolOf(1).start(Listener.class);
+    app = new App(stack, database.through(proxy.port())).withPoolOf(1);
+    app.with("rm.queues.deleting.deletion=immediate").start(Listener.class);
     others = new JdbcTemplate(app.database.dataSource());
     others.execute("alter table rm_message add constraint refused check (jms_priority <> 9)");
   }

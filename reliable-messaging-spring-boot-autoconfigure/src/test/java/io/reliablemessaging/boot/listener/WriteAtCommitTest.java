@@ -22,6 +22,7 @@ import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.dao.DataAccessException;
 import org.springframework.dao.DataIntegrityViolationException;
 import org.springframework.dao.DuplicateKeyException;
@@ -252,22 +253,35 @@ class WriteAtCommitTest extends OnEachServer {
   }
 
   /** The row goes behind the node's back, so only the database can tell. */
-  @Test
-  void aListenerThatHasLostItsClaimCommitsNothing() {
+  @ParameterizedTest
+  @ValueSource(strings = {"in", "deleting"})
+  void aListenerThatHasLostItsClaimCommitsNothing(String queue) {
     app.send(
-        "in",
+        queue,
         name,
         delivery -> {
           app.write(name);
           send("lost");
           others.update(
-              "delete from rm_message where queue_id = (select id from rm_queue where name = 'in')");
+              "delete from rm_message where queue_id = (select id from rm_queue where name = ?)",
+              queue);
         });
 
     App.until(() -> !app.scripts.errors.isEmpty());
     assertThat(app.scripts.errors.get(0)).hasStackTraceContaining("rm.store.lease");
     assertNothingKept();
-    assertThat(app.unacknowledged("in")).isZero();
+    assertThat(app.unacknowledged(queue)).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"in", "deleting"})
+  void aListenerWhoseRowHasMovedIsAcknowledged(String queue) {
+    String text = name + "x".repeat(1000);
+    app.send(queue, text, delivery -> others.update("update rm_message set attempts = attempts"));
+
+    app.awaitAcknowledged(queue);
+    assertThat(app.scripts.deliveriesOf(text)).containsExactly(1);
+    assertThat(app.scripts.errors).isEmpty();
   }
 
   /** On a new connection the driver spells its COMMIT out. */
@@ -322,8 +336,9 @@ class WriteAtCommitTest extends OnEachServer {
     afterCommit(() -> count.complete(wire.roundTrips()));
   }
 
-  @Test
-  void sendsAndAnAcknowledgementAddNoRoundTripOnPostgresql() {
+  @ParameterizedTest
+  @ValueSource(strings = {"in", "deleting"})
+  void sendsAndAnAcknowledgementAddNoRoundTripOnPostgresql(String queue) {
     assumeTrue(stack.store() == TestStore.POSTGRESQL, "MariaDB gets one statement at a time");
     int insertAndCommit = 2;
     // The first send on a connection asks which database that is in.
@@ -340,7 +355,7 @@ class WriteAtCommitTest extends OnEachServer {
               sending.run();
             });
         app.send(
-            "in",
+            queue,
             name,
             delivery -> {
               countRoundTrips(ofListener);
@@ -349,7 +364,7 @@ class WriteAtCommitTest extends OnEachServer {
 
         assertThat(ofSender).isCompletedWithValue(insertAndCommit);
         assertThat(ofListener).succeedsWithin(App.PATIENCE).isEqualTo(insertAndCommit);
-        assertThat(app.unacknowledged("in")).isZero();
+        assertThat(app.unacknowledged(queue)).isZero();
       }
     }
     assertThat(app.unacknowledged(name)).isEqualTo(1 + RUNS * 8);

@@ -78,6 +78,9 @@ final class CommitHook {
   /** Whether the application has had an object of the driver's, whose calls cannot be seen. */
   private volatile boolean bypassed;
 
+  /** The mark of the {@link JoinGuard} that has last admitted this connection. */
+  @Nullable Object admitted;
+
   private CommitHook(Connection driver) {
     this.driver = driver;
   }

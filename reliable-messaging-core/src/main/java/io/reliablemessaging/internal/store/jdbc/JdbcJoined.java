@@ -177,7 +177,16 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
   @Override
   public boolean mustPrecede(String sql) {
     String text = sql.toLowerCase(Locale.ROOT);
-    return text.contains(database.statements.prefix() + "message") || text.contains("set_config");
+    return text.contains("set_config") || (text.contains("_message") && namesATableWrittenTo(text));
+  }
+
+  private boolean namesATableWrittenTo(String text) {
+    return text.contains(database.statements.prefix() + "message")
+        || appends.values().stream()
+            .map(append -> append.messages().get(0).system())
+            .anyMatch(
+                system ->
+                    system != null && text.contains(system.toLowerCase(Locale.ROOT) + "_message"));
   }
 
   @Override

@@ -109,7 +109,7 @@ public final class JdbcStore implements DurableStore {
         // The pool may have been opening this connection while it was hooked.
         retireUnhooked.run();
       }
-      joinGuard.admit(connection, hook == null ? connection : hook.driver());
+      joinGuard.admit(connection, hook);
       return new JdbcJoined(database, messages, connection, hook);
     } catch (SQLException | Sql.Failure e) {
       throw database.dialect.translate(Sql.Failure.causeOf(e), false);

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps joined work out of other databases, where a DataSource may route a transaction and no node
@@ -17,6 +18,9 @@ final class JoinGuard {
   private final Database database;
   private final String location;
 
+  /** Stands for this guard on connections, which may outlive the node. */
+  private final Object mark = new Object();
+
   private final Set<Connection> admitted =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
   private volatile List<String> identity = List.of();
@@ -26,9 +30,19 @@ final class JoinGuard {
     this.location = location;
   }
 
-  /** {@code inner} is the connection itself, or one that it wraps. */
-  void admit(Connection connection, Connection inner) throws SQLException {
-    Connection session = database.dialect.physical(inner);
+  @SuppressWarnings("ReferenceEquality")
+  void admit(Connection connection, @Nullable CommitHook hook) throws SQLException {
+    if (hook == null) {
+      check(connection, database.dialect.physical(connection));
+    } else if (hook.admitted != mark) {
+      Connection session = database.dialect.physical(hook.driver());
+      check(connection, session);
+      // A wrapper inside the pool may switch sessions.
+      hook.admitted = session == hook.driver() ? mark : null;
+    }
+  }
+
+  private void check(Connection connection, Connection session) throws SQLException {
     if (admitted.contains(session)) {
       return;
     }

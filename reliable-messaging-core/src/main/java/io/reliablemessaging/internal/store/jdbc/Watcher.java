@@ -6,6 +6,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Wrapper;
 import java.util.Set;
@@ -65,6 +66,10 @@ abstract class Watcher implements InvocationHandler {
       throws Throwable {
     Object[] values = given == null ? NO_VALUES : given;
     Class<?> owner = method.getDeclaringClass();
+    if (owner == PreparedStatement.class && !method.getName().startsWith("execute")) {
+      // Most calls set a parameter.
+      return forward(method, values);
+    }
     if (owner == Object.class && method.getName().equals("equals")) {
       return proxy == values[0];
     }
@@ -90,6 +95,8 @@ abstract class Watcher implements InvocationHandler {
   }
 
   final @Nullable Object forward(Method method, Object[] values) throws Throwable {
+    // Spares the check of access, which is slow for an object of another class each time.
+    method.trySetAccessible();
     try {
       return method.invoke(target, values);
     } catch (InvocationTargetException e) {

@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.rows.RowKey;
 import io.reliablemessaging.internal.store.rows.Rows.Remains;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,27 +23,38 @@ final class LastTrip extends PostgresRows {
   /** The driver prepares each different text anew, so there must be few. */
   private static final int MAX_STATEMENTS = 4;
 
-  private final List<Sql.Bound> statements = new ArrayList<>(2);
+  private final Map<List<String>, String> texts;
+  private final List<String> statements = new ArrayList<>(2);
+  private final List<@Nullable Object> values = new ArrayList<>(24);
   private @Nullable QueueEntry acknowledged;
 
-  LastTrip(Sql sql) {
+  /** {@code texts} remembers each trip's whole text, which the driver need then not hash again. */
+  LastTrip(Sql sql, Map<List<String>, String> texts) {
     super(sql);
+    this.texts = texts;
   }
 
   @Override
-  void write(Sql.Bound insert) {
-    statements.add(insert);
+  void write(Sql.Bound statement) {
+    statements.add(statement.text());
+    values.addAll(statement.values());
   }
 
   @Override
   public int acknowledgeAll(QueueEntry queue, List<RowKey> keys, Remains remains, long now) {
-    if (remains == Remains.NOTHING || statements.size() >= MAX_STATEMENTS) {
+    if ((remains == Remains.NOTHING && keys.size() > 1) || statements.size() >= MAX_STATEMENTS) {
       return acknowledge(keys, remains, now);
     }
     acknowledged = queue;
-    int dropUpTo = remains == Remains.ROW ? DROPPED_DATA_BYTES : -1;
-    statements.add(
-        onRows("acknowledge-or-fail", keys, queue.id(), keys.get(0).place(), now, dropUpTo));
+    long owner = keys.get(0).place();
+    if (remains == Remains.NOTHING) {
+      statements.add(PostgresDialect.SCANS_OFF);
+      write(onRows("delete-or-fail", keys, queue.id(), owner));
+      statements.add(PostgresDialect.SCANS_ON);
+    } else {
+      int dropUpTo = remains == Remains.ROW ? DROPPED_DATA_BYTES : -1;
+      write(onRows("acknowledge-or-fail", keys, queue.id(), owner, now, dropUpTo));
+    }
     return keys.size();
   }
 
@@ -50,14 +62,9 @@ final class LastTrip extends PostgresRows {
     if (statements.isEmpty()) {
       return;
     }
-    var text = new StringBuilder();
-    List<@Nullable Object> values = new ArrayList<>();
-    for (Sql.Bound statement : statements) {
-      text.append(statement.text()).append(';');
-      values.addAll(statement.values());
-    }
+    String text = texts.computeIfAbsent(statements, all -> String.join(";", all) + ";COMMIT");
     try {
-      sql.update(new Sql.Bound(text.append("COMMIT").toString(), values));
+      sql.update(new Sql.Bound(text, values));
     } catch (Sql.Failure e) {
       if (acknowledged != null && String.valueOf(e.cause.getMessage()).contains(LOST)) {
         throw new ClaimLostException(acknowledged);

@@ -17,7 +17,9 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,11 @@ public final class PostgresDialect extends Dialect {
 
   private static final Set<Trait> TRAITS =
       EnumSet.of(Trait.BUNDLES, Trait.ATOMIC_INSERT, Trait.SLOW_HEAD);
+
+  static final String SCANS_OFF = "SET LOCAL enable_seqscan = off";
+  static final String SCANS_ON = "SET LOCAL enable_seqscan TO DEFAULT";
+
+  private final Map<List<String>, String> lastTrips = new ConcurrentHashMap<>();
 
   /** Finds the schema that holds the store. */
   public static final class Detector implements Dialect.Detector {
@@ -101,12 +108,8 @@ public final class PostgresDialect extends Dialect {
 
       @Override
       public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
-        guarded = !text.contains("INSERT INTO");
-        return super.prepared(
-            guarded
-                ? "SET LOCAL enable_seqscan = off;" + text + ";SET LOCAL enable_seqscan TO DEFAULT"
-                : text,
-            use);
+        guarded = !text.endsWith("COMMIT") && !text.contains("INSERT INTO");
+        return super.prepared(guarded ? SCANS_OFF + ";" + text + ";" + SCANS_ON : text, use);
       }
 
       @Override
@@ -129,7 +132,7 @@ public final class PostgresDialect extends Dialect {
   protected void writeLast(Sql sql, Consumer<Rows> work) {
     if (sql.call(connection -> connection.unwrap(PGConnection.class).getAutosave())
         == AutoSave.NEVER) {
-      var trip = new LastTrip(sql);
+      var trip = new LastTrip(sql, lastTrips);
       work.accept(trip);
       trip.commit();
     } else {

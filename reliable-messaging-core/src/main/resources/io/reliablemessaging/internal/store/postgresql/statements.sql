@@ -183,6 +183,18 @@ ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, 
   data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
 RETURNING (CASE WHEN state = 4 THEN 'the message is no longer held by this consumer' END)::int;
 
+-- name: delete-or-fail.one(id, locator, queue, owner)
+-- As acknowledge-or-fail, for immediate deletion. Only a row that has moved is looked up by its key.
+WITH gone AS (DELETE FROM rm_message
+  WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 0 = :owner
+  RETURNING data IS NULL AS apart),
+moved AS (DELETE FROM rm_message
+  WHERE NOT EXISTS (SELECT FROM gone) AND state = 4 AND queue_id = :queue AND place = :owner AND id = :id
+  RETURNING data IS NULL AS apart),
+deleted AS (TABLE gone UNION ALL TABLE moved),
+gone_data AS (DELETE FROM rm_message_data WHERE id = :id AND EXISTS (SELECT FROM deleted WHERE apart))
+SELECT (CASE WHEN count(*) = 0 THEN 'the message is no longer held by this consumer' END)::int FROM deleted;
+
 -- name: acknowledge-and-delete(ids, locators, owner)
 WITH gone AS (DELETE FROM rm_message
   WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
