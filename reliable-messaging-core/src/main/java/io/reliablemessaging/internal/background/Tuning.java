@@ -25,6 +25,9 @@ public final class Tuning {
   /** What a commit is taken to cost until some have been timed: a fast disk's. */
   public static final long GROUP_FIRST_COMMIT_NANOS = MILLI / 5;
 
+  /** This long after the last send, background acknowledgements wait for none to share a commit. */
+  public static final long GROUP_SENDERS_GONE_NANOS = 100 * MILLI;
+
   /** A write waits the statement time-out and this for a writer, whose own error says more. */
   public static final Duration GROUP_GRACE = Duration.ofSeconds(5);
 

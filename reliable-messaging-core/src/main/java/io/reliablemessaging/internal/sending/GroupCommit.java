@@ -55,6 +55,7 @@ public final class GroupCommit {
   private long pendingBytes;
   private int writing;
   private long lastStartNanos;
+  private long lastCallerNanos;
   private int expectedCallers;
   private long gatherUntilNanos;
   private long commitNanos = Tuning.GROUP_FIRST_COMMIT_NANOS;
@@ -69,6 +70,7 @@ public final class GroupCommit {
     this.store = store;
     this.clock = clock;
     this.gatherUntilNanos = clock.nanos();
+    this.lastCallerNanos = gatherUntilNanos;
     this.lease = lease;
     this.arrivals = arrivals;
     this.poolSize = store.isExclusive() ? 1 : settings.getProducer().getPoolSize();
@@ -172,7 +174,9 @@ public final class GroupCommit {
     }
     long wait;
     if (write.background) {
-      wait = write.queuedNanos + 2 * commitNanos - now;
+      // With no sender about, waiting would only hold up the next message of a group.
+      boolean senders = write.queuedNanos - lastCallerNanos < Tuning.GROUP_SENDERS_GONE_NANOS;
+      wait = senders ? write.queuedNanos + 2 * commitNanos - now : 0;
     } else if (pendingBytes >= Tuning.GROUP_LARGE_BYTES
         && (poolSize > 1 || pendingBytes >= Tuning.GROUP_MAX_BYTES)) {
       return 0;
@@ -202,6 +206,7 @@ public final class GroupCommit {
   private void add(Write write) {
     Long returned = returnedNanos.get();
     write.straightBack = returned != null && write.queuedNanos - returned < gatherNanos();
+    lastCallerNanos = write.background ? lastCallerNanos : write.queuedNanos;
     pending.add(write);
     pendingCallers += write.background ? 0 : 1;
     pendingBytes += write.bytes;
