@@ -17,11 +17,13 @@ public record MessagePage(List<Entry> messages, @Nullable String next) {
    * One message.
    *
    * @param messageId null if the stored bytes cannot be read
-   * @param state {@code pending}, {@code delayed}, {@code in-flight} or {@code delete-pending}
+   * @param state {@code pending}, {@code delayed}, {@code in-flight}, {@code delete-pending} or
+   *     {@code scheduled}
    * @param type {@code text}, {@code bytes}, {@code map}, {@code stream}, {@code object}, {@code
    *     empty}, {@code unreadable} or, for a delivered message whose bytes are gone, {@code
    *     not-retained}
    * @param size the stored bytes
+   * @param dueAt when a delay ends or a schedule ticks next; null for a message that awaits parts
    * @param originalQueue where a dead letter came from
    */
   public record Entry(

@@ -1,5 +1,6 @@
 package io.reliablemessaging;
 
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,10 @@ public interface QueueAdmin {
   /** Stops one flow of a queue on all nodes, until it is resumed. Restarts do not undo it. */
   void pause(String queue, QueueFlow what);
 
-  /** Undoes {@link #pause}. */
+  /** Stops one flow of a queue on all nodes for a time, or until it is resumed. */
+  void pause(String queue, QueueFlow what, Duration time);
+
+  /** Undoes {@link #pause}. Resuming {@code RECEIVE} also ends an outage. */
   void resume(String queue, QueueFlow what);
 
   /**
@@ -71,8 +75,8 @@ public interface QueueAdmin {
   long release(String queue, MessageFilter filter);
 
   /**
-   * Deletes pending and delayed messages, or those in the filter's state. Messages that consumers
-   * hold stay.
+   * Deletes pending and delayed messages, or the messages or schedules in the filter's state.
+   * Messages that consumers hold stay.
    *
    * @return how many were deleted
    */

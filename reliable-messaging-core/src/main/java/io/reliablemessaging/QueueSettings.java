@@ -37,6 +37,8 @@ public final class QueueSettings {
   private @Nullable String deadLetterQueue;
   private @Nullable Duration deduplicationWindow;
   private @Nullable Boolean acceptTransfers;
+  private @Nullable OnOutage onOutage;
+  private final PerTenant perTenant = new PerTenant();
   private final Retry retry = new Retry();
   private final Target target = new Target();
 
@@ -224,6 +226,18 @@ public final class QueueSettings {
     this.acceptTransfers = acceptTransfers;
   }
 
+  public @Nullable OnOutage getOnOutage() {
+    return onOutage;
+  }
+
+  public void setOnOutage(@Nullable OnOutage onOutage) {
+    this.onOutage = onOutage;
+  }
+
+  public PerTenant getPerTenant() {
+    return perTenant;
+  }
+
   public Retry getRetry() {
     return retry;
   }
@@ -232,14 +246,66 @@ public final class QueueSettings {
     return target;
   }
 
+  /** The limits that hold for each tenant of the queue, over all nodes. */
+  public static final class PerTenant {
+
+    private @Nullable Integer maxInFlight;
+    private @Nullable Double rateLimit;
+
+    private PerTenant() {}
+
+    public @Nullable Integer getMaxInFlight() {
+      return maxInFlight;
+    }
+
+    public void setMaxInFlight(@Nullable Integer maxInFlight) {
+      this.maxInFlight = maxInFlight;
+    }
+
+    public @Nullable Double getRateLimit() {
+      return rateLimit;
+    }
+
+    public void setRateLimit(@Nullable Double rateLimit) {
+      this.rateLimit = rateLimit;
+    }
+  }
+
   /** The back-off between deliveries of a message that keeps failing. */
   public static final class Retry {
 
     private @Nullable Duration delay;
     private @Nullable Double multiplier;
     private @Nullable Duration maxDelay;
+    private @Nullable Integer immediate;
+    private @Nullable Double jitter;
+    private @Nullable Duration giveUpAfter;
 
     private Retry() {}
+
+    public @Nullable Integer getImmediate() {
+      return immediate;
+    }
+
+    public void setImmediate(@Nullable Integer immediate) {
+      this.immediate = immediate;
+    }
+
+    public @Nullable Double getJitter() {
+      return jitter;
+    }
+
+    public void setJitter(@Nullable Double jitter) {
+      this.jitter = jitter;
+    }
+
+    public @Nullable Duration getGiveUpAfter() {
+      return giveUpAfter;
+    }
+
+    public void setGiveUpAfter(@Nullable Duration giveUpAfter) {
+      this.giveUpAfter = giveUpAfter;
+    }
 
     public @Nullable Duration getDelay() {
       return delay;

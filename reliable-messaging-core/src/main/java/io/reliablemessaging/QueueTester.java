@@ -14,7 +14,7 @@ public interface QueueTester {
 
   /**
    * Waits until the queues have nothing pending and nothing in flight, so their listeners have
-   * finished and committed. Messages that wait for a delay or a retry do not count.
+   * finished and committed. Messages that wait for a delay, a retry or their parts do not count.
    *
    * @param queues names of queues or topics; none means every queue that has a consumer
    * @throws AssertionError after the time-out, with what is left
@@ -32,14 +32,16 @@ public interface QueueTester {
   List<Message> sent(String destination);
 
   /**
-   * Ends the delivery delays and retry delays in a queue, or in a topic's subscriptions.
+   * Ends the delivery delays, retry delays and outage of a queue, or of a topic's subscriptions,
+   * and makes each schedule's next tick now.
    *
    * @return how many messages became due
    */
   long makeDue(String destination);
 
   /**
-   * Deletes all waiting messages and dead letters, resumes all queues and forgets what was sent.
+   * Deletes all waiting messages, dead letters and schedules but those in the settings, resumes all
+   * queues and forgets what was sent.
    */
   void reset();
 }

@@ -6,6 +6,8 @@ import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.internal.jms.Connections;
+import io.reliablemessaging.internal.jms.RmQueueClient;
+import io.reliablemessaging.listener.JsonMessageConverter;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.ExceptionListener;
@@ -18,6 +20,10 @@ import jakarta.jms.TopicConnectionFactory;
 import java.util.function.BiPredicate;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jms.support.converter.MessageConverter;
+import org.springframework.jms.support.converter.SimpleMessageConverter;
+import org.springframework.util.ClassUtils;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
  * One node of the provider. It opens the store when it is constructed and holds it until {@link
@@ -33,6 +39,7 @@ public final class ReliableMessagingConnectionFactory
 
   private final Engine engine;
   private final Connections connections;
+  private final QueueClient client;
   private final QueueAdmin admin;
   private final @Nullable QueueTester tester;
 
@@ -51,8 +58,24 @@ public final class ReliableMessagingConnectionFactory
       ReliableMessagingSettings settings, @Nullable DataSource dataSource) {
     this.engine = Engine.start(settings, dataSource, Clock.system());
     this.connections = new Connections(engine);
+    this.client = new RmQueueClient(this, connections, defaultConverter());
     this.admin = new StoreAdmin(engine);
     this.tester = settings.getStore().isTemporary() ? new StoreTester(engine) : null;
+  }
+
+  private static MessageConverter defaultConverter() {
+    ClassLoader loader = ReliableMessagingConnectionFactory.class.getClassLoader();
+    return ClassUtils.isPresent("tools.jackson.databind.ObjectMapper", loader)
+        ? Json.converter()
+        : new SimpleMessageConverter();
+  }
+
+  /** Is loaded only if Jackson is there. */
+  private static final class Json {
+
+    static MessageConverter converter() {
+      return new JsonMessageConverter(JsonMapper::shared, true);
+    }
   }
 
   /**
@@ -61,6 +84,11 @@ public final class ReliableMessagingConnectionFactory
    */
   public void setCredentialCheck(@Nullable BiPredicate<@Nullable String, @Nullable String> check) {
     connections.setCredentialCheck(check);
+  }
+
+  /** Without Spring Boot, it sends records as JSON if Jackson is on the class path. */
+  public QueueClient getQueueClient() {
+    return client;
   }
 
   public QueueAdmin getQueueAdmin() {

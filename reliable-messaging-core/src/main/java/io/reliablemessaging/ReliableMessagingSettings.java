@@ -28,6 +28,7 @@ public final class ReliableMessagingSettings {
   private final QueueSettings defaults = new QueueSettings();
   private final Map<String, QueueSettings> queues = new LinkedHashMap<>();
   private final Map<String, QueueSettings> topics = new LinkedHashMap<>();
+  private final Map<String, ScheduleSettings> schedules = new LinkedHashMap<>();
 
   public boolean isEnabled() {
     return enabled;
@@ -103,6 +104,15 @@ public final class ReliableMessagingSettings {
 
   public Map<String, QueueSettings> getTopics() {
     return topics;
+  }
+
+  public Map<String, ScheduleSettings> getSchedules() {
+    return schedules;
+  }
+
+  /** Returns the schedule that has this name as its key, adding it at the first mention. */
+  public ScheduleSettings schedule(String name) {
+    return schedules.computeIfAbsent(name, key -> new ScheduleSettings());
   }
 
   /** Returns the settings of a queue, and declares the queue if this is its first mention. */

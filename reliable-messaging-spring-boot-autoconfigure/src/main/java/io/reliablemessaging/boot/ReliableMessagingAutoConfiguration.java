@@ -1,6 +1,7 @@
 package io.reliablemessaging.boot;
 
 import io.micrometer.observation.ObservationRegistry;
+import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
@@ -10,6 +11,7 @@ import io.reliablemessaging.boot.internal.ReliableMessagingHints;
 import io.reliablemessaging.boot.internal.StoreChoice;
 import io.reliablemessaging.boot.internal.client.ClientPostProcessor;
 import io.reliablemessaging.boot.internal.settings.SettingsReader;
+import io.reliablemessaging.internal.jms.RmQueueClient;
 import io.reliablemessaging.internal.transaction.TransactionWatcher;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.ExceptionListener;
@@ -43,7 +45,7 @@ import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.jms.support.destination.DestinationResolver;
 import org.springframework.transaction.ConfigurableTransactionManager;
 
-/** The connection factory, its template and its sweeper. */
+/** The connection factory, its template, its client and its sweeper. */
 @AutoConfiguration(
     before = JmsAutoConfiguration.class,
     after = JndiConnectionFactoryAutoConfiguration.class,
@@ -114,6 +116,17 @@ public final class ReliableMessagingAutoConfiguration {
     map.from(resolvers::getIfUnique).to(template::setDestinationResolver);
     map.from(registries::getIfUnique).to(template::setObservationRegistry);
     return template;
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  QueueClient rmQueueClient(
+      ReliableMessagingConnectionFactory factory,
+      @Qualifier(DefaultBeans.TEMPLATE) JmsTemplate template,
+      ObjectProvider<ObservationRegistry> registries) {
+    var client = (RmQueueClient) factory.getQueueClient();
+    client.configure(template.getMessageConverter(), registries.getIfUnique());
+    return client;
   }
 
   /** Boot gives listener beans only to the transaction managers that it makes itself. */

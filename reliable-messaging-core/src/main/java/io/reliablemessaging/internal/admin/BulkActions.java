@@ -39,10 +39,14 @@ record BulkActions(Engine engine) {
   /** Messages move towards ready, so one that moves meanwhile is still ahead of the scan. */
   private static final List<State> ORDER =
       List.of(
-          State.CLAIMED, State.DELAYED, State.RETRYING, State.PARKED, State.READY, State.DELIVERED);
-
-  /** Covers the difference between two nodes' readings of the store's clock. */
-  private static final long CLOCK_MARGIN_MILLIS = 100;
+          State.SCHEDULED,
+          State.AWAITING,
+          State.CLAIMED,
+          State.DELAYED,
+          State.RETRYING,
+          State.PARKED,
+          State.READY,
+          State.DELIVERED);
 
   /** Changes messages of one range in one commit, and returns how many. */
   private interface Step {
@@ -52,7 +56,8 @@ record BulkActions(Engine engine) {
   long purge(QueueEntry queue, MessageFilter filter) {
     // No consumer holds what a transfer queue has in flight, and its target may be gone for good.
     if (!isTransfer(queue)) {
-      requireState("purge", filter, PENDING, DELAYED, DELETE_PENDING, DEAD_LETTER);
+      requireState(
+          "purge", filter, PENDING, DELAYED, DELETE_PENDING, DEAD_LETTER, MessageState.SCHEDULED);
     }
     Step purge = (range, messages) -> range.store().apply(Action.PURGE, queue, messages);
     return run("Purged", new Choice(engine, queue, filter, WAITING), purge);
@@ -88,6 +93,10 @@ record BulkActions(Engine engine) {
 
   private int release(Scan.Range range, List<StoredMessage> messages) {
     QueueEntry queue = range.queue();
+    if (range.state() == State.AWAITING) {
+      // Only the end of its parts makes it due.
+      return 0;
+    }
     if (range.state() == State.CLAIMED) {
       messages.forEach(one -> engine.lane(queue).consumers().holdings().revoke(one.id()));
     }
@@ -125,11 +134,13 @@ record BulkActions(Engine engine) {
       for (Scan.Page page : choice.scan(ORDER, choice.readsMessages()).pages(Scan.PAGE)) {
         List<StoredMessage> chosen = new ArrayList<>(page.messages());
         // Leaving out what was sent since the start lets the action end while messages arrive.
-        chosen.removeIf(one -> one.sentAt() > choice.now() + CLOCK_MARGIN_MILLIS);
+        chosen.removeIf(one -> one.sentAt() > choice.now() + Tuning.CLOCK_MARGIN_MILLIS);
         chosen.removeIf(one -> !choice.takes(page.range(), one));
         Set<Long> own = groups.computeIfAbsent(page.range().queue(), any -> new HashSet<>());
         chosen.stream().filter(StoredMessage::holdsUpGroup).forEach(one -> own.add(one.groupKey()));
         count += chosen.isEmpty() ? 0 : commit(step, page.range(), chosen);
+        chosen.forEach(
+            one -> engine.durable().consumers().followUps().partEnded(one.labels().fanOut()));
         if (own.size() >= Tuning.GROUPS_KEPT_WAITING) {
           letGo(groups);
         }

@@ -69,7 +69,8 @@ final class Census {
 
   private Set<Occupied> findOccupied() {
     return engine.lanes().stream()
-        .flatMap(lane -> lane.store().heads(State.READY, State.DELIVERED).stream())
+        .flatMap(lane -> lane.store().heads(State.AWAITING, State.DELIVERED).stream())
+        .filter(head -> head.state() != State.SCHEDULED)
         .map(head -> new Occupied(head.queueId(), head.state() == State.DELIVERED))
         .collect(Collectors.toSet());
   }

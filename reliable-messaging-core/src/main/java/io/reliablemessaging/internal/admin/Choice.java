@@ -101,6 +101,8 @@ final class Choice {
     return switch (state) {
       case READY, PARKED -> MessageState.PENDING;
       case DELAYED, RETRYING -> due ? MessageState.PENDING : MessageState.DELAYED;
+      case AWAITING -> MessageState.DELAYED;
+      case SCHEDULED -> MessageState.SCHEDULED;
       case CLAIMED -> MessageState.IN_FLIGHT;
       case DELIVERED -> MessageState.DELETE_PENDING;
     };

@@ -77,6 +77,10 @@ final class Doctor {
             new Diagnosis.Traffic(
                 activity.sends(), activity.acknowledgements(), activity.redeliveries(), blocked));
       }
+      if (queue.outageSince() != 0) {
+        problems.add(
+            ProblemType.OUTAGE.on(queue.name(), (engine.now() - queue.outageSince()) / 1000));
+      }
       if (blocked > 0) {
         problems.add(ProblemType.PRODUCERS_BLOCKED.on(queue.name()));
       }

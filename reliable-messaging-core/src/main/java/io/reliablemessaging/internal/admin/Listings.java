@@ -31,7 +31,14 @@ record Listings(Engine engine) {
 
   private static final List<State> ORDER =
       List.of(
-          State.CLAIMED, State.READY, State.PARKED, State.RETRYING, State.DELAYED, State.DELIVERED);
+          State.CLAIMED,
+          State.READY,
+          State.PARKED,
+          State.RETRYING,
+          State.DELAYED,
+          State.DELIVERED,
+          State.AWAITING,
+          State.SCHEDULED);
   private static final int READS_PER_PAGE = 50_000;
   private static final int MOST_GROUPS = 500;
 
@@ -39,6 +46,10 @@ record Listings(Engine engine) {
     if (limit < 1 || limit > QueueAdmin.MAX_PAGE_SIZE) {
       throw new IllegalArgumentException(
           "The limit is %d, and must be from 1 to %d.".formatted(limit, QueueAdmin.MAX_PAGE_SIZE));
+    }
+    if (filter.state() == MessageState.SCHEDULED) {
+      // A schedule that was just sent then shows its first tick, and no longer the one before it.
+      engine.schedules().tickDue();
     }
     var choice = new Choice(engine, queue, filter, UNDELIVERED);
     var scan = choice.scan(ORDER, true);
@@ -74,11 +85,17 @@ record Listings(Engine engine) {
         stored.priority(),
         stored.history().deliveries() + (delivered || state == MessageState.IN_FLIGHT ? 1 : 0),
         Instant.ofEpochMilli(stored.sentAt()),
-        state == MessageState.DELAYED ? Instant.ofEpochMilli(stored.time()) : null,
+        hasDueTime(stored, state) ? Instant.ofEpochMilli(stored.time()) : null,
         stored.expiresAt() == 0 ? null : Instant.ofEpochMilli(stored.expiresAt()),
         origin == null ? null : origin.name(),
         reason(stored),
         Previews.values(message, stored.history().lastError()));
+  }
+
+  private static boolean hasDueTime(StoredMessage stored, MessageState state) {
+    return state == MessageState.SCHEDULED
+        ? stored.time() != StoredMessage.NEW_SCHEDULE
+        : state == MessageState.DELAYED && stored.state() != State.AWAITING;
   }
 
   List<ErrorGroup> errors(QueueEntry queue) {

@@ -10,6 +10,7 @@ public enum ProblemType {
   PRODUCERS_BLOCKED("Producers wait for room. Consume faster, or raise max-messages or max-bytes."),
   SWEEPER_BEHIND("The sweeper is behind, so delivered messages pile up. The log has the cause."),
   TRANSFER_STALLED("Nothing reaches the target. The forwarding node's log has the cause."),
+  OUTAGE("Its messages have all failed for %d s, so it only probes. The log has the error."),
   OLD_SNAPSHOT(
       "The %s has kept vacuum from removing deleted messages for %d s. End it if you can."),
   POLLING(

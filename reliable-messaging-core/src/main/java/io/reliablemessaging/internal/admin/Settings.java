@@ -22,6 +22,9 @@ final class Settings {
     QueueDefinition.Subscription subscription = queue.definition().subscription();
     add(shown, "topic", subscription == null ? null : subscription.topic());
     add(shown, "", queue.policy());
+    if (queue.policy().retry().giveUpAfter() != null) {
+      shown.remove("max-deliveries");
+    }
     shown.putIfAbsent("prefetch", "auto");
     return shown;
   }

@@ -21,9 +21,12 @@ import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.Upkeep;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -39,6 +42,10 @@ import org.springframework.dao.DataAccessResourceFailureException;
 public final class StoreAdmin implements QueueAdmin {
 
   private static final Log log = LogFactory.getLog(StoreAdmin.class);
+
+  static final MessageFilter SCHEDULES = MessageFilter.all().in(MessageState.SCHEDULED);
+
+  private static final Duration LONGEST_PAUSE = Duration.ofDays(36_500);
 
   private final Engine engine;
   private final Catalog catalog;
@@ -158,23 +165,39 @@ public final class StoreAdmin implements QueueAdmin {
 
   @Override
   public void pause(String name, QueueFlow what) {
-    act(name, queue -> setPaused(queue, what, true));
+    act(name, queue -> pause(queue, what, 0));
+  }
+
+  @Override
+  public void pause(String name, QueueFlow what, Duration time) {
+    if (time.isNegative() || time.isZero() || time.compareTo(LONGEST_PAUSE) > 0) {
+      throw new IllegalArgumentException(
+          "A pause cannot last %s. Give a time above zero and within %d days, or none for no end."
+              .formatted(time, LONGEST_PAUSE.toDays()));
+    }
+    act(name, queue -> pause(queue, what, Times.after(engine.now(), time.toMillis())));
+  }
+
+  private long pause(QueueEntry queue, QueueFlow what, long until) {
+    catalog.pause(queue, what, until);
+    if (what == QueueFlow.RECEIVE) {
+      engine.lane(queue).consumers().giveBack(queue);
+    }
+    String end = until == 0 ? "" : " until " + Instant.ofEpochMilli(until);
+    log.info("Paused " + Words.of(what) + " on queue " + queue + end);
+    return 0;
   }
 
   @Override
   public void resume(String name, QueueFlow what) {
-    act(name, queue -> setPaused(queue, what, false));
-  }
-
-  private long setPaused(QueueEntry queue, QueueFlow what, boolean paused) {
-    catalog.setPaused(queue, what, paused);
-    if (!paused) {
-      engine.lane(queue).consumers().stored(queue, 0);
-    } else if (what == QueueFlow.RECEIVE) {
-      engine.lane(queue).consumers().giveBack(queue);
-    }
-    log.info((paused ? "Paused " : "Resumed ") + Words.of(what) + " on queue " + queue);
-    return 0;
+    act(
+        name,
+        queue -> {
+          catalog.resume(queue, what);
+          engine.lane(queue).consumers().stored(queue, 0);
+          log.info("Resumed " + Words.of(what) + " on queue " + queue);
+          return 0;
+        });
   }
 
   @Override
@@ -211,7 +234,7 @@ public final class StoreAdmin implements QueueAdmin {
 
   private long delete(QueueEntry queue, boolean force) {
     requireRemovable(queue, force);
-    long count = force ? bulk.purge(queue, MessageFilter.all()) : 0;
+    long count = force ? bulk.purge(queue, SCHEDULES) + bulk.purge(queue, MessageFilter.all()) : 0;
     if (force && BulkActions.isTransfer(queue)) {
       count += bulk.purge(queue, MessageFilter.all().in(MessageState.IN_FLIGHT));
     }
@@ -237,9 +260,15 @@ public final class StoreAdmin implements QueueAdmin {
       throw new IllegalStateException(
           "Queue " + queue + " has consumers or messages in flight. Stop its consumers first.");
     }
-    if (!force && engine.undelivered(queue, 1).all() > 0) {
+    long schedules =
+        engine
+            .store()
+            .messages()
+            .count(all -> all.inState(State.SCHEDULED, queue.id(), 1))
+            .messages();
+    if (!force && schedules + engine.undelivered(queue, 1).all() > 0) {
       throw new IllegalStateException(
-          "Queue " + queue + " holds messages. Use force to delete them with it.");
+          "Queue " + queue + " holds messages or schedules. Use force to delete them with it.");
     }
   }
 
@@ -269,6 +298,7 @@ public final class StoreAdmin implements QueueAdmin {
 
   private <T> T call(Supplier<T> operation) {
     try {
+      engine.followUp();
       T result = operation.get();
       alarm.clear();
       return result;

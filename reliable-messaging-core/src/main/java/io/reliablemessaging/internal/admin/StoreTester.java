@@ -12,6 +12,7 @@ import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.State;
 import jakarta.jms.Message;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,6 +42,9 @@ public final class StoreTester implements QueueTester {
   }
 
   private synchronized void record(Send send) {
+    if (send.message().state() == State.SCHEDULED) {
+      return;
+    }
     sendCount++;
     sentBytes += send.message().data().length;
     if (!isOverfull()) {
@@ -75,6 +79,8 @@ public final class StoreTester implements QueueTester {
 
   private List<String> busy(String[] names) {
     engine.sender().flushAsync();
+    engine.followUp();
+    engine.durable().consumers().followUps().finishFanOuts(null);
     Stream<QueueEntry> queues =
         names.length == 0
             ? living().filter(queue -> queue.consumers().get() > 0)
@@ -115,19 +121,34 @@ public final class StoreTester implements QueueTester {
   @Override
   public long makeDue(String destination) {
     engine.sender().flushAsync();
-    MessageFilter delayed = MessageFilter.all().in(MessageState.DELAYED);
-    return named(destination).stream().mapToLong(queue -> bulk.release(queue, delayed)).sum();
+    engine.followUp();
+    return named(destination).stream().mapToLong(this::makeDue).sum();
+  }
+
+  private long makeDue(QueueEntry queue) {
+    if (queue.outageSince() != 0) {
+      engine.catalog().setOutage(queue, queue.outageSince(), 0);
+    }
+    long released = bulk.release(queue, MessageFilter.all().in(MessageState.DELAYED));
+    return released + engine.schedules().tickEarly(queue);
   }
 
   @Override
   public void reset() {
     engine.sender().flushAsync();
+    // Messages that await parts go first, or purging those parts would make them due.
+    MessageFilter delayed = MessageFilter.all().in(MessageState.DELAYED);
+    engine.store().messages().heads(State.AWAITING, State.AWAITING).stream()
+        .flatMap(head -> Stream.ofNullable(engine.catalog().known(head.queueId())))
+        .forEach(queue -> bulk.purge(queue, delayed));
     for (QueueEntry queue : living().toList()) {
+      bulk.purge(queue, StoreAdmin.SCHEDULES);
       bulk.purge(queue, MessageFilter.all());
       Stream.of(QueueFlow.values())
-          .filter(queue::isPaused)
-          .forEach(flow -> engine.catalog().setPaused(queue, flow, false));
+          .filter(flow -> queue.isPaused(flow) || queue.outageSince() != 0)
+          .forEach(flow -> engine.catalog().resume(queue, flow));
     }
+    engine.schedules().declare();
     synchronized (this) {
       sends.clear();
       sendCount = 0;

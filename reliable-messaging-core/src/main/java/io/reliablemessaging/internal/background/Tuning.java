@@ -101,14 +101,28 @@ public final class Tuning {
   /** An operator's action keeps the groups that it frees waiting until it ends, or has so many. */
   public static final int GROUPS_KEPT_WAITING = 100_000;
 
-  /** A dead letter waits this long for its turn. It takes up a connection meanwhile. */
-  public static final long DEAD_LETTER_TURN_NANOS = 200 * MILLI;
+  /** A dead letter or a finished fan-out waits this long for its turn, and holds a connection. */
+  public static final long TURN_WAIT_NANOS = 200 * MILLI;
 
   /** A node that stops tries this many claims to let the groups go that it has finished. */
   public static final int LAST_CLAIMS = 20;
 
   /** A rate limit lets this much of its allowance build up, so that claims can be batched. */
   public static final long RATE_BURST_MICROS = 100_000;
+
+  /**
+   * One claim reads this many pages of tenants at most, and so gives a busy one this part of
+   * itself.
+   */
+  public static final int ROTATION_STEPS = 16;
+
+  /** Of so many tenants that were met last, claims pass the finished messages of the busy ones. */
+  public static final int TENANTS_REMEMBERED = 16;
+
+  public static final int BUSY_TENANT_ROWS = 1000;
+
+  /** The most replaced messages of one key that a commit removes. */
+  public static final int REPLACED_MAX = 10_000;
 
   /** A message that two dead nodes held may be what killed them. */
   public static final int SUSPECT_RECOVERIES = 2;
@@ -204,8 +218,17 @@ public final class Tuning {
 
   // Settling
 
-  /** This many redeliveries come at once and in order; later ones wait. */
-  public static final int IMMEDIATE_REDELIVERIES = 2;
+  /** An outage begins when this many messages fail for the first time with no success between. */
+  public static final int OUTAGE_RUN = 5;
+
+  /** One that ends soon may have been a heap of bad messages, so the next takes a longer run. */
+  public static final int OUTAGE_RUN_GROWTH = 8;
+
+  /** The run is short again after this long with no outage. */
+  public static final long OUTAGE_CALM_MILLIS = 60_000;
+
+  /** With no success to compare with, a message's last attempt is repeated this often. */
+  public static final int SPARED_ATTEMPTS = 3;
 
   /** Background acknowledgements share a commit if they come within this time. */
   public static final long ACKNOWLEDGE_GATHER_NANOS = 10 * MILLI;
@@ -229,6 +252,18 @@ public final class Tuning {
 
   public static final long COMMIT_MAX_BYTES = 32L << 20;
 
+  /** Replaced messages and ended parts are followed up in batches, at most this often. */
+  public static final long FOLLOW_UP_SPACING_NANOS = 20 * MILLI;
+
+  /** How late a tick may be for want of a look. The look costs no statement. */
+  public static final Duration SCHEDULE_INTERVAL = Duration.ofMillis(100);
+
+  /** One schedule catches up on this many ticks in a commit. */
+  public static final int TICKS_AT_ONCE = 100;
+
+  /** Covers the difference between two nodes' readings of the store's clock. */
+  public static final long CLOCK_MARGIN_MILLIS = 100;
+
   /** Repeated work rests this many times as long as it took. */
   public static final int DUTY_REST = 20;
 
@@ -247,7 +282,9 @@ public final class Tuning {
   /** Recovery and tidying run this often, or with every heartbeat if that is more often. */
   public static final Duration TIDY_INTERVAL = Duration.ofSeconds(2);
 
-  /** Old deduplication ids and ended transfer streams only take space, so there is no hurry. */
+  /**
+   * Old deduplication ids, transfer streams and failed parts only take space, so there is no hurry.
+   */
   public static final Duration DEDUPLICATION_INTERVAL = Duration.ofSeconds(10);
 
   public static final Duration STREAMS_INTERVAL = Duration.ofHours(1);

@@ -8,6 +8,7 @@ import io.reliablemessaging.internal.policy.Ownership;
 import io.reliablemessaging.internal.policy.QueueNames;
 import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.policy.QueuePolicy;
+import io.reliablemessaging.internal.policy.Words;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.QueueDefinition;
@@ -42,7 +43,6 @@ public final class Catalog {
   private final Lease lease;
   private final QueuePolicies policies;
   private final Ownership ownership;
-  private final boolean autoCreate;
   private final Map<String, QueueEntry> byName = new ConcurrentHashMap<>();
   private final Map<Long, QueueEntry> byId = new ConcurrentHashMap<>();
   private final AtomicLong revision = new AtomicLong();
@@ -56,7 +56,6 @@ public final class Catalog {
     this.queues = store.queues();
     this.lease = lease;
     this.policies = new QueuePolicies(settings);
-    this.autoCreate = settings.isAutoCreateQueues();
     this.ownership = new Ownership(settings.getApplicationName());
     refresh();
     if (byId.isEmpty()) {
@@ -154,7 +153,7 @@ public final class Catalog {
     if (entry != null && !entry.isDeleted()) {
       return entry;
     }
-    if (!autoCreate && !policies.declared().contains(name)) {
+    if (!policies.allowsNewQueue(name)) {
       throw new InvalidDestinationException(
           "There is no queue '%s'. Declare it under rm.queues, or set rm.auto-create-queues=true."
               .formatted(name));
@@ -227,11 +226,60 @@ public final class Catalog {
     return stored;
   }
 
-  public void setPaused(QueueEntry queue, QueueFlow flow, boolean paused) {
-    int bit = QueueEntry.bit(flow);
+  /** {@code until} is when the pause ends by itself, or 0. */
+  public void pause(QueueEntry queue, QueueFlow flow, long until) {
     change(
         queue.definition(),
-        stored -> stored.withPaused(paused ? stored.paused() | bit : stored.paused() & ~bit));
+        stored ->
+            stored
+                .withPaused(stored.paused() | QueueEntry.bit(flow))
+                .withTime(QueueDefinition.pauseEnd(flow), until));
+  }
+
+  /** Whoever resumes receiving wants messages handed out, so that ends an outage too. */
+  public void resume(QueueEntry queue, QueueFlow flow) {
+    change(
+        queue.definition(),
+        stored ->
+            resumed(
+                flow == QueueFlow.RECEIVE ? stored.withTime(QueueDefinition.OUTAGE, 0) : stored,
+                flow));
+  }
+
+  private static QueueDefinition resumed(QueueDefinition stored, QueueFlow flow) {
+    return stored
+        .withPaused(stored.paused() & ~QueueEntry.bit(flow))
+        .withTime(QueueDefinition.pauseEnd(flow), 0);
+  }
+
+  /** Ends the pauses whose time is up. It reads the store only if there is one. */
+  public void endPauses() {
+    long now = store.messages().now();
+    for (QueueEntry queue : byId.values()) {
+      for (QueueFlow flow : QueueFlow.values()) {
+        if (queue.isPaused(flow) && isOver(queue.definition(), flow, now)) {
+          change(
+              queue.definition(),
+              stored -> isOver(stored, flow, now) ? resumed(stored, flow) : stored);
+          log.info("The pause of " + Words.of(flow) + " on queue " + queue + " has ended");
+        }
+      }
+    }
+  }
+
+  private static boolean isOver(QueueDefinition queue, QueueFlow flow, long now) {
+    long until = queue.time(QueueDefinition.pauseEnd(flow));
+    return until != 0 && until <= now;
+  }
+
+  /**
+   * Changes the start of a queue's outage, 0 for none, unless another node has changed it first.
+   */
+  public void setOutage(QueueEntry queue, long expected, long since) {
+    String name = QueueDefinition.OUTAGE;
+    change(
+        queue.definition(),
+        stored -> stored.time(name) == expected ? stored.withTime(name, since) : stored);
   }
 
   /**
@@ -247,7 +295,12 @@ public final class Catalog {
       forget(queue);
     } else {
       change(
-          queue.definition(), stored -> stored.withPaused(0).withDeletedAt(store.messages().now()));
+          queue.definition(),
+          stored ->
+              stored
+                  .withPaused(0)
+                  .withTime(QueueDefinition.OUTAGE, 0)
+                  .withDeletedAt(store.messages().now()));
     }
   }
 

@@ -12,6 +12,7 @@ import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.policy.Words;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.KeyChange;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
@@ -34,9 +35,10 @@ final class Restatement {
   private static final String KIND = "kind";
 
   /** A message that is decoded with these shows their expiry only if its sender set none. */
-  private static final DeliveryFacts MARKED = new DeliveryFacts(1, 1, null, null, null);
+  private static final DeliveryFacts MARKED = new DeliveryFacts(1, 1, null, null, null, 0);
 
   private final Catalog catalog;
+  private final MessageStore messages;
   private final Inspection inspection;
   private final QueuePolicies policies;
   private final Ownership ownership;
@@ -47,11 +49,12 @@ final class Restatement {
 
   Restatement(Catalog catalog, DurableStore store, Lease lease, Ownership ownership) {
     this.catalog = catalog;
-    this.inspection = store.messages().inspection();
+    this.messages = store.messages();
+    this.inspection = messages.inspection();
     this.policies = catalog.policies();
     this.ownership = ownership;
     this.occupied =
-        store.messages().heads(State.READY, State.CLAIMED).stream()
+        store.messages().heads(State.AWAITING, State.CLAIMED).stream()
             .map(MessageStore.Head::queueId)
             .collect(Collectors.toSet());
     long now = store.messages().now();
@@ -76,9 +79,20 @@ final class Restatement {
       if (queue.policy().timeToLive() != null && catalog.policy(restated).timeToLive() == null) {
         removeGivenExpiries(queue);
       }
+      endSchedules(queue, restated);
       catalog.change(queue.definition(), stored -> Catalog.withSettings(stored, settings(stored)));
     }
     queues.forEach(queue -> queue.noteStored(occupied.contains(queue.id())));
+  }
+
+  /** Ends the schedules that no application declares any more. */
+  private void endSchedules(QueueEntry queue, QueueDefinition restated) {
+    Set<String> kept = QueuePolicies.declaredSchedules(restated.settings());
+    for (String key : QueuePolicies.declaredSchedules(queue.definition().settings())) {
+      if (!kept.contains(key)) {
+        messages.change(KeyChange.of(queue, key, KeyChange.Kind.END_SCHEDULE, 0), List.of());
+      }
+    }
   }
 
   private Map<String, String> settings(QueueDefinition definition) {

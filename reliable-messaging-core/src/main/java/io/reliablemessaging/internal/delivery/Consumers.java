@@ -12,6 +12,7 @@ import io.reliablemessaging.internal.catalog.Lease;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.sending.Arrivals;
+import io.reliablemessaging.internal.sending.FollowUps;
 import io.reliablemessaging.internal.sending.GroupCommit;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.MessageStore;
@@ -43,6 +44,8 @@ public final class Consumers implements Arrivals {
   final Alarm returning =
       new Alarm(LogFactory.getLog(Settler.class), "Returning messages to their queue");
   private final PeerWakeUps peers;
+  private final FollowUps followUps;
+  final Outages outages;
   final BackgroundAcknowledgements background;
   final Workers claiming;
   private final Workers watching;
@@ -72,6 +75,8 @@ public final class Consumers implements Arrivals {
     this.timeoutNanos = settings.getStore().getStatementTimeout().toNanos();
     this.polling = Pacing.stretching(settings.getStore().getPollInterval());
     this.peers = new PeerWakeUps(this, nodes);
+    this.followUps = new FollowUps(store, this, decoder.catalog(), scheduler);
+    this.outages = new Outages(this, decoder.catalog());
     this.commits = new GroupCommit(store, lease, this, settings, clock);
     this.background = new BackgroundAcknowledgements(commits::writeInBackground, clock);
     watching.repeat("Tending prefetch buffers", Tuning.TICK, this::tick);
@@ -86,7 +91,7 @@ public final class Consumers implements Arrivals {
     return store.isDurable() ? new Receiver(feed) : new TwoStoreReceiver(feed, durable, selector);
   }
 
-  /** Lets the next message of each group go, whether or not this node consumes the queue. */
+  @Override
   public synchronized void groupsFinished(QueueEntry queue, Collection<Long> groups) {
     feed(queue, null).refill.unblocked(groups);
   }
@@ -244,11 +249,16 @@ public final class Consumers implements Arrivals {
     watching.stop();
     claiming.stop();
     background.stop();
+    followUps.stop();
     tickFeeds();
   }
 
   public GroupCommit commits() {
     return commits;
+  }
+
+  public FollowUps followUps() {
+    return followUps;
   }
 
   public Holdings holdings() {

@@ -74,6 +74,7 @@ public final class Delivery {
   public void acknowledged() {
     queue().counters().acknowledged().increment();
     queue().counters().acknowledgedBytes().add(claim.data().length);
+    feed.consumers.outages.succeeded(this);
     feed.consumers.holdings().finish(this, !claim.mayBeLost());
   }
 

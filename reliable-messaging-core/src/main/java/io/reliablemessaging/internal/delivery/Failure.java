@@ -20,6 +20,10 @@ public record Failure(
     UNSEEN,
     /** A delivery that failed through no fault of the message. */
     UNCOUNTED,
+    /** The listener wants the message later, and nothing has failed. */
+    POSTPONED,
+    /** The listener failed, but perhaps because of an outage, so it costs no attempt. */
+    SPARED,
     /** An attempt, of which a message has {@code max-deliveries}. */
     COUNTED
   }
@@ -38,6 +42,14 @@ public record Failure(
 
   public static Failure retryAfter(Duration delay, @Nullable Throwable cause) {
     return new Failure(Kind.COUNTED, cause, delay, null);
+  }
+
+  public static Failure postponed(Duration delay) {
+    return new Failure(Kind.POSTPONED, null, delay, null);
+  }
+
+  Failure spared() {
+    return new Failure(Kind.SPARED, cause, delay, null);
   }
 
   public static Failure deadLetter(DeadReason reason, @Nullable Throwable cause) {

@@ -198,6 +198,7 @@ final class Feed {
       }
       StoredMessage message = delivery.claim.message();
       if (delivery.claim.owner() != consumers.lease().owner()
+          || (queue.outageSince() != 0 && !delivery.claim.isProbe())
           || (message.expiresAt() != 0 && message.isExpired(consumers.store().now()))) {
         refill.reject(delivery);
         continue;

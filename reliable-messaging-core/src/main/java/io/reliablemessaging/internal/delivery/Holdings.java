@@ -49,6 +49,7 @@ public final class Holdings {
   /** Lets go of a message. If the store still shows it claimed, recovery returns it. */
   void finish(Delivery delivery, boolean acknowledged) {
     held.remove(delivery.id(), delivery);
+    delivery.feed.consumers.followUps().partEnded(delivery.claim.message().labels().fanOut());
     if (delivery.history().isSuspect()) {
       suspectPermit.release();
       suspectFinished.run();

@@ -185,7 +185,10 @@ final class Refill {
         && clock.nanos() - failedLast < Tuning.FAULT_MEMORY_NANOS;
   }
 
-  /** Gives back, soon, a message that has expired or was claimed under an earlier lease. */
+  /**
+   * Gives back, soon, a message that has expired, or was claimed under an earlier lease or before
+   * an outage.
+   */
   void reject(Delivery delivery) {
     locked(() -> rejected.add(delivery));
   }

@@ -133,7 +133,8 @@ public final class Settler {
     long now = feed.consumers.store().now();
     List<Settlement> settlements = new ArrayList<>();
     for (Delivery delivery : deliveries) {
-      Outcome outcome = RetryRule.outcome(feed.queue, delivery.history(), failure, now);
+      Failure judged = feed.consumers.outages.judge(feed.queue, delivery.history(), failure, now);
+      Outcome outcome = RetryRule.outcome(feed.queue, delivery.history(), judged, now);
       settlements.add(new Settlement(List.of(delivery.claim), outcome, false));
     }
     List<Claim> kept = settle(feed, settlements);

@@ -33,7 +33,8 @@ public record StoredMessages(Catalog catalog, TrustedClasses trusted) {
             message.expiresAt(),
             origin == null ? null : origin.name(),
             reason == null ? null : reason.word(),
-            reason == null ? null : history.lastError());
+            reason == null ? null : history.lastError(),
+            history.failedParts());
     return MessageCodec.decode(data, facts, trusted);
   }
 

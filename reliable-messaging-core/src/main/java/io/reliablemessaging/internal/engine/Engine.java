@@ -18,6 +18,7 @@ import io.reliablemessaging.internal.delivery.StoredMessages;
 import io.reliablemessaging.internal.maintenance.Heartbeat;
 import io.reliablemessaging.internal.maintenance.QueueTidying;
 import io.reliablemessaging.internal.maintenance.Restoration;
+import io.reliablemessaging.internal.maintenance.Schedules;
 import io.reliablemessaging.internal.maintenance.Sweeper;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
@@ -76,6 +77,7 @@ public final class Engine implements AutoCloseable {
   private final @Nullable Lane memory;
   private final Sender sender;
   private final Transactions transactions;
+  private final Schedules schedules;
   private final Sweeper sweeper;
   private final Restoration restoration;
   private final Forwarders forwarders;
@@ -138,15 +140,18 @@ public final class Engine implements AutoCloseable {
     catalog = new Catalog(store, lease, settings);
     messages = new StoredMessages(catalog, new TrustedClasses(settings.getTrustedPackages()));
     durable = newLane(store.messages(), lease, settings.getStore().getMaxBytes().toBytes());
-    Runnable recover = durable.start(catalog, store.nodes(), beat());
-    heartbeat.deliverTo(queueId -> durable.consumers().wake(queueId, 0), recover);
     memory =
         anyQueue(queue -> Boolean.FALSE.equals(queue.getPersistent())) ? startMemoryLane() : null;
     sender =
         new Sender(durable.route(), memory == null ? null : memory.route(), settings, scheduler);
+    schedules = new Schedules(store, catalog, lease, sender, durable.route(), settings, scheduler);
+    Runnable recover =
+        durable.start(
+            catalog, store.nodes(), beat(), head -> schedules.tickAt(head.queueId(), head.time()));
+    heartbeat.deliverTo(queueId -> durable.consumers().wake(queueId, 0), recover);
     transactions = new Transactions(store, dataSource, sender);
     sweeper = new Sweeper(store.messages(), catalog, settings, scheduler);
-    restoration = new Restoration(store, catalog, heartbeat);
+    restoration = new Restoration(store, catalog, heartbeat, schedules::declare);
     transferEndpoint = new TransferEndpoint(catalog, store.transfers(), durable.route(), settings);
     forwarders = new Forwarders(catalog, store.transfers(), durable.consumers());
     startDuties(durable.duties());
@@ -178,7 +183,7 @@ public final class Engine implements AutoCloseable {
     var flow = new FlowControl(own, store.queues(), maxBytes, clock());
     return new Lane(
         consumers,
-        new Sender.Route(consumers.commits(), flow),
+        new Sender.Route(consumers.commits(), flow, consumers.followUps()),
         scheduler.workers("maintenance", 1));
   }
 
@@ -190,7 +195,7 @@ public final class Engine implements AutoCloseable {
     endless.grantForEver(1);
     var own = ((RowStore) store.messages()).beside(table, settings.getStore().getPollInterval());
     Lane lane = newLane(own, endless, -1);
-    lane.start(catalog, store.nodes(), beat());
+    lane.start(catalog, store.nodes(), beat(), head -> {});
     return lane;
   }
 
@@ -198,6 +203,12 @@ public final class Engine implements AutoCloseable {
     duties.repeat("Tidying queues", beat(), new QueueTidying(store, catalog)::run);
     duties.repeat(
         "Forgetting streams", Tuning.STREAMS_INTERVAL, store.transfers()::forgetConfirmed);
+    duties.repeat(
+        "Forgetting failed parts",
+        Tuning.STREAMS_INTERVAL,
+        store.messages().upkeep()::forgetFailedParts);
+    duties.repeat("Ending pauses", Tuning.CATALOG_INTERVAL, catalog::endPauses);
+    schedules.start();
     if (store.messages().isExclusive()) {
       duties.repeat("Checking the store", Tuning.FILE_CHECK_INTERVAL, store::check);
       // No heartbeat reads the time here, and the monotonic clock stands still while a host sleeps.
@@ -223,8 +234,7 @@ public final class Engine implements AutoCloseable {
   }
 
   private static QueueEntry readable(QueueEntry queue) throws InvalidDestinationException {
-    QueueKind kind = queue.policy().kind();
-    if (kind == QueueKind.TRANSFER || kind == QueueKind.SHARED_SEND) {
+    if (queue.policy().leadsElsewhere()) {
       throw new InvalidDestinationException(
           "Queue %s leads to another system and cannot be consumed here. Consume its target there."
               .formatted(queue));
@@ -264,8 +274,14 @@ public final class Engine implements AutoCloseable {
 
   /** The iterator throws {@link StoreException} when the store fails. */
   public Iterator<RmMessage> browse(QueueEntry queue, @Nullable Selector selector) {
+    followUp();
     queue.parts().forEach(part -> lane(part).consumers().giveBack(part));
     return Spliterators.iterator(new Browser(this, queue, selector));
+  }
+
+  /** Does now what this node's commits have left for soon after, so that a look sees its effect. */
+  public void followUp() {
+    lanes().forEach(lane -> lane.consumers().followUps().flush());
   }
 
   /** Where a queue's messages in these states are, in each store that may hold some. */
@@ -362,6 +378,10 @@ public final class Engine implements AutoCloseable {
     return restoration;
   }
 
+  public Schedules schedules() {
+    return schedules;
+  }
+
   public Sweeper sweeper() {
     return sweeper;
   }
@@ -380,6 +400,7 @@ public final class Engine implements AutoCloseable {
     // An earlier interrupt would end the waits below at once, with messages still held.
     boolean interrupted = Thread.interrupted();
     sweeper.stop();
+    schedules.stop();
     forwarders.stop();
     sender.close();
     Thread leaving = Scheduler.start("shutdown", this::leave);

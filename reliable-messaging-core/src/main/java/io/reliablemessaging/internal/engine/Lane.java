@@ -11,6 +11,7 @@ import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NodeStore;
 import java.time.Duration;
+import java.util.function.Consumer;
 
 /**
  * One store's messages and this node's work on them. Non-persistent queues have a lane of their
@@ -20,10 +21,15 @@ import java.time.Duration;
  */
 public record Lane(Consumers consumers, Sender.Route route, Workers duties) {
 
-  /** Starts the upkeep, and returns a way to ask for an early recovery. */
-  Runnable start(Catalog catalog, NodeStore nodes, Duration beat) {
+  /**
+   * Starts the upkeep, and returns a way to ask for an early recovery.
+   *
+   * @param scheduled is told of each queue's next tick
+   */
+  Runnable start(
+      Catalog catalog, NodeStore nodes, Duration beat, Consumer<MessageStore.Head> scheduled) {
     var recovery = new Recovery(catalog, consumers, nodes);
-    var tidying = new Tidying(catalog, consumers);
+    var tidying = new Tidying(catalog, consumers, scheduled);
     // Before any claim, so that what the last process held keeps its place in the order.
     recovery.run();
     Duration often = beat.compareTo(Tuning.TIDY_INTERVAL) < 0 ? beat : Tuning.TIDY_INTERVAL;
@@ -46,5 +52,6 @@ public record Lane(Consumers consumers, Sender.Route route, Workers duties) {
   void leave() throws InterruptedException {
     duties.stop();
     consumers.close();
+    consumers.followUps().flush();
   }
 }

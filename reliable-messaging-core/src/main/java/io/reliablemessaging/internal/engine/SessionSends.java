@@ -5,10 +5,13 @@ import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.sending.Sender;
+import io.reliablemessaging.internal.sending.Unstored;
+import io.reliablemessaging.internal.store.KeyChange;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.transaction.SpringTransaction;
 import io.reliablemessaging.internal.transaction.Transactions;
 import jakarta.jms.JMSException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -70,6 +73,30 @@ public final class SessionSends {
     return stored != null ? stored : CompletableFuture.completedFuture(null);
   }
 
+  /** A message and the queue that it goes to. */
+  public record Addressed(QueueEntry queue, Outgoing message) {}
+
+  /** Sends all or none. They join a transaction unless none of their queues does. */
+  public void sendAll(List<Addressed> messages) throws JMSException {
+    try {
+      boolean mayJoin = messages.stream().anyMatch(one -> one.queue.policy().joinTransaction());
+      SpringTransaction transaction = transactions.current();
+      List<Send> sends = new ArrayList<>(messages.size());
+      try {
+        for (Addressed one : messages) {
+          sends.addAll(
+              sender.admit(List.of(one.queue), one.message, transaction == null || !mayJoin));
+        }
+      } catch (JMSException | RuntimeException | Error e) {
+        sends.forEach(Send::release);
+        throw e;
+      }
+      dispatch(sends, mayJoin ? transaction : null);
+    } catch (RuntimeException e) {
+      throw Sender.failure(e);
+    }
+  }
+
   private @Nullable CompletableFuture<Void> send(
       List<QueueEntry> targets, Outgoing message, boolean async) throws JMSException {
     try {
@@ -79,22 +106,58 @@ public final class SessionSends {
       if (sends.isEmpty()) {
         return null;
       }
-      if (transaction != null && mayJoin) {
-        unsettled.join(transaction);
-        transaction.send(sends);
-        if (message.message().getJMSReplyTo() instanceof RmDestination replyTo) {
-          transaction.awaitReplyOn(replyTo);
-        }
-      } else if (holdsSends && transacted && !Transactions.surroundThread()) {
-        // A send that follows a transaction's end is never held: Spring may not commit the session
-        // again, and a rollback of it would not bring back the event that caused the send.
-        hold(sends);
-      } else if (async && transaction == null && targets.get(0).policy().persistent()) {
+      if (async && transaction == null && !holds() && targets.get(0).policy().persistent()) {
         return sender.storeLater(sends);
-      } else {
-        sender.store(sends, List.of());
+      }
+      dispatch(sends, mayJoin ? transaction : null);
+      if (transaction != null
+          && mayJoin
+          && message.message().getJMSReplyTo() instanceof RmDestination replyTo) {
+        transaction.awaitReplyOn(replyTo);
       }
       return null;
+    } catch (RuntimeException e) {
+      throw Sender.failure(e);
+    }
+  }
+
+  private void dispatch(List<Send> sends, @Nullable SpringTransaction joined) throws JMSException {
+    if (joined != null) {
+      unsettled.join(joined);
+      joined.send(sends);
+    } else if (holds()) {
+      hold(sends);
+    } else {
+      sender.store(sends, List.of());
+    }
+  }
+
+  /**
+   * A send that follows a transaction's end is never held: Spring may not commit the session again,
+   * and a rollback of it would not bring back the event that caused the send.
+   */
+  private boolean holds() {
+    return holdsSends && transacted && !Transactions.surroundThread();
+  }
+
+  /**
+   * Changes a key's waiting messages in the thread's Spring transaction or, with none, at once.
+   * That also reaches the sends which this session holds. Returns how many it changed.
+   */
+  public long change(KeyChange change) throws JMSException {
+    try {
+      SpringTransaction transaction = transactions.current();
+      if (transaction != null && change.queue().policy().joinTransaction()) {
+        unsettled.join(transaction);
+        return transaction.change(change);
+      }
+      List<Send> held = new ArrayList<>(unsettled.sends());
+      Unstored unstored = Unstored.change(held, change, sender.storeOf(change.queue()).now());
+      long stored = sender.change(change, unstored.unsentParts());
+      if (unsettled.replaceSends(held)) {
+        unstored.dropped().forEach(Send::release);
+      }
+      return unstored.plus(stored);
     } catch (RuntimeException e) {
       throw Sender.failure(e);
     }

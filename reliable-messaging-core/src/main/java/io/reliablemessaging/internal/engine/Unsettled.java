@@ -37,6 +37,17 @@ final class Unsettled {
     return !closed;
   }
 
+  synchronized List<Send> sends() {
+    return List.copyOf(sends);
+  }
+
+  synchronized boolean replaceSends(List<Send> changed) {
+    if (!closed) {
+      sends = changed;
+    }
+    return !closed;
+  }
+
   synchronized boolean keep(Delivery delivery) {
     return !closed && deliveries.add(delivery);
   }

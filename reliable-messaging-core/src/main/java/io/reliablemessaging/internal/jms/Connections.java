@@ -84,6 +84,12 @@ public final class Connections {
     return new RmConnection(this);
   }
 
+  /** For the node's own client, which needs no credentials. */
+  RmConnection openOwn() throws JMSException {
+    checkOpen();
+    return new RmConnection(this);
+  }
+
   public JMSContext openContext(
       @Nullable String userName, @Nullable String password, int sessionMode) {
     return Unchecked.get(

@@ -146,6 +146,10 @@ final class RmProducer implements QueueSender, TopicPublisher {
     if (!(message instanceof RmMessage)) {
       own.copySendHeadersTo(message);
     }
+    if (session.gathered != null) {
+      session.gathered.add(outgoing);
+      return;
+    }
     RmConnection connection = session.connection;
     List<QueueEntry> targets =
         destination.isTopic()

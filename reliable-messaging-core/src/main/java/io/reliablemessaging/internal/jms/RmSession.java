@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.SessionWork;
+import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmBytesMessage;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMapMessage;
@@ -34,6 +35,7 @@ import jakarta.jms.TopicPublisher;
 import jakarta.jms.TopicSession;
 import jakarta.jms.TopicSubscriber;
 import java.io.Serializable;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +57,9 @@ final class RmSession implements QueueSession, TopicSession {
   private final Callbacks completions;
   final SessionConsumers consumers = new SessionConsumers(this);
   private final Lifetime lifetime = new Lifetime("session");
+
+  /** While this is set, producers add to it in place of sending. See {@link ClientSending}. */
+  @Nullable List<Outgoing> gathered;
 
   RmSession(RmConnection connection, Domain domain, int mode) throws JMSException {
     checkMode(mode);

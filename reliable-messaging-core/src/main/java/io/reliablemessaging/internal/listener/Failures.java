@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.sending.FlowControl;
 import io.reliablemessaging.internal.store.ClaimLostException;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.listener.DeadLetterException;
+import io.reliablemessaging.listener.PostponeException;
 import io.reliablemessaging.listener.RetryAfterException;
 import jakarta.jms.ResourceAllocationException;
 import java.sql.SQLException;
@@ -45,9 +46,10 @@ final class Failures {
         return Failure.deadLetter(DeadReason.REJECTED, cause);
       }
       if (cause instanceof RetryAfterException retry) {
-        Duration delay = retry.getDelay();
-        return Failure.retryAfter(
-            delay.compareTo(LONGEST_DELAY) < 0 ? delay : LONGEST_DELAY, cause);
+        return Failure.retryAfter(bounded(retry.getDelay()), cause);
+      }
+      if (cause instanceof PostponeException postpone) {
+        return Failure.postponed(bounded(postpone.getDelay()));
       }
       if (cause instanceof UnconvertibleMessageException) {
         return Failure.deadLetter(DeadReason.UNREADABLE, cause);
@@ -59,11 +61,17 @@ final class Failures {
     return stopping ? Failure.uncounted(error) : Failure.counted(error);
   }
 
+  private static Duration bounded(Duration delay) {
+    return delay.compareTo(LONGEST_DELAY) < 0 ? delay : LONGEST_DELAY;
+  }
+
+  private static boolean asksForLater(Throwable cause) {
+    return cause instanceof RetryAfterException || cause instanceof PostponeException;
+  }
+
   /** Whether the listener has said what is to become of its message. */
   static boolean decidesTheMessage(Throwable thrown) {
-    return has(
-        thrown,
-        cause -> cause instanceof DeadLetterException || cause instanceof RetryAfterException);
+    return has(thrown, cause -> cause instanceof DeadLetterException || asksForLater(cause));
   }
 
   /** Whether the exception or one of its causes passes the test. */
@@ -79,7 +87,7 @@ final class Failures {
   static ErrorHandler logging(String listener, Clock clock) {
     var log = new FailureLog(LogFactory.getLog(Failures.class), "Listener " + listener, clock);
     return thrown -> {
-      if (has(thrown, RetryAfterException.class::isInstance)) {
+      if (has(thrown, Failures::asksForLater)) {
         log.retried(ownException(thrown));
       } else {
         log.failed(ownException(thrown));

@@ -1,5 +1,7 @@
 package io.reliablemessaging.internal.listener;
 
+import io.reliablemessaging.internal.message.PropertyRules;
+import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.message.StrictHeaderMapper;
 import io.reliablemessaging.internal.payload.JsonReading;
 import io.reliablemessaging.listener.JsonMessageConverter;
@@ -117,6 +119,19 @@ final class MethodListener extends MessagingMessageListenerAdapter implements Li
           invocation.message,
           invocation.session);
       invocation.replied = true;
+    }
+  }
+
+  @Override
+  protected void postProcessResponse(jakarta.jms.Message request, jakarta.jms.Message response)
+      throws JMSException {
+    super.postProcessResponse(request, response);
+    String key = request.getStringProperty(PropertyRules.KEY);
+    if (key != null && !response.propertyExists(PropertyRules.KEY)) {
+      if (response instanceof RmMessage own) {
+        own.markPropertiesWritable();
+      }
+      response.setStringProperty(PropertyRules.KEY, key);
     }
   }
 

@@ -13,7 +13,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Writes back what a running node relies on after a test's cleaner has emptied every table: its
- * lease, the queues with their settings, and the subscriptions that it has joined.
+ * lease, the queues with their settings and declared schedules, and the subscriptions that it has
+ * joined.
  */
 public final class Restoration {
 
@@ -22,10 +23,13 @@ public final class Restoration {
   private final DurableStore store;
   private final Catalog catalog;
   private final Heartbeat heartbeat;
+  private final Runnable declareSchedules;
   private final Map<Long, Joined> subscriptions = new ConcurrentHashMap<>();
   private volatile long checkedAt;
 
-  public Restoration(DurableStore store, Catalog catalog, Heartbeat heartbeat) {
+  public Restoration(
+      DurableStore store, Catalog catalog, Heartbeat heartbeat, Runnable declareSchedules) {
+    this.declareSchedules = declareSchedules;
     this.store = store;
     this.catalog = catalog;
     this.heartbeat = heartbeat;
@@ -67,6 +71,7 @@ public final class Restoration {
       heartbeat.beatSoon();
       store.queues().edit(this::restore).forEach(catalog::remember);
       store.beginEpoch();
+      declareSchedules.run();
     }
     checkedAt = now;
   }

@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -19,8 +20,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Looks after the messages of one store, whether or not anyone consumes them. Each step returns
  * whether there is more to do at once, and one thread at a time takes them.
+ *
+ * @param scheduled is told of each queue's next tick, which another node may have stored
  */
-public record Tidying(Catalog catalog, Consumers consumers) {
+public record Tidying(Catalog catalog, Consumers consumers, Consumer<MessageStore.Head> scheduled) {
 
   private static final Log log = LogFactory.getLog(Tidying.class);
 
@@ -46,7 +49,7 @@ public record Tidying(Catalog catalog, Consumers consumers) {
   public boolean tidy() {
     boolean more = false;
     Set<QueueEntry> occupied = new HashSet<>();
-    for (MessageStore.Head head : consumers.store().heads(State.READY, State.PARKED)) {
+    for (MessageStore.Head head : consumers.store().heads(State.AWAITING, State.PARKED)) {
       QueueEntry queue = catalog.find(head.queueId());
       if (queue != null && queue.isDeleted()) {
         // It may have been made again since this node last looked.
@@ -57,6 +60,10 @@ public record Tidying(Catalog catalog, Consumers consumers) {
       } else if (queue.isDeleted()) {
         log.info("Queue " + queue + " exists again: a message reached it after its deletion");
         catalog.change(queue.definition(), stored -> stored.withDeletedAt(0));
+      } else if (head.state() == State.SCHEDULED) {
+        scheduled.accept(head);
+      } else if (head.state() == State.AWAITING) {
+        more |= consumers.followUps().finishFanOuts(head.queueId(), null) > Tuning.CHUNK / 20;
       } else {
         occupied.add(queue);
         List<Long> stalled =

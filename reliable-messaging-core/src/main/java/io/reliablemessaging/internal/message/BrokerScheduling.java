@@ -2,7 +2,7 @@ package io.reliablemessaging.internal.message;
 
 import jakarta.jms.MessageFormatException;
 
-/** Reads the properties with which ActiveMQ Classic and Artemis applications schedule a message. */
+/** Reads the properties that delay a message: ours, and those of ActiveMQ Classic and Artemis. */
 final class BrokerScheduling {
   static final String DELAY = "AMQ_SCHEDULED_DELAY";
   static final String DELIVERY_TIME = "_AMQ_SCHED_DELIVERY";
@@ -15,7 +15,7 @@ final class BrokerScheduling {
     for (String name : message.properties().keySet()) {
       if (name.equals(DELAY)) {
         delay = Math.max(delay, millis(message, name));
-      } else if (name.equals(DELIVERY_TIME)) {
+      } else if (name.equals(DELIVERY_TIME) || name.equals(PropertyRules.DELIVER_AT)) {
         delay = Math.max(delay, millis(message, name) - now);
       } else if (name.startsWith("AMQ_SCHEDULE") || name.startsWith("_AMQ_SCHED")) {
         throw new MessageFormatException(
@@ -23,7 +23,7 @@ final class BrokerScheduling {
                 + name
                 + " is not supported: a message is delivered once. Delay it with setDeliveryDelay or "
                 + DELAY
-                + ", and repeat a send with @Scheduled");
+                + ", and repeat it with QueueClient's cron");
       }
     }
     return delay;

@@ -13,7 +13,8 @@ public record DeliveryFacts(
     long expiresAt,
     @Nullable String originalQueue,
     @Nullable String deadReason,
-    @Nullable String lastError) {
+    @Nullable String lastError,
+    int failedParts) {
 
-  public static final DeliveryFacts NONE = new DeliveryFacts(1, 0, null, null, null);
+  public static final DeliveryFacts NONE = new DeliveryFacts(1, 0, null, null, null, 0);
 }

@@ -118,6 +118,9 @@ public final class MessageCodec {
     putIfKnown(message, PropertyRules.ORIGINAL_QUEUE, facts.originalQueue());
     putIfKnown(message, PropertyRules.DEAD_REASON, facts.deadReason());
     putIfKnown(message, PropertyRules.LAST_ERROR, facts.lastError());
+    if (message.propertyExists(PropertyRules.PARTS)) {
+      message.properties().put(PropertyRules.FAILED_PARTS, facts.failedParts());
+    }
   }
 
   private static void putIfKnown(RmMessage message, String name, @Nullable String value) {

@@ -24,12 +24,13 @@ public record Outgoing(
     long timeToLiveMillis,
     @Nullable String groupId,
     @Nullable String deduplicationId,
-    @Nullable String correlationId) {
+    @Nullable String correlationId,
+    Marks marks) {
   private static final String ID_PREFIX = "ID:" + UUID.randomUUID() + ":";
   private static final AtomicLong ID_SEQUENCE = new AtomicLong();
 
   /** Ten thousand years: as good as for ever, and safe to add to any clock. */
-  private static final long MAX_MILLIS = 10_000L * 365 * 24 * 60 * 60 * 1000;
+  public static final long MAX_MILLIS = 10_000L * 365 * 24 * 60 * 60 * 1000;
 
   /** Sets the headers that a send assigns (section 3.4.11), and encodes the message. */
   public static Outgoing stamp(
@@ -56,7 +57,7 @@ public record Outgoing(
     message.setJMSTimestamp(now);
     message.setJMSDeliveryTime(now + delay);
     message.setJMSExpiration(life == 0 ? 0 : now + life);
-    String id = message.sendsProperty(DEDUPLICATION_ID) ? key(message, DEDUPLICATION_ID) : null;
+    String id = message.sendsProperty(DEDUPLICATION_ID) ? text(message, DEDUPLICATION_ID) : null;
     return of(message, destination, MessageCodec.encode(message), delay, life, id);
   }
 
@@ -66,7 +67,7 @@ public record Outgoing(
       throws JMSException {
     checkPriority(message.getJMSPriority());
     return of(
-        message, destination, data, bounded(delay), bounded(life), key(message, DEDUPLICATION_ID));
+        message, destination, data, bounded(delay), bounded(life), text(message, DEDUPLICATION_ID));
   }
 
   private static Outgoing of(
@@ -75,7 +76,8 @@ public record Outgoing(
       byte[] data,
       long delay,
       long life,
-      @Nullable String id) {
+      @Nullable String id)
+      throws JMSException {
     return new Outgoing(
         destination,
         message,
@@ -83,9 +85,24 @@ public record Outgoing(
         message.getJMSPriority(),
         delay,
         life,
-        key(message, PropertyRules.GROUP_ID),
+        text(message, PropertyRules.GROUP_ID),
         id,
-        message.getJMSCorrelationID());
+        message.getJMSCorrelationID(),
+        Marks.of(message, id));
+  }
+
+  public Outgoing with(Marks changed) {
+    return new Outgoing(
+        destination,
+        message,
+        data,
+        priority,
+        delayMillis,
+        timeToLiveMillis,
+        groupId,
+        deduplicationId,
+        correlationId,
+        changed);
   }
 
   public static void checkDeliveryMode(int deliveryMode) throws JMSException {
@@ -115,7 +132,8 @@ public record Outgoing(
     return Math.max(0, Math.min(millis, MAX_MILLIS));
   }
 
-  private static @Nullable String key(RmMessage message, String property) {
+  /** A property, of which the empty string is none. */
+  static @Nullable String text(RmMessage message, String property) {
     String value = message.getStringProperty(property);
     return value == null || value.isEmpty() ? null : value;
   }

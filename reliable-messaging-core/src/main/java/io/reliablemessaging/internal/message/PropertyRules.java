@@ -7,8 +7,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Which names and values a message property may have, and which of them a send stores. */
 public final class PropertyRules {
-  static final String GROUP_ID = "JMSXGroupID";
-  static final String DEDUPLICATION_ID = "JMS_RM_DeduplicationId";
+  public static final String GROUP_ID = "JMSXGroupID";
+  public static final String DEDUPLICATION_ID = "JMS_RM_DeduplicationId";
+  public static final String KEY = "JMS_RM_Key";
+  public static final String REPLACE = "JMS_RM_Replace";
+  public static final String DELIVER_AT = "JMS_RM_DeliverAt";
+  public static final String TENANT = "JMS_RM_Tenant";
+  public static final String PARTS = "JMS_RM_Parts";
+  static final String FAILED_PARTS = "JMS_RM_FailedParts";
   public static final String PAYLOAD_TYPE = "JMS_RM_PayloadType";
   public static final String DELIVERY_COUNT = "JMSXDeliveryCount";
   public static final String ORIGINAL_QUEUE = "JMS_RM_OriginalQueue";
@@ -31,7 +37,7 @@ public final class PropertyRules {
   }
 
   /** Section 3.5.1 asks for a selector identifier. Tracing headers also need hyphens and dots. */
-  static void checkName(@Nullable String name) {
+  public static void checkName(@Nullable String name) {
     if (name == null || name.isEmpty()) {
       throw new IllegalArgumentException("A property name must not be null or empty");
     }
@@ -59,7 +65,7 @@ public final class PropertyRules {
         || (Character.isJavaIdentifierPart(c) && !Character.isIdentifierIgnorable(c));
   }
 
-  static void checkValue(String name, @Nullable Object value) throws MessageFormatException {
+  public static void checkValue(String name, @Nullable Object value) throws MessageFormatException {
     if (value != null && !isValue(value)) {
       throw new MessageFormatException(
           "Property '"
@@ -88,6 +94,9 @@ public final class PropertyRules {
           ORIGINAL_QUEUE,
           DEAD_REASON,
           LAST_ERROR,
+          FAILED_PARTS,
+          REPLACE,
+          DELIVER_AT,
           BrokerScheduling.DELAY,
           BrokerScheduling.DELIVERY_TIME ->
           false;

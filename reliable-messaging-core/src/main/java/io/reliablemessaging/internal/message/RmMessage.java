@@ -277,7 +277,7 @@ public sealed class RmMessage extends MessageHeaders
         && !(deduplicationIdReceived && name.equals(PropertyRules.DEDUPLICATION_ID));
   }
 
-  final void markPropertiesWritable() {
+  public final void markPropertiesWritable() {
     propertiesReadOnly = false;
   }
 

@@ -52,6 +52,12 @@ record KindRules(
           "require-exactly-once",
           "max-in-flight",
           "rate-limit",
+          "per-tenant.max-in-flight",
+          "per-tenant.rate-limit",
+          "on-outage",
+          "retry.immediate",
+          "retry.jitter",
+          "retry.give-up-after",
           "retrieval",
           "max-deliveries",
           "retry.delay",
@@ -92,6 +98,9 @@ record KindRules(
               "max-messages",
               "max-bytes",
               "max-deliveries",
+              "retry.give-up-after",
+              "per-tenant.max-in-flight",
+              "per-tenant.rate-limit",
               "dead-letter-queue"));
 
   private static final KindRules SUBSCRIPTION = local("a topic", ORDINARY);

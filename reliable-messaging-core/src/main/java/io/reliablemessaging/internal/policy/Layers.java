@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.OnExpiry;
+import io.reliablemessaging.OnOutage;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.Retrieval;
@@ -89,6 +90,7 @@ record Layers(
     if (maxDeliveries == null && kind != QueueKind.DEAD_LETTER) {
       maxDeliveries = DELIVERY_LIMIT;
     }
+    boolean serial = given.getRetrieval() == Retrieval.SERIAL;
     return new QueuePolicy(
         kind,
         persistent,
@@ -102,6 +104,11 @@ record Layers(
         given.getProcessingTimeout(),
         limit(given.getMaxInFlight()),
         limit(given.getRateLimit()),
+        serial
+            ? new QueuePolicy.PerTenant(null, null)
+            : new QueuePolicy.PerTenant(
+                limit(given.getPerTenant().getMaxInFlight()),
+                limit(given.getPerTenant().getRateLimit())),
         limit(given.getMaxMessages()),
         maxBytes(given.getMaxBytes(), persistent),
         requireNonNullElse(given.getWhenFull(), WhenFull.BLOCK),
@@ -110,6 +117,7 @@ record Layers(
         requireNonNullElse(given.getOnExpiry(), OnExpiry.DEAD_LETTER),
         maxDeliveries,
         retry(given.getRetry()),
+        serial ? OnOutage.FAIL : requireNonNullElse(given.getOnOutage(), OnOutage.FAIL),
         requireNonNullElse(given.getDeadLetterQueue(), QueueNames.DLQ),
         requireNonNullElse(given.getDeduplicationWindow(), Duration.ofMinutes(10)),
         requireNonNullElse(given.getAcceptTransfers(), false),
@@ -128,10 +136,14 @@ record Layers(
   private static QueuePolicy.Retry retry(QueueSettings.Retry given) {
     Duration delay = requireNonNullElse(given.getDelay(), Duration.ofSeconds(1));
     Duration usualMax = Duration.ofMinutes(5);
+    Duration giveUpAfter = given.getGiveUpAfter();
     return new QueuePolicy.Retry(
+        requireNonNullElse(given.getImmediate(), 2),
         delay,
         requireNonNullElse(given.getMultiplier(), 2.0),
-        requireNonNullElse(given.getMaxDelay(), delay.compareTo(usualMax) > 0 ? delay : usualMax));
+        requireNonNullElse(given.getMaxDelay(), delay.compareTo(usualMax) > 0 ? delay : usualMax),
+        requireNonNullElse(given.getJitter(), 0.1),
+        Duration.ZERO.equals(giveUpAfter) ? null : giveUpAfter);
   }
 
   private QueuePolicy.@Nullable Target target(QueueSettings.Target given) {

@@ -3,17 +3,24 @@ package io.reliablemessaging.internal.policy;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Combines a node's validated settings with those stored with each queue. Thread-safe. */
 public final class QueuePolicies {
 
   private static final QueueSettings UNSET = new QueueSettings();
+
+  /** Starts a stored key that stands for a declared schedule, so that it has an owner too. */
+  private static final String SCHEDULE = "schedule.";
 
   private final ReliableMessagingSettings settings;
   private final Set<String> deadLetterQueues = new LinkedHashSet<>();
@@ -40,7 +47,29 @@ public final class QueuePolicies {
 
   /** The settings that this node stores with the queue, by way of {@link Ownership}. */
   public Map<String, String> shared(String queue) {
-    return queueLayers(queue, Map.of()).shared();
+    Map<String, String> shared = queueLayers(queue, Map.of()).shared();
+    settings
+        .getSchedules()
+        .forEach(
+            (name, schedule) -> {
+              if (queue.equals(schedule.getQueue())) {
+                shared.put(SCHEDULE + URLEncoder.encode(name, StandardCharsets.UTF_8), "declared");
+              }
+            });
+    return shared;
+  }
+
+  /** The keys of the schedules that applications have declared among a queue's stored settings. */
+  public static Set<String> declaredSchedules(Map<String, String> stored) {
+    return stored.keySet().stream()
+        .filter(key -> key.startsWith(SCHEDULE))
+        .map(key -> URLDecoder.decode(key.substring(SCHEDULE.length()), StandardCharsets.UTF_8))
+        .collect(Collectors.toSet());
+  }
+
+  /** Whether a queue that the store does not have may be made by its first use. */
+  public boolean allowsNewQueue(String queue) {
+    return settings.isAutoCreateQueues() || declared.contains(queue);
   }
 
   public QueuePolicy resolve(String queue, Map<String, String> stored) {

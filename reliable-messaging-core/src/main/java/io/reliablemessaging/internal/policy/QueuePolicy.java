@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.policy;
 
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.OnExpiry;
+import io.reliablemessaging.OnOutage;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.WhenFull;
@@ -31,6 +32,7 @@ public record QueuePolicy(
     @Nullable Duration processingTimeout,
     @Nullable Integer maxInFlight,
     @Nullable Double rateLimit,
+    PerTenant perTenant,
     @Nullable Long maxMessages,
     @Nullable Long maxBytes,
     WhenFull whenFull,
@@ -39,14 +41,52 @@ public record QueuePolicy(
     OnExpiry onExpiry,
     @Nullable Integer maxDeliveries,
     Retry retry,
+    OnOutage onOutage,
     String deadLetterQueue,
     Duration deduplicationWindow,
     boolean acceptTransfers,
     int batchSize,
     @Nullable Target target) {
 
-  /** Exponential back-off. */
-  public record Retry(Duration delay, double multiplier, Duration maxDelay) {
+  /**
+   * Whether its senders' messages wait in it, for as long as it takes, for this system's consumers.
+   */
+  public boolean keepsItsMessages() {
+    return kind == QueueKind.LOCAL || kind == QueueKind.SHARED_RECEIVE;
+  }
+
+  /** Whether its messages are for another system. */
+  public boolean leadsElsewhere() {
+    return kind == QueueKind.TRANSFER || kind == QueueKind.SHARED_SEND;
+  }
+
+  /** The limits of each tenant. */
+  public record PerTenant(@Nullable Integer maxInFlight, @Nullable Double rateLimit) {
+
+    public boolean limits() {
+      return maxInFlight != null || rateLimit != null;
+    }
+  }
+
+  /**
+   * Exponential back-off.
+   *
+   * @param immediate how many redeliveries come at once
+   * @param jitter the share by which a wait may be longer
+   */
+  public record Retry(
+      int immediate,
+      Duration delay,
+      double multiplier,
+      Duration maxDelay,
+      double jitter,
+      @Nullable Duration giveUpAfter) {
+
+    /** Returns the wait that follows earlier ones which add up to this time. */
+    public Duration delayAfter(Duration waited) {
+      double millis = delay.toMillis() + Math.max(0, waited.toMillis()) * (multiplier - 1);
+      return Duration.ofMillis((long) Math.min(millis, (double) maxDelay.toMillis()));
+    }
 
     /** Returns the wait before the n-th delayed retry, counting from 1. */
     public Duration delay(int n) {

@@ -3,9 +3,11 @@ package io.reliablemessaging.internal.policy;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.OnExpiry;
+import io.reliablemessaging.OnOutage;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.Retrieval;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
@@ -84,6 +86,19 @@ final class QueueRules {
           Duration::isZero,
           "0s, or set " + checks.of("deletion") + " to deferred: immediate deletion keeps nothing");
     }
+    if (policy.retrieval() == Retrieval.SERIAL) {
+      checkSerial(checks, queue.own());
+    }
+    if (policy.kind() == QueueKind.DEAD_LETTER) {
+      checkNoTenantLimits(checks, queue.own(), "a dead-letter queue");
+    }
+    if (queue.own().getMaxDeliveries() != null) {
+      checks.require(
+          "retry.give-up-after",
+          queue.own().getRetry().getGiveUpAfter(),
+          Duration::isZero,
+          "0s, or remove " + checks.of("max-deliveries") + ", whose place it takes");
+    }
     if (!policy.persistent()) {
       checks.require(
           "max-bytes",
@@ -96,12 +111,29 @@ final class QueueRules {
     }
   }
 
+  private static void checkSerial(Checks checks, QueueSettings own) {
+    checkNoTenantLimits(checks, own, "a serial queue");
+    checks.require(
+        "on-outage",
+        own.getOnOutage(),
+        OnOutage.FAIL::equals,
+        "fail: a serial queue tries one message only. Give it a long retry.give-up-after instead");
+  }
+
+  private static void checkNoTenantLimits(Checks checks, QueueSettings own, String kind) {
+    String cure = "-1 or remove it: " + kind + " keeps one order for all tenants";
+    checks.require(
+        "per-tenant.max-in-flight", own.getPerTenant().getMaxInFlight(), max -> max < 0, cure);
+    checks.require(
+        "per-tenant.rate-limit", own.getPerTenant().getRateLimit(), rate -> rate < 0, cure);
+  }
+
   private static void checkLastDeadLetterQueue(Checks checks, QueuePolicy policy) {
     String nowhere = " would move messages from this dead-letter queue into itself.";
     String another = "name another queue in " + checks.of("dead-letter-queue") + ".";
-    if (policy.maxDeliveries() != null) {
-      throw new ConfigurationException(
-          checks.of("max-deliveries") + nowhere, "Remove it, or " + another);
+    if (policy.maxDeliveries() != null || policy.retry().giveUpAfter() != null) {
+      String key = policy.maxDeliveries() != null ? "max-deliveries" : "retry.give-up-after";
+      throw new ConfigurationException(checks.of(key) + nowhere, "Remove it, or " + another);
     }
     if (policy.timeToLive() != null && policy.onExpiry() == OnExpiry.DEAD_LETTER) {
       throw new ConfigurationException(

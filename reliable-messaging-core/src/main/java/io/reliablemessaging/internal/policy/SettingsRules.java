@@ -6,6 +6,7 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
 
 /** The range of each setting. {@link QueueRules} checks them against each other. */
@@ -48,6 +49,7 @@ public final class SettingsRules {
     checkEntries("rm.queues", settings.getQueues());
     checkEntries("rm.topics", settings.getTopics());
     new QueueRules(settings).check();
+    ScheduleRules.check(settings);
   }
 
   private static void checkNode(ReliableMessagingSettings settings) {
@@ -112,12 +114,9 @@ public final class SettingsRules {
     checks.range("batch-size", queue.getBatchSize(), 1, 1_000_000);
     checks.time("processing-timeout", queue.getProcessingTimeout(), 1);
     checks.limit("max-in-flight", queue.getMaxInFlight());
-    checks.limit("rate-limit", queue.getRateLimit());
-    checks.require(
-        "rate-limit",
-        queue.getRateLimit(),
-        rate -> rate < 0 || rate >= LEAST_RATE,
-        "at least " + LEAST_RATE);
+    checkRate(checks, "rate-limit", queue.getRateLimit());
+    checks.limit("per-tenant.max-in-flight", queue.getPerTenant().getMaxInFlight());
+    checkRate(checks, "per-tenant.rate-limit", queue.getPerTenant().getRateLimit());
     checks.limit("max-messages", queue.getMaxMessages());
     DataSize maxBytes = queue.getMaxBytes();
     checks.limit("max-bytes", maxBytes == null ? null : maxBytes.toBytes());
@@ -129,6 +128,10 @@ public final class SettingsRules {
         time -> time.isZero() || time.toMillis() > 0,
         "at least 1ms, or to 0s for no expiry");
     checks.require("max-deliveries", queue.getMaxDeliveries(), count -> count >= 1, "1 or more");
+    checks.range("retry.immediate", queue.getRetry().getImmediate(), 0, 1000);
+    checks.require(
+        "retry.jitter", queue.getRetry().getJitter(), share -> share >= 0 && share <= 1, "0 to 1");
+    checks.time("retry.give-up-after", queue.getRetry().getGiveUpAfter(), 0);
     checks.time("retry.delay", queue.getRetry().getDelay(), 0);
     checks.require(
         "retry.multiplier",
@@ -141,6 +144,11 @@ public final class SettingsRules {
     checks.token("target.token", queue.getTarget().getToken());
     checks.systemName("target.system", queue.getTarget().getSystem());
     Checks.queueName(checks.of("target.queue"), queue.getTarget().getQueue());
+  }
+
+  private static void checkRate(Checks checks, String key, @Nullable Double rate) {
+    checks.limit(key, rate);
+    checks.require(key, rate, value -> value < 0 || value >= LEAST_RATE, "at least " + LEAST_RATE);
   }
 
   private static boolean isConcurrency(String text) {

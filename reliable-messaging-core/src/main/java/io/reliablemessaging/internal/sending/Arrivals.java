@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.sending;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.QueueEntry;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,9 @@ public interface Arrivals {
    * @param dueAt when the first is due, or 0 if any is ready
    */
   void stored(QueueEntry queue, long dueAt);
+
+  /** Lets the next message of each group go, whether or not this node consumes the queue. */
+  void groupsFinished(QueueEntry queue, Collection<Long> groups);
 
   /**
    * Room in a prefetch buffer, kept for one commit.

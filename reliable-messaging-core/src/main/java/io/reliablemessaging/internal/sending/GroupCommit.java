@@ -370,8 +370,8 @@ public final class GroupCommit {
     return arrivals.offer(queue, messages.size(), bytes);
   }
 
-  long now() {
-    return store.now();
+  MessageStore store() {
+    return store;
   }
 
   boolean settlesTogether(QueueEntry queue) {

@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.sending;
 
-import io.reliablemessaging.Deletion;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Scheduler;
@@ -9,14 +8,15 @@ import io.reliablemessaging.internal.store.Batch;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.ClaimLostException;
 import io.reliablemessaging.internal.store.DurableStore;
-import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.KeyChange;
+import io.reliablemessaging.internal.store.Labels;
+import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageFormatException;
 import jakarta.jms.TransactionRolledBackException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -30,7 +30,7 @@ import org.springframework.jms.JmsException;
 public final class Sender implements AutoCloseable {
 
   /** The way into one store. */
-  public record Route(GroupCommit commits, FlowControl flow) {}
+  public record Route(GroupCommit commits, FlowControl flow, FollowUps followUps) {}
 
   private static final Consumer<Send> UNOBSERVED = send -> {};
 
@@ -73,6 +73,7 @@ public final class Sender implements AutoCloseable {
     List<Send> sends = new ArrayList<>(queues.size());
     try {
       for (QueueEntry queue : queues) {
+        NewMessages.check(queue, message.marks());
         SharedTargets.Target target =
             queue.policy().kind() == QueueKind.SHARED_SEND
                 ? durable.flow.sharedTargets.of(queue)
@@ -80,7 +81,7 @@ public final class Sender implements AutoCloseable {
         sends.add(
             new Send(
                 queue,
-                newMessage(queue, target, message, false),
+                NewMessages.of(queue, target, message, false),
                 route(queue).flow.admit(queue, size, mayBlock)));
       }
     } catch (JMSException | RuntimeException | Error e) {
@@ -88,39 +89,6 @@ public final class Sender implements AutoCloseable {
       throw e;
     }
     return sends;
-  }
-
-  /** What is stored of a message that came by transfer. */
-  public static NewMessage transferred(QueueEntry queue, Outgoing message) {
-    return newMessage(queue, null, message, true);
-  }
-
-  private static NewMessage newMessage(
-      QueueEntry queue,
-      SharedTargets.@Nullable Target target,
-      Outgoing message,
-      boolean transferred) {
-    QueueEntry holder = target == null ? queue : target.queue();
-    Duration ownLife = queue.policy().timeToLive();
-    Duration queueLife = ownLife != null ? ownLife : holder.policy().timeToLive();
-    long life = message.timeToLiveMillis();
-    return new NewMessage(
-        target == null ? null : target.system(),
-        holder.id(),
-        message.priority(),
-        message.delayMillis(),
-        life == 0 && queueLife != null
-            ? queueLife.toMillis() + Math.min(message.delayMillis(), Long.MAX_VALUE / 2)
-            : life,
-        message.groupId() == null ? 0 : Keys.of(message.groupId()),
-        message.deduplicationId() == null
-            ? null
-            : Keys.dedup(holder.id(), message.deduplicationId()),
-        message.correlationId() == null ? 0 : Keys.of(message.correlationId()),
-        transferred,
-        holder.policy().deletion() == Deletion.IMMEDIATE,
-        0,
-        message.data());
   }
 
   /** Commits sends and acknowledgements together, after any asynchronous sends so far. */
@@ -164,7 +132,42 @@ public final class Sender implements AutoCloseable {
     if (!sends.isEmpty() || !acknowledged.isEmpty()) {
       route.commits.write(sends, acknowledged);
       sends.forEach(observer);
+      sends.forEach(send -> route.followUps.stored(send.queue(), send.message().labels()));
     }
+  }
+
+  /** Tells of messages that the durable store has made by itself. */
+  public void announce(QueueEntry queue, List<NewMessage> messages) {
+    if (!messages.isEmpty()) {
+      messages.forEach(
+          one -> observer.accept(new Send(queue, one, FlowControl.Reservation.UNLIMITED)));
+      durable.commits.announce(queue, messages.size(), 0);
+    }
+  }
+
+  /**
+   * Makes a change in a commit of its own, after any asynchronous sends so far.
+   *
+   * @return how many stored messages it reached
+   */
+  public long change(KeyChange change, List<Long> unsentParts) {
+    flushAsync();
+    KeyChange.Result result = storeOf(change.queue()).change(change, unsentParts);
+    changed(change, result);
+    return result.changed().size();
+  }
+
+  /** Follows up a change that has committed. */
+  public void changed(KeyChange change, KeyChange.Result result) {
+    Route route = route(change.queue());
+    route.followUps.removed(change.queue(), result);
+    if (change.kind() == KeyChange.Kind.RESCHEDULE && !result.changed().isEmpty()) {
+      route.commits.announce(change.queue(), 0, change.dueAt());
+    }
+  }
+
+  public MessageStore storeOf(QueueEntry queue) {
+    return route(queue).commits.store();
   }
 
   /** For persistent queues. The future fails with a JMSException, on the writing thread. */
@@ -174,7 +177,7 @@ public final class Sender implements AutoCloseable {
 
   /** Appends sends in a transaction of the application's. */
   public List<Uncommitted> append(DurableStore.Joined transaction, List<Send> sends) {
-    long now = durable.commits.now();
+    long now = durable.commits.store().now();
     List<Batch.Append> appends = new ArrayList<>(sends.size());
     List<Uncommitted> uncommitted = new ArrayList<>(sends.size());
     for (Send send : sends) {
@@ -194,6 +197,7 @@ public final class Sender implements AutoCloseable {
     private final FlowControl.Reservation reservation;
     private final int size;
     private final long dueAt;
+    private final Labels labels;
     private final @Nullable Send observed;
 
     private Uncommitted(Send send, long now) {
@@ -201,6 +205,10 @@ public final class Sender implements AutoCloseable {
       reservation = send.reservation();
       size = send.size();
       dueAt = send.message().dueAt(now);
+      labels =
+          send.message().labels().role() == Labels.Role.PLAIN
+              ? Labels.NONE
+              : send.message().labels();
       observed = observer == UNOBSERVED ? null : send;
     }
 
@@ -210,6 +218,7 @@ public final class Sender implements AutoCloseable {
         observer.accept(observed);
       }
       durable.commits.announce(queue, 1, dueAt);
+      durable.followUps.stored(queue, labels);
     }
 
     public void release() {

@@ -20,6 +20,9 @@ public interface Claim {
    */
   boolean follows();
 
+  /** Whether it was claimed during an outage of its queue, to see if that is over. */
+  boolean isProbe();
+
   /**
    * Whether a settlement may have found it no longer held. Its acknowledgement then frees no
    * follower, since the message may be with another consumer. Only a message with a group can tell.

@@ -19,6 +19,9 @@ public interface Counts {
 
   List<Holder> holders(long queueId);
 
+  /** The claimed messages of a queue, by tenant. */
+  Map<Long, Long> inFlightByTenant(long queueId);
+
   /** A queue's unacknowledged messages. With a system name, those of that system's queue. */
   Usage usage(@Nullable String system, long queueId);
 

@@ -6,6 +6,7 @@ import java.util.Arrays;
 /** Why a message is a dead letter. Stored and shown in lower case, with hyphens. */
 public enum DeadReason {
   MAX_DELIVERIES,
+  GAVE_UP,
   EXPIRED,
   REJECTED,
   UNREADABLE,

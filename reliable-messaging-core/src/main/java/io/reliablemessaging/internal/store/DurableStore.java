@@ -75,6 +75,9 @@ public interface DurableStore extends AutoCloseable {
      */
     boolean settle(Settlement settlement);
 
+    /** Runs now, after the steps that wait. Its messages stay locked, and claims pass them. */
+    KeyChange.Result change(KeyChange change);
+
     /** Writes the steps that still wait. */
     void flush();
   }

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param attempts the deliveries that count towards {@code max-deliveries}
  * @param recoveries how often a node died while holding it
  * @param originQueueId the queue that a dead letter came from, or 0
+ * @param firstFailedAt when a listener first failed on it, or 0
+ * @param failedParts the parts of its fan-out that were not acknowledged
  */
 public record History(
     int deliveries,
@@ -17,38 +19,73 @@ public record History(
     int recoveries,
     long originQueueId,
     @Nullable DeadReason deadReason,
-    @Nullable String lastError) {
+    @Nullable String lastError,
+    long firstFailedAt,
+    int failedParts) {
 
-  public static final History NONE = new History(0, 0, 0, 0, null, null);
+  public static final History NONE = afresh(0, 0, null, null, 0);
+
+  private static History afresh(
+      int deliveries,
+      long origin,
+      @Nullable DeadReason reason,
+      @Nullable String error,
+      int failedParts) {
+    return new History(deliveries, 0, 0, origin, reason, error, 0, failedParts);
+  }
+
+  /** That of a message whose fan-out has just finished. */
+  public static History afterParts(int failedParts) {
+    return afresh(0, 0, null, null, failedParts);
+  }
 
   /** Whether so many nodes died with the message that it may be what killed them. */
   public boolean isSuspect() {
     return recoveries >= Tuning.SUSPECT_RECOVERIES;
   }
 
+  /** It may have been seen, and comes back through no fault of its own. */
+  public History seen() {
+    return failed(false, null, 0);
+  }
+
   /** A dead letter keeps the error that killed it. */
-  public History failed(boolean attempt, @Nullable String error) {
+  public History failed(boolean attempt, @Nullable String error, long failedAt) {
     String last = originQueueId == 0 && error != null ? error : lastError;
     return new History(
-        deliveries + 1, attempts + (attempt ? 1 : 0), recoveries, originQueueId, deadReason, last);
+        deliveries + 1,
+        attempts + (attempt ? 1 : 0),
+        recoveries,
+        originQueueId,
+        deadReason,
+        last,
+        firstFailedAt == 0 ? failedAt : firstFailedAt,
+        failedParts);
   }
 
   /** Its node died while holding it. It may have been seen, but loses no attempt. */
   public History recovered() {
     return new History(
-        deliveries + 1, attempts, recoveries + 1, originQueueId, deadReason, lastError);
+        deliveries + 1,
+        attempts,
+        recoveries + 1,
+        originQueueId,
+        deadReason,
+        lastError,
+        firstFailedAt,
+        failedParts);
   }
 
   public History dead(long queueId, DeadReason reason) {
-    return new History(0, 0, 0, originQueueId == 0 ? queueId : originQueueId, reason, lastError);
+    return afresh(0, originQueueId == 0 ? queueId : originQueueId, reason, lastError, failedParts);
   }
 
   /** It counts as redelivered in the queue that it returns to, unless it died by expiry. */
   public History redriven() {
-    return new History(deadReason == DeadReason.EXPIRED ? 0 : 1, 0, 0, 0, null, null);
+    return afresh(deadReason == DeadReason.EXPIRED ? 0 : 1, 0, null, null, failedParts);
   }
 
   public History replayed() {
-    return new History(deliveries + 1, 0, 0, originQueueId, deadReason, lastError);
+    return afresh(deliveries + 1, originQueueId, deadReason, lastError, failedParts);
   }
 }

@@ -7,6 +7,8 @@ import java.security.NoSuchAlgorithmException;
 /** Fixed-size keys for users' text, so that no collation or length limit takes part in a match. */
 public final class Keys {
 
+  public static final int TENANT_BITS = 53;
+
   private Keys() {}
 
   /** A 64-bit key that is never 0. It is stored, so it must never change. */
@@ -15,9 +17,14 @@ public final class Keys {
   }
 
   /** A 128-bit key, for where a collision would drop a message. */
-  public static DedupKey dedup(long queueId, String id) {
+  public static WideKey wide(long queueId, String id) {
     ByteBuffer digest = digest(queueId + ":" + id);
-    return new DedupKey(nonZero(digest.getLong()), digest.getLong());
+    return new WideKey(nonZero(digest.getLong()), digest.getLong());
+  }
+
+  /** A tenant's key, which is positive and short enough to be part of a message's place. */
+  public static long tenant(String name) {
+    return nonZero(of(name) >>> (Long.SIZE - TENANT_BITS));
   }
 
   private static long nonZero(long key) {
@@ -35,6 +42,8 @@ public final class Keys {
     }
   }
 
-  /** A deduplication id: {@code key} is looked up and {@code check} confirms it. */
-  public record DedupKey(long key, long check) {}
+  /**
+   * A deduplication id or a message's key: {@code key} is looked up and {@code check} confirms it.
+   */
+  public record WideKey(long key, long check) {}
 }

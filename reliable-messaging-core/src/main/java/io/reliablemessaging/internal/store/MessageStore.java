@@ -23,6 +23,16 @@ public interface MessageStore {
    */
   List<Batch.Appended> commit(Batch batch);
 
+  /**
+   * Makes a change in a commit of its own.
+   *
+   * @param unsentParts for each part that was cancelled before it was stored, its fan-out
+   */
+  KeyChange.Result change(KeyChange change, List<Long> unsentParts);
+
+  /** Prepares a change for a transaction that is not the store's. Only an exclusive store can. */
+  KeyChange.Hold hold(KeyChange change);
+
   /** Why an append would be refused now, or null. It costs nothing while all is well. */
   @Nullable String refusal();
 

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * @param system the other system whose queue it goes to, or null for this one
  * @param transferred whether it came by transfer
  * @param deletedAtOnce whether its queue has immediate deletion
+ * @param awaits the id of the fan-out whose parts it waits for
  * @param sentAt when it was sent, or 0 for when it is written
  */
 @SuppressWarnings("ArrayRecordComponent")
@@ -18,8 +19,10 @@ public record NewMessage(
     long delayMillis,
     long timeToLiveMillis,
     long groupKey,
-    Keys.@Nullable DedupKey dedupKey,
+    Keys.@Nullable WideKey dedupKey,
     long correlationKey,
+    Labels labels,
+    long awaits,
     boolean transferred,
     boolean deletedAtOnce,
     long sentAt,
@@ -27,15 +30,27 @@ public record NewMessage(
 
   /** This message as sent at a time, for a write that comes later. */
   public NewMessage at(long time) {
+    return timed(time, delayMillis, timeToLiveMillis);
+  }
+
+  /** This message, not yet stored, as a change that reschedules it leaves it. */
+  public NewMessage rescheduled(KeyChange change, long now) {
+    long expiresAt = change.expiryAfter(expiresAt(now), Math.max(now, dueAt(now)));
+    return timed(now, change.dueAt() - now, expiresAt == 0 ? 0 : Math.max(1, expiresAt - now));
+  }
+
+  private NewMessage timed(long time, long delay, long timeToLive) {
     return new NewMessage(
         system,
         queueId,
         priority,
-        delayMillis,
-        timeToLiveMillis,
+        delay,
+        timeToLive,
         groupKey,
         dedupKey,
         correlationKey,
+        labels,
+        awaits,
         transferred,
         deletedAtOnce,
         time,
@@ -56,8 +71,19 @@ public record NewMessage(
     return timeToLiveMillis > 0 ? Times.after(sentAt(now), timeToLiveMillis) : 0;
   }
 
-  /** Whether it has no delay, group or deduplication id, any of which rules out a hand-over. */
+  /** The state in which it is stored, unless it is handed over. */
+  public State state() {
+    if (labels.role() == Labels.Role.SCHEDULE) {
+      return State.SCHEDULED;
+    }
+    return awaits != 0 ? State.AWAITING : delayMillis > 0 ? State.DELAYED : State.READY;
+  }
+
+  /** Whether it is ready at once and depends on no other message, as a hand-over requires. */
   public boolean isPlain() {
-    return delayMillis <= 0 && groupKey == 0 && dedupKey == null;
+    return state() == State.READY
+        && groupKey == 0
+        && dedupKey == null
+        && labels.role() == Labels.Role.PLAIN;
   }
 }

@@ -8,19 +8,25 @@ import org.jspecify.annotations.Nullable;
  * @param attempt whether that delivery counts towards {@code max-deliveries}
  * @param dueAt when a retry is due
  * @param reason why a dead letter is one
+ * @param failedAt when the listener failed, or 0 if it is not to blame
  */
 public record Outcome(
-    Kind kind, boolean attempt, @Nullable String error, long dueAt, @Nullable DeadReason reason) {
+    Kind kind,
+    boolean attempt,
+    @Nullable String error,
+    long dueAt,
+    @Nullable DeadReason reason,
+    long failedAt) {
 
-  public static final Outcome ACKNOWLEDGE = new Outcome(Kind.ACKNOWLEDGE, false, null, 0, null);
-  public static final Outcome GIVE_BACK = new Outcome(Kind.GIVE_BACK, false, null, 0, null);
+  public static final Outcome ACKNOWLEDGE = new Outcome(Kind.ACKNOWLEDGE, false, null, 0, null, 0);
+  public static final Outcome GIVE_BACK = new Outcome(Kind.GIVE_BACK, false, null, 0, null, 0);
 
   public boolean isFailure() {
     return kind != Kind.ACKNOWLEDGE && kind != Kind.GIVE_BACK;
   }
 
   public History after(History before) {
-    return isFailure() ? before.failed(attempt, error) : before;
+    return isFailure() ? before.failed(attempt, error, failedAt) : before;
   }
 
   /** The ways out of the claimed state. */

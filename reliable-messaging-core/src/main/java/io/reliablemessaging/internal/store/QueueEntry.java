@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store;
 
+import io.reliablemessaging.OnOutage;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.internal.policy.QueuePolicy;
@@ -112,7 +113,16 @@ public final class QueueEntry {
 
   /** Whether what one node may claim depends on what the others have claimed. */
   public boolean limitsClaims() {
-    return isSerial() || policy.maxInFlight() != null || policy.rateLimit() != null;
+    return isSerial()
+        || policy.maxInFlight() != null
+        || policy.rateLimit() != null
+        || policy.perTenant().limits()
+        || outageSince() != 0;
+  }
+
+  /** When the outage began that the queue is waiting out, or 0. */
+  public long outageSince() {
+    return policy.onOutage() == OnOutage.WAIT ? definition.time(QueueDefinition.OUTAGE) : 0;
   }
 
   @Override

@@ -8,12 +8,15 @@ public interface StoredMessage {
   /** The first byte of data that the store has found to be damaged. No encoding starts with it. */
   byte DAMAGED = 0;
 
+  /** The {@link #time()} of a schedule whose first tick has not been worked out yet. */
+  long NEW_SCHEDULE = 1;
+
   /** Unique within its store. */
   long id();
 
   State state();
 
-  /** When it is due or, if delivered, was acknowledged. Meaningless in the other states. */
+  /** When it is due, or ticks next, or was acknowledged. Meaningless in the other states. */
   long time();
 
   /** Where {@link Inspection#page} begins with this message. */
@@ -28,6 +31,8 @@ public interface StoredMessage {
   long expiresAt();
 
   long groupKey();
+
+  Labels labels();
 
   /** Whether later messages of its group wait for it. */
   boolean holdsUpGroup();

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -67,4 +68,43 @@ public interface Upkeep {
    * @param closedBefore for a queue's id, the time before which a window must have closed
    */
   boolean forgetDuplicates(LongUnaryOperator closedBefore, int limit);
+
+  /** Removes the messages that a waiting replacement of one of these keys has superseded. */
+  KeyChange.Result removeReplaced(long queueId, Collection<Keys.WideKey> keys);
+
+  /**
+   * Makes the messages of those fan-outs ready that have no part left, and returns how many.
+   *
+   * @param fanOuts their ids. Null looks at a bounded number, and goes on from the last such look.
+   */
+  int finishFanOuts(long queueId, @Nullable Collection<Long> fanOuts);
+
+  /** Removes the counts of failed parts for which no message waits any more. */
+  void forgetFailedParts();
+
+  /** Stores the messages of up to so many schedules that tick by a time, and moves those on. */
+  Ticked tick(QueueEntry queue, long until, int limit, Ticker ticker);
+
+  /** Knows what a schedule means. */
+  interface Ticker {
+
+    /**
+     * Returns null if the schedule cannot be read, which makes it a dead letter.
+     *
+     * @param schedule with its data
+     * @param before the schedule of the same key that a new one follows, with its data
+     */
+    @Nullable Ticks ticks(StoredMessage schedule, @Nullable StoredMessage before);
+  }
+
+  /** The messages that a schedule makes now, and its next tick or {@link Times#NEVER}. */
+  record Ticks(List<NewMessage> messages, long next) {}
+
+  /**
+   * What one commit of ticks did.
+   *
+   * @param schedules how many it moved on
+   * @param next the queue's next tick, or {@link Times#NEVER}
+   */
+  record Ticked(int schedules, List<NewMessage> messages, long next) {}
 }

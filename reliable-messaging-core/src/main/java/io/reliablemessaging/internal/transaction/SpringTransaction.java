@@ -4,9 +4,12 @@ import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.KeyChange;
+import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
+import jakarta.jms.JMSException;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.util.ArrayList;
@@ -16,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
@@ -44,10 +48,11 @@ public final class SpringTransaction implements TransactionSynchronization {
     /** Not called for a part that is added once the commit has begun. */
     default void beforeCommit() {}
 
-    /** Sends to store once the transaction has committed, before {@link #committed}. */
-    default List<Send> held() {
-      return List.of();
-    }
+    /** Adds to, or changes, the sends that are stored once the transaction has committed. */
+    default void amend(List<Send> held) {}
+
+    /** Runs when it has committed, before the held sends are stored. */
+    default void beforeHeld() {}
 
     default void committed() {}
 
@@ -63,10 +68,15 @@ public final class SpringTransaction implements TransactionSynchronization {
   /** Stops the commit, unless a savepoint takes the failure back. */
   private static final Part VETO = new Part() {};
 
-  private record Held(List<Send> held) implements Part {
+  private record Held(List<Send> sends) implements Part {
+    @Override
+    public void amend(List<Send> held) {
+      held.addAll(sends);
+    }
+
     @Override
     public void rolledBack() {
-      held.forEach(Send::release);
+      sends.forEach(Send::release);
     }
   }
 
@@ -79,6 +89,13 @@ public final class SpringTransaction implements TransactionSynchronization {
     @Override
     public void rolledBack() {
       send.release();
+    }
+  }
+
+  private record Changed(Sender sender, KeyChange change, KeyChange.Result result) implements Part {
+    @Override
+    public void committed() {
+      sender.changed(change, result);
     }
   }
 
@@ -152,7 +169,7 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   /** Appends sends on the transaction's connection or, where that cannot be, after its commit. */
   public void send(List<Send> sends) {
-    // Only a topic's message has several queues, and those are all persistent.
+    // Only a topic's message and a fan-out have several queues, and those are all persistent.
     if (!sends.get(0).queue().policy().persistent() || !writesToStore()) {
       parts.add(new Held(sends));
       return;
@@ -164,6 +181,30 @@ public final class SpringTransaction implements TransactionSynchronization {
       sends.forEach(Send::release);
       throw e;
     }
+  }
+
+  /**
+   * Changes messages on the transaction's connection or, in an exclusive store, after its commit.
+   */
+  public long change(KeyChange change) throws JMSException {
+    MessageStore store = sender().storeOf(change.queue());
+    sender().flushAsync();
+    if (store.isExclusive()) {
+      var deferred = new DeferredChange(sender(), change);
+      long count = deferred.count(parts);
+      parts.add(deferred);
+      return count;
+    }
+    if (!writesToStore()) {
+      throw new jakarta.jms.IllegalStateException(
+          "Messages of queue %s cannot be cancelled or rescheduled in this transaction, because it is read-only or on another database. Do it in a transaction on the queues' database, or after the commit."
+              .formatted(change.queue()));
+    }
+    var result = new AtomicReference<KeyChange.Result>();
+    run(own -> result.set(own.change(change)));
+    KeyChange.Result done = Objects.requireNonNull(result.get());
+    parts.add(new Changed(sender(), change, done));
+    return done.changed().size();
   }
 
   /** Takes a step in the store. If it fails, the transaction cannot commit. */
@@ -271,8 +312,9 @@ public final class SpringTransaction implements TransactionSynchronization {
     }
     writeWaiting();
     List<Send> held = new ArrayList<>();
-    parts.forEach(part -> held.addAll(part.held()));
+    parts.forEach(part -> part.amend(held));
     try {
+      changeBefore(held);
       sender().store(held, List.of());
     } catch (RuntimeException | Error e) {
       lastFirst(parts, Part::committedWithoutHeld);
@@ -289,6 +331,15 @@ public final class SpringTransaction implements TransactionSynchronization {
       throw new UncategorizedJmsException(
           "The transaction committed, but could not be synced to the disk",
           StoreException.of(e, true).toJmsException());
+    }
+  }
+
+  private void changeBefore(List<Send> held) {
+    try {
+      parts.forEach(Part::beforeHeld);
+    } catch (RuntimeException | Error e) {
+      held.forEach(Send::release);
+      throw e;
     }
   }
 

@@ -11,6 +11,7 @@ import io.reliablemessaging.internal.message.TrustedClasses;
 import io.reliablemessaging.internal.message.UnreadableMessageException;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.sending.FlowControl;
+import io.reliablemessaging.internal.sending.NewMessages;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.Keys;
@@ -120,7 +121,7 @@ record Intake(Catalog catalog, TransferStore store, Sender.Route route, long max
       var outgoing =
           Outgoing.transferred(
               message, new RmQueue(queue.name()), entry.data(), delay, entry.lifeMillis());
-      return Sender.transferred(queue, outgoing);
+      return NewMessages.transferred(queue, outgoing);
     } catch (UnreadableMessageException | JMSException e) {
       log.debug("A transferred message is refused", e);
       return null;

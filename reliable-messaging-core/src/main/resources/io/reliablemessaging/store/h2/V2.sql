@@ -7,11 +7,14 @@
 ALTER TABLE rm_message ALTER COLUMN IF EXISTS priority RENAME TO jms_priority;
 
 -- Adding the messages' columns
--- The last five are reserved for a message's key, its tenant, the fan-out that it is part of, and its failures.
+-- The last is reserved for a message's failures.
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS turn bigint;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS message_key bigint;
+ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS key_check bigint;
+ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS key_role smallint;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS tenant_key bigint;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS fan_out_id bigint;
+ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS failed_parts integer;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS first_failed_at bigint;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS failures varbinary;
 
@@ -42,6 +45,26 @@ UPDATE rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn 
 CREATE INDEX IF NOT EXISTS rm_message_line ON rm_message (held_group, queue_id, turn, id);
 CREATE INDEX IF NOT EXISTS rm_message_line_back ON rm_message (held_group DESC, queue_id DESC, turn DESC, id DESC);
 DROP INDEX IF EXISTS rm_message_group;
+
+-- Indexing keys and fan-outs
+CREATE INDEX IF NOT EXISTS rm_message_key ON rm_message (message_key, key_role);
+CREATE INDEX IF NOT EXISTS rm_message_fan_out ON rm_message (fan_out_id DESC, id DESC);
+
+-- Creating the tables of failed parts and of paces
+-- One counts the parts of a fan-out that ended unacknowledged. The other says when a tenant with a rate
+-- limit, or a probe in an outage, may next be claimed.
+CREATE TABLE IF NOT EXISTS rm_failed_part (
+  fan_out_id bigint  NOT NULL,
+  id         bigint  NOT NULL,
+  messages   integer NOT NULL,
+  PRIMARY KEY (fan_out_id, id)
+);
+CREATE TABLE IF NOT EXISTS rm_pace (
+  queue_id          bigint NOT NULL,
+  pace_key          bigint NOT NULL,
+  next_claim_micros bigint NOT NULL,
+  PRIMARY KEY (queue_id, pace_key)
+);
 
 -- Writing the version
 ALTER TABLE rm_node ADD COLUMN IF NOT EXISTS format integer NOT NULL DEFAULT 1;

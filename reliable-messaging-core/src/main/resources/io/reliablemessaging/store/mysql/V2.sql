@@ -19,14 +19,17 @@ PREPARE step FROM @step;
 EXECUTE step;
 
 -- Adding the messages' columns
--- The last five are reserved for a message's key, its tenant, the fan-out that it is part of, and its failures.
+-- The last is reserved for a message's failures.
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
   WHERE table_schema = database() AND table_name = 'rm_message' AND column_name = 'turn'), '
   ALTER TABLE rm_message
   ADD COLUMN turn bigint,
   ADD COLUMN message_key bigint,
+  ADD COLUMN key_check bigint,
+  ADD COLUMN key_role smallint,
   ADD COLUMN tenant_key bigint,
   ADD COLUMN fan_out_id bigint,
+  ADD COLUMN failed_parts integer,
   ADD COLUMN first_failed_at bigint,
   ADD COLUMN failures longblob', 'DO 0');
 PREPARE step FROM @step;
@@ -52,12 +55,29 @@ WHERE state = 0 AND (place BETWEEN 0 AND 11 OR place BETWEEN 14 AND 20);
 UPDATE rm_message SET turn = 1 WHERE held_group IS NOT NULL AND turn IS NULL;
 UPDATE rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn IS NULL;
 
--- Indexing the lines
+-- Indexing the lines, keys and fan-outs
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.statistics
   WHERE table_schema = database() AND table_name = 'rm_message' AND index_name = 'by_line'), '
-  ALTER TABLE rm_message ADD INDEX by_line (held_group, queue_id, turn, id), DROP INDEX by_group', 'DO 0');
+  ALTER TABLE rm_message ADD INDEX by_line (held_group, queue_id, turn, id), DROP INDEX by_group,
+  ADD INDEX by_key (message_key, key_role), ADD INDEX by_fan_out (fan_out_id, id)', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
+
+-- Creating the tables of failed parts and of paces
+-- One counts the parts of a fan-out that ended unacknowledged. The other says when a tenant with a rate
+-- limit, or a probe in an outage, may next be claimed.
+CREATE TABLE IF NOT EXISTS rm_failed_part (
+  fan_out_id bigint  NOT NULL,
+  id         bigint  NOT NULL,
+  messages   integer NOT NULL,
+  PRIMARY KEY (fan_out_id, id)
+) ENGINE = InnoDB;
+CREATE TABLE IF NOT EXISTS rm_pace (
+  queue_id          bigint NOT NULL,
+  pace_key          bigint NOT NULL,
+  next_claim_micros bigint NOT NULL,
+  PRIMARY KEY (queue_id, pace_key)
+) ENGINE = InnoDB;
 
 -- Writing the version
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns

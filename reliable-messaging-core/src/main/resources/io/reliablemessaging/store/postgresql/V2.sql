@@ -11,12 +11,15 @@ ALTER TABLE rm_gate ADD COLUMN turn bigint NOT NULL DEFAULT 0;
 ALTER TABLE rm_message RENAME COLUMN priority TO jms_priority;
 
 -- Adding the messages' columns
--- The last five are reserved for a message's key, its tenant, the fan-out that it is part of, and its failures.
+-- The last is reserved for a message's failures.
 ALTER TABLE rm_message
   ADD COLUMN turn bigint,
   ADD COLUMN message_key bigint,
+  ADD COLUMN key_check bigint,
+  ADD COLUMN key_role smallint,
   ADD COLUMN tenant_key bigint,
   ADD COLUMN fan_out_id bigint,
+  ADD COLUMN failed_parts integer,
   ADD COLUMN first_failed_at bigint,
   ADD COLUMN failures bytea;
 -- A new version of a row is cheapest on the page of the old one.
@@ -52,6 +55,26 @@ UPDATE rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn 
 -- Indexing the lines
 DROP INDEX rm_message_group;
 CREATE INDEX rm_message_line ON rm_message (held_group, queue_id, turn, id) WHERE held_group IS NOT NULL;
+
+-- Indexing keys and fan-outs
+CREATE INDEX rm_message_key ON rm_message (message_key, key_role) WHERE message_key IS NOT NULL AND state + 0 < 4;
+CREATE INDEX rm_message_fan_out ON rm_message (fan_out_id, id) WHERE fan_out_id IS NOT NULL AND state + 0 < 5;
+
+-- Creating the tables of failed parts and of paces
+-- One counts the parts of a fan-out that ended unacknowledged. The other says when a tenant with a rate
+-- limit, or a probe in an outage, may next be claimed.
+CREATE TABLE rm_failed_part (
+  fan_out_id bigint  NOT NULL,
+  id         bigint  NOT NULL,
+  messages   integer NOT NULL,
+  PRIMARY KEY (fan_out_id, id)
+);
+CREATE TABLE rm_pace (
+  queue_id          bigint NOT NULL,
+  pace_key          bigint NOT NULL,
+  next_claim_micros bigint NOT NULL,
+  PRIMARY KEY (queue_id, pace_key)
+);
 
 -- Writing the version
 -- The nodes' table is locked last, so that running nodes keep their leases through the steps above.

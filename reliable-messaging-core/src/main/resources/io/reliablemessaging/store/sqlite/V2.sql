@@ -7,12 +7,15 @@ ALTER TABLE rm_message RENAME COLUMN priority TO jms_priority;
 
 -- Adding the messages' columns
 -- The first is a CRC-32C of each message in the row, four bytes each. It stays NULL in the rows of version 1.
--- The last five are reserved for a message's key, its tenant, the fan-out that it is part of, and its failures.
+-- The last is reserved for a message's failures.
 ALTER TABLE rm_message ADD COLUMN checksums blob;
 ALTER TABLE rm_message ADD COLUMN turn integer;
 ALTER TABLE rm_message ADD COLUMN message_key integer;
+ALTER TABLE rm_message ADD COLUMN key_check integer;
+ALTER TABLE rm_message ADD COLUMN key_role integer;
 ALTER TABLE rm_message ADD COLUMN tenant_key integer;
 ALTER TABLE rm_message ADD COLUMN fan_out_id integer;
+ALTER TABLE rm_message ADD COLUMN failed_parts integer;
 ALTER TABLE rm_message ADD COLUMN first_failed_at integer;
 ALTER TABLE rm_message ADD COLUMN failures blob;
 
@@ -36,6 +39,26 @@ CREATE INDEX rm_message_line ON rm_message (held_group, queue_id, turn, id) WHER
 -- Its current message is first, and the parked ones follow in the order of their ids.
 UPDATE OR ROLLBACK rm_message SET turn = 1 WHERE held_group IS NOT NULL AND turn IS NULL;
 UPDATE OR ROLLBACK rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn IS NULL;
+
+-- Indexing keys and fan-outs
+CREATE INDEX rm_message_key ON rm_message (message_key, key_role) WHERE message_key IS NOT NULL AND state + 0 < 4;
+CREATE INDEX rm_message_fan_out ON rm_message (fan_out_id, id) WHERE fan_out_id IS NOT NULL AND state + 0 < 5;
+
+-- Creating the tables of failed parts and of paces
+-- One counts the parts of a fan-out that ended unacknowledged. The other says when a tenant with a rate
+-- limit, or a probe in an outage, may next be claimed.
+CREATE TABLE rm_failed_part (
+  fan_out_id integer NOT NULL,
+  id         integer NOT NULL,
+  messages   integer NOT NULL,
+  PRIMARY KEY (fan_out_id, id)
+);
+CREATE TABLE rm_pace (
+  queue_id          integer NOT NULL,
+  pace_key          integer NOT NULL,
+  next_claim_micros integer NOT NULL,
+  PRIMARY KEY (queue_id, pace_key)
+);
 
 -- Writing the version
 ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1;

@@ -124,7 +124,7 @@ class GroupsTest {
     new JdbcTemplate(nodes.database.dataSource())
         .update("UPDATE rm_message SET expires_at = 1 WHERE state = 2");
 
-    new Tidying(engine.catalog(), engine.durable().consumers()).expire();
+    new Tidying(engine.catalog(), engine.durable().consumers(), head -> {}).expire();
 
     assertThat(receive(client, STUCK)).allMatch(text -> text.startsWith("next"));
   }
@@ -147,7 +147,7 @@ class GroupsTest {
     Engine engine = start();
     Client client = stick(engine);
     assertThat(client.receiveNoWait()).isNull();
-    var tidying = new Tidying(engine.catalog(), engine.durable().consumers());
+    var tidying = new Tidying(engine.catalog(), engine.durable().consumers(), head -> {});
     tidying.tidy();
     statements.clear();
 

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Places;
@@ -141,7 +142,20 @@ class LateCommitsTest {
   private static NewRow row(Engine engine, String queue) throws JMSException {
     return NewRow.of(
         new NewMessage(
-            null, engine.queue(queue).id(), 4, 0, 0, 0, null, 0, false, false, 0, new byte[1]),
+            null,
+            engine.queue(queue).id(),
+            4,
+            0,
+            0,
+            0,
+            null,
+            0,
+            Labels.NONE,
+            0,
+            false,
+            false,
+            0,
+            new byte[1]),
         false);
   }
 

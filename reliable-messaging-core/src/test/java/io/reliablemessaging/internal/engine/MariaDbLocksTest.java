@@ -14,6 +14,7 @@ import io.reliablemessaging.internal.store.jdbc.SqlProbe;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.testing.TestStore;
 import java.sql.Connection;
@@ -74,7 +75,8 @@ class MariaDbLocksTest {
           RowProbe.table(engine)
               .use(
                   Table.Mode.TRANSACTION,
-                  rows -> rows.lockFirst(queueId, Bounds.NONE, 1, 0, false, false));
+                  rows ->
+                      rows.lockFirst(queueId, Bounds.NONE, 1, 0, Rows.OnLocked.PASS_UNLESS_BUNDLE));
       assertThat(next).extracting(Row::id).containsExactly(all.get(22).id());
       rival.rollback();
     }
@@ -82,7 +84,8 @@ class MariaDbLocksTest {
 
   private List<Long> lockTwo(Connection claim, long queueId) {
     List<Row> rows =
-        SqlProbe.rows(engine, claim).lockFirst(queueId, Bounds.NONE, 2, 0, false, false);
+        SqlProbe.rows(engine, claim)
+            .lockFirst(queueId, Bounds.NONE, 2, 0, Rows.OnLocked.PASS_UNLESS_BUNDLE);
     return rows.stream().map(Row::id).toList();
   }
 

@@ -82,7 +82,7 @@ class PostgresClaimsTest {
       statement.execute("LOCK TABLE rm_message IN EXCLUSIVE MODE");
       receiver.start();
       await().until(() -> receiver.getState() == Thread.State.TIMED_WAITING);
-      engine.catalog().setPaused(engine.queue("q"), QueueFlow.RECEIVE, true);
+      engine.catalog().pause(engine.queue("q"), QueueFlow.RECEIVE, 0);
 
       // Otherwise the receive waits ten seconds for the claim.
       assertThat(receive.get(7, TimeUnit.SECONDS)).isNull();

@@ -173,12 +173,12 @@ class SharedQueuesTest {
   void theReceiversPauseHoldsSendersBack() throws Exception {
     try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
       Engine billing = billing(nodes, settings -> {});
-      billing.catalog().setPaused(billing.queue("in"), QueueFlow.SEND, true);
+      billing.catalog().pause(billing.queue("in"), QueueFlow.SEND, 0);
       Engine shop = nodes.start(SharedQueuesTest::shop);
       assertThatThrownBy(() -> send(shop, "out", "early"))
           .isInstanceOf(ResourceAllocationException.class)
           .hasMessageContainingAll("billing", "paused");
-      billing.catalog().setPaused(billing.queue("in"), QueueFlow.SEND, false);
+      billing.catalog().resume(billing.queue("in"), QueueFlow.SEND);
       await()
           .ignoreException(ResourceAllocationException.class)
           .untilAsserted(() -> send(shop, "out", "resumed"));

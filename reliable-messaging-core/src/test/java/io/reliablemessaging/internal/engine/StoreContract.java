@@ -22,6 +22,7 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowProbe;
+import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Table;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
@@ -281,7 +282,7 @@ abstract class StoreContract {
         .use(
             Table.Mode.TRANSACTION,
             rows -> {
-              Row first = rows.lockFirst(queue, Bounds.NONE, 1, 0, false, true).get(0);
+              Row first = rows.lockFirst(queue, Bounds.NONE, 1, 0, Rows.OnLocked.PASS).get(0);
               assertThat(RowProbe.lock(engine, RowProbe.peek(rows, queue, Bounds.NONE, 10)))
                   .hasSize(9)
                   .noneMatch(row -> row.id() == first.id());

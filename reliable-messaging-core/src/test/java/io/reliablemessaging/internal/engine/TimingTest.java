@@ -59,6 +59,7 @@ class TimingTest {
           queue.getRetry().setMultiplier(3.0);
           queue.getRetry().setMaxDelay(ofHours(1));
           queue.setMaxDeliveries(7);
+          queue.getRetry().setJitter(0.0);
         });
     send(engine, "q", "failing");
     try (var client = new Client(engine, "q")) {

@@ -117,7 +117,7 @@ class MessagePropertiesTest {
     RmMessage dead =
         MessageCodec.decode(
             Messages.send(message).data(),
-            new DeliveryFacts(3, 0, "orders", "expired", "boom"),
+            new DeliveryFacts(3, 0, "orders", "expired", "boom", 0),
             Messages.JDK_ONLY);
     assertThat(dead.getJMSRedelivered()).isTrue();
     assertThat(dead.properties())

@@ -7,7 +7,7 @@ import java.util.List;
 /** Takes a message through the encoding, as a send and a receive would. */
 final class Messages {
   static final TrustedClasses JDK_ONLY = new TrustedClasses(List.of());
-  static final DeliveryFacts FIRST = new DeliveryFacts(1, 0, null, null, null);
+  static final DeliveryFacts FIRST = new DeliveryFacts(1, 0, null, null, null, 0);
   static final RmQueue ORDERS = new RmQueue("orders");
 
   private Messages() {}

@@ -23,7 +23,7 @@ class OutgoingTest {
         Outgoing.stamp(message, Messages.ORDERS, DeliveryMode.NON_PERSISTENT, 9, 5_000, 200);
     RmMessage received =
         MessageCodec.decode(
-            outgoing.data(), new DeliveryFacts(1, 42, null, null, null), Messages.JDK_ONLY);
+            outgoing.data(), new DeliveryFacts(1, 42, null, null, null, 0), Messages.JDK_ONLY);
 
     for (RmMessage side : List.of(message, received)) {
       assertThat(side.getJMSMessageID()).startsWith("ID:").isEqualTo(message.getJMSMessageID());
@@ -51,7 +51,7 @@ class OutgoingTest {
         Outgoing.stamp(message, Messages.ORDERS, DeliveryMode.PERSISTENT, 4, 1, 0).data();
     assertThat(
             MessageCodec.decode(
-                    lasting, new DeliveryFacts(1, 42, null, null, null), Messages.JDK_ONLY)
+                    lasting, new DeliveryFacts(1, 42, null, null, null, 0), Messages.JDK_ONLY)
                 .getJMSExpiration())
         .isEqualTo(42);
     assertThat(Messages.decode(expiring).getJMSExpiration()).isZero();

@@ -32,7 +32,7 @@ public abstract class StoreFixture {
 
   protected static final long NODE = 1;
   protected static final Outcome REJECT =
-      new Outcome(Outcome.Kind.DEAD_LETTER, true, "no", 0, DeadReason.REJECTED);
+      new Outcome(Outcome.Kind.DEAD_LETTER, true, "no", 0, DeadReason.REJECTED, 0);
 
   protected final ManualClock clock = new ManualClock();
   protected DurableStore durable;
@@ -174,7 +174,7 @@ public abstract class StoreFixture {
   }
 
   protected Outcome retryIn(long millis) {
-    return new Outcome(Outcome.Kind.RETRY, true, null, store.now() + millis, null);
+    return new Outcome(Outcome.Kind.RETRY, true, null, store.now() + millis, null, 0);
   }
 
   protected int apply(Inspection.Action action, List<StoredMessage> messages) {
@@ -224,7 +224,7 @@ public abstract class StoreFixture {
     private long timeToLive;
     private long group;
     private long correlation;
-    private Keys.DedupKey dedup;
+    private Keys.WideKey dedup;
 
     private Draft(String text) {
       this.text = text;
@@ -256,7 +256,7 @@ public abstract class StoreFixture {
     }
 
     public Draft dedup(String id) {
-      dedup = Keys.dedup(queue.id(), id);
+      dedup = Keys.wide(queue.id(), id);
       return this;
     }
 
@@ -271,6 +271,8 @@ public abstract class StoreFixture {
           group,
           dedup,
           correlation,
+          Labels.NONE,
+          0,
           false,
           false,
           0,

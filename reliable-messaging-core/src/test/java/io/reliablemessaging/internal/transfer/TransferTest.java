@@ -233,17 +233,17 @@ class TransferTest {
                 settings.getQueues().put("other", settings.queue("out"));
               });
       QueueEntry in = systems.far.queue("in");
-      systems.far.catalog().setPaused(in, QueueFlow.TRANSFER_IN, true);
-      near.catalog().setPaused(near.catalog().named("out"), QueueFlow.TRANSFER_OUT, true);
+      systems.far.catalog().pause(in, QueueFlow.TRANSFER_IN, 0);
+      near.catalog().pause(near.catalog().named("out"), QueueFlow.TRANSFER_OUT, 0);
       send(near, "out", "paused here");
       send(near, "other", "paused there");
       systems.awaitRetries();
       assertThat(systems.arrived()).isEmpty();
 
-      systems.far.catalog().setPaused(in, QueueFlow.TRANSFER_IN, false);
+      systems.far.catalog().resume(in, QueueFlow.TRANSFER_IN);
       eventually(() -> count(near, "other", State.DELIVERED) == 1);
       assertThat(systems.arrived()).containsExactly("paused there");
-      near.catalog().setPaused(near.catalog().named("out"), QueueFlow.TRANSFER_OUT, false);
+      near.catalog().resume(near.catalog().named("out"), QueueFlow.TRANSFER_OUT);
       awaitForwarded(near, 1);
       assertThat(systems.arrived()).containsExactly("paused here");
     }

@@ -7,7 +7,9 @@ import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +28,41 @@ public class ChoosingRows extends JdbcRows {
     return sql.statements().heads.between(sql, first, last);
   }
 
+  /** Reads further ahead while too many rows are taken. */
+  @Override
+  public final @Nullable List<Row> lockFirst(
+      long queueId, Bounds bounds, int limit, int inline, OnLocked onLocked) {
+    if (onLocked == OnLocked.WAIT) {
+      return awaitFirst(queueId, bounds, limit, inline);
+    }
+    for (long reach = limit; ; reach *= 8) {
+      List<RowKey> first = firstReady(queueId, bounds, reach);
+      List<Row> rows = lockSome(first, limit, inline);
+      Set<Long> locked = rows.stream().map(Row::id).collect(Collectors.toSet());
+      if (onLocked != OnLocked.PASS
+          && first.stream()
+              .takeWhile(key -> rows.size() < limit || key.id() != rows.get(limit - 1).id())
+              .filter(key -> onLocked == OnLocked.GIVE_WAY || key.messages() > 1)
+              .anyMatch(key -> !locked.contains(key.id()))) {
+        return null;
+      }
+      if (rows.size() == limit || first.size() < reach) {
+        return rows;
+      }
+    }
+  }
+
+  /** Locks the first so many of the rows that are free, and may lock more. */
+  protected List<Row> lockSome(List<RowKey> keys, int limit, int inline) {
+    List<Row> locked = lock(keys, inline, false);
+    return locked.subList(0, Math.min(limit, locked.size()));
+  }
+
   /**
    * Passes over no row. One that is locked is about to move, so the choice is made again. If it
    * stays locked, only the rows before it are returned.
    */
-  @Override
-  public @Nullable List<Row> lockFirst(
-      long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
+  private List<Row> awaitFirst(long queueId, Bounds bounds, int limit, int inline) {
     for (long waited = 0; ; ) {
       List<RowKey> chosen = firstReady(queueId, bounds, limit);
       List<Row> locked = lock(chosen, inline, false);
@@ -49,7 +79,7 @@ public class ChoosingRows extends JdbcRows {
     }
   }
 
-  protected final List<RowKey> firstReady(long queueId, Bounds bounds, long limit) {
+  private List<RowKey> firstReady(long queueId, Bounds bounds, long limit) {
     return sql.list("first-ready", Columns::key, queueId, bounds.fromPlace(), limit);
   }
 

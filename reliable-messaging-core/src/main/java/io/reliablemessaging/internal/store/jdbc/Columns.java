@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.jdbc;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.State;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The columns of a message, in the order in which the statements name them. */
 public final class Columns {
+
+  /** The number of the column that has the data. */
+  public static final int DATA = 30;
 
   private Columns() {}
 
@@ -48,18 +52,29 @@ public final class Columns {
         row.getLong(10),
         groupKey,
         groupKey == 0 ? 0 : row.getLong(12),
-        dedupKey == 0 ? null : new Keys.DedupKey(dedupKey, row.getLong(14)),
+        dedupKey == 0 ? null : new Keys.WideKey(dedupKey, row.getLong(14)),
         row.getLong(15),
+        labels(row),
         row.getBoolean(16),
         history(row),
-        row.getBytes(23),
+        row.getBytes(DATA),
         null);
+  }
+
+  private static Labels labels(ResultSet row) throws SQLException {
+    long key = row.getLong(23);
+    return Labels.of(
+        key == 0 ? null : new Keys.WideKey(key, row.getLong(24)),
+        key == 0 ? Labels.Role.PLAIN : Labels.Role.of(row.getInt(25)),
+        row.getLong(26),
+        row.getLong(27));
   }
 
   private static History history(ResultSet row) throws SQLException {
     int deliveries = row.getInt(17);
     long origin = row.getLong(20);
-    if (deliveries == 0 && origin == 0) {
+    int failedParts = row.getInt(29);
+    if (deliveries == 0 && origin == 0 && failedParts == 0) {
       return History.NONE;
     }
     String reason = row.getString(21);
@@ -69,7 +84,9 @@ public final class Columns {
         row.getInt(19),
         origin,
         reason == null ? null : DeadReason.of(reason),
-        Sql.utf8(row, 22));
+        Sql.utf8(row, 22),
+        row.getLong(28),
+        failedParts);
   }
 
   /**
@@ -79,7 +96,9 @@ public final class Columns {
   public static @Nullable Object[] values(NewRow row, long owner, long now, boolean withData) {
     NewMessage message = row.message();
     RowKey key = row.key(0, owner, now);
-    Keys.DedupKey dedup = message.dedupKey();
+    Keys.WideKey dedup = message.dedupKey();
+    Labels labels = message.labels();
+    Keys.WideKey name = labels.key();
     return new Object[] {
       key.state().code(),
       key.queueId(),
@@ -93,6 +112,11 @@ public final class Columns {
       Sql.orNull(dedup == null ? 0 : dedup.key()),
       Sql.orNull(dedup == null ? 0 : dedup.check()),
       Sql.orNull(message.correlationKey()),
+      Sql.orNull(name == null ? 0 : name.key()),
+      Sql.orNull(name == null ? 0 : name.check()),
+      Sql.orNull(name == null ? 0 : labels.role().code()),
+      Sql.orNull(labels.tenant()),
+      Sql.orNull(labels.fanOut()),
       row.messages(),
       withData ? row.data() : JDBCType.VARBINARY
     };

@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.Counts.Undelivered;
 import io.reliablemessaging.internal.store.Counts.Usage;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
+import io.reliablemessaging.internal.store.rows.Places;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -18,7 +19,13 @@ record JdbcCounts(Sql sql) implements Counts {
 
   @Override
   public Undelivered undelivered(long queueId, long now, int limit) {
-    return sql.list("count-undelivered", JdbcCounts::undelivered, queueId, now, limit).get(0);
+    Sql.Reader<Map.Entry<Undelivered, Boolean>> reader =
+        row -> Map.entry(undelivered(row), Places.isTenantsOffset(row.getLong(9)));
+    var counted = sql.list("count-undelivered", reader, queueId, now, limit).get(0);
+    // The first of a rank says nothing of the tenants behind it.
+    long since =
+        counted.getValue() ? sql.number("oldest-ready", Times.NEVER, queueId, limit) : Times.NEVER;
+    return counted.getKey().plus(new Undelivered(0, 0, 0, since, Times.NEVER, 0));
   }
 
   private static Undelivered undelivered(ResultSet row) throws SQLException {
@@ -48,6 +55,11 @@ record JdbcCounts(Sql sql) implements Counts {
   public List<Holder> holders(long queueId) {
     Sql.Reader<Holder> reader = row -> new Holder(row.getLong(1), row.getLong(2), row.getLong(3));
     return sql.list("count-by-owner", reader, queueId);
+  }
+
+  @Override
+  public Map<Long, Long> inFlightByTenant(long queueId) {
+    return sql.map("count-by-tenant", row -> row.getLong(1), row -> row.getLong(2), queueId);
   }
 
   @Override

@@ -1,18 +1,19 @@
 package io.reliablemessaging.internal.store.jdbc;
 
-import io.reliablemessaging.internal.store.Keys.DedupKey;
+import io.reliablemessaging.internal.store.Keys.WideKey;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Places;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The gate table, the deduplication table, and the groups in the message table. */
+/** The tables of gates, paces and deduplication ids, and the groups in the message table. */
 record JdbcGates(Sql sql) implements Gates {
 
   @Override
@@ -44,6 +45,17 @@ record JdbcGates(Sql sql) implements Gates {
   }
 
   @Override
+  public Map<Long, Long> paces(long queueId) {
+    return sql.map("find-paces", row -> row.getLong(1), row -> row.getLong(2), queueId);
+  }
+
+  @Override
+  public void replacePaces(long queueId, Collection<Long> oldKeys, Map<Long, Long> paces) {
+    sql.batch("delete-pace", oldKeys, key -> new Object[] {queueId, key});
+    sql.batch("insert-pace", paces.keySet(), key -> new Object[] {queueId, key, paces.get(key)});
+  }
+
+  @Override
   public List<Group> groups(long queueId, Map<Long, Long> fromTurns) {
     List<Group> groups = new ArrayList<>();
     Sql.Reader<Group> reader =
@@ -67,15 +79,9 @@ record JdbcGates(Sql sql) implements Gates {
   }
 
   @Override
-  public void promote(long queueId, List<Group> groups, long turn) {
-    sql.batch(
-        "promote", groups, group -> new Object[] {queueId, group.key(), group.firstId(), turn});
-  }
-
-  @Override
-  public Map<DedupKey, Long> windows(List<Long> keys) {
-    Map<DedupKey, Long> windows = new HashMap<>();
-    Sql.Reader<DedupKey> id = row -> new DedupKey(row.getLong(1), row.getLong(2));
+  public Map<WideKey, Long> windows(List<Long> keys) {
+    Map<WideKey, Long> windows = new HashMap<>();
+    Sql.Reader<WideKey> id = row -> new WideKey(row.getLong(1), row.getLong(2));
     for (List<Long> part : sql.parts(keys)) {
       windows.putAll(
           sql.map("find-windows", id, row -> row.getLong(3), Columns.of(part, key -> key)));
@@ -84,7 +90,7 @@ record JdbcGates(Sql sql) implements Gates {
   }
 
   @Override
-  public void replaceWindows(long queueId, List<Long> oldKeys, Map<DedupKey, Long> windows) {
+  public void replaceWindows(long queueId, List<Long> oldKeys, Map<WideKey, Long> windows) {
     sql.batch("delete-window", oldKeys, key -> new Object[] {key});
     // The table holds one id for each key, and two ids may have the same.
     Set<Long> keys = new HashSet<>();

@@ -4,14 +4,18 @@ import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Batch;
 import io.reliablemessaging.internal.store.ClaimLostException;
 import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.KeyChange;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.Settlement;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.rows.Commit;
+import io.reliablemessaging.internal.store.rows.KeyChanges;
+import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowStore;
 import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Settling;
+import io.reliablemessaging.internal.store.rows.Table;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
@@ -21,6 +25,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +46,8 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
   private final Map<QueueEntry, Batch.Append> appends = new LinkedHashMap<>(2);
   private final List<Settling> acknowledgements = new ArrayList<>(1);
   private long bytes;
+
+  private boolean sentKeys;
 
   JdbcJoined(
       Database database, RowStore messages, Connection connection, @Nullable CommitHook hook) {
@@ -64,6 +72,7 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
               .messages();
       for (NewMessage message : append.messages()) {
         waiting.add(message);
+        sentKeys |= message.labels().key() != null;
         bytes += message.data().length + Tuning.SEND_OVERHEAD_BYTES;
       }
     }
@@ -84,6 +93,38 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
     var held = new AtomicBoolean();
     translated(() -> held.set(settling.write(sql(connection).rows())));
     return held.get();
+  }
+
+  @Override
+  public KeyChange.Result change(KeyChange change) {
+    flush();
+    Sql sql = sql(connection);
+    try {
+      List<Row> locked =
+          database.statements.has("lock-by-id")
+              ? lockById(sql, change)
+              : KeyChanges.lock(sql.rows(), change);
+      return KeyChanges.apply(sql.rows(), change, locked, messages.now());
+    } catch (Sql.Failure e) {
+      throw translate(e.cause);
+    }
+  }
+
+  /** The transaction's snapshot may be old, so it is asked only for the transaction's own sends. */
+  private List<Row> lockById(Sql sql, KeyChange change) {
+    Set<Long> ids = new TreeSet<>();
+    database
+        .use(Table.Mode.READ, rows -> KeyChanges.find(rows, change))
+        .forEach(row -> ids.add(row.id()));
+    if (sentKeys) {
+      KeyChanges.find(sql.rows(), change).forEach(row -> ids.add(row.id()));
+    }
+    List<Row> locked = new ArrayList<>();
+    for (List<Long> part : sql.parts(List.copyOf(ids))) {
+      locked.addAll(
+          sql.list("lock-by-id", Columns::row, Columns.of(part, id -> id), change.queue().id()));
+    }
+    return locked;
   }
 
   private boolean await() {

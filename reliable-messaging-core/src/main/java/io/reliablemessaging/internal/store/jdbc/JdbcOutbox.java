@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.Outcome;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
@@ -87,7 +88,7 @@ final class JdbcOutbox implements TransferStore.Outbox {
     while (ids.hasRemaining()) {
       var key =
           new RowKey(ids.getLong(), null, State.CLAIMED, queueId, Upkeep.TRANSFER_OWNER, 0, 1);
-      rows.add(new Row(key, 0, 0, 0, 0, 0, null, 0, false, History.NONE, null, null));
+      rows.add(new Row(key, 0, 0, 0, 0, 0, null, 0, Labels.NONE, false, History.NONE, null, null));
     }
     return new Stream(
         row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), rows);
@@ -125,7 +126,7 @@ final class JdbcOutbox implements TransferStore.Outbox {
           refusal == null
               ? Outcome.ACKNOWLEDGE
               : new Outcome(
-                  Outcome.Kind.DEAD_LETTER, false, refusal, 0, DeadReason.TRANSFER_REFUSED);
+                  Outcome.Kind.DEAD_LETTER, false, refusal, 0, DeadReason.TRANSFER_REFUSED, 0);
       settling.add(queue, stream.rows.get(i).key(), true, outcome, false);
       acknowledged += refusal == null ? 1 : 0;
     }

@@ -86,6 +86,7 @@ record JdbcQueues(Database database) implements QueueStore {
 
   @Override
   public void removeLeftovers(long queueId) {
+    database.statement(sql -> sql.update("delete-orphaned-paces", queueId));
     database.statement(sql -> sql.update("delete-orphaned-gate", queueId));
   }
 
@@ -119,7 +120,7 @@ record JdbcQueues(Database database) implements QueueStore {
         !database.has(Trait.EXCLUSIVE)
             && other.list("nodes", JdbcNodes::read).stream()
                 .anyMatch(node -> node.leaseUntil() > database.now());
-    return running || other.rows().heads(State.READY, State.CLAIMED).isEmpty()
+    return running || other.rows().heads(State.AWAITING, State.CLAIMED).isEmpty()
         ? List.of()
         : other.list("queues-by-revision", JdbcQueues::read, 1L, Long.MAX_VALUE);
   }

@@ -5,12 +5,14 @@ import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.Inspection.Position;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Move;
 import io.reliablemessaging.internal.store.rows.NewRow;
+import io.reliablemessaging.internal.store.rows.Parts;
 import io.reliablemessaging.internal.store.rows.Places;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
@@ -72,20 +74,20 @@ public abstract class JdbcRows implements Rows {
   public List<Row> page(State state, long queueId, Bounds.Range range, int limit, int inline) {
     int code = state.code();
     long place = range.fromPlace();
-    List<Row> rows =
-        sql.list("page-at-place", this::row, code, queueId, place, range.fromId(), limit, inline);
+    List<Row> rows = new ArrayList<>();
+    if (range.fromId() > 0 || range.toPlace() == place) {
+      rows =
+          sql.list("page-at-place", this::row, code, queueId, place, range.fromId(), limit, inline);
+      if (range.toPlace() == place) {
+        return rows;
+      }
+      place++;
+    }
     int rest = limit - rows.size();
-    if (rest > 0 && range.toPlace() > place) {
+    if (rest > 0) {
       rows.addAll(
           sql.list(
-              "page-of-places",
-              this::row,
-              code,
-              queueId,
-              place + 1,
-              range.toPlace(),
-              rest,
-              inline));
+              "page-of-places", this::row, code, queueId, place, range.toPlace(), rest, inline));
     }
     return rows;
   }
@@ -104,6 +106,29 @@ public abstract class JdbcRows implements Rows {
   @Override
   public List<RowKey> firstRecoveredLess(long queueId, int recoveries, int limit) {
     return sql.list("first-recovered-less", Columns::key, queueId, recoveries, limit);
+  }
+
+  @Override
+  public List<RowKey> lastReady(long queueId, int limit) {
+    return sql.list("last-ready", Columns::key, queueId, limit);
+  }
+
+  @Override
+  public @Nullable RowKey firstOfGroup(long queueId, long groupKey) {
+    return sql.first("first-of-group", Columns::key, queueId, groupKey);
+  }
+
+  @Override
+  public List<Row> keyed(
+      long queueId, List<Long> keys, Labels.Role from, Labels.Role to, long beforeId, int limit) {
+    List<Row> rows = new ArrayList<>();
+    for (List<Long> part : sql.parts(keys)) {
+      long[] halves = Columns.of(part, key -> key);
+      rows.addAll(
+          sql.list(
+              "keyed", Columns::row, queueId, halves, from.code(), to.code(), beforeId, limit));
+    }
+    return rows;
   }
 
   @Override
@@ -210,6 +235,7 @@ public abstract class JdbcRows implements Rows {
         move.state().code(),
         move.queueId(),
         move.place(),
+        move.perTenant(),
         Sql.orNull(move.changedAt()),
         history.deliveries(),
         history.attempts(),
@@ -217,12 +243,19 @@ public abstract class JdbcRows implements Rows {
         Sql.orNull(history.originQueueId()),
         Sql.orNull(reason == null ? null : reason.word()),
         Sql.utf8(history.lastError()),
+        Sql.orNull(history.firstFailedAt()),
+        Sql.orNull(history.failedParts()),
         move.afresh());
   }
 
   @Override
   public void park(List<RowKey> keys, long turn) {
     change("park", keys, turn);
+  }
+
+  @Override
+  public void reschedule(List<RowKey> keys, long dueAt, long expiresAt) {
+    change("reschedule", keys, dueAt, Sql.orNull(expiresAt));
   }
 
   @Override
@@ -271,6 +304,11 @@ public abstract class JdbcRows implements Rows {
   @Override
   public Gates gates() {
     return new JdbcGates(sql);
+  }
+
+  @Override
+  public Parts parts() {
+    return new JdbcParts(sql);
   }
 
   @Override

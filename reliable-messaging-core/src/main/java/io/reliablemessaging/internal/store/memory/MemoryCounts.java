@@ -11,19 +11,22 @@ import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Places;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Counts of the rows in memory, none of which is delivered or a dead letter. */
 record MemoryCounts(MemoryRows rows) implements Counts {
 
-  /** Parked rows are not in the order of their age, so the oldest of so many stands for all. */
-  private static final int PARKED_SAMPLE = 1000;
+  /**
+   * Parked rows and those of tenants are not in the order of their age, so this many stand for all.
+   */
+  private static final int SAMPLE = 1000;
 
   @Override
   public Undelivered undelivered(long queueId, long now, int limit) {
     QueueRows queue = rows.queue(queueId);
     long delayed = 0;
-    long since = since(queue.in(State.PARKED).first(PARKED_SAMPLE));
+    long since = since(queue.in(State.PARKED).first(SAMPLE));
     for (State state : List.of(State.DELAYED, State.RETRYING)) {
       delayed += queue.in(state).countAfter(now);
       since = Math.min(since, rows.firstPlace(state, queueId, Long.MIN_VALUE));
@@ -33,6 +36,8 @@ record MemoryCounts(MemoryRows rows) implements Counts {
       long fresh = Places.fresh(priority);
       since = Math.min(since, since(ready.between(Places.returned(priority, 0), 0, fresh, 1)));
       since = Math.min(since, since(ready.between(fresh, 0, fresh, 1)));
+      since =
+          Math.min(since, since(ready.between(Places.ofTenant(priority, 0), 0, fresh - 1, SAMPLE)));
     }
     List<Entry> claimed = queue.in(State.CLAIMED).first(Integer.MAX_VALUE);
     long pending = queue.messages - delayed - claimed.size();
@@ -63,6 +68,13 @@ record MemoryCounts(MemoryRows rows) implements Counts {
     return all.inFlight() == 0
         ? List.of()
         : List.of(new Holder(owner, all.inFlight(), all.inFlightSince()));
+  }
+
+  @Override
+  public Map<Long, Long> inFlightByTenant(long queueId) {
+    return rows.queue(queueId).in(State.CLAIMED).first(Integer.MAX_VALUE).stream()
+        .collect(
+            Collectors.groupingBy(entry -> entry.row().labels().tenant(), Collectors.counting()));
   }
 
   @Override

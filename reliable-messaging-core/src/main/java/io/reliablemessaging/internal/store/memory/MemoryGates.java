@@ -1,13 +1,13 @@
 package io.reliablemessaging.internal.store.memory;
 
-import io.reliablemessaging.internal.store.Keys.DedupKey;
+import io.reliablemessaging.internal.store.Keys.WideKey;
 import io.reliablemessaging.internal.store.State;
-import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Gates;
 import io.reliablemessaging.internal.store.rows.Places;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,11 +22,12 @@ final class MemoryGates implements Gates {
 
   private final MemoryRows rows;
   private final Map<Long, Long> nextClaims = new HashMap<>();
+  private final Map<Long, Map<Long, Long>> paces = new HashMap<>();
   private final Map<Long, Window> windows = new HashMap<>();
 
   private long turn;
 
-  private record Window(DedupKey id, long queueId, long end) {}
+  private record Window(WideKey id, long queueId, long end) {}
 
   MemoryGates(MemoryRows rows) {
     this.rows = rows;
@@ -45,6 +46,18 @@ final class MemoryGates implements Gates {
   @Override
   public void setNextClaim(long queueId, long micros) {
     nextClaims.put(queueId, micros);
+  }
+
+  @Override
+  public Map<Long, Long> paces(long queueId) {
+    return Map.copyOf(paces.getOrDefault(queueId, Map.of()));
+  }
+
+  @Override
+  public void replacePaces(long queueId, Collection<Long> oldKeys, Map<Long, Long> changed) {
+    Map<Long, Long> own = paces.computeIfAbsent(queueId, any -> new HashMap<>());
+    oldKeys.forEach(own::remove);
+    own.putAll(changed);
   }
 
   @Override
@@ -72,17 +85,7 @@ final class MemoryGates implements Gates {
   }
 
   @Override
-  public void promote(long queueId, List<Group> groups, long turn) {
-    for (Group group : groups) {
-      Entry old =
-          rows.take(new RowKey(group.firstId(), null, State.PARKED, queueId, group.key(), 0, 1));
-      RowKey ready = old.row().key().in(State.READY, Places.returned(old.row().priority(), turn));
-      rows.add(new Entry(old.row().admitted(ready, turn), old.changedAt()));
-    }
-  }
-
-  @Override
-  public Map<DedupKey, Long> windows(List<Long> keys) {
+  public Map<WideKey, Long> windows(List<Long> keys) {
     return keys.stream()
         .map(windows::get)
         .filter(Objects::nonNull)
@@ -90,7 +93,7 @@ final class MemoryGates implements Gates {
   }
 
   @Override
-  public void replaceWindows(long queueId, List<Long> oldKeys, Map<DedupKey, Long> opened) {
+  public void replaceWindows(long queueId, List<Long> oldKeys, Map<WideKey, Long> opened) {
     opened.forEach(
         (id, end) -> {
           Window old = windows.put(id.key(), new Window(id, queueId, end));

@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.store.memory;
 
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Inspection.Position;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.memory.QueueRows.By;
@@ -15,10 +16,12 @@ import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import io.reliablemessaging.internal.store.rows.Rows;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 
@@ -127,6 +130,37 @@ final class MemoryRows implements Rows {
   }
 
   @Override
+  public List<RowKey> lastReady(long queueId, int limit) {
+    return queue(queueId).in(State.READY).last(limit).stream()
+        .map(entry -> entry.row().key())
+        .toList();
+  }
+
+  @Override
+  public @Nullable RowKey firstOfGroup(long queueId, long groupKey) {
+    return queue(queueId).in(State.READY).first(Integer.MAX_VALUE).stream()
+        .map(Entry::row)
+        .filter(row -> row.groupKey() == groupKey)
+        .map(Row::key)
+        .findFirst()
+        .orElse(null);
+  }
+
+  @Override
+  public List<Row> keyed(
+      long queueId, List<Long> keys, Labels.Role from, Labels.Role to, long beforeId, int limit) {
+    Map<List<?>, Set<RowKey>> byKey = queue(queueId).byKey;
+    List<RowKey> found =
+        keys.stream()
+            .flatMap(key -> EnumSet.range(from, to).stream().map(role -> List.of(key, role)))
+            .flatMap(entry -> byKey.getOrDefault(entry, Set.of()).stream())
+            .filter(key -> key.id() < beforeId)
+            .limit(limit)
+            .toList();
+    return read(found, 0);
+  }
+
+  @Override
   public List<RowKey> expired(long now, int limit) {
     List<RowKey> keys = new ArrayList<>();
     queues.values().forEach(queue -> keys.addAll(keys(queue.byExpiry, now, limit - keys.size())));
@@ -170,7 +204,7 @@ final class MemoryRows implements Rows {
 
   @Override
   public List<Row> lockFirst(
-      long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
+      long queueId, Bounds bounds, int limit, int inline, OnLocked onLocked) {
     return page(
         State.READY,
         queueId,
@@ -228,7 +262,8 @@ final class MemoryRows implements Rows {
     for (RowKey key : keys) {
       Entry old = take(key);
       Row row = old.row();
-      row = row.with(key.in(move.state(), move.place()), move.history(), row.data(), null);
+      long place = move.place() + move.perTenant() * row.labels().tenant();
+      row = row.with(key.in(move.state(), place), move.history(), row.data(), null);
       add(new Entry(row, move.changedAt() == 0 ? old.changedAt() : move.changedAt()));
     }
   }
@@ -239,6 +274,16 @@ final class MemoryRows implements Rows {
       Entry old = take(key);
       Row row = old.row().admitted(key.in(State.PARKED, old.row().groupKey()), turn);
       add(new Entry(row, old.changedAt()));
+    }
+  }
+
+  @Override
+  public void reschedule(List<RowKey> keys, long dueAt, long expiresAt) {
+    for (RowKey key : keys) {
+      Entry old = take(key);
+      add(
+          new Entry(
+              old.row().rescheduled(key.in(State.DELAYED, dueAt), expiresAt), old.changedAt()));
     }
   }
 

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.memory;
 
+import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Row;
@@ -7,6 +8,8 @@ import io.reliablemessaging.internal.store.rows.RowKey;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
@@ -31,6 +34,9 @@ final class QueueRows {
   private final Map<State, SortedRows> byState = new EnumMap<>(State.class);
   final NavigableSet<By> byExpiry = new TreeSet<>();
   final NavigableSet<By> byCorrelation = new TreeSet<>();
+
+  /** The waiting rows that have a key, by its first half and their role. None is empty. */
+  final Map<List<?>, Set<RowKey>> byKey = new HashMap<>();
 
   /** By group. None is empty. */
   final Map<Long, NavigableSet<Row>> lines = new HashMap<>();
@@ -63,6 +69,15 @@ final class QueueRows {
     }
     if (row.correlationKey() != 0 && row.state() == State.READY) {
       index(byCorrelation, new By(row.correlationKey(), row.key()), sign);
+    }
+    Keys.WideKey key = row.labels().key();
+    if (key != null && row.state() != State.CLAIMED) {
+      List<?> entry = List.of(key.key(), row.labels().role());
+      Set<RowKey> keyed = byKey.computeIfAbsent(entry, any -> new HashSet<>());
+      index(keyed, row.key(), sign);
+      if (keyed.isEmpty()) {
+        byKey.remove(entry);
+      }
     }
     if (row.turn() != 0) {
       Set<Row> line = lines.computeIfAbsent(row.groupKey(), any -> new TreeSet<>(IN_LINE));

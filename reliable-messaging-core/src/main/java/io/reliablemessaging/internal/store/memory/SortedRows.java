@@ -76,6 +76,18 @@ final class SortedRows {
     return between(Long.MIN_VALUE, 0, Long.MAX_VALUE, limit);
   }
 
+  /** The last rows, the very last one first. */
+  List<Entry> last(int limit) {
+    List<Entry> found = new ArrayList<>();
+    for (int index = chunks.size() - 1; index >= 0 && found.size() < limit; index--) {
+      List<Entry> chunk = chunks.get(index);
+      for (int at = chunk.size() - 1; at >= 0 && found.size() < limit; at--) {
+        found.add(chunk.get(at));
+      }
+    }
+    return found;
+  }
+
   /** The highest id at a place, or 0. */
   long lastId(long place) {
     List<Entry> chunk = size == 0 ? List.of() : chunks.get(chunkOf(place, Long.MAX_VALUE));

@@ -110,7 +110,9 @@ public final class MySqlDialect extends Dialect {
       public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
         boolean exempt =
             server.hasSnapshotIsolation()
-                && (text.startsWith("UPDATE") || text.startsWith("DELETE"));
+                && (text.startsWith("UPDATE")
+                    || text.startsWith("DELETE")
+                    || text.endsWith("FOR UPDATE"));
         return super.prepared(
             exempt ? "SET STATEMENT innodb_snapshot_isolation = OFF FOR " + text : text, use);
       }

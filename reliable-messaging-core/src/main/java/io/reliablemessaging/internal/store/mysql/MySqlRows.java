@@ -14,9 +14,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -69,27 +67,9 @@ final class MySqlRows extends ChoosingRows {
     return rows;
   }
 
-  /** Reads further ahead while too many rows are taken. */
   @Override
-  public @Nullable List<Row> lockFirst(
-      long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
-    if (wait) {
-      return super.lockFirst(queueId, bounds, limit, inline, true, mayPassBundle);
-    }
-    for (long reach = limit; ; reach *= 8) {
-      List<RowKey> first = firstReady(queueId, bounds, reach);
-      List<Row> rows = lock(first, limit, inline, false);
-      Set<Long> locked = rows.stream().map(Row::id).collect(Collectors.toSet());
-      if (!mayPassBundle
-          && first.stream()
-              .takeWhile(key -> rows.size() < limit || key.id() != rows.get(limit - 1).id())
-              .anyMatch(key -> key.messages() > 1 && !locked.contains(key.id()))) {
-        return null;
-      }
-      if (rows.size() == limit || first.size() < reach) {
-        return rows;
-      }
-    }
+  protected List<Row> lockSome(List<RowKey> keys, int limit, int inline) {
+    return lock(keys, limit, inline, false);
   }
 
   /** Inserts many rows a statement. Is atomic with or without a transaction around it. */

@@ -31,7 +31,7 @@ record MySqlServer(
   /** The most that a statement's own text takes, and the numbers of one row. */
   private static final int STATEMENT_BYTES = 1024;
 
-  private static final int ROW_BYTES = 320;
+  private static final int ROW_BYTES = 420;
 
   /** Null for another server, and for one that is too old to skip locked rows. */
   static @Nullable MySqlServer of(DatabaseMetaData product) throws SQLException {

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.postgresql;
 
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.State;
@@ -46,11 +47,15 @@ class PostgresRows extends JdbcRows {
 
   @Override
   public @Nullable List<Row> lockFirst(
-      long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
+      long queueId, Bounds bounds, int limit, int inline, OnLocked onLocked) {
     List<Row> rows = new ArrayList<>();
     List<Boolean> passed =
         sql.list(
-            wait ? "lock-first.waiting" : "lock-first",
+            switch (onLocked) {
+              case WAIT -> "lock-first.waiting";
+              case GIVE_WAY -> "lock-all-first";
+              default -> "lock-first";
+            },
             row -> {
               if (row.getObject(1) != null) {
                 rows.add(Columns.row(row));
@@ -59,7 +64,7 @@ class PostgresRows extends JdbcRows {
             },
             within(bounds, queueId, limit, inline));
     rows.sort(Row.ORDER);
-    return passed.get(0) && !mayPassBundle ? null : rows;
+    return passed.get(0) && onLocked != OnLocked.PASS && onLocked != OnLocked.WAIT ? null : rows;
   }
 
   /** The five arguments that give bounds, and then the others. */
@@ -94,6 +99,7 @@ class PostgresRows extends JdbcRows {
         rows.size() == 1
             && first.message().isPlain()
             && first.message().correlationKey() == 0
+            && first.message().labels().isEmpty()
             && !(first.offered() && bounds.isEmpty())
             && own.ranges().size() <= 3
             && !own.hasLateTransactions();
@@ -200,6 +206,11 @@ class PostgresRows extends JdbcRows {
   private static Object[] columns(List<NewRow> rows, long now, Object... others) {
     List<NewMessage> messages = rows.stream().map(NewRow::message).toList();
     List<RowKey> keys = rows.stream().map(row -> row.key(0, 0, now)).toList();
+    // An array that is shorter than the others stands for NULL.
+    List<Labels> labels =
+        messages.stream().allMatch(one -> one.labels().isEmpty())
+            ? List.of()
+            : messages.stream().map(NewMessage::labels).toList();
     Stream<Object> columns =
         Stream.of(
             (Object) messages.stream().map(NewMessage::transferred).toArray(Boolean[]::new),
@@ -213,6 +224,11 @@ class PostgresRows extends JdbcRows {
             Columns.of(messages, one -> one.dedupKey() == null ? 0 : one.dedupKey().key()),
             Columns.of(messages, one -> one.dedupKey() == null ? 0 : one.dedupKey().check()),
             Columns.of(messages, NewMessage::correlationKey),
+            Columns.of(labels, one -> one.key() == null ? 0 : one.key().key()),
+            Columns.of(labels, one -> one.key() == null ? 0 : one.key().check()),
+            Columns.of(labels, one -> one.key() == null ? 0 : one.role().code()),
+            Columns.of(labels, Labels::tenant),
+            Columns.of(labels, Labels::fanOut),
             Columns.of(keys, RowKey::size),
             Columns.of(keys, RowKey::messages));
     return Stream.concat(columns, Stream.of(others)).toArray();

@@ -54,7 +54,8 @@ public final class Backlog {
     int maxReady = limit - chosen.size();
     List<Row> locked =
         Objects.requireNonNull(
-            rows.lockFirst(queue.id(), cursor.bounds(), maxReady, INLINE_BYTES, true, true));
+            rows.lockFirst(
+                queue.id(), cursor.bounds(), maxReady, INLINE_BYTES, Rows.OnLocked.WAIT));
     // Bundles and retries date from before the queue was a transfer queue.
     List<Row> ready = Bundles.first(rows, locked, maxReady, false);
     ready.forEach(row -> cursor.saw(row.key().place(), row.id()));

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.rows;
 
+import io.reliablemessaging.internal.store.State;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -34,14 +35,29 @@ public record Bounds(List<Range> ranges, List<Late> late) {
     return new Bounds(rest, late);
   }
 
-  /** The part of these ranges that is at one place. */
-  Bounds at(long place) {
-    Range last = ranges.get(0);
+  /** The part of these ranges that lies between two places, both included. */
+  Bounds between(long from, long to) {
+    List<Range> part = new ArrayList<>();
     for (Range range : ranges) {
-      last = range.fromPlace <= place ? range : last;
+      if (range.toPlace >= from && range.fromPlace <= to) {
+        long fromId = range.fromPlace >= from ? range.fromId : 0;
+        part.add(new Range(Math.max(from, range.fromPlace), fromId, Math.min(to, range.toPlace)));
+      }
     }
-    return new Bounds(
-        List.of(new Range(place, last.fromPlace == place ? last.fromId : 0, place)), late);
+    return new Bounds(part, late);
+  }
+
+  /** Reads the first rows without locks or data, as if every late transaction had ended. */
+  List<Row> read(Rows rows, long queueId, int limit) {
+    long lateId = late.stream().mapToLong(Late::fromId).min().orElse(Long.MAX_VALUE);
+    List<Row> first = new ArrayList<>();
+    for (Range range : ranges) {
+      if (first.size() < limit) {
+        var whole = new Range(range.fromPlace, Math.min(range.fromId, lateId), range.toPlace);
+        first.addAll(rows.page(State.READY, queueId, whole, limit - first.size(), 0));
+      }
+    }
+    return first;
   }
 
   /** Where the first range starts. */

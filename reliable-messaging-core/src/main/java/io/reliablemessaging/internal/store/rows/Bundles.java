@@ -56,11 +56,15 @@ public final class Bundles {
         && first.priority() == next.priority()
         && first.timeToLiveMillis() == next.timeToLiveMillis()
         && (first.timeToLiveMillis() == 0 || first.sentAt() == next.sentAt())
+        && first.labels().equals(next.labels())
         && first.transferred() == next.transferred();
   }
 
   private static boolean mayBeBundled(NewMessage one) {
-    return one.isPlain() && one.correlationKey() == 0 && one.data().length <= MAX_MESSAGE_BYTES;
+    return one.isPlain()
+        && one.correlationKey() == 0
+        && one.labels().key() == null
+        && one.data().length <= MAX_MESSAGE_BYTES;
   }
 
   static byte[] join(List<NewMessage> messages, int bytes) {
@@ -181,7 +185,7 @@ public final class Bundles {
     return rows;
   }
 
-  /** Locks messages of a {@link #page}, and first splits the bundles that hold any of them. */
+  /** Locks rows or messages of a {@link #page}, and first splits the bundles that hold any. */
   static List<Row> lock(Rows table, List<Row> messages, int inline, boolean wait) {
     List<RowKey> bundles =
         messages.stream().map(Row::bundle).filter(Objects::nonNull).distinct().toList();

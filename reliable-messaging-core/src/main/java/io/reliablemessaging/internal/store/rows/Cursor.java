@@ -5,6 +5,7 @@ import io.reliablemessaging.internal.store.Inspection.Position;
 import io.reliablemessaging.internal.store.State;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,6 +38,9 @@ final class Cursor {
 
   private final Map<Long, Long> seenTurns = new HashMap<>();
   private boolean sawTurn;
+
+  /** How many rows were seen at the fresh places of the tenants that were met last. */
+  private final Map<Long, Integer> tenantsMet = new LinkedHashMap<>(16, 0.75f, true);
 
   // Since the last catching up.
   private int claims;
@@ -100,6 +104,20 @@ final class Cursor {
     } else if (Places.hasTurn(place)) {
       seenTurns.merge(Places.rank(place), place, Math::max);
       sawTurn = true;
+    } else if (horizon == null && Places.isTenantsFresh(place)) {
+      meetTenant(place);
+    }
+  }
+
+  /** A bound costs statements, so only the few tenants that are busy get one. */
+  private void meetTenant(long place) {
+    if (tenantsMet.merge(place, 1, Integer::sum) > Tuning.BUSY_TENANT_ROWS) {
+      fromIds.putIfAbsent(place, 0L);
+    }
+    if (tenantsMet.size() > Tuning.TENANTS_REMEMBERED) {
+      long oldest = tenantsMet.keySet().iterator().next();
+      tenantsMet.remove(oldest);
+      fromIds.remove(oldest);
     }
   }
 
@@ -165,7 +183,7 @@ final class Cursor {
                     : rows.gates().tryTurn(queueId, store.now()));
     if (turn != 0 && epoch == table.epoch()) {
       saw(Places.fresh(Places.DEFAULT_PRIORITY), turn);
-      for (long fresh : List.copyOf(fromIds.keySet())) {
+      for (long fresh : fromIds.keySet().stream().filter(Places::isFresh).toList()) {
         saw(Places.returnedBefore(fresh, turn), turn);
       }
     }
@@ -239,6 +257,7 @@ final class Cursor {
   /** Forgets everything, so that all rows are read again. */
   void reset() {
     fromIds.clear();
+    tenantsMet.clear();
     fromTurns.clear();
     seenTurns.clear();
     late.clear();

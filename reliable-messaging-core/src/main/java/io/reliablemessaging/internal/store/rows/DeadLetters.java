@@ -23,7 +23,7 @@ final class DeadLetters {
 
   static void expire(Rows rows, QueueEntry queue, List<Row> locked, long now) {
     if (queue.policy().onExpiry() == OnExpiry.DISCARD) {
-      rows.delete(Row.keys(locked));
+      FanOuts.drop(rows, locked);
     } else {
       move(rows, queue, locked, DeadReason.EXPIRED, now);
     }
@@ -36,11 +36,12 @@ final class DeadLetters {
     String name = queue.policy().deadLetterQueue();
     long target = Keys.of(name);
     // Without a turn the letters rank as given back: out of order, and reread by every selector.
-    long turn = rows.gates().awaitTurn(target, now, Tuning.DEAD_LETTER_TURN_NANOS);
+    long turn = rows.gates().awaitTurn(target, now, Tuning.TURN_WAIT_NANOS);
+    FanOuts.countAsFailed(rows, locked);
     Move.all(
         rows,
         locked,
-        row -> Move.afresh(row, target, turn, now, row.history().dead(queue.id(), reason)));
+        row -> Move.dead(row, target, turn, now, row.history().dead(queue.id(), reason)));
     int messages = Bundles.count(locked);
     queue.counters().deadLettered().add(messages);
     if (reason != DeadReason.EXPIRED) {
@@ -63,6 +64,8 @@ final class DeadLetters {
             row.groupKey(),
             null,
             row.correlationKey(),
+            row.labels(),
+            0,
             false,
             false,
             0,

@@ -1,7 +1,8 @@
 package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.background.Tuning;
-import io.reliablemessaging.internal.store.Keys.DedupKey;
+import io.reliablemessaging.internal.store.Keys.WideKey;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -53,6 +54,12 @@ public interface Gates {
 
   void setNextClaim(long queueId, long micros);
 
+  /** When the next claim is allowed for each tenant, or outage, that has had one lately. */
+  Map<Long, Long> paces(long queueId);
+
+  /** Forgets the paces with these keys, and then sets the others. */
+  void replacePaces(long queueId, Collection<Long> oldKeys, Map<Long, Long> paces);
+
   /**
    * A message group that has a line. A message joins the line when a claim first meets it, and
    * leaves when it is acknowledged or dead. The line is ordered by turn and id, and only its first
@@ -72,14 +79,11 @@ public interface Gates {
   /** The first rows of a group's line. */
   List<RowKey> line(long queueId, Group group, int limit);
 
-  /** Makes the first message of each stalled group ready. */
-  void promote(long queueId, List<Group> groups, long turn);
-
   /** For the deduplication ids that are known by these keys, the end of their window. */
-  Map<DedupKey, Long> windows(List<Long> keys);
+  Map<WideKey, Long> windows(List<Long> keys);
 
   /** Forgets the ids with these keys, and then opens the windows. */
-  void replaceWindows(long queueId, List<Long> oldKeys, Map<DedupKey, Long> windows);
+  void replaceWindows(long queueId, List<Long> oldKeys, Map<WideKey, Long> windows);
 
   /** The next queue that has windows, or {@link Places#NONE}. */
   long nextQueueWithWindows(long afterQueueId);

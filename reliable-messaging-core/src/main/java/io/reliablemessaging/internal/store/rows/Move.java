@@ -9,38 +9,78 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * Where rows go. Apart from claiming, parking, promoting and acknowledging, every change of state
- * is one of these. Rows that move alike share a statement.
+ * Where rows go. Apart from claiming, parking, rescheduling and acknowledging, every change of
+ * state is one of these. Rows that move alike share a statement.
  *
+ * @param byTenant whether the place is that of tenant 0, and each row goes to its own tenant's
  * @param changedAt what operators are shown as the start of the new state, or 0 to leave that
- * @param afresh whether the message loses its expiry, its deduplication id and its hold on its
- *     group
+ * @param afresh whether the message loses its expiry, its deduplication id, its hold on its group,
+ *     its fan-out and the role of its key
  */
 public record Move(
-    State state, long queueId, long place, long changedAt, History history, boolean afresh) {
+    State state,
+    long queueId,
+    long place,
+    boolean byTenant,
+    long changedAt,
+    History history,
+    boolean afresh) {
 
   /** Back to ready: ahead of its priority's other messages or, if {@code first}, of all. */
   static Move givenBack(Row row, boolean first, History history) {
-    long place = first ? Places.RESUMED : Places.returned(row.priority(), 0);
-    return new Move(State.READY, row.key().queueId(), place, 0, history, false);
+    return first ? resumed(row, 0, history) : ready(row, Places.GIVEN_BACK, 0, 0, history);
   }
 
   /** A delayed or retrying message becomes ready. A serial queue's retry is its current message. */
   static Move due(Row row, boolean serial, long turn, long now) {
-    boolean first = serial && row.state() == State.RETRYING;
-    long place = first ? Places.RESUMED : Places.returned(row.priority(), turn);
-    return new Move(State.READY, row.key().queueId(), place, now, row.history(), false);
+    return serial && row.state() == State.RETRYING
+        ? resumed(row, now, row.history())
+        : ready(row, Places.DUE, turn, now, row.history());
   }
 
-  /** To a queue in which it starts again: as a dead letter, redriven or replayed. */
+  /** The next message of a group becomes ready. */
+  static Move promoted(Row row, long turn) {
+    return ready(row, Places.DUE, turn, 0, row.history());
+  }
+
+  /** A message whose fan-out has finished becomes ready. */
+  static Move afterParts(Row row, int failedParts, long turn, long now) {
+    return ready(row, Places.DUE, turn, now, History.afterParts(failedParts));
+  }
+
+  /** To a queue in which it starts again: redriven or replayed. */
   static Move afresh(Row row, long queueId, long turn, long now, History history) {
-    return new Move(
-        State.READY, queueId, Places.returned(row.priority(), turn), now, history, true);
+    Move ready = ready(row, Places.DUE, turn, now, history);
+    return new Move(State.READY, queueId, ready.place, ready.byTenant, now, history, true);
+  }
+
+  /** Dead letters keep the order in which they died, whatever their tenants. */
+  static Move dead(Row row, long queueId, long turn, long now, History history) {
+    long place = Places.returned(row.priority(), turn);
+    return new Move(State.READY, queueId, place, false, now, history, true);
   }
 
   /** To another state or place in its queue. */
   static Move within(Row row, State state, long place) {
-    return new Move(state, row.key().queueId(), place, 0, row.history(), false);
+    return new Move(state, row.key().queueId(), place, false, 0, row.history(), false);
+  }
+
+  private static Move resumed(Row row, long now, History history) {
+    return new Move(State.READY, row.key().queueId(), Places.RESUMED, false, now, history, false);
+  }
+
+  private static Move ready(Row row, int tenantsPlace, long turn, long now, History history) {
+    boolean byTenant = row.labels().tenant() != 0;
+    long place =
+        byTenant
+            ? Places.ofTenant(row.priority(), 0) + tenantsPlace
+            : Places.returned(row.priority(), turn);
+    return new Move(State.READY, row.key().queueId(), place, byTenant, now, history, false);
+  }
+
+  /** What each of a row's tenant's keys adds to the place. */
+  public long perTenant() {
+    return byTenant ? Places.PER_TENANT : 0;
   }
 
   /** Moves locked rows, and returns how many. */

@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.StoredMessage;
 import java.util.List;
 import java.util.Map;
 
@@ -33,12 +34,18 @@ public record NewRow(List<NewMessage> parts, int size, boolean offered) {
     return parts.size() == 1 ? message().data() : Bundles.join(parts, size);
   }
 
-  /** Its key once inserted: claimed by the owner or, if that is 0, ready or delayed. */
+  /** Its key once inserted: claimed by the owner or, if that is 0, waiting. */
   public RowKey key(long id, long owner, long now) {
     NewMessage message = message();
-    long dueAt = message.dueAt(now);
-    State state = owner != 0 ? State.CLAIMED : dueAt != 0 ? State.DELAYED : State.READY;
-    long place = owner != 0 ? owner : dueAt != 0 ? dueAt : Places.fresh(message.priority());
+    State state = owner != 0 ? State.CLAIMED : message.state();
+    long place =
+        switch (state) {
+          case CLAIMED -> owner;
+          case DELAYED -> message.dueAt(now);
+          case SCHEDULED -> StoredMessage.NEW_SCHEDULE;
+          case AWAITING -> message.awaits();
+          default -> Places.fresh(message.priority(), message.labels().tenant());
+        };
     return new RowKey(id, null, state, message.queueId(), place, size, messages());
   }
 
@@ -54,6 +61,7 @@ public record NewRow(List<NewMessage> parts, int size, boolean offered) {
         0,
         message.dedupKey(),
         message.correlationKey(),
+        message.labels(),
         message.transferred(),
         History.NONE,
         data(),

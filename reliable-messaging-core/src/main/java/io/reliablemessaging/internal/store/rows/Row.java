@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoredMessage;
 import java.util.Comparator;
@@ -23,8 +24,9 @@ public record Row(
     long expiresAt,
     long groupKey,
     long turn,
-    Keys.@Nullable DedupKey dedupKey,
+    Keys.@Nullable WideKey dedupKey,
     long correlationKey,
+    Labels labels,
     boolean transferred,
     History history,
     byte @Nullable [] data,
@@ -77,10 +79,33 @@ public record Row(
         turn,
         dedupKey,
         correlationKey,
+        labels,
         transferred,
         past,
         bytes,
         holder);
+  }
+
+  boolean hasKey() {
+    return labels.key() != null;
+  }
+
+  /** This row with another expiry, and out of its group's line. */
+  public Row rescheduled(RowKey newKey, long newExpiresAt) {
+    return new Row(
+        newKey,
+        priority,
+        sentAt,
+        newExpiresAt,
+        groupKey,
+        0,
+        dedupKey,
+        correlationKey,
+        labels,
+        transferred,
+        history,
+        data,
+        null);
   }
 
   /** Whether only a claim that holds the queue's gate may hand this out. */
@@ -99,6 +124,7 @@ public record Row(
         groupKey == 0 || turn != 0 ? turn : claimTurn,
         null,
         correlationKey,
+        labels,
         transferred,
         history,
         data,

@@ -24,6 +24,9 @@ final class RowClaim implements Claim {
   /** Set before the claim is published. */
   boolean follows;
 
+  /** Set before the claim is published. */
+  boolean probe;
+
   volatile boolean mayBeLost;
 
   private RowClaim(QueueEntry queue, Row row, @Nullable Bundle bundle) {
@@ -106,6 +109,11 @@ final class RowClaim implements Claim {
   @Override
   public boolean follows() {
     return follows;
+  }
+
+  @Override
+  public boolean isProbe() {
+    return probe;
   }
 
   @Override

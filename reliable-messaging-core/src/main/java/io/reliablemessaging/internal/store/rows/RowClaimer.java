@@ -1,66 +1,45 @@
 package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
-import io.reliablemessaging.internal.store.rows.SelectiveSearch.Found;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A claim: takes the queue's gate if it must, makes due messages ready, works out how many it may
- * have, locks the first ready rows, and leaves it to {@link Triage} what becomes of each.
+ * A claim: takes the queue's gate if it must, makes due messages ready, asks {@link Limits} how
+ * many it may have and {@link Picker} which, and leaves it to {@link Triage} what becomes of each.
  */
 final class RowClaimer implements Claimer {
 
   private final RowStore store;
   private final QueueEntry queue;
   private final Cursor cursor;
-  private final @Nullable SelectiveSearch search;
+  private final Picker picker;
 
   /** See {@link Lines}. The groups that were met longest ago are forgotten first. */
   private final Map<Long, Long> fromTurns = new LinkedHashMap<>(16, 0.75f, true);
 
   private long epoch;
 
-  /**
-   * Whether fresh messages go first in the next claim that finds more than enough returned ones.
-   */
-  private boolean freshFirst;
-
   /** Whether the last claim met a message with a group or a deduplication id. */
-  private boolean keyed;
-
-  /** Whether crash suspects that this node may not hold lie at the head of the queue. */
-  private boolean suspectsAhead;
-
-  /** How many messages to lock, when that must be more than can be claimed. */
-  private int lookAhead;
-
-  private int messagesPerRow = 1;
-
-  /**
-   * When a claim last gave way to whoever had locked a bundle, and how long claims have done so.
-   */
-  private @Nullable Long gaveWayAt;
-
-  private long gaveWayNanos;
+  private boolean needsGate;
 
   RowClaimer(RowStore store, QueueEntry queue, @Nullable Matcher matcher) {
     this.store = store;
     this.queue = queue;
     this.cursor = new Cursor(store, queue.id());
-    this.search = matcher == null ? null : new SelectiveSearch(store, queue.id(), matcher, cursor);
+    this.picker = new Picker(store, queue, cursor, matcher);
   }
 
   Bounds bounds() {
@@ -69,7 +48,7 @@ final class RowClaimer implements Claimer {
 
   @Override
   public boolean tend() {
-    if (search != null) {
+    if (picker.isSelective()) {
       return false;
     }
     cursor.catchUp();
@@ -83,70 +62,31 @@ final class RowClaimer implements Claimer {
 
   @Override
   public Result claim(Request request) {
-    if (search == null || request.limit() == 0) {
+    if (request.limit() == 0 || !picker.choosesFirst(request)) {
       return claim(request, request.limit(), null);
     }
     if (!request.due() && request.finishedGroups().isEmpty()) {
-      return claimMatches(search, request);
+      return claimChosen(request);
     }
-    // The search reads outside the transaction, so what is to become ready must commit first.
+    // The choice is made outside the transaction, so what is to become ready must commit first.
     Result before = claim(request, 0, null);
-    Result after = claimMatches(search, request.withoutHints());
+    Result after = claimChosen(request.withoutHints());
     Set<Long> groups = new HashSet<>(before.finishedGroups());
     groups.addAll(after.finishedGroups());
     return new Result(
         after.claims(),
         before.more() || after.more(),
         Math.max(before.pauseNanos(), after.pauseNanos()),
-        before.nextDueAt(),
+        Math.min(before.nextDueAt(), after.nextDueAt()),
         groups,
         before.madeReady());
   }
 
-  private Result claimMatches(SelectiveSearch selective, Request request) {
-    boolean withoutSuspects = holdsSuspect(request) && !queue.isSerial();
-    Found found = selective.find(request.limit(), withoutSuspects);
-    List<Row> matches = found.matches();
-    if (matches.isEmpty()) {
-      return new Result(List.of(), found.more(), found.pauseNanos(), Times.NEVER, Set.of(), false);
-    }
-    long place = found.more() ? sharedPlace(matches) : Places.NONE;
-    int ahead = aheadOfTurns(matches);
-    List<Row> fresh =
-        place == Places.NONE
-            ? List.of()
-            : selective.findAt(place, request.limit() - ahead, withoutSuspects);
-    if (!fresh.isEmpty()) {
-      found =
-          new Found(Stream.concat(matches.stream().limit(ahead), fresh.stream()).toList(), true, 0);
-    }
-    return claim(request, request.limit(), found);
-  }
-
-  /**
-   * Retries and other returned messages rank before fresh ones. While they alone fill the claims,
-   * every second claim takes fresh ones of the same priority first.
-   *
-   * @param first the rows that fill this claim
-   * @return the place of those fresh messages, or {@link Places#NONE} if it is not their turn
-   */
-  private long sharedPlace(List<Row> first) {
-    Row last = first.get(first.size() - 1);
-    if (!Places.hasTurn(last.key().place()) || queue.isSerial() || suspectsAhead) {
-      return Places.NONE;
-    }
-    freshFirst = !freshFirst;
-    return freshFirst ? Places.fresh(last.priority()) : Places.NONE;
-  }
-
-  /** How many of the rows rank before the last one, and so stay ahead of the fresh ones. */
-  private static int aheadOfTurns(List<Row> first) {
-    long rank = Places.rank(first.get(first.size() - 1).key().place());
-    return (int) first.stream().filter(row -> row.key().place() < rank).count();
-  }
-
-  private static boolean holdsSuspect(Request request) {
-    return request.suspectPermit().availablePermits() == 0;
+  private Result claimChosen(Request request) {
+    Found found = picker.choose(request);
+    return found.matches().isEmpty()
+        ? new Result(List.of(), found.more(), found.pauseNanos(), Times.NEVER, Set.of(), false)
+        : claim(request, request.limit(), found);
   }
 
   private Result claim(Request request, int limit, @Nullable Found found) {
@@ -184,6 +124,11 @@ final class RowClaimer implements Claimer {
 
     final Request request;
     final @Nullable Found found;
+
+    // Read once, and before the question of the gate, since they may change at any time.
+    final QueuePolicy policy = queue.policy();
+    final long outage = queue.outageSince();
+
     final boolean gated;
     final Lines lines = new Lines(queue.id(), fromTurns);
     final Triage triage;
@@ -198,8 +143,9 @@ final class RowClaimer implements Claimer {
     Attempt(Request request, @Nullable Found found) {
       this.request = request;
       this.found = found;
-      this.gated = keyed || queue.limitsClaims() || !request.finishedGroups().isEmpty();
-      this.triage = new Triage(queue, request, lines);
+      this.gated =
+          needsGate || outage != 0 || queue.limitsClaims() || !request.finishedGroups().isEmpty();
+      this.triage = new Triage(queue, request, lines, !picker.isSelective());
     }
 
     List<Claim> run(Rows rows, int wanted) {
@@ -216,18 +162,21 @@ final class RowClaimer implements Claimer {
       if (!request.finishedGroups().isEmpty()) {
         readyGroups(rows, now);
       }
-      int limit = Math.min(wanted, inFlightAllowance(rows, wanted));
-      Double rate = queue.policy().rateLimit();
-      nextClaimMicros = Math.max(nextClaimMicros, now * 1000 - Tuning.RATE_BURST_MICROS);
-      if (rate != null && limit > 0) {
-        long early = nextClaimMicros - now * 1000;
-        pauseNanos = Math.max(0, Math.min(early, Tuning.RATE_BURST_MICROS)) * 1000;
-        limit = early > 0 ? 0 : (int) Math.min(limit, 1 - early * rate / 1e6);
+      var limits = new Limits(rows, queue, policy, outage, now);
+      // Claimed rows are counted before retrying ones, or a message that fails in between is
+      // missed.
+      int limit = limits.allowed(wanted, nextClaimMicros);
+      pauseNanos = Math.max(pauseNanos, limits.pauseNanos);
+      if (limit == 0 || (queue.isSerial() && waitsForCurrent(rows))) {
+        return List.of();
       }
-      List<Claim> claims = limit > 0 ? take(rows, limit, now) : List.of();
-      if (rate != null && !claims.isEmpty()) {
-        double micros = Math.min(Math.ceil(claims.size() * 1e6 / rate), 1e18);
-        rows.gates().setNextClaim(queue.id(), nextClaimMicros + (long) micros);
+      List<Claim> claims = take(rows, limits, limit, now);
+      nextDueAt = Math.min(nextDueAt, limits.nextDueAt);
+      if (!claims.isEmpty()) {
+        limits.spend(claims.size(), nextClaimMicros);
+        if (outage != 0) {
+          ((RowClaim) claims.get(0)).probe = true;
+        }
       }
       return claims;
     }
@@ -270,120 +219,62 @@ final class RowClaimer implements Claimer {
       }
     }
 
-    /** Makes the next message of each finished group ready. */
+    /** Makes the next message of each finished group ready, unless a cancel has locked it. */
     private void readyGroups(Rows rows, long now) {
-      List<Gates.Group> stalled =
+      List<RowKey> stalled =
           lines.read(rows.gates(), request.finishedGroups(), turn(rows, now)).stream()
               .filter(Gates.Group::stalled)
+              .map(
+                  group ->
+                      new RowKey(
+                          group.firstId(), null, State.PARKED, queue.id(), group.key(), 0, 1))
               .toList();
-      rows.gates().promote(queue.id(), stalled, turn);
-      madeReady |= !stalled.isEmpty();
+      madeReady |=
+          Move.all(rows, rows.lock(stalled, 0, false), row -> Move.promoted(row, turn)) > 0;
     }
 
-    private int inFlightAllowance(Rows rows, int wanted) {
-      Integer max = queue.isSerial() ? Integer.valueOf(1) : queue.policy().maxInFlight();
-      if (max == null || wanted == 0) {
-        return wanted;
-      }
-      // Claimed rows are counted before retrying ones, or a message that fails in between is
-      // missed.
-      int allowance = max - (int) rows.counts().inState(State.CLAIMED, queue.id(), max).messages();
-      if (allowance > 0 && queue.isSerial()) {
-        boolean passesResumed =
-            found != null
-                && found.matches().get(0).key().place() != Places.RESUMED
-                && rows.firstPlace(State.READY, queue.id(), Places.RESUMED - 1) == Places.RESUMED;
-        return passesResumed || rows.firstPlace(State.RETRYING, queue.id(), -1) != Places.NONE
-            ? 0
-            : 1;
-      }
-      return allowance;
+    /** Whether a serial queue's current message waits for a retry, or is not the one chosen. */
+    private boolean waitsForCurrent(Rows rows) {
+      boolean passesResumed =
+          found != null
+              && found.matches().get(0).key().place() != Places.RESUMED
+              && rows.firstPlace(State.READY, queue.id(), Places.RESUMED - 1) == Places.RESUMED;
+      return passesResumed || rows.firstPlace(State.RETRYING, queue.id(), -1) != Places.NONE;
     }
 
-    private List<Claim> take(Rows rows, int limit, long now) {
-      int wanted = Math.max(limit, lookAhead);
-      int window = found == null ? Math.max(1, wanted / messagesPerRow) : wanted;
-      int inline = wanted > limit ? 0 : (int) Math.min(request.bytes() / window, Integer.MAX_VALUE);
-      List<Row> locked =
-          found == null
-              ? lockFirst(rows, window, inline)
-              : Bundles.lock(rows, found.matches(), inline, gated);
-      if (locked == null) {
+    private List<Claim> take(Rows rows, Limits limits, int limit, long now) {
+      int wanted = picker.wanted(limit);
+      Picked picked = picker.lock(rows, found, gated, outage != 0, limit, request.bytes());
+      if (picked == null) {
         return again(Tuning.CLAIM_RETRY_NANOS);
       }
-      boolean filled = locked.size() == window;
-      if (found == null && filled) {
-        locked = shareWithFresh(rows, locked, inline);
-      }
-      seen = locked;
-      int available = Bundles.count(locked);
-      if (!locked.isEmpty()) {
-        messagesPerRow = available / locked.size();
-        keyed = locked.stream().anyMatch(Row::needsGate);
-        if (keyed && !gated) {
+      seen = picked.locked();
+      if (!seen.isEmpty()) {
+        needsGate = seen.stream().anyMatch(Row::needsGate);
+        if (needsGate && !gated) {
           return again(0);
         }
       }
+      var replacing = new Replacing(rows, queue.id());
+      UnaryOperator<List<Row>> free = some -> replacing.survivors(store.keyChanges().free(some));
+      List<Row> usable = picked.inOrder(free.apply(seen), replacing.removed, queue.isSerial());
+      int replaced = replacing.removed.size();
+      int notHad = Math.max(0, picked.chosen().size() - usable.size() - replaced);
       List<Row> first =
           Bundles.first(
-              rows, locked, wanted, !gated && wanted == limit && request.settledTogether());
-      List<Claim> claims =
-          triage.run(
-              rows,
-              first,
-              keyed && !first.isEmpty() ? turn(rows, now) : 0,
-              found == null,
-              limit,
-              now);
-      // A long run of rows that only get parked or dropped is crossed in growing steps.
-      lookAhead = triage.removed > claims.size() ? Math.min(2 * wanted, Tuning.CLAIM_MAX) : 0;
-      boolean progressed = triage.removed > 0 || !claims.isEmpty();
-      boolean full = found == null ? filled || Bundles.count(first) < available : found.more();
-      more |= (progressed && (full || triage.leftSome)) || triage.passedSuspect;
-      suspectsAhead |= triage.passedSuspect;
+              rows, usable, wanted, !gated && wanted == limit && request.settledTogether());
+      long ownTurn = needsGate && !first.isEmpty() ? turn(rows, now) : 0;
+      List<Claim> claims = triage.run(rows, first, ownTurn, limits, free, limit, now);
+      int removed = triage.removed + replaced;
+      boolean full = picked.full() || Bundles.count(first) < Bundles.count(usable);
+      more |= picker.learn(picked, notHad, removed > claims.size(), wanted, triage.passedSuspect);
+      more |=
+          ((removed > 0 || !claims.isEmpty()) && (full || triage.leftSome)) || triage.passedSuspect;
       finishedGroups = triage.finishedGroups;
+      replacing.removed.stream()
+          .filter(Row::holdsUpGroup)
+          .forEach(row -> finishedGroups.add(row.groupKey()));
       return claims;
-    }
-
-    private List<Row> shareWithFresh(Rows rows, List<Row> locked, int inline) {
-      long place = sharedPlace(locked);
-      List<Row> fresh =
-          place != Places.NONE
-              ? rows.lockFirst(
-                  queue.id(), cursor.bounds().at(place), locked.size(), inline, gated, false)
-              : null;
-      if (fresh == null) {
-        return locked;
-      }
-      List<Row> shared = new ArrayList<>(locked);
-      shared.addAll(
-          aheadOfTurns(locked), fresh.stream().filter(row -> row.key().place() == place).toList());
-      return shared;
-    }
-
-    /** Returns null if the claim must give way to whoever has locked a bundle. */
-    private @Nullable List<Row> lockFirst(Rows rows, int window, int inline) {
-      suspectsAhead &= holdsSuspect(request);
-      if (suspectsAhead) {
-        return rows.lock(
-            rows.firstRecoveredLess(queue.id(), Tuning.SUSPECT_RECOVERIES, window), inline, gated);
-      }
-      List<Row> locked = rows.lockFirst(queue.id(), cursor.bounds(), window, inline, gated, false);
-      if (locked != null) {
-        gaveWayAt = null;
-        return locked;
-      }
-      long now = store.clock().nanos();
-      long frozen = Tuning.FROZEN_HOLDER_NANOS;
-      // Long after a claim has passed a frozen holder, the lock may be somebody else's.
-      boolean afresh = gaveWayAt == null || (gaveWayNanos >= frozen && now - gaveWayAt > frozen);
-      // A long time between two claims was not spent waiting.
-      gaveWayNanos =
-          afresh || gaveWayAt == null ? 0 : gaveWayNanos + Math.min(now - gaveWayAt, frozen / 10);
-      gaveWayAt = now;
-      return gaveWayNanos < frozen
-          ? null
-          : rows.lockFirst(queue.id(), cursor.bounds(), window, inline, gated, true);
     }
   }
 }

@@ -68,14 +68,18 @@ record RowInspection(Table table) implements Inspection {
         Move.all(
             rows, locked, row -> Move.afresh(row, queue.id(), turn, now, row.history().replayed()));
       }
-      default -> rows.delete(Row.keys(locked));
+      default -> {
+        List<Row> purged = new Replacing(rows, messages.get(0).key().queueId()).survivors(locked);
+        FanOuts.drop(rows, purged);
+        return purged.size();
+      }
     }
     return locked.size();
   }
 
   private static Move released(QueueEntry queue, Row row, long turn, long now) {
     return row.state() == State.CLAIMED
-        ? Move.givenBack(row, queue.isSerial(), row.history().failed(false, null))
+        ? Move.givenBack(row, queue.isSerial(), row.history().seen())
         : Move.due(row, queue.isSerial(), turn, now);
   }
 }

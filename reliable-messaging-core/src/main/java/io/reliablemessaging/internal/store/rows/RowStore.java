@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.KeyChange;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.Outcome;
 import io.reliablemessaging.internal.store.QueueEntry;
@@ -29,6 +30,7 @@ public final class RowStore implements MessageStore {
   private final Clock clock;
   private final Table durable;
   private final Upkeep upkeep;
+  private final KeyChanges keyChanges;
   private final long safetyNetNanos;
 
   /** {@code durable} takes the dead letters, and is the table itself if that is durable. */
@@ -36,6 +38,7 @@ public final class RowStore implements MessageStore {
     this.table = table;
     this.clock = clock;
     this.upkeep = new RowUpkeep(table, clock);
+    this.keyChanges = new KeyChanges(table);
     this.durable = durable;
     this.safetyNetNanos =
         Math.min(Tuning.SAFETY_NET_POLLS * pollInterval.toNanos(), Tuning.SAFETY_NET_MAX_NANOS);
@@ -75,6 +78,16 @@ public final class RowStore implements MessageStore {
     } catch (RuntimeException | Error e) {
       throw StoreException.of(e, true);
     }
+  }
+
+  @Override
+  public KeyChange.Result change(KeyChange change, List<Long> unsentParts) {
+    return keyChanges.change(change, unsentParts);
+  }
+
+  @Override
+  public KeyChange.Hold hold(KeyChange change) {
+    return keyChanges.hold(change);
   }
 
   @Override
@@ -148,6 +161,10 @@ public final class RowStore implements MessageStore {
 
   Table table() {
     return table;
+  }
+
+  KeyChanges keyChanges() {
+    return keyChanges;
   }
 
   Clock clock() {

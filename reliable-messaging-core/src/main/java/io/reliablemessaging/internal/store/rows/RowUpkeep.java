@@ -2,6 +2,8 @@ package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.KeyChange;
+import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
@@ -9,6 +11,7 @@ import io.reliablemessaging.internal.store.Upkeep;
 import io.reliablemessaging.internal.store.rows.Gates.Group;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -26,6 +29,7 @@ final class RowUpkeep implements Upkeep {
 
   private final Table table;
   private final Clock clock;
+  private final FanOuts fanOuts;
 
   /** For each queue, the group that the search for stalled ones has reached. */
   private final Map<Long, Long> lastGroups = new ConcurrentHashMap<>();
@@ -33,6 +37,7 @@ final class RowUpkeep implements Upkeep {
   RowUpkeep(Table table, Clock clock) {
     this.table = table;
     this.clock = clock;
+    this.fanOuts = new FanOuts(table);
   }
 
   @Override
@@ -86,10 +91,7 @@ final class RowUpkeep implements Upkeep {
               // A lost transaction may lock a row for hours, so this does not wait.
               var free =
                   rows.lock(twice, 0, false).stream().filter(row -> stray.test(row.key())).toList();
-              return Move.all(
-                  rows,
-                  free,
-                  row -> Move.givenBack(row, serial, row.history().failed(false, null)));
+              return Move.all(rows, free, row -> Move.givenBack(row, serial, row.history().seen()));
             });
   }
 
@@ -106,7 +108,7 @@ final class RowUpkeep implements Upkeep {
           for (List<RowKey> keys : RowKey.byStateAndQueue(rows.lockExpired(table.now(), limit))) {
             QueueEntry queue = queues.apply(keys.get(0).queueId());
             if (queue != null) {
-              List<Row> locked = rows.read(keys, 0);
+              List<Row> locked = new Replacing(rows, queue.id()).survivors(rows.read(keys, 0));
               DeadLetters.expire(rows, queue, locked, table.now());
               locked.stream()
                   .filter(Row::holdsUpGroup)
@@ -115,7 +117,7 @@ final class RowUpkeep implements Upkeep {
                           groups
                               .computeIfAbsent(queue, any -> new HashSet<>())
                               .add(row.groupKey()));
-              expired += keys.size();
+              expired += locked.size();
             }
           }
           return new Expired(expired, groups);
@@ -198,6 +200,34 @@ final class RowUpkeep implements Upkeep {
               == limit;
     }
     return more;
+  }
+
+  @Override
+  public KeyChange.Result removeReplaced(long queueId, Collection<Keys.WideKey> keys) {
+    return table.use(
+        Mode.SLOW_TRANSACTION,
+        rows -> {
+          var replacing = new Replacing(rows, queueId);
+          replacing.clear(keys);
+          return KeyChanges.result(replacing.removed, replacing.removed);
+        });
+  }
+
+  @Override
+  public int finishFanOuts(long queueId, @Nullable Collection<Long> ids) {
+    return fanOuts.finish(queueId, ids);
+  }
+
+  @Override
+  public void forgetFailedParts() {
+    fanOuts.forgetFailedParts();
+  }
+
+  @Override
+  public Ticked tick(QueueEntry queue, long until, int limit, Ticker ticker) {
+    return table.use(
+        Mode.SLOW_TRANSACTION,
+        rows -> new Ticking(rows, queue, ticker, table.now()).run(until, limit));
   }
 
   private long nextWithWindows(long afterQueueId) {

@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
@@ -44,6 +45,19 @@ public interface Rows {
   /** The first ready rows that were recovered from fewer than so many dead nodes. */
   List<RowKey> firstRecoveredLess(long queueId, int recoveries, int limit);
 
+  /** The last ready rows, the very last one first. */
+  List<RowKey> lastReady(long queueId, int limit);
+
+  /** The first ready row of a group, which may take reading the whole queue. */
+  @Nullable RowKey firstOfGroup(long queueId, long groupKey);
+
+  /**
+   * Waiting rows below an id, in any order and without data, whose key has one of these first
+   * halves and whose role lies between two.
+   */
+  List<Row> keyed(
+      long queueId, List<Long> keys, Labels.Role from, Labels.Role to, long beforeId, int limit);
+
   /** Rows of any queue that have expired and are not claimed. */
   List<RowKey> expired(long now, int limit);
 
@@ -55,13 +69,19 @@ public interface Rows {
     return read(keys, inline);
   }
 
-  /**
-   * Locks a queue's first ready rows, from the place at which the bounds start. Whoever has locked
-   * a bundle may be splitting it and leave most of its messages ready, so unless {@code
-   * mayPassBundle} this returns null rather than pass one.
-   */
+  /** Locks a queue's first ready rows, from the place at which the bounds start. */
   @Nullable List<Row> lockFirst(
-      long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle);
+      long queueId, Bounds bounds, int limit, int inline, OnLocked onLocked);
+
+  /** What {@link #lockFirst} does about a row that another transaction has locked. */
+  enum OnLocked {
+    PASS,
+    /** Returns null for a bundle, which may be split and leave most of its messages ready. */
+    PASS_UNLESS_BUNDLE,
+    /** Returns null. */
+    GIVE_WAY,
+    WAIT
+  }
 
   /** As {@link #range}, and locks those that are free. */
   default List<RowKey> lockRange(
@@ -118,16 +138,23 @@ public interface Rows {
   /** Parks locked rows, which join their group's line as they do in {@link #claim}. */
   void park(List<RowKey> keys, long turn);
 
+  /** Delays locked rows of any state, and takes them out of their groups' lines. */
+  void reschedule(List<RowKey> keys, long dueAt, long expiresAt);
+
   /** Takes their expiry off those of the rows that are still where their keys say. */
   void removeExpiry(List<RowKey> keys);
 
-  /** Removes locked rows. */
+  /** Removes locked rows of any state. */
   void delete(List<RowKey> keys);
 
   /** Whether the catalog has the queue, where this transaction can see the catalog. */
   boolean queueExists(long queueId);
 
   Gates gates();
+
+  default Parts parts() {
+    throw new IllegalStateException("This table has no fan-outs");
+  }
 
   Counts counts();
 

@@ -19,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class SelectiveSearch {
 
-  /** Messages that match, in claiming order. */
-  record Found(List<Row> matches, boolean more, long pauseNanos) {}
-
   private final RowStore store;
   private final Clock clock;
   private final long queueId;
@@ -35,8 +32,10 @@ final class SelectiveSearch {
   /** The ranks in which this pass has left a message that the cursor must not move past. */
   private final Set<Long> blockedRanks = new HashSet<>();
 
-  /** The one place that this pass reads, or {@link Places#NONE} for all. */
-  private long onlyPlace = Places.NONE;
+  /** The places that this pass reads. */
+  private long fromPlace = Places.RESUMED;
+
+  private long toPlace = Places.LAST;
 
   private boolean passesSuspects;
   private boolean needsConfirming;
@@ -92,15 +91,20 @@ final class SelectiveSearch {
     }
   }
 
-  /**
-   * As {@link #find}, at one place. It follows a search that found matches, and so ended its pass.
-   */
-  List<Row> findAt(long place, int limit, boolean withoutSuspects) {
-    onlyPlace = place;
+  /** As {@link #find}, within whole ranks, and goes on until it has a match or the end. */
+  Found findBetween(long from, long to, int limit, boolean withoutSuspects) {
+    fromPlace = from;
+    toPlace = to;
+    passedTo = null;
     try {
-      return find(limit, withoutSuspects).matches();
+      Found found = find(limit, withoutSuspects);
+      while (found.matches().isEmpty() && found.more()) {
+        found = find(limit, withoutSuspects);
+      }
+      return found;
     } finally {
-      onlyPlace = Places.NONE;
+      fromPlace = Places.RESUMED;
+      toPlace = Places.LAST;
       passedTo = null;
     }
   }
@@ -160,17 +164,13 @@ final class SelectiveSearch {
     Row after = passedTo;
     int inline = Tuning.PAGE_BYTES / size;
     if (correlationKey != 0) {
-      boolean all = onlyPlace == Places.NONE;
-      Position from =
-          after == null
-              ? new Position(all ? Places.RESUMED : onlyPlace, 0)
-              : after.position().next();
+      Position from = after == null ? new Position(fromPlace, 0) : after.position().next();
       return rows.correlated(queueId, correlationKey, from, size, inline).stream()
-          .filter(row -> row.key().place() <= onlyPlace)
+          .filter(row -> row.key().place() <= toPlace)
           .toList();
     }
     List<Row> page = new ArrayList<>();
-    Bounds bounds = onlyPlace == Places.NONE ? cursor.bounds() : cursor.bounds().at(onlyPlace);
+    Bounds bounds = cursor.bounds().between(fromPlace, toPlace);
     for (Bounds.Range range : (after == null ? bounds : bounds.after(after.key())).ranges()) {
       if (page.size() < size) {
         page.addAll(Bundles.page(rows, State.READY, queueId, range, size - page.size(), inline));

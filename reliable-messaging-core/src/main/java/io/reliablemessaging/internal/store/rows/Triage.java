@@ -4,7 +4,7 @@ import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.DeadReason;
-import io.reliablemessaging.internal.store.Keys.DedupKey;
+import io.reliablemessaging.internal.store.Keys.WideKey;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import java.util.ArrayList;
@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** Decides what becomes of the locked rows of one claim: claimed, parked, dropped or dead. */
@@ -26,6 +27,7 @@ final class Triage {
   private final QueueEntry queue;
   private final Claimer.Request request;
   private final Lines lines;
+  private final boolean takesParked;
   private boolean holdsSuspect;
 
   // What may still be claimed.
@@ -49,7 +51,9 @@ final class Triage {
   /** Whether a suspect stays ready, and so may hide from the claim what lies behind it. */
   boolean passedSuspect;
 
-  Triage(QueueEntry queue, Claimer.Request request, Lines lines) {
+  /** {@code takesParked} says that the caller can use any message, and so those behind its own. */
+  Triage(QueueEntry queue, Claimer.Request request, Lines lines, boolean takesParked) {
+    this.takesParked = takesParked;
     this.lines = lines;
     // A follower would count as in flight, which these queues limit.
     this.followersRoom = queue.limitsClaims() ? 0 : request.followers();
@@ -59,13 +63,19 @@ final class Triage {
 
   /**
    * @param turn this transaction's if any of the rows has a group or a deduplication id, and else 0
-   * @param takesParked whether the caller can use any message, and so those behind the ones it gets
+   * @param free leaves those of further locked rows that may be claimed
    */
   List<Claim> run(
-      Rows rows, List<Row> locked, long turn, boolean takesParked, int limit, long now) {
+      Rows rows,
+      List<Row> locked,
+      long turn,
+      Limits limits,
+      UnaryOperator<List<Row>> free,
+      int limit,
+      long now) {
     room = limit;
-    Map<DedupKey, Long> known = Map.of();
-    Map<DedupKey, Long> opened = new HashMap<>();
+    Map<WideKey, Long> known = Map.of();
+    Map<WideKey, Long> opened = new HashMap<>();
     if (turn != 0) {
       known =
           rows.gates()
@@ -74,7 +84,7 @@ final class Triage {
       finishedGroups.addAll(lines.stalled());
     }
     List<Row> claimed = new ArrayList<>(locked.size());
-    List<RowKey> duplicates = new ArrayList<>();
+    List<Row> duplicates = new ArrayList<>();
     List<RowKey> parked = new ArrayList<>();
     List<Row> expired = new ArrayList<>();
     List<Row> crashed = new ArrayList<>();
@@ -85,7 +95,7 @@ final class Triage {
         break;
       }
       if (isDuplicate(row, known, opened)) {
-        duplicates.add(row.key());
+        duplicates.add(row);
         continue;
       }
       Lines.Standing standing = lines.standing(row);
@@ -100,6 +110,8 @@ final class Triage {
       } else if (standing == Lines.Standing.TOO_OLD || !fits(row)) {
         leftSome = true;
         break;
+      } else if (limits.allowedOf(row.labels().tenant()) <= 0) {
+        continue;
       } else if (row.history().isSuspect() && !holdSuspect()) {
         if (queue.isSerial()) {
           break;
@@ -108,6 +120,7 @@ final class Triage {
         continue;
       } else {
         claimed.add(row);
+        limits.take(row.labels().tenant());
         take(row, standing == Lines.Standing.NEXT);
         lines.add(row, true);
       }
@@ -116,23 +129,23 @@ final class Triage {
       }
     }
     if (!opened.isEmpty()) {
-      Set<Long> knownKeys = known.keySet().stream().map(DedupKey::key).collect(Collectors.toSet());
+      Set<Long> knownKeys = known.keySet().stream().map(WideKey::key).collect(Collectors.toSet());
       rows.gates()
           .replaceWindows(
               queue.id(),
-              opened.keySet().stream().map(DedupKey::key).filter(knownKeys::contains).toList(),
+              opened.keySet().stream().map(WideKey::key).filter(knownKeys::contains).toList(),
               opened);
     }
     removed = duplicates.size() + parked.size() + expired.size() + crashed.size();
     if (removed > 0) {
-      rows.delete(duplicates);
+      FanOuts.drop(rows, duplicates);
       rows.park(parked, turn);
       DeadLetters.expire(rows, queue, expired, now);
       DeadLetters.move(rows, queue, crashed, DeadReason.CRASHED_CONSUMER, now);
     }
     List<Row> held = claim(rows, claimed, request.owner(), turn, now);
     if (takesParked && turn != 0) {
-      held.addAll(claim(rows, lockParked(rows, now), request.owner(), turn, now));
+      held.addAll(claim(rows, lockParked(rows, free, now), request.owner(), turn, now));
     }
     List<Claim> claims = new ArrayList<>(held.size());
     for (Row row : held) {
@@ -166,7 +179,7 @@ final class Triage {
   /**
    * Locks the parked messages that are straight behind those just claimed, a share for each group.
    */
-  private List<Row> lockParked(Rows rows, long now) {
+  private List<Row> lockParked(Rows rows, UnaryOperator<List<Row>> free, long now) {
     List<Row> taken = new ArrayList<>();
     List<Gates.Group> groups = lines.backedUp();
     int share = Math.min(room, followersRoom) / Math.max(1, groups.size());
@@ -179,7 +192,7 @@ final class Triage {
               .toList();
       Map<Long, Row> locked = new HashMap<>();
       int inline = (int) Math.min(request.bytes() / request.limit(), Integer.MAX_VALUE);
-      rows.lock(behind, inline, false).forEach(row -> locked.put(row.id(), row));
+      free.apply(rows.lock(behind, inline, false)).forEach(row -> locked.put(row.id(), row));
       for (RowKey key : behind) {
         Row row = locked.get(key.id());
         if (row == null || row.isExpired(now) || !fits(row) || !mayFollow(row)) {
@@ -220,7 +233,7 @@ final class Triage {
   }
 
   /** A duplicate was sent within one window before or after the first copy that was claimed. */
-  private boolean isDuplicate(Row row, Map<DedupKey, Long> known, Map<DedupKey, Long> opened) {
+  private boolean isDuplicate(Row row, Map<WideKey, Long> known, Map<WideKey, Long> opened) {
     Long end =
         row.dedupKey() == null
             ? null

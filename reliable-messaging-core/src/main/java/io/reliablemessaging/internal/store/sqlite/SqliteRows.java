@@ -38,7 +38,7 @@ final class SqliteRows extends JdbcRows {
 
   @Override
   public List<Row> lockFirst(
-      long queueId, Bounds bounds, int limit, int inline, boolean wait, boolean mayPassBundle) {
+      long queueId, Bounds bounds, int limit, int inline, OnLocked onLocked) {
     return sql.list("lock-first", this::row, queueId, bounds.fromPlace(), limit, inline);
   }
 
@@ -67,7 +67,7 @@ final class SqliteRows extends JdbcRows {
   protected Row row(ResultSet result) throws SQLException {
     Row row = super.row(result);
     if (row.data() != null) {
-      Checksums.verify(row, row.data(), result.getBytes(24));
+      Checksums.verify(row, row.data(), result.getBytes(Columns.DATA + 1));
     }
     return row;
   }

@@ -4,12 +4,12 @@
 SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
 WHERE only_expiry BETWEEN 0 AND :now ORDER BY only_expiry LIMIT :limit;
 
--- name: insert-returning(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
+-- name: insert-returning(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, key, keyCheck, role, tenant, fanOut, messages, data)
 SELECT id FROM FINAL TABLE (
   INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
-    expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
+    expires_at, group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, data)
   VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
-    :expires, :group, :dedup, :check, :correlation, :messages, :data));
+    :expires, :group, :dedup, :check, :correlation, :key, :keyCheck, :role, :tenant, :fanOut, :messages, :data));
 
 -- name: groups(keys, turns, queue)
 SELECT ends.k, head.id, head.turn, head.state, ends.last_id FROM (SELECT k,

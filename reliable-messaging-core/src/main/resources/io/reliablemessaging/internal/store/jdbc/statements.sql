@@ -2,13 +2,14 @@
 -- it names again. A heading gives a statement's name and its arguments, in the order in which the
 -- code passes them. Every table name gets the store's schema, and its system name as the prefix.
 --
--- States: 0 ready, 1 delayed, 2 retrying, 3 parked, 4 claimed, 5 delivered.
+-- Roles of a key: 1 plain, 2 replacement, 3 schedule.
+-- States: -2 awaiting its parts, -1 scheduled, 0 ready, 1 delayed, 2 retrying, 3 parked, 4 claimed, 5 delivered.
 -- A queue's statistics are always wrong, so no plan may depend on them:
 --   "column + 0" keeps a condition from choosing an index.
 --   /*! ... */ is a hint to the databases that read such comments. Their table scans lock every row.
 --   "size >= 0" reads a column outside the key, or a forced index may still be scanned whole.
 -- A ready row's place is 12 + (4 - priority) * 2^57 while it is fresh, and lies between that and the
--- next higher priority's once it has returned. 144115188075855872 is 2^57.
+-- next higher priority's once it has returned, or if it has a tenant. 144115188075855872 is 2^57.
 -- A message's data is in its row, or in rm_message_data if that column is NULL.
 -- Lower bounds are inclusive, since an exclusive one may read through all entries that equal it.
 -- A caller that has to wait for locked rows runs a statement without its SKIP LOCKED.
@@ -24,6 +25,7 @@
 --                      written-ids is read dirty, and a server must add slow-inserts
 --   last-drawn-id      notices a sequence that has gone back
 --   draw-turn          turns from a sequence, in place of count-turn
+--   lock-by-id         for cancel and reschedule, where the application may read an old snapshot
 --   wake-up            notifications between nodes
 --   unsynced-commits   the settings that the server lacks to sync its commits
 --   snapshots          what keeps deleted rows from being removed
@@ -47,6 +49,7 @@ ORDER BY state DESC, queue_id DESC, place DESC, id DESC LIMIT 1;
 -- name: page-at-place(state, queue, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size * messages <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
 ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -54,6 +57,7 @@ ORDER BY state, queue_id, place, id LIMIT :limit;
 -- name: page-of-places(state, queue, from, to, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size * messages <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
 ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -62,6 +66,7 @@ ORDER BY state, queue_id, place, id LIMIT :limit;
 -- For a database without partial indexes: the columns only_... are NULL in the rows to leave out.
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (by_correlation) */ WHERE only_correlation = :key AND queue_id + 0 = :queue
   AND (only_place > :place OR only_place = :place AND id >= :id)
@@ -74,12 +79,14 @@ WHERE state = 0 AND queue_id = :queue AND place >= :place ORDER BY state, queue_
 -- name: read(ids, places, state, queue, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (PRIMARY) */ WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue;
 
 -- name: lock(ids, places, state, queue, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue FOR UPDATE SKIP LOCKED;
 
@@ -92,6 +99,14 @@ SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORC
 WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
 ORDER BY state, queue_id, place, id LIMIT :limit;
 
+-- name: last-ready(queue, limit)
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_place) */
+WHERE state = 0 AND queue_id = :queue ORDER BY state DESC, queue_id DESC, place DESC, id DESC LIMIT :limit;
+
+-- name: first-of-group(queue, group)
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_place) */
+WHERE state = 0 AND queue_id = :queue AND group_key = :group ORDER BY state, queue_id, place, id LIMIT 1;
+
 -- name: first-recovered-less(queue, recoveries, limit)
 SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_place) */
 WHERE state = 0 AND queue_id = :queue AND recoveries < :recoveries ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -100,11 +115,11 @@ WHERE state = 0 AND queue_id = :queue AND recoveries < :recoveries ORDER BY stat
 SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
 WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit;
 
--- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
+-- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, key, keyCheck, role, tenant, fanOut, messages, data)
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
-  expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
+  expires_at, group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, data)
 VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
-  :expires, :group, :dedup, :check, :correlation, :messages, :data);
+  :expires, :group, :dedup, :check, :correlation, :key, :keyCheck, :role, :tenant, :fanOut, :messages, :data);
 
 -- name: claim(ids, locators, owner, turn, now)
 UPDATE rm_message /*! FORCE INDEX (PRIMARY) */
@@ -113,12 +128,15 @@ SET state = 4, place = :owner, changed_at = :now, held_group = group_key,
 WHERE id IN (:ids) AND size >= 0;
 
 -- name: acknowledge(ids, locators, owner, now, dropUpTo)
-UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = 5, place = :now, held_group = NULL,
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = 5, place = :now, held_group = NULL, key_role = NULL, fan_out_id = NULL,
   data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
 WHERE id IN (:ids) AND size >= 0 AND state + 0 = 4 AND place + 0 = :owner;
 
--- name: move(ids, locators, state, queue, place, changed, deliveries, attempts, recoveries, origin, reason, error, afresh)
-UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = :state, queue_id = :queue, place = :place, changed_at = coalesce(:changed, changed_at),
+-- name: move(ids, locators, state, queue, place, perTenant, changed, deliveries, attempts, recoveries, origin, reason, error, firstFailed, failedParts, afresh)
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = :state, queue_id = :queue,
+  place = :place + :perTenant * coalesce(tenant_key, 0), changed_at = coalesce(:changed, changed_at),
+  first_failed_at = :firstFailed, failed_parts = :failedParts, fan_out_id = CASE WHEN NOT :afresh THEN fan_out_id END,
+  key_role = CASE WHEN :afresh AND message_key IS NOT NULL THEN 1 ELSE key_role END,
   deliveries = :deliveries, attempts = :attempts, recoveries = :recoveries, origin_queue_id = :origin,
   dead_reason = :reason, last_error = :error, expires_at = CASE WHEN NOT :afresh THEN expires_at END,
   held_group = CASE WHEN NOT :afresh THEN held_group END, dedup_key = CASE WHEN NOT :afresh THEN dedup_key END,
@@ -136,9 +154,35 @@ DELETE FROM rm_message WHERE id IN (:ids) AND state + 0 = 4 AND place + 0 = :own
 -- name: delete(ids, locators)
 DELETE FROM rm_message WHERE id IN (:ids);
 
--- name: promote(queue, group, id, turn)
-UPDATE rm_message SET state = 0, place = 13 + (3 - jms_priority) * 144115188075855872 + :turn
-WHERE state = 3 AND queue_id = :queue AND place = :group AND id = :id;
+-- name: reschedule(ids, locators, due, expires)
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = 1, place = :due, expires_at = :expires, held_group = NULL, turn = NULL
+WHERE id IN (:ids) AND size >= 0;
+
+-- name: keyed(queue, keys, fromRole, toRole, before, limit)
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, NULL
+FROM rm_message /*! FORCE INDEX (by_key) */ WHERE message_key IN (:keys) AND key_role BETWEEN :fromRole AND :toRole
+  AND id + 0 < :before AND state + 0 < 4 AND queue_id + 0 = :queue LIMIT :limit;
+
+-- name: finished-fan-outs(queue, ids)
+-- The last part to be sent is mostly the last to finish, so the search starts there.
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message awaiting /*! FORCE INDEX (by_place) */
+WHERE state = -2 AND queue_id = :queue AND place IN (:ids) AND (
+  SELECT part.id FROM rm_message part /*! FORCE INDEX (by_fan_out) */ WHERE part.fan_out_id = awaiting.place AND part.state + 0 < 5
+  ORDER BY part.fan_out_id DESC, part.id DESC LIMIT 1) IS NULL;
+
+-- name: insert-failed-part(fanOut, id, messages)
+INSERT INTO rm_failed_part (fan_out_id, id, messages) VALUES (:fanOut, :id, :messages);
+
+-- name: count-failed-parts(fanOut)
+SELECT sum(messages) FROM rm_failed_part WHERE fan_out_id = :fanOut;
+
+-- name: delete-failed-parts(fanOut)
+DELETE FROM rm_failed_part WHERE fan_out_id = :fanOut;
+
+-- name: fan-outs-with-failed-parts()
+SELECT DISTINCT fan_out_id FROM rm_failed_part;
 
 -- name: line(queue, group, turn, limit)
 SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_line) */
@@ -149,7 +193,8 @@ UPDATE rm_message SET expires_at = NULL WHERE state = :state AND queue_id = :que
 
 -- name: count-undelivered(queue, now, limit)
 -- Only the index is read for each row. The age of ready messages comes from the first of each rank.
-SELECT sum(messages), sum(CASE WHEN state IN (1, 2) AND place > :now THEN 1 ELSE 0 END),
+-- The last column tells whether any of them has a tenant.
+SELECT sum(messages), sum(CASE WHEN state = -2 OR state IN (1, 2) AND place > :now THEN 1 ELSE 0 END),
   sum(CASE WHEN state = 4 THEN messages ELSE 0 END), min(CASE WHEN state IN (1, 2) THEN place END),
   (SELECT min(since) FROM (
         SELECT (SELECT changed_at FROM rm_message WHERE state = 0 AND queue_id = :queue
@@ -161,9 +206,19 @@ SELECT sum(messages), sum(CASE WHEN state IN (1, 2) AND place > :now THEN 1 ELSE
       (SELECT 0 AS returned UNION ALL SELECT 1) kinds) ranks),
   (SELECT min(changed_at) FROM (
     SELECT changed_at FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 3 AND queue_id = :queue LIMIT 1000) few),
-  (SELECT min(changed_at) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 4 AND queue_id = :queue), count(*)
+  (SELECT min(changed_at) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 4 AND queue_id = :queue), count(*),
+  max(CASE WHEN state = 0 THEN (place + 864691128455135220) % 144115188075855872 END)
 FROM (SELECT state, place, messages FROM rm_message /*! FORCE INDEX (by_place) */
-  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted;
+  WHERE state IN (-2, 0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted;
+
+-- name: oldest-ready(queue, limit)
+SELECT (SELECT changed_at FROM rm_message WHERE state = 0 AND queue_id = :queue AND place = oldest.place AND id = oldest.id)
+FROM (SELECT place, id FROM (
+  SELECT place, id FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 0 AND queue_id = :queue LIMIT :limit) counted
+  ORDER BY id LIMIT 1) oldest;
+
+-- name: count-by-tenant(queue)
+SELECT tenant_key, sum(messages) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 4 AND queue_id = :queue GROUP BY tenant_key;
 
 -- name: count-in-state(state, queue, limit)
 SELECT sum(messages), count(*) FROM (
@@ -171,14 +226,14 @@ SELECT sum(messages), count(*) FROM (
 
 -- name: count-by-origin(queue, limit)
 SELECT origin_queue_id, sum(messages) FROM (SELECT origin_queue_id, messages FROM rm_message /*! FORCE INDEX (by_place) */
-  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted GROUP BY origin_queue_id;
+  WHERE state IN (-2, 0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted GROUP BY origin_queue_id;
 
 -- name: count-by-owner(queue)
 SELECT place, sum(messages), min(changed_at) FROM rm_message /*! FORCE INDEX (by_place) */
 WHERE state = 4 AND queue_id = :queue GROUP BY place;
 
 -- name: queue-usage(queue)
-SELECT sum(messages), sum(size) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue;
+SELECT sum(messages), sum(size) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state IN (-2, 0, 1, 2, 3, 4) AND queue_id = :queue;
 
 -- name: store-usage()
 SELECT sum(size) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state < 5;
@@ -200,6 +255,18 @@ SELECT turn FROM rm_gate WHERE queue_id = :queue;
 
 -- name: set-next-claim(queue, micros)
 UPDATE rm_gate SET next_claim_micros = :micros WHERE queue_id = :queue;
+
+-- name: find-paces(queue)
+SELECT pace_key, next_claim_micros FROM rm_pace WHERE queue_id = :queue;
+
+-- name: insert-pace(queue, key, micros)
+INSERT INTO rm_pace (queue_id, pace_key, next_claim_micros) VALUES (:queue, :key, :micros);
+
+-- name: delete-pace(queue, key)
+DELETE FROM rm_pace WHERE queue_id = :queue AND pace_key = :key;
+
+-- name: delete-orphaned-paces(queue)
+DELETE FROM rm_pace WHERE queue_id = :queue AND NOT EXISTS (SELECT 1 FROM rm_queue WHERE id = :queue AND deleted_at IS NULL);
 
 -- name: find-windows(keys)
 SELECT dedup_key, dedup_check, expires_at FROM rm_dedup /*! FORCE INDEX (PRIMARY) */ WHERE dedup_key IN (:keys);

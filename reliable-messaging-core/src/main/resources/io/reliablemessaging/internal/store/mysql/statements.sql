@@ -10,13 +10,21 @@ WHERE only_expiry BETWEEN 0 AND :now ORDER BY only_expiry LIMIT :limit;
 -- The entries are read in the index's order. ORDER BY might make one scan of them.
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message FORCE INDEX (by_place) WHERE state = :state AND queue_id = :queue AND (place, id) IN (:entries)
 LIMIT :limit FOR UPDATE SKIP LOCKED;
 
+-- name: lock-by-id(ids, queue)
+-- Under the application's REPEATABLE READ, only the primary key locks no gap in which senders insert.
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, NULL
+FROM rm_message FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0 AND state + 0 < 4 AND queue_id + 0 = :queue FOR UPDATE;
+
 -- name: insert-many(rows)
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, transferred, expires_at,
-  group_key, dedup_key, dedup_check, correlation_key, messages, data, changed_at) VALUES :rows;
+  group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, data, changed_at) VALUES :rows;
 
 -- name: insert-data(rows)
 INSERT INTO rm_message_data (id, data) VALUES :rows;
@@ -26,12 +34,12 @@ SELECT last_insert_id(), @@auto_increment_increment;
 
 -- name: read-bundle(id)
 SELECT state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
-  expires_at, origin_queue_id, dead_reason, last_error FROM rm_message WHERE id = :id;
+  expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id FROM rm_message WHERE id = :id;
 
 -- name: insert-split(rows)
 -- An INSERT with a SELECT would take the table's AUTO-INC lock, which senders wait for.
 INSERT INTO rm_message (state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
-  transferred, expires_at, origin_queue_id, dead_reason, last_error, id, size, data)
+  transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, id, size, data)
 VALUES :rows;
 
 -- name: acknowledge-and-delete(ids, locators, owner)
@@ -45,7 +53,9 @@ DELETE d FROM rm_message m FORCE INDEX (PRIMARY) STRAIGHT_JOIN rm_message_data d
 WHERE m.id IN (:ids) AND size >= 0 AND state + 0 = 4 AND place + 0 = :owner;
 
 -- name: delete-data(ids, locators)
-DELETE d FROM rm_message_data d FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND data IS NOT NULL;
+DELETE d FROM rm_message m FORCE INDEX (PRIMARY) STRAIGHT_JOIN rm_message_data d FORCE INDEX (PRIMARY)
+  ON d.id = CASE WHEN m.data IS NULL THEN m.id END
+WHERE m.id IN (:ids) AND size >= 0;
 
 -- name: delete(ids, locators)
 DELETE m FROM rm_message m FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0;
@@ -106,7 +116,7 @@ UNION ALL SELECT 'sync_binlog=1' FROM dual WHERE @@innodb_flush_log_at_trx_commi
 -- name: count-undelivered(queue, now, limit)
 -- A sub-select cannot search a range that its outer row gives. So of the messages that have returned,
 -- only the first in the queue and those that were given back count for the age.
-SELECT sum(messages), sum(CASE WHEN state IN (1, 2) AND place > :now THEN 1 ELSE 0 END),
+SELECT sum(messages), sum(CASE WHEN state = -2 OR state IN (1, 2) AND place > :now THEN 1 ELSE 0 END),
   sum(CASE WHEN state = 4 THEN messages ELSE 0 END), min(CASE WHEN state IN (1, 2) THEN place END),
   (SELECT min(since) FROM (
         SELECT (SELECT changed_at FROM rm_message FORCE INDEX (by_place) WHERE state = 0 AND queue_id = :queue AND place = fresh + returned
@@ -119,6 +129,7 @@ SELECT sum(messages), sum(CASE WHEN state IN (1, 2) AND place > :now THEN 1 ELSE
       ORDER BY state, queue_id, place, id LIMIT 1)) ranks),
   (SELECT min(changed_at) FROM (
     SELECT changed_at FROM rm_message FORCE INDEX (by_place) WHERE state = 3 AND queue_id = :queue LIMIT 1000) few),
-  (SELECT min(changed_at) FROM rm_message FORCE INDEX (by_place) WHERE state = 4 AND queue_id = :queue), count(*)
+  (SELECT min(changed_at) FROM rm_message FORCE INDEX (by_place) WHERE state = 4 AND queue_id = :queue), count(*),
+  max(CASE WHEN state = 0 THEN (place + 864691128455135220) % 144115188075855872 END)
 FROM (SELECT state, place, messages FROM rm_message FORCE INDEX (by_place)
-  WHERE state IN (0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted;
+  WHERE state IN (-2, 0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted;

@@ -19,6 +19,7 @@ SELECT * FROM head;
 -- name: correlated(queue, key, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
   AND (place > :place OR place = :place AND id >= :id)
@@ -28,6 +29,7 @@ ORDER BY correlation_key, place, id LIMIT :limit;
 SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
   SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
     dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+    message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
     CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
   FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i LIMIT 1) found;
 
@@ -35,6 +37,7 @@ SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) w
 SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
   SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
     dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+    message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
     CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
   FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i FOR UPDATE SKIP LOCKED) found;
 
@@ -48,6 +51,7 @@ WITH locked AS MATERIALIZED (
     range (from_place, from_id, to_place), LATERAL (
     SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
       dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+      message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
       CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
     FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
       AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
@@ -65,6 +69,29 @@ SELECT locked.*, turn.passed FROM (SELECT (
     ORDER BY place, id LIMIT 1) ahead LIMIT 1)
   FROM (SELECT ARRAY(SELECT id FROM locked) OFFSET 0) own (ids) OFFSET 0) turn (passed) LEFT JOIN locked ON true;
 
+-- name: lock-all-first(fromPlaces, fromIds, toPlaces, lateXids, lateIds, queue, limit, inline)
+-- As lock-first, where "passed" speaks of any row.
+WITH locked AS MATERIALIZED (
+  SELECT ready.* FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
+    range (from_place, from_id, to_place), LATERAL (
+    SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+      dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+      message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+      CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
+    FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
+      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
+        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
+        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
+    ORDER BY place, id LIMIT :limit FOR UPDATE SKIP LOCKED) ready LIMIT :limit)
+SELECT locked.*, turn.passed FROM (SELECT ARRAY(SELECT id FROM locked) <> ARRAY(
+  SELECT ahead.id FROM (SELECT unnest(:fromPlaces::bigint[]), unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[]))
+    range (from_place, from_id, to_place), LATERAL (
+    SELECT id FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
+      AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
+        FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
+        WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
+    ORDER BY place, id LIMIT :limit) ahead LIMIT :limit) OFFSET 0) turn (passed) LEFT JOIN locked ON true;
+
 -- name: lock-range(state, queue, from, to, limit)
 SELECT id, ctid, state, queue_id, place, size, messages FROM rm_message
 WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
@@ -74,14 +101,15 @@ ORDER BY state, queue_id, place, id LIMIT :limit FOR UPDATE SKIP LOCKED;
 SELECT id, ctid, state, queue_id, place, size, messages FROM rm_message
 WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit FOR UPDATE SKIP LOCKED;
 
--- name: insert-many(fromPlaces, fromIds, toPlaces, lateXids, lateIds, transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, sizes, messages, data, offered, checked, owner)
+-- name: insert-many(fromPlaces, fromIds, toPlaces, lateXids, lateIds, transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, keys, keyChecks, roles, tenants, fanOuts, sizes, messages, data, offered, checked, owner)
 -- An offered row is claimed unless its queue has a ready row, which is older.
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
-  expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
+  expires_at, group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, data)
 SELECT CASE WHEN offered AND queue_id <> ALL (backlogged) THEN 4 ELSE state END, queue_id,
   CASE WHEN offered AND queue_id <> ALL (backlogged) THEN owner ELSE place END, jms_priority, size, sent_at, sent_at,
   transferred, nullif(expires_at, 0), nullif(group_key, 0), nullif(dedup_key, 0), nullif(dedup_check, 0),
-  nullif(correlation_key, 0), messages, data
+  nullif(correlation_key, 0),
+    nullif(message_key, 0), nullif(key_check, 0), nullif(key_role, 0), nullif(tenant_key, 0), nullif(fan_out_id, 0), messages, data
 FROM (SELECT :owner::bigint, ARRAY(
     SELECT range.queue_id FROM (SELECT unnest(:checked::bigint[]), unnest(:fromPlaces::bigint[]),
       unnest(:fromIds::bigint[]), unnest(:toPlaces::bigint[])) range (queue_id, from_place, from_id, to_place),
@@ -92,10 +120,11 @@ FROM (SELECT :owner::bigint, ARRAY(
       ORDER BY place, id LIMIT 1) ready)) batch (owner, backlogged),
   (SELECT unnest(:transferred::boolean[]), unnest(:states::bigint[]), unnest(:queues::bigint[]), unnest(:places::bigint[]),
     unnest(:priorities::bigint[]), unnest(:sent::bigint[]), unnest(:expiries::bigint[]), unnest(:groups::bigint[]),
-    unnest(:dedups::bigint[]), unnest(:checks::bigint[]), unnest(:correlations::bigint[]), unnest(:sizes::bigint[]),
+    unnest(:dedups::bigint[]), unnest(:checks::bigint[]), unnest(:correlations::bigint[]), unnest(:keys::bigint[]),
+    unnest(:keyChecks::bigint[]), unnest(:roles::bigint[]), unnest(:tenants::bigint[]), unnest(:fanOuts::bigint[]), unnest(:sizes::bigint[]),
     unnest(:messages::bigint[]), unnest(:data::bytea[]), unnest(:offered::boolean[])
   ) sent (transferred, state, queue_id, place, jms_priority, sent_at, expires_at, group_key, dedup_key,
-    dedup_check, correlation_key, size, messages, data, offered)
+    dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, size, messages, data, offered)
 RETURNING id, CASE WHEN state = 4 THEN ctid END;
 
 -- name: insert-many.one(firstTo, middlePlace, middleId, fromPlace, fromId, owner, now, offered, transferred, queue, place, priority, expires, size, messages, data)
@@ -110,36 +139,38 @@ FROM (SELECT :offered
   OFFSET 0) sent (claimed)
 RETURNING id, CASE WHEN state = 4 THEN ctid END;
 
--- name: insert-waiting(transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, sizes, messages, data, apart)
+-- name: insert-waiting(transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, keys, keyChecks, roles, tenants, fanOuts, sizes, messages, data, apart)
 -- The rows whose data is NULL get the elements of :apart, in their order.
 WITH written AS (
   INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
-    expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, data)
+    expires_at, group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, data)
   SELECT state, queue_id, place, jms_priority, size, sent_at, sent_at, transferred, nullif(expires_at, 0),
-    nullif(group_key, 0), nullif(dedup_key, 0), nullif(dedup_check, 0), nullif(correlation_key, 0), messages, data
+    nullif(group_key, 0), nullif(dedup_key, 0), nullif(dedup_check, 0), nullif(correlation_key, 0),
+    nullif(message_key, 0), nullif(key_check, 0), nullif(key_role, 0), nullif(tenant_key, 0), nullif(fan_out_id, 0), messages, data
   FROM (SELECT unnest(:transferred::boolean[]), unnest(:states::bigint[]), unnest(:queues::bigint[]), unnest(:places::bigint[]),
     unnest(:priorities::bigint[]), unnest(:sent::bigint[]), unnest(:expiries::bigint[]), unnest(:groups::bigint[]),
-    unnest(:dedups::bigint[]), unnest(:checks::bigint[]), unnest(:correlations::bigint[]), unnest(:sizes::bigint[]),
+    unnest(:dedups::bigint[]), unnest(:checks::bigint[]), unnest(:correlations::bigint[]), unnest(:keys::bigint[]),
+    unnest(:keyChecks::bigint[]), unnest(:roles::bigint[]), unnest(:tenants::bigint[]), unnest(:fanOuts::bigint[]), unnest(:sizes::bigint[]),
     unnest(:messages::bigint[]), unnest(:data::bytea[])
   ) sent (transferred, state, queue_id, place, jms_priority, sent_at, expires_at, group_key, dedup_key,
-    dedup_check, correlation_key, size, messages, data)
+    dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, size, messages, data)
   RETURNING id, data IS NULL AS apart)
 INSERT INTO rm_message_data (id, data) SELECT unnest(ARRAY(SELECT id FROM written WHERE apart ORDER BY id)), unnest(:apart::bytea[]);
 
--- name: insert-apart(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, data)
+-- name: insert-apart(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, key, keyCheck, role, tenant, fanOut, messages, data)
 WITH written AS (
   INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
-    expires_at, group_key, dedup_key, dedup_check, correlation_key, messages)
+    expires_at, group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages)
   VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
-    :expires, :group, :dedup, :check, :correlation, :messages) RETURNING id)
+    :expires, :group, :dedup, :check, :correlation, :key, :keyCheck, :role, :tenant, :fanOut, :messages) RETURNING id)
 INSERT INTO rm_message_data (id, data) SELECT id, :data FROM written;
 
 -- name: insert-split(bundle, ids, data)
 INSERT INTO rm_message (id, size, data, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries,
-  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error)
+  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id)
 SELECT part.id, octet_length(part.data), part.data, bundle.*
 FROM (SELECT state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
-    expires_at, origin_queue_id, dead_reason, last_error FROM rm_message WHERE ctid = :bundle::text::tid LIMIT 1) bundle,
+    expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id FROM rm_message WHERE ctid = :bundle::text::tid LIMIT 1) bundle,
   (SELECT unnest(:ids::bigint[]), unnest(:data::bytea[])) part (id, data)
 RETURNING id, ctid;
 
@@ -210,8 +241,11 @@ WITH gone AS (DELETE FROM rm_message
 gone_data AS (DELETE FROM rm_message_data WHERE id = ANY (ARRAY(SELECT id FROM gone WHERE apart)))
 SELECT count(*) FROM gone;
 
--- name: move(ids, locators, state, queue, place, changed, deliveries, attempts, recoveries, origin, reason, error, afresh)
-UPDATE rm_message SET state = :state, queue_id = :queue, place = :place, changed_at = coalesce(:changed, changed_at),
+-- name: move(ids, locators, state, queue, place, perTenant, changed, deliveries, attempts, recoveries, origin, reason, error, firstFailed, failedParts, afresh)
+UPDATE rm_message SET state = :state, queue_id = :queue,
+  place = :place + :perTenant * coalesce(tenant_key, 0), changed_at = coalesce(:changed, changed_at),
+  first_failed_at = :firstFailed, failed_parts = :failedParts, fan_out_id = CASE WHEN NOT :afresh THEN fan_out_id END,
+  key_role = CASE WHEN :afresh AND message_key IS NOT NULL THEN 1 ELSE key_role END,
   deliveries = :deliveries, attempts = :attempts, recoveries = :recoveries, origin_queue_id = :origin,
   dead_reason = :reason, last_error = :error, expires_at = CASE WHEN NOT :afresh THEN expires_at END,
   held_group = CASE WHEN NOT :afresh THEN held_group END, dedup_key = CASE WHEN NOT :afresh THEN dedup_key END,
@@ -222,6 +256,24 @@ WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT u
 UPDATE rm_message SET state = 3, place = group_key, held_group = group_key, turn = coalesce(turn, :turn),
   dedup_key = NULL, dedup_check = NULL
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
+
+-- name: reschedule(ids, locators, due, expires)
+UPDATE rm_message SET state = 1, place = :due, expires_at = :expires, held_group = NULL, turn = NULL
+WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
+
+-- name: keyed(queue, keys, fromRole, toRole, before, limit)
+SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
+  dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, NULL
+FROM rm_message WHERE message_key = ANY (:keys) AND key_role BETWEEN :fromRole AND :toRole
+  AND id + 0 < :before AND state + 0 < 4 AND queue_id + 0 = :queue LIMIT :limit;
+
+-- name: finished-fan-outs(queue, ids)
+-- The last part to be sent is mostly the last to finish, so the search starts there.
+SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message awaiting
+WHERE state = -2 AND queue_id = :queue AND place = ANY (:ids) AND (
+  SELECT part.id FROM rm_message part WHERE part.fan_out_id = awaiting.place AND part.state + 0 < 5
+  ORDER BY part.fan_out_id DESC, part.id DESC LIMIT 1) IS NULL;
 
 -- name: delete(ids, locators)
 WITH gone AS (DELETE FROM rm_message
@@ -245,9 +297,10 @@ INSERT INTO rm_gate (queue_id, next_claim_micros) VALUES (:queue, 0) ON CONFLICT
 SELECT nextval(:sequence::regclass);
 
 -- name: last-id()
--- Turns come from the same sequence.
+-- Turns come from the same sequence. The upper half of a priority's places are its tenants'.
 SELECT greatest((SELECT max(turn) FROM rm_message WHERE held_group IS NOT NULL),
-  max(greatest(id, CASE WHEN state = 0 THEN ((place - 12) & (144115188075855872 - 1)) - 1 END))) FROM rm_message;
+  max(greatest(id, CASE WHEN state = 0 AND (place - 12) & (144115188075855872 / 2) = 0
+    THEN ((place - 12) & (144115188075855872 - 1)) - 1 END))) FROM rm_message;
 
 -- name: table-bytes(table)
 SELECT pg_table_size(:table::regclass) + pg_table_size((:table || '_data')::regclass);

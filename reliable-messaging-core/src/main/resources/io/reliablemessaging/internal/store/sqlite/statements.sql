@@ -6,6 +6,7 @@
 -- name: page-at-place(state, queue, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size * messages <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
 ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -13,6 +14,7 @@ ORDER BY state, queue_id, place, id LIMIT :limit;
 -- name: page-of-places(state, queue, from, to, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size * messages <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
 ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -20,12 +22,14 @@ ORDER BY state, queue_id, place, id LIMIT :limit;
 -- name: lock-first(queue, place, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE state = 0 AND queue_id = :queue AND place >= :place ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: correlated(queue, key, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
   AND (place > :place OR place = :place AND id >= :id)
@@ -34,23 +38,24 @@ ORDER BY correlation_key, place, id LIMIT :limit;
 -- name: read(ids, places, state, queue, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
   CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue;
 
--- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, messages, id, checksums)
+-- name: insert(state, queue, place, priority, size, now, transferred, expires, group, dedup, check, correlation, key, keyCheck, role, tenant, fanOut, messages, id, checksums)
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
-  expires_at, group_key, dedup_key, dedup_check, correlation_key, messages, id, checksums)
+  expires_at, group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, id, checksums)
 VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
-  :expires, :group, :dedup, :check, :correlation, :messages, :id, :checksums);
+  :expires, :group, :dedup, :check, :correlation, :key, :keyCheck, :role, :tenant, :fanOut, :messages, :id, :checksums);
 
 -- name: insert-data(id, data)
 INSERT INTO rm_message_data VALUES (:id, :data);
 
 -- name: insert-split(bundle, id, size, checksums)
 INSERT INTO rm_message (id, size, checksums, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries,
-  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error)
+  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id)
 SELECT :id, :size, :checksums, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
-  transferred, expires_at, origin_queue_id, dead_reason, last_error FROM rm_message WHERE id = :bundle;
+  transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id FROM rm_message WHERE id = :bundle;
 
 -- name: acknowledge(ids, locators, owner, now, dropUpTo)
 UPDATE rm_message SET state = 5, place = :now, held_group = NULL WHERE id IN (:ids) AND state + 0 = 4 AND place + 0 = :owner;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.TestNodes;
-import io.reliablemessaging.internal.store.Keys.DedupKey;
+import io.reliablemessaging.internal.store.Keys.WideKey;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
@@ -24,9 +24,9 @@ class JdbcRowsTest {
   @EnumSource
   void twoDeduplicationIdsWithOneKeyDoNotFailTheirClaim(TestStore store) {
     try (var nodes = new TestNodes(store)) {
-      Map<DedupKey, Long> opened =
-          Map.of(new DedupKey(7, 1), Long.MAX_VALUE, new DedupKey(7, 2), Long.MAX_VALUE);
-      Map<DedupKey, Long> stored =
+      Map<WideKey, Long> opened =
+          Map.of(new WideKey(7, 1), Long.MAX_VALUE, new WideKey(7, 2), Long.MAX_VALUE);
+      Map<WideKey, Long> stored =
           RowProbe.table(nodes.start())
               .use(
                   Mode.TRANSACTION,

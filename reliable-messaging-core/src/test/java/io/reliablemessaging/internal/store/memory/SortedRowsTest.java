@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Row;
@@ -22,7 +23,8 @@ class SortedRowsTest {
       RowKey key = key(random.nextInt(5) - 2, 1 + random.nextInt(300));
       boolean growing = step / 5000 % 2 == 0;
       if (growing && tree.add(key)) {
-        var row = new Row(key, 0, 0, 0, 0, 0, null, 0, false, History.NONE, null, null);
+        var row =
+            new Row(key, 0, 0, 0, 0, 0, null, 0, Labels.NONE, false, History.NONE, null, null);
         rows.add(new Entry(row, 0));
       } else {
         key = step % 3 == 0 && !tree.isEmpty() ? tree.first() : key;

@@ -115,7 +115,7 @@ public final class RowProbe {
       return table(engine)
           .use(
               Table.Mode.TRANSACTION,
-              rows -> rows.lockFirst(queueId, cursor.bounds(), 100, 0, false, true));
+              rows -> rows.lockFirst(queueId, cursor.bounds(), 100, 0, Rows.OnLocked.PASS));
     }
 
     public void see(List<Row> rows) {

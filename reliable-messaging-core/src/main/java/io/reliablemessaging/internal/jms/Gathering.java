@@ -1,0 +1,62 @@
+package io.reliablemessaging.internal.jms;
+
+import io.reliablemessaging.QueueClient;
+import io.reliablemessaging.internal.message.Outgoing;
+import java.security.SecureRandom;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.util.Assert;
+
+/**
+ * The client that a fan-out's callback gets. What is sent through it is stored with that fan-out.
+ */
+final class Gathering implements QueueClient {
+
+  private static final SecureRandom IDS = new SecureRandom();
+
+  /** Positive, since it is a place, and random, so that it costs no statement. */
+  final long fanOut = IDS.nextLong(1, Long.MAX_VALUE);
+
+  private final RmQueueClient client;
+
+  // Guarded by this.
+  private final List<Outgoing> messages = new ArrayList<>();
+  private int parts;
+  private boolean closed;
+
+  Gathering(RmQueueClient client) {
+    this.client = client;
+  }
+
+  /** Adds so many parts, among messages that also hold the parts of those. */
+  synchronized void add(List<Outgoing> more, int count) {
+    Assert.state(
+        !closed,
+        "The callback of afterAll has returned, so its fan-out can take no further part. Send all parts within it.");
+    messages.addAll(more);
+    parts += count;
+  }
+
+  /** Takes no more, adds what it has to a list, and returns the number of parts. */
+  synchronized int close(List<Outgoing> into) {
+    closed = true;
+    into.addAll(messages);
+    return parts;
+  }
+
+  @Override
+  public Sending to(String queue) {
+    return new ClientSending(client, RmQueueClient.queue(queue), this);
+  }
+
+  @Override
+  public long cancel(String queue, String key) {
+    return client.cancel(queue, key);
+  }
+
+  @Override
+  public long reschedule(String queue, String key, Instant dueAt) {
+    return client.reschedule(queue, key, dueAt);
+  }
+}
