@@ -116,10 +116,20 @@ public final class Tuning {
    */
   public static final int ROTATION_STEPS = 16;
 
-  /** Of so many tenants that were met last, claims pass the finished messages of the busy ones. */
-  public static final int TENANTS_REMEMBERED = 16;
+  /** A claim with room for this many bundles gives each tenant a whole one, since splits cost. */
+  public static final int ROTATION_WHOLE_BUNDLES = 4;
 
+  /** Claims count the rows of this many tenants, to find the busy ones. */
+  public static final int TENANTS_REMEMBERED = 1000;
+
+  /** A tenant is busy after this many rows, and claims then pass its finished messages. */
   public static final int BUSY_TENANT_ROWS = 1000;
+
+  /** They do so for this many tenants, since each costs a statement now and then. */
+  public static final int BUSY_TENANTS = 16;
+
+  /** The rate limits of this many tenants are read at once. */
+  public static final int PACES_PAGE = 100;
 
   /** The most replaced messages of one key that a commit removes. */
   public static final int REPLACED_MAX = 10_000;

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
@@ -70,6 +71,37 @@ class OldSnapshotTest extends StoreFixture {
   @Test
   void aSelectorThatMatchesEverything() throws SQLException {
     assertLevel(round -> 0, selecting(0, text -> true));
+  }
+
+  @Test
+  void otherTenantsPassTheDrainedBacklogOfABusyOne() throws SQLException {
+    var node = new Node(claimer, NODE);
+    long[] blocks = new long[2];
+    try (Connection old = database.dataSource().getConnection();
+        Statement statement = old.createStatement()) {
+      assumeTrue(old.getMetaData().getDatabaseMajorVersion() >= 15, "it flushes statistics");
+      old.setAutoCommit(false);
+      statement.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT FROM rm_message");
+      for (int part = 0; part < blocks.length; part++) {
+        append(
+            Stream.generate(() -> draft("busy").tenant(1))
+                .limit(1500 + 6000L * part)
+                .toArray(Draft[]::new));
+        node.consume();
+        append(
+            LongStream.range(2 + 20 * part, 22 + 20 * part)
+                .mapToObj(n -> draft("small").tenant(n))
+                .toArray(Draft[]::new));
+        pass(200);
+        node.consume();
+        long before = blocks();
+        append(draft("small").tenant(2));
+        node.consume();
+        blocks[part] = blocks() - before;
+      }
+    }
+    assertThat(acknowledged).isGreaterThan(9000);
+    assertThat(blocks[1]).as(Arrays.toString(blocks)).isLessThan(blocks[0] * 2);
   }
 
   /** In each round, the node that is {@code first} claims before the others. */

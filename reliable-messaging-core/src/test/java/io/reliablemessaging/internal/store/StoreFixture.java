@@ -110,6 +110,10 @@ public abstract class StoreFixture {
     commit(texts.stream().map(Draft::new), 0, true);
   }
 
+  protected void appendTogether(Draft... drafts) {
+    commit(Stream.of(drafts), 0, true);
+  }
+
   protected Batch.Appended offer(int room, String... texts) {
     return commit(Stream.of(texts).map(Draft::new), room, false);
   }
@@ -225,6 +229,8 @@ public abstract class StoreFixture {
     private long group;
     private long correlation;
     private Keys.WideKey dedup;
+    private Keys.WideKey key;
+    private long tenant;
 
     private Draft(String text) {
       this.text = text;
@@ -260,6 +266,16 @@ public abstract class StoreFixture {
       return this;
     }
 
+    public Draft key(String name) {
+      key = Keys.wide(queue.id(), name);
+      return this;
+    }
+
+    public Draft tenant(long number) {
+      tenant = number;
+      return this;
+    }
+
     public NewMessage build() {
       byte[] data = text.getBytes(UTF_8);
       return new NewMessage(
@@ -271,7 +287,7 @@ public abstract class StoreFixture {
           group,
           dedup,
           correlation,
-          Labels.NONE,
+          Labels.of(key, Labels.Role.PLAIN, tenant, 0),
           0,
           false,
           false,

@@ -23,8 +23,8 @@ record JdbcCounts(Sql sql) implements Counts {
         row -> Map.entry(undelivered(row), Places.isTenantsOffset(row.getLong(9)));
     var counted = sql.list("count-undelivered", reader, queueId, now, limit).get(0);
     // The first of a rank says nothing of the tenants behind it.
-    long since =
-        counted.getValue() ? sql.number("oldest-ready", Times.NEVER, queueId, limit) : Times.NEVER;
+    List<Long> times = counted.getValue() ? sql.numbers("oldest-ready", queueId, limit) : List.of();
+    long since = times.stream().reduce(Times.NEVER, Math::min);
     return counted.getKey().plus(new Undelivered(0, 0, 0, since, Times.NEVER, 0));
   }
 

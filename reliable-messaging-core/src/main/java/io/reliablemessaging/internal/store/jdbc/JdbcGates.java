@@ -45,8 +45,9 @@ record JdbcGates(Sql sql) implements Gates {
   }
 
   @Override
-  public Map<Long, Long> paces(long queueId) {
-    return sql.map("find-paces", row -> row.getLong(1), row -> row.getLong(2), queueId);
+  public Map<Long, Long> paces(long queueId, long fromKey, int limit) {
+    return sql.map(
+        "find-paces", row -> row.getLong(1), row -> row.getLong(2), queueId, fromKey, limit);
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Places;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -17,9 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Counts of the rows in memory, none of which is delivered or a dead letter. */
 record MemoryCounts(MemoryRows rows) implements Counts {
 
-  /**
-   * Parked rows and those of tenants are not in the order of their age, so this many stand for all.
-   */
+  /** Parked rows and tenants are not in the order of their age, so this many stand for all. */
   private static final int SAMPLE = 1000;
 
   @Override
@@ -36,13 +35,21 @@ record MemoryCounts(MemoryRows rows) implements Counts {
       long fresh = Places.fresh(priority);
       since = Math.min(since, since(ready.between(Places.returned(priority, 0), 0, fresh, 1)));
       since = Math.min(since, since(ready.between(fresh, 0, fresh, 1)));
-      since =
-          Math.min(since, since(ready.between(Places.ofTenant(priority, 0), 0, fresh - 1, SAMPLE)));
+      since = Math.min(since, since(firstOfEachPlace(ready, Places.ofTenant(priority, 0), fresh)));
     }
     List<Entry> claimed = queue.in(State.CLAIMED).first(Integer.MAX_VALUE);
     long pending = queue.messages - delayed - claimed.size();
     return new Undelivered(
         pending, delayed, claimed.size(), pending > 0 ? since : Times.NEVER, since(claimed), 0);
+  }
+
+  private static List<Entry> firstOfEachPlace(SortedRows rows, long fromPlace, long toPlace) {
+    List<Entry> firsts = new ArrayList<>();
+    long from = fromPlace;
+    while (firsts.size() < SAMPLE && firsts.addAll(rows.between(from, 0, toPlace, 1))) {
+      from = firsts.get(firsts.size() - 1).row().key().place() + 1;
+    }
+    return firsts;
   }
 
   private static long since(List<Entry> entries) {

@@ -11,9 +11,11 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -22,7 +24,7 @@ final class MemoryGates implements Gates {
 
   private final MemoryRows rows;
   private final Map<Long, Long> nextClaims = new HashMap<>();
-  private final Map<Long, Map<Long, Long>> paces = new HashMap<>();
+  private final Map<Long, NavigableMap<Long, Long>> paces = new HashMap<>();
   private final Map<Long, Window> windows = new HashMap<>();
 
   private long turn;
@@ -49,13 +51,21 @@ final class MemoryGates implements Gates {
   }
 
   @Override
-  public Map<Long, Long> paces(long queueId) {
-    return Map.copyOf(paces.getOrDefault(queueId, Map.of()));
+  public Map<Long, Long> paces(long queueId, long fromKey, int limit) {
+    Map<Long, Long> page = new HashMap<>();
+    // Not a stream: that of a part of a map would first count it.
+    for (var pace : paces.getOrDefault(queueId, new TreeMap<>()).tailMap(fromKey).entrySet()) {
+      if (page.size() == limit) {
+        break;
+      }
+      page.put(pace.getKey(), pace.getValue());
+    }
+    return page;
   }
 
   @Override
   public void replacePaces(long queueId, Collection<Long> oldKeys, Map<Long, Long> changed) {
-    Map<Long, Long> own = paces.computeIfAbsent(queueId, any -> new HashMap<>());
+    Map<Long, Long> own = paces.computeIfAbsent(queueId, any -> new TreeMap<>());
     oldKeys.forEach(own::remove);
     own.putAll(changed);
   }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Bundles {
 
   /** On a server, the ids that rows are given must step by more than this. */
-  private static final int MAX_MESSAGES = 100;
+  static final int MAX_MESSAGES = 100;
 
   public static final int MAX_BYTES = 256 << 10;
 
@@ -187,12 +187,22 @@ public final class Bundles {
 
   /** Locks rows or messages of a {@link #page}, and first splits the bundles that hold any. */
   static List<Row> lock(Rows table, List<Row> messages, int inline, boolean wait) {
-    List<RowKey> bundles =
-        messages.stream().map(Row::bundle).filter(Objects::nonNull).distinct().toList();
     // A claim locks a ready bundle only briefly, and passing over it would break the order.
-    boolean ready = messages.get(0).state() == State.READY;
-    table.lock(bundles, MAX_BYTES, ready).forEach(bundle -> split(table, bundle));
+    splitHolders(table, messages, messages.get(0).state() == State.READY);
     return table.lock(Row.keys(messages), inline, wait);
+  }
+
+  /** As {@link #lock}, and waits for no bundle either. */
+  static List<Row> lockFree(Rows table, List<Row> messages, int inline) {
+    splitHolders(table, messages, false);
+    return table.lock(Row.keys(messages), inline, false);
+  }
+
+  /** All who wait take the bundles in one order, so they do not deadlock. */
+  private static void splitHolders(Rows table, List<Row> messages, boolean wait) {
+    List<RowKey> bundles =
+        messages.stream().map(Row::bundle).filter(Objects::nonNull).distinct().sorted().toList();
+    table.lock(bundles, MAX_BYTES, wait).forEach(bundle -> split(table, bundle));
   }
 
   /** Splits a locked bundle, and returns the rows of its messages. */

@@ -6,6 +6,7 @@ import io.reliablemessaging.internal.store.State;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,8 +40,10 @@ final class Cursor {
   private final Map<Long, Long> seenTurns = new HashMap<>();
   private boolean sawTurn;
 
-  /** How many rows were seen at the fresh places of the tenants that were met last. */
+  // By a tenant's fresh place, the one that was met last at the end: how many rows were seen there
+  // while it had no bound, and whether it has one.
   private final Map<Long, Integer> tenantsMet = new LinkedHashMap<>(16, 0.75f, true);
+  private final Set<Long> busyTenants = new LinkedHashSet<>();
 
   // Since the last catching up.
   private int claims;
@@ -111,14 +114,29 @@ final class Cursor {
 
   /** A bound costs statements, so only the few tenants that are busy get one. */
   private void meetTenant(long place) {
-    if (tenantsMet.merge(place, 1, Integer::sum) > Tuning.BUSY_TENANT_ROWS) {
+    if (busyTenants.remove(place)
+        || tenantsMet.merge(place, 1, Integer::sum) > Tuning.BUSY_TENANT_ROWS) {
+      tenantsMet.remove(place);
+      busyTenants.add(place);
       fromIds.putIfAbsent(place, 0L);
     }
     if (tenantsMet.size() > Tuning.TENANTS_REMEMBERED) {
-      long oldest = tenantsMet.keySet().iterator().next();
-      tenantsMet.remove(oldest);
-      fromIds.remove(oldest);
+      removeFirst(tenantsMet.keySet());
     }
+    if (busyTenants.size() > Tuning.BUSY_TENANTS) {
+      fromIds.remove(removeFirst(busyTenants));
+    }
+  }
+
+  private static Long removeFirst(Set<Long> places) {
+    Long first = places.iterator().next();
+    places.remove(first);
+    return first;
+  }
+
+  /** Whether rows at this place can be passed once their ids are confirmed. */
+  boolean boundsIds(long place) {
+    return fromIds.containsKey(place);
   }
 
   /**
@@ -258,6 +276,7 @@ final class Cursor {
   void reset() {
     fromIds.clear();
     tenantsMet.clear();
+    busyTenants.clear();
     fromTurns.clear();
     seenTurns.clear();
     late.clear();

@@ -41,7 +41,7 @@ final class DeadLetters {
     Move.all(
         rows,
         locked,
-        row -> Move.dead(row, target, turn, now, row.history().dead(queue.id(), reason)));
+        row -> Move.afresh(row, target, turn, now, row.history().dead(queue.id(), reason)));
     int messages = Bundles.count(locked);
     queue.counters().deadLettered().add(messages);
     if (reason != DeadReason.EXPIRED) {

@@ -54,8 +54,8 @@ public interface Gates {
 
   void setNextClaim(long queueId, long micros);
 
-  /** When the next claim is allowed for each tenant, or outage, that has had one lately. */
-  Map<Long, Long> paces(long queueId);
+  /** The {@link Paces} with the lowest keys from one on. */
+  Map<Long, Long> paces(long queueId, long fromKey, int limit);
 
   /** Forgets the paces with these keys, and then sets the others. */
   void replacePaces(long queueId, Collection<Long> oldKeys, Map<Long, Long> paces);

@@ -5,9 +5,9 @@ import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
+import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +25,7 @@ final class Limits {
   /** When the outage began in which this claim probes, or 0. */
   private final long outage;
 
-  /** By tenant, or by the negative start of an outage. Read when they are first needed. */
-  private @Nullable Map<Long, Long> paces;
-
+  private final Paces paces;
   private @Nullable Map<Long, Long> inFlight;
   private final Map<Long, Integer> taken = new HashMap<>();
 
@@ -38,7 +36,35 @@ final class Limits {
   long nextDueAt = Times.NEVER;
 
   Limits(Rows rows, QueueEntry queue, QueuePolicy policy, long outage, long now) {
+    this(
+        rows,
+        (key, limit) -> rows.gates().paces(queue.id(), key, limit),
+        queue,
+        policy,
+        outage,
+        now);
+  }
+
+  /** For asking {@link #allowedOf} outside a transaction. Without the gate it is only a guide. */
+  static Limits ofTenants(Table table, QueueEntry queue) {
+    Paces.Pages pages =
+        (key, limit) -> table.use(Mode.READ, rows -> rows.gates().paces(queue.id(), key, limit));
+    QueuePolicy policy = queue.policy();
+    return table.use(
+        Mode.READ,
+        rows -> {
+          var limits = new Limits(rows, pages, queue, policy, 0, table.now());
+          if (policy.perTenant().maxInFlight() != null) {
+            limits.inFlight();
+          }
+          return limits;
+        });
+  }
+
+  private Limits(
+      Rows rows, Paces.Pages pages, QueueEntry queue, QueuePolicy policy, long outage, long now) {
     this.rows = rows;
+    this.paces = new Paces(pages);
     this.queue = queue;
     this.policy = policy;
     this.outage = outage;
@@ -67,7 +93,7 @@ final class Limits {
   }
 
   private long nextProbeMicros() {
-    return paces().getOrDefault(-outage, outage * 1000 + micros(policy.retry().delay()));
+    return paces.of(-outage, outage * 1000 + micros(policy.retry().delay()));
   }
 
   private static long micros(Duration time) {
@@ -80,8 +106,8 @@ final class Limits {
     Double rate = policy.perTenant().rateLimit();
     long allowed = max == null ? Integer.MAX_VALUE : max - inFlight().getOrDefault(tenant, 0L);
     if (rate != null) {
-      long next = paces().getOrDefault(tenant, 0L);
-      nextDueAt = next > nowMicros ? Math.min(nextDueAt, next / 1000 + 1) : nextDueAt;
+      long next = paces.of(tenant, 0);
+      heldUntil(next);
       allowed = Math.min(allowed, allowedAt(rate, next));
     }
     return (int) allowed - taken.getOrDefault(tenant, 0);
@@ -93,15 +119,8 @@ final class Limits {
     }
   }
 
-  /** Reads what {@link #allowedOf} needs, which can then be asked after the transaction. */
-  Limits ofTenants() {
-    allowedOf(0);
-    return this;
-  }
-
-  private Map<Long, Long> paces() {
-    paces = paces != null ? paces : rows.gates().paces(queue.id());
-    return paces;
+  private void heldUntil(long micros) {
+    nextDueAt = micros > nowMicros ? Math.min(nextDueAt, micros / 1000 + 1) : nextDueAt;
   }
 
   private Map<Long, Long> inFlight() {
@@ -132,8 +151,8 @@ final class Limits {
     Double tenantRate = policy.perTenant().rateLimit();
     if (tenantRate != null) {
       taken.forEach(
-          (tenant, own) ->
-              changed.put(tenant, after(own, tenantRate, paces().getOrDefault(tenant, 0L))));
+          (tenant, own) -> changed.put(tenant, after(own, tenantRate, paces.of(tenant, 0))));
+      changed.values().forEach(this::heldUntil);
     }
     if (outage != 0) {
       Duration lasted = Duration.ofMillis(nowMicros / 1000 - outage);
@@ -141,12 +160,7 @@ final class Limits {
     }
     if (!changed.isEmpty()) {
       // A pace that has built up its whole burst says no more than none does.
-      List<Long> old =
-          paces().entrySet().stream()
-              .filter(pace -> changed.containsKey(pace.getKey()) || pace.getValue() < withBurst(0))
-              .map(Map.Entry::getKey)
-              .toList();
-      rows.gates().replacePaces(queue.id(), old, changed);
+      paces.store(rows.gates(), queue.id(), changed, withBurst(0));
     }
   }
 }

@@ -48,16 +48,10 @@ public record Move(
     return ready(row, Places.DUE, turn, now, History.afterParts(failedParts));
   }
 
-  /** To a queue in which it starts again: redriven or replayed. */
+  /** To a queue in which it starts again: dead-lettered, redriven or replayed. */
   static Move afresh(Row row, long queueId, long turn, long now, History history) {
     Move ready = ready(row, Places.DUE, turn, now, history);
     return new Move(State.READY, queueId, ready.place, ready.byTenant, now, history, true);
-  }
-
-  /** Dead letters keep the order in which they died, whatever their tenants. */
-  static Move dead(Row row, long queueId, long turn, long now, History history) {
-    long place = Places.returned(row.priority(), turn);
-    return new Move(State.READY, queueId, place, false, now, history, true);
   }
 
   /** To another state or place in its queue. */
@@ -70,7 +64,8 @@ public record Move(
   }
 
   private static Move ready(Row row, int tenantsPlace, long turn, long now, History history) {
-    boolean byTenant = row.labels().tenant() != 0;
+    // Dead letters keep the order in which they died, whatever their tenants.
+    boolean byTenant = row.labels().tenant() != 0 && history.originQueueId() == 0;
     long place =
         byTenant
             ? Places.ofTenant(row.priority(), 0) + tenantsPlace

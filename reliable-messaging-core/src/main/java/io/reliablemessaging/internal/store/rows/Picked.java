@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.rows;
 
+import io.reliablemessaging.internal.store.Keys.WideKey;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,6 +16,15 @@ import java.util.Set;
  * @param full whether there may be more
  */
 record Picked(List<Row> chosen, List<Row> locked, boolean full) {
+
+  /** Whether a row is missing that no cancel can have locked, and so nobody has for long. */
+  boolean missesBriefly() {
+    if (locked.size() == chosen.size()) {
+      return false;
+    }
+    Set<Long> own = KeyChanges.ids(locked);
+    return chosen.stream().anyMatch(row -> !row.hasKey() && !own.contains(row.id()));
+  }
 
   /**
    * The rows that may be handed out. A row that the claim cannot have may stay where it is, as when
@@ -32,24 +42,34 @@ record Picked(List<Row> chosen, List<Row> locked, boolean full) {
     free.forEach(row -> byId.put(row.id(), row));
     Set<Long> gone = KeyChanges.ids(removed);
     Set<Long> groups = new HashSet<>();
+    Set<WideKey> dedupKeys = new HashSet<>();
     Set<Long> tenants = new HashSet<>();
     List<Row> usable = new ArrayList<>(free.size());
     for (Row row : chosen) {
       Row own = byId.get(row.id());
+      long tenant = Places.tenant(row.key().place());
       if (gone.contains(row.id())) {
         continue;
       }
       if (own != null
           && !groups.contains(row.groupKey())
-          && !tenants.contains(row.labels().tenant())) {
+          && !dedupKeys.contains(row.dedupKey())
+          && !tenants.contains(tenant)) {
         usable.add(own);
-      } else if (serial) {
+        continue;
+      }
+      if (serial) {
         break;
-      } else if (row.groupKey() != 0) {
+      }
+      if (row.groupKey() != 0) {
         groups.add(row.groupKey());
-      } else if (row.key().messages() > 1) {
-        // It may be being split, which leaves most of its messages ready.
-        tenants.add(row.labels().tenant());
+      }
+      if (row.dedupKey() != null) {
+        dedupKeys.add(row.dedupKey());
+      }
+      if (row.key().messages() > 1 || row.bundle() != null) {
+        // The bundle may be being split, which leaves most of its messages ready.
+        tenants.add(tenant);
       }
     }
     return usable;

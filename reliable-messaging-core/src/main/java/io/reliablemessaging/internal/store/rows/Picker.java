@@ -3,11 +3,10 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.function.LongToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +28,11 @@ final class Picker {
 
   /** Whether the tenants have more ready messages than a claim takes. */
   private boolean contended;
+
+  /** Whether this claim takes the tenants by turns. */
+  private boolean rotates;
+
+  private long heldUntil = Times.NEVER;
 
   /**
    * Whether fresh messages go first in the next claim that finds more than enough returned ones.
@@ -69,13 +73,18 @@ final class Picker {
   /** Begins a claim, and returns whether it must {@link #choose}. */
   boolean choosesFirst(Claimer.Request request) {
     suspectsAhead &= holdsSuspect(request);
-    return search != null || rotates();
+    // A selector's search itself reads past the suspects.
+    rotates =
+        (contended || queue.policy().perTenant().limits())
+            && !queue.isSerial()
+            && (search != null || !suspectsAhead);
+    heldUntil = Times.NEVER;
+    return search != null || rotates;
   }
 
-  private boolean rotates() {
-    return (contended || queue.policy().perTenant().limits())
-        && !queue.isSerial()
-        && !suspectsAhead;
+  /** When a tenant may go on that the choice has passed for its rate limit. */
+  long heldUntil() {
+    return heldUntil;
   }
 
   private static boolean holdsSuspect(Claimer.Request request) {
@@ -90,7 +99,7 @@ final class Picker {
   /** Reads outside a transaction. */
   Found choose(Claimer.Request request) {
     boolean withoutSuspects = holdsSuspect(request) && !queue.isSerial();
-    if (search == null || rotates()) {
+    if (search == null || rotates) {
       return rotate(wanted(request.limit()) + passed, withoutSuspects);
     }
     int limit = request.limit() + passed;
@@ -116,28 +125,20 @@ final class Picker {
         fresh.isEmpty()
             ? matches
             : Stream.concat(matches.stream().limit(ahead), fresh.stream()).toList();
-    noteTenants(chosen);
     return new Found(chosen, true, 0);
   }
 
   private Found rotate(int limit, boolean withoutSuspects) {
     long start = store.clock().nanos();
-    Table table = store.table();
-    LongToIntFunction allowed = tenant -> Integer.MAX_VALUE;
-    if (queue.policy().perTenant().limits()) {
-      // Without the gate this is only a guide. The claim counts again.
-      allowed =
-          table.use(
-                  Mode.READ,
-                  rows -> new Limits(rows, queue, queue.policy(), 0, store.now()).ofTenants())
-              ::allowedOf;
-    }
+    Limits limits =
+        queue.policy().perTenant().limits() ? Limits.ofTenants(store.table(), queue) : null;
     SelectiveSearch selective = search;
     Rotation.Reader reader =
         selective == null
             ? this::read
             : (from, to, size) -> selective.findBetween(from, to, size, withoutSuspects);
-    Found found = rotation.choose(reader, limit, allowed);
+    Found found = rotation.choose(reader, limit, tenant -> allowed(limits, tenant));
+    heldUntil = limits == null ? Times.NEVER : limits.nextDueAt;
     contended = found.more();
     long cost = Math.min(store.clock().nanos() - start, Tuning.SEARCH_MAX_PAUSE_NANOS);
     // A round of many tenants that are all at their limits is costly.
@@ -146,20 +147,16 @@ final class Picker {
         : found;
   }
 
+  /** Rows that only get parked or dropped count against no limit. */
+  private int allowed(@Nullable Limits limits, long tenant) {
+    int allowed = limits == null ? Integer.MAX_VALUE : limits.allowedOf(tenant);
+    return allowed > 0 ? Math.max(allowed, lookAhead) : 0;
+  }
+
   private Found read(long fromPlace, long toPlace, int limit) {
     Bounds bounds = cursor.bounds().between(fromPlace, toPlace);
     List<Row> first = store.table().use(Mode.READ, rows -> bounds.read(rows, queue.id(), limit));
     return new Found(first, first.size() == limit, 0);
-  }
-
-  /** For rows that fill a claim: if tenants are among them, the next claims take those by turns. */
-  private void noteTenants(List<Row> first) {
-    for (Row row : first) {
-      if (Places.isTenants(row.key().place())) {
-        contended = true;
-        rotation.served(row);
-      }
-    }
   }
 
   /**
@@ -192,13 +189,17 @@ final class Picker {
   @Nullable Picked lock(
       Rows rows, @Nullable Found found, boolean gated, boolean probes, int limit, long bytes) {
     int wanted = wanted(limit);
-    int window = (found == null ? Math.max(1, wanted / messagesPerRow) : wanted) + passed;
+    int window =
+        found == null ? Math.max(1, wanted / messagesPerRow) + passed : found.matches().size();
     int inline = wanted > limit ? 0 : (int) Math.min(bytes / window, Integer.MAX_VALUE);
     probesNewest ^= probes;
     List<Row> newest =
         probes && probesNewest ? NewestMessage.of(rows, queue.id(), matcher) : List.of();
     if (!newest.isEmpty()) {
       return lockChosen(rows, newest, true, inline, gated);
+    }
+    if (found != null && search == null) {
+      return lockFree(rows, found.matches(), found.more(), inline);
     }
     if (found != null) {
       return lockChosen(rows, found.matches(), found.more(), inline, gated);
@@ -217,6 +218,10 @@ final class Picker {
         chosen, chosen.isEmpty() ? chosen : Bundles.lock(rows, chosen, inline, wait), full);
   }
 
+  private static Picked lockFree(Rows rows, List<Row> chosen, boolean full, int inline) {
+    return new Picked(chosen, Bundles.lockFree(rows, chosen, inline), full);
+  }
+
   private @Nullable Picked lockFirst(Rows rows, int window, int inline, boolean gated) {
     Rows.OnLocked onLocked = gated ? Rows.OnLocked.GIVE_WAY : Rows.OnLocked.PASS_UNLESS_BUNDLE;
     List<Row> locked = rows.lockFirst(queue.id(), cursor.bounds(), window, inline, onLocked);
@@ -224,10 +229,8 @@ final class Picker {
       gaveWayAt = null;
     } else if (gated) {
       List<Row> chosen = cursor.bounds().read(rows, queue.id(), window);
-      Picked picked = lockChosen(rows, chosen, chosen.size() == window, inline, false);
-      Set<Long> own = KeyChanges.ids(picked.locked());
-      boolean brief = chosen.stream().anyMatch(row -> !row.hasKey() && !own.contains(row.id()));
-      return brief && !isHolderFrozen() ? null : picked;
+      Picked picked = lockFree(rows, chosen, chosen.size() == window, inline);
+      return givesWay(picked) ? null : picked;
     } else if (isHolderFrozen()) {
       locked = rows.lockFirst(queue.id(), cursor.bounds(), window, inline, Rows.OnLocked.PASS);
     }
@@ -235,10 +238,7 @@ final class Picker {
       return null;
     }
     boolean full = locked.size() == window;
-    if (full) {
-      locked = shareWithFresh(rows, locked, inline, onLocked);
-      noteTenants(locked);
-    }
+    locked = full ? shareWithFresh(rows, locked, inline, onLocked) : locked;
     return new Picked(locked, locked, full);
   }
 
@@ -264,6 +264,12 @@ final class Picker {
     return shared;
   }
 
+  /** Whether to try again shortly for the rows that a claim could not lock. */
+  boolean givesWay(Picked picked) {
+    gaveWayAt = picked.missesBriefly() ? gaveWayAt : null;
+    return picked.missesBriefly() && !isHolderFrozen();
+  }
+
   /**
    * Counts one more time that a claim has given way, and returns whether that has gone on too long.
    */
@@ -280,20 +286,38 @@ final class Picker {
   }
 
   /**
-   * Learns from a claim, and returns whether the next one will look further.
+   * Moves the tenants' turns on after a claim.
+   *
+   * @param last the last row that had its turn
+   * @param cut whether the claim had no room for some of the rows
+   */
+  void served(Picked picked, @Nullable Row last, boolean cut) {
+    contended |=
+        (picked.full() || cut)
+            && picked.chosen().stream().anyMatch(row -> Places.isTenants(row.key().place()));
+    if (rotates || contended) {
+      rotation.served(rotates && !cut ? null : last);
+    }
+  }
+
+  /**
+   * Learns from a claim, and returns whether the next one will look elsewhere.
    *
    * @param notHad how many of the chosen rows it could not have
-   * @param crossing whether it parked or dropped more messages than it claimed
+   * @param removed how many rows it parked or dropped
    */
-  boolean learn(Picked picked, int notHad, boolean crossing, int wanted, boolean sawSuspect) {
+  boolean learn(
+      Picked picked, int notHad, int removed, int claimed, int wanted, boolean sawSuspect) {
     if (!picked.locked().isEmpty()) {
       messagesPerRow = Bundles.count(picked.locked()) / picked.locked().size();
     }
+    // A tenant with a limit was chosen for what it might have had, and others were left for it.
+    boolean misjudged = rotates && (removed > 0 || lookAhead > 0);
     // A long run of rows that only get parked or dropped is crossed in growing steps.
-    lookAhead = crossing ? Math.min(2 * wanted, Tuning.CLAIM_MAX) : 0;
+    lookAhead = removed > claimed ? Math.min(2 * wanted, Tuning.CLAIM_MAX) : 0;
     suspectsAhead |= sawSuspect;
     int before = passed;
-    passed = Math.min(2 * notHad, Tuning.CLAIM_MAX);
-    return passed > before;
+    passed = queue.isSerial() ? 0 : Math.min(2 * notHad, Tuning.CLAIM_MAX);
+    return passed > before || misjudged;
   }
 }

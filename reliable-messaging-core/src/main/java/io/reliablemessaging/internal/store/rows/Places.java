@@ -68,6 +68,11 @@ public final class Places {
     return fresh(priority) - SPAN + TENANTS + PER_TENANT * tenant;
   }
 
+  /** The tenant that a ready row's place belongs to, or 0. */
+  static long tenant(long place) {
+    return isTenants(place) ? (offset(place) - TENANTS) / PER_TENANT : 0;
+  }
+
   /** Whether a ready row's place is a tenant's. */
   static boolean isTenants(long place) {
     return isTenantsOffset(offset(place));

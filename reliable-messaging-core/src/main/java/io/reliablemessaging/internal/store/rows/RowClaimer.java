@@ -85,7 +85,8 @@ final class RowClaimer implements Claimer {
   private Result claimChosen(Request request) {
     Found found = picker.choose(request);
     return found.matches().isEmpty()
-        ? new Result(List.of(), found.more(), found.pauseNanos(), Times.NEVER, Set.of(), false)
+        ? new Result(
+            List.of(), found.more(), found.pauseNanos(), picker.heldUntil(), Set.of(), false)
         : claim(request, request.limit(), found);
   }
 
@@ -171,13 +172,13 @@ final class RowClaimer implements Claimer {
         return List.of();
       }
       List<Claim> claims = take(rows, limits, limit, now);
-      nextDueAt = Math.min(nextDueAt, limits.nextDueAt);
       if (!claims.isEmpty()) {
         limits.spend(claims.size(), nextClaimMicros);
         if (outage != 0) {
           ((RowClaim) claims.get(0)).probe = true;
         }
       }
+      nextDueAt = Math.min(nextDueAt, Math.min(limits.nextDueAt, picker.heldUntil()));
       return claims;
     }
 
@@ -266,10 +267,16 @@ final class RowClaimer implements Claimer {
       long ownTurn = needsGate && !first.isEmpty() ? turn(rows, now) : 0;
       List<Claim> claims = triage.run(rows, first, ownTurn, limits, free, limit, now);
       int removed = triage.removed + replaced;
-      boolean full = picked.full() || Bundles.count(first) < Bundles.count(usable);
-      more |= picker.learn(picked, notHad, removed > claims.size(), wanted, triage.passedSuspect);
-      more |=
-          ((removed > 0 || !claims.isEmpty()) && (full || triage.leftSome)) || triage.passedSuspect;
+      boolean cut = triage.leftSome || Bundles.count(first) < Bundles.count(usable);
+      boolean progressed = removed > 0 || !claims.isEmpty();
+      picker.served(picked, triage.last, cut);
+      more |= picker.learn(picked, notHad, removed, claims.size(), wanted, triage.passedSuspect);
+      more |= (progressed && (picked.full() || cut)) || triage.passedSuspect;
+      if (found != null && picker.givesWay(picked)) {
+        // Another node was after the same rows, and may have left some.
+        more = true;
+        pauseNanos = progressed ? pauseNanos : Math.max(pauseNanos, Tuning.CLAIM_RETRY_NANOS);
+      }
       finishedGroups = triage.finishedGroups;
       replacing.removed.stream()
           .filter(Row::holdsUpGroup)

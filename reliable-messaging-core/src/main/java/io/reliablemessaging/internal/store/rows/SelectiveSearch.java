@@ -37,6 +37,9 @@ final class SelectiveSearch {
 
   private long toPlace = Places.LAST;
 
+  /** The last place at which this search has started again, for which it does so only once. */
+  private long restartedAt = Long.MIN_VALUE;
+
   private boolean passesSuspects;
   private boolean needsConfirming;
 
@@ -76,8 +79,12 @@ final class SelectiveSearch {
             needsConfirming = true;
             continue;
           }
-          full |= matches.removeIf(row -> row.id() > cursor.confirmedId());
+          if (matches.removeIf(row -> row.id() > cursor.confirmedId())) {
+            needsConfirming = true;
+            full = true;
+          }
         }
+        restartedAt = Long.MIN_VALUE;
         // Messages that were given back have no bound, so rereading many is paced.
         long cost = Math.min(clock.nanos() - passStart, Tuning.SEARCH_MAX_PAUSE_NANOS);
         return new Found(
@@ -213,9 +220,14 @@ final class SelectiveSearch {
     cursor.publish();
     matchesMet += store.table().has(Table.Trait.SLOW_HEAD) ? matches.size() : 0;
     needsConfirming |= unconfirmed > Tuning.SEARCH_FEW || matchesMet > Tuning.SEARCH_PAGE;
-    if (full && needsConfirming && matches.isEmpty()) {
+    long place = page.get(page.size() - 1).key().place();
+    if (full
+        && needsConfirming
+        && matches.isEmpty()
+        && cursor.boundsIds(place)
+        && place > restartedAt) {
       // Confirm the whole backlog and start again, so that it is read only once.
-      long place = page.get(page.size() - 1).key().place();
+      restartedAt = place;
       cursor.saw(place, store.table().use(Mode.READ, rows -> rows.lastReadyId(queueId, place)));
       passedTo = null;
     }

@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Decides what becomes of the locked rows of one claim: claimed, parked, dropped or dead. */
 final class Triage {
@@ -47,6 +48,9 @@ final class Triage {
 
   /** Whether a row stays ready only because the claim was full. */
   boolean leftSome;
+
+  /** The last row that had its turn, whatever became of it. */
+  @Nullable Row last;
 
   /** Whether a suspect stays ready, and so may hide from the claim what lies behind it. */
   boolean passedSuspect;
@@ -88,12 +92,19 @@ final class Triage {
     List<RowKey> parked = new ArrayList<>();
     List<Row> expired = new ArrayList<>();
     List<Row> crashed = new ArrayList<>();
+    Set<Long> tenantsAtLimit = new HashSet<>();
     for (Row row : locked) {
+      if (!tenantsAtLimit.isEmpty() && tenantsAtLimit.contains(row.labels().tenant())) {
+        // Parked now, it would get ahead of the row that was passed in their group's line.
+        continue;
+      }
       if (queue.isSerial() && !claimed.isEmpty()) {
         // A row that was parked now could be overtaken before its group is let go.
         leftSome = true;
         break;
       }
+      Row before = last;
+      last = row;
       if (isDuplicate(row, known, opened)) {
         duplicates.add(row);
         continue;
@@ -109,8 +120,10 @@ final class Triage {
         lines.add(row, false);
       } else if (standing == Lines.Standing.TOO_OLD || !fits(row)) {
         leftSome = true;
+        last = before;
         break;
       } else if (limits.allowedOf(row.labels().tenant()) <= 0) {
+        tenantsAtLimit.add(row.labels().tenant());
         continue;
       } else if (row.history().isSuspect() && !holdSuspect()) {
         if (queue.isSerial()) {

@@ -212,10 +212,11 @@ FROM (SELECT state, place, messages FROM rm_message /*! FORCE INDEX (by_place) *
   WHERE state IN (-2, 0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted;
 
 -- name: oldest-ready(queue, limit)
+-- The very lowest ids may be those of retries that have only just become ready.
 SELECT (SELECT changed_at FROM rm_message WHERE state = 0 AND queue_id = :queue AND place = oldest.place AND id = oldest.id)
 FROM (SELECT place, id FROM (
   SELECT place, id FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 0 AND queue_id = :queue LIMIT :limit) counted
-  ORDER BY id LIMIT 1) oldest;
+  ORDER BY id LIMIT 1000) oldest;
 
 -- name: count-by-tenant(queue)
 SELECT tenant_key, sum(messages) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 4 AND queue_id = :queue GROUP BY tenant_key;
@@ -256,8 +257,8 @@ SELECT turn FROM rm_gate WHERE queue_id = :queue;
 -- name: set-next-claim(queue, micros)
 UPDATE rm_gate SET next_claim_micros = :micros WHERE queue_id = :queue;
 
--- name: find-paces(queue)
-SELECT pace_key, next_claim_micros FROM rm_pace WHERE queue_id = :queue;
+-- name: find-paces(queue, key, limit)
+SELECT pace_key, next_claim_micros FROM rm_pace WHERE queue_id = :queue AND pace_key >= :key ORDER BY queue_id, pace_key LIMIT :limit;
 
 -- name: insert-pace(queue, key, micros)
 INSERT INTO rm_pace (queue_id, pace_key, next_claim_micros) VALUES (:queue, :key, :micros);

@@ -1,15 +1,18 @@
 package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.State;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Lets tests of a store's mechanisms look behind its door. */
 public final class RowProbe {
@@ -39,6 +42,57 @@ public final class RowProbe {
         };
     Table proxy = proxy(Table.class, handler);
     return new RowStore(proxy, proxy, ((RowStore) store).clock(), Duration.ofSeconds(1));
+  }
+
+  /** What work on a table has cost. */
+  public static final class Cost {
+    public long calls;
+    public long rowsRead;
+  }
+
+  /** The same store, which adds up the calls on its rows, gates and counts. */
+  @SuppressWarnings("unchecked")
+  public static MessageStore counting(MessageStore store, Cost cost) {
+    Table table = table(store);
+    InvocationHandler handler =
+        (self, method, arguments) -> {
+          if (!method.getName().equals("use")) {
+            return method.invoke(table, arguments);
+          }
+          var work = (Function<Rows, Object>) arguments[1];
+          return table.use(
+              (Table.Mode) arguments[0], rows -> work.apply(counting(Rows.class, rows, cost)));
+        };
+    Table proxy = proxy(Table.class, handler);
+    return new RowStore(proxy, proxy, ((RowStore) store).clock(), Duration.ofSeconds(1));
+  }
+
+  private static <T> T counting(Class<T> type, Object target, Cost cost) {
+    return proxy(
+        type,
+        (self, method, arguments) -> {
+          Object result = method.invoke(target, arguments);
+          if (result instanceof Gates || result instanceof Counts) {
+            return counting(method.getReturnType(), result, cost);
+          }
+          cost.calls++;
+          cost.rowsRead += result instanceof List<?> rows ? rows.size() : 0;
+          cost.rowsRead += result instanceof Map<?, ?> rows ? rows.size() : 0;
+          return result;
+        });
+  }
+
+  /** Runs work while another transaction has locked the ready rows with these numbers, from 0. */
+  public static void whileLocked(MessageStore store, long queueId, Runnable work, int... numbers) {
+    table(store)
+        .use(
+            Table.Mode.TRANSACTION,
+            rows -> {
+              List<RowKey> all = rows.range(State.READY, queueId, Places.RESUMED, Places.LAST, 100);
+              rows.lock(IntStream.of(numbers).mapToObj(all::get).toList(), 0, true);
+              work.run();
+              return 0;
+            });
   }
 
   /** The same rows, whose gates another node seems to have for so many tries. */

@@ -1,0 +1,142 @@
+package io.reliablemessaging.internal.engine;
+
+import static io.reliablemessaging.internal.engine.TestNodes.fill;
+import static io.reliablemessaging.internal.engine.TestNodes.send;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.Retrieval;
+import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.engine.TestNodes.Client;
+import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.JMSException;
+import jakarta.jms.TextMessage;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Tenants as consumers see them, through their prefetch. The stores' contract has the details. */
+@ParameterizedClass
+@MethodSource("io.reliablemessaging.testing.TestStore#selected")
+class TenantsTest {
+
+  private static final String TENANT = "JMS_RM_Tenant";
+
+  @Parameter TestStore store;
+  private TestNodes nodes;
+
+  @BeforeEach
+  void createStore() {
+    nodes = new TestNodes(store);
+  }
+
+  @AfterEach
+  void closeStore() {
+    nodes.close();
+  }
+
+  @Test
+  void smallTenantsAreServedAtOnceBehindAHundredThousandMessages() throws JMSException {
+    Engine engine = nodes.start();
+    fill(engine, "q", 100_000, TENANT, "large");
+    List<String> small = List.of("a", "b", "c", "d");
+    for (String tenant : small) {
+      send(engine, "q", tenant, TENANT, tenant);
+    }
+    send(engine, "q", "none");
+    var client = new Client(engine, "q");
+
+    assertThat(client.drain(20)).containsAll(small).contains("none");
+
+    send(engine, "q", "later", TENANT, "a");
+    // Only what the node had prefetched comes first.
+    for (int ahead = 0; !client.receive().getText().equals("later"); ahead++) {
+      assertThat(ahead).isLessThan(Tuning.PREFETCH_MAX + Tuning.CLAIM_MAX);
+    }
+  }
+
+  @Test
+  void eachTenantKeepsItsOrderWhenConsumersComeAndGo() throws JMSException {
+    Engine engine = nodes.start();
+    fill(engine, "q", 1000, TENANT, "a");
+    fill(engine, "q", 1000, TENANT, "b");
+    fill(engine, "q", 1000);
+    Map<String, List<String>> seen = new HashMap<>();
+
+    for (int visit = 0; visit < 10; visit++) {
+      try (var client = new Client(engine, "q")) {
+        for (int i = 0; i < 300; i++) {
+          TextMessage message = client.receive();
+          seen.computeIfAbsent(message.getStringProperty(TENANT), any -> new ArrayList<>())
+              .add(message.getText());
+        }
+        client.work.commit();
+      }
+      if (visit == 4) {
+        assertThat(seen.values()).hasSize(3).allMatch(own -> own.size() > 250);
+      }
+    }
+
+    assertThat(seen.values()).allMatch(StoreContract.numbers(1000)::equals);
+  }
+
+  @Test
+  void aSerialQueueKeepsOneOrderForAllTenants() throws JMSException {
+    Engine engine = nodes.start(settings -> settings.queue("q").setRetrieval(Retrieval.SERIAL));
+    fill(engine, "q", 2, TENANT, "a");
+    send(engine, "q", "2");
+    send(engine, "q", "3", TENANT, "b");
+    send(engine, "q", "4", TENANT, "a");
+
+    assertThat(new Client(engine, "q").drain(5)).isEqualTo(StoreContract.numbers(5));
+  }
+
+  @Test
+  void aTenantAtItsMaxInFlightOnOneNodeIsPassedOnAnother() throws JMSException {
+    Consumer<ReliableMessagingSettings> limited =
+        settings -> settings.queue("q").getPerTenant().setMaxInFlight(1);
+    Engine engine = nodes.start(limited);
+    Engine other = store == TestStore.EMBEDDED ? engine : nodes.start(limited);
+    fill(engine, "q", 50, TENANT, "large");
+    var holder = new Client(engine, "q");
+    assertThat(holder.receive().getText()).isEqualTo("0");
+
+    send(engine, TestNodes.message("q", "small", 0, 0, 0, TENANT, "small"));
+    var client = new Client(other, "q");
+    assertThat(client.drain(1)).containsExactly("small");
+    assertThat(client.receiveNoWait()).isNull();
+
+    holder.work.commit();
+    holder.close();
+    assertThat(client.drain(2)).containsExactly("1", "2");
+  }
+
+  @Test
+  void aTenantGoesOnAtItsRateWithoutWaitingForAPoll() throws JMSException {
+    Engine engine =
+        nodes.start(
+            settings -> {
+              settings.getStore().setPollInterval(Duration.ofMinutes(1));
+              settings.queue("q").getPerTenant().setRateLimit(10.0);
+            });
+    fill(engine, "q", 6, TENANT, "a");
+    var client = new Client(engine, "q");
+    long start = System.nanoTime();
+
+    for (int i = 0; i < 6; i++) {
+      assertThat(client.receive().getText()).isEqualTo(Integer.toString(i));
+    }
+
+    // Two go at once, and one more in each tenth of a second.
+    assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(350));
+  }
+}
