@@ -15,11 +15,18 @@ spring:
   sql:
     init:
       mode: always
+orders:
+  remind-after: 3d
 rm:
   queues:
     orders:
       concurrency: 4
       require-exactly-once: true
+  schedules:
+    unpaid-orders:
+      queue: reports
+      cron: "0 0 3 * * *"
+      zone: Europe/Oslo
 management:
   endpoints:
     web:

@@ -2,8 +2,10 @@
 SELECT pg_advisory_lock(1);
 
 CREATE TABLE IF NOT EXISTS orders (
-  id   uuid PRIMARY KEY,
-  item text NOT NULL
+  id       uuid PRIMARY KEY,
+  item     text NOT NULL,
+  paid     boolean NOT NULL,
+  reminded boolean NOT NULL
 );
 
 -- order_id is not unique, so a second shipment of one order would show.

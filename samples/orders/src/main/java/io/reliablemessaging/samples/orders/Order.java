@@ -11,6 +11,8 @@ class Order {
 
   @Id private UUID id;
   private String item;
+  private boolean paid;
+  private boolean reminded;
 
   @SuppressWarnings("NullAway.Init") // JPA sets the fields
   protected Order() {}
@@ -26,5 +28,13 @@ class Order {
 
   public String getItem() {
     return item;
+  }
+
+  public boolean isPaid() {
+    return paid;
+  }
+
+  public boolean isReminded() {
+    return reminded;
   }
 }

@@ -18,7 +18,7 @@ class Shipping {
   /** The shipment commits with the acknowledgement, so there is no check for duplicates. */
   @JmsListener(destination = "orders")
   @Transactional
-  void ship(OrderPlaced placed) {
-    shipments.save(new Shipment(placed.orderId(), instance));
+  void ship(OrderPaid paid) {
+    shipments.save(new Shipment(paid.orderId(), instance));
   }
 }

@@ -25,38 +25,51 @@ final class OrdersScenario {
 
   static void assertOnlyPaidOrdersShipAndEachOnce(ApplicationContext... instances) {
     List<UUID> paid = new ArrayList<>();
-    for (ApplicationContext instance : instances) {
-      RestClient http = client(instance);
-      assertThatThrownBy(() -> place(http, "item=piano&declined=true"))
+    for (int i = 0; i < instances.length; i++) {
+      RestClient http = client(instances[i]);
+      RestClient other = client(instances[(i + 1) % instances.length]);
+      UUID piano = place(http, "piano");
+      assertThatThrownBy(() -> pay(other, piano, true))
           .isInstanceOf(HttpClientErrorException.class)
           .hasMessageStartingWith("402");
-      for (int i = 0; i < 10; i++) {
-        paid.add(place(http, "item=lamp"));
+      for (int n = 0; n < 10; n++) {
+        UUID lamp = place(http, "lamp");
+        pay(other, lamp, false);
+        paid.add(lamp);
       }
     }
 
-    awaitEmptyQueues(instances[0].getBean(QueueAdmin.class));
+    awaitOnlyReminders(instances[0].getBean(QueueAdmin.class), instances.length);
 
     assertThat(client(instances[0]).get().uri("/shipments").retrieve().body(Shipped[].class))
         .extracting(Shipped::orderId)
         .containsExactlyInAnyOrderElementsOf(paid);
   }
 
-  /** A declined order's message, had it been stored, would still be retrying or dead. */
-  private static void awaitEmptyQueues(QueueAdmin admin) {
+  /** Waits until nothing is left but the reminders of the orders that were declined. */
+  private static void awaitOnlyReminders(QueueAdmin admin, int declined) {
     Instant placed = Instant.now();
     await()
         .atMost(Duration.ofMinutes(1))
         .untilAsserted(
             () ->
                 assertThat(admin.overview().queues())
-                    .isNotEmpty()
                     .allMatch(queue -> queue.countedAt().isAfter(placed))
-                    .allMatch(queue -> queue.total() == queue.deletePending()));
+                    .filteredOn(queue -> queue.total() > queue.deletePending())
+                    .singleElement()
+                    .matches(queue -> queue.name().equals("reminders"))
+                    .matches(queue -> queue.delayed() == declined));
   }
 
-  private static UUID place(RestClient http, String query) {
-    return http.post().uri("/orders?" + query).retrieve().body(Placed.class).id();
+  private static UUID place(RestClient http, String item) {
+    return http.post().uri("/orders?item=" + item).retrieve().body(Placed.class).id();
+  }
+
+  private static void pay(RestClient http, UUID id, boolean declined) {
+    http.post()
+        .uri("/orders/{id}/payment?declined={d}", id, declined)
+        .retrieve()
+        .toBodilessEntity();
   }
 
   private static RestClient client(ApplicationContext instance) {

@@ -1,6 +1,0 @@
-package io.reliablemessaging.samples.orders;
-
-import java.util.UUID;
-
-/** The message. It travels as JSON. */
-record OrderPlaced(UUID orderId) {}
