@@ -6,7 +6,9 @@ import static org.awaitility.Awaitility.await;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.testing.SilentTarget;
+import java.time.ZoneId;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -47,6 +49,8 @@ class DefaultExposureTest {
               message -> {
                 message.setStringProperty("card", "secret-property");
                 message.setStringProperty("JMSXGroupID", "secret-group");
+                message.setStringProperty("JMS_RM_Key", "secret-key");
+                message.setStringProperty("JMS_RM_Tenant", "secret-tenant");
                 message.setJMSCorrelationID("secret-correlation");
                 return message;
               });
@@ -91,6 +95,20 @@ class DefaultExposureTest {
       }
     }
     assertThat(app.get("/queues/DLQ/messages").text()).contains("card", "max-deliveries");
+  }
+
+  @Test
+  void aScheduleShowsItsTimingAndNothingElse() {
+    app.bean(QueueClient.class)
+        .to("reports")
+        .key("secret-key")
+        .tenant("secret-tenant")
+        .cron("0 0 3 1 7 *", ZoneId.of("Europe/Oslo"))
+        .send("secret-body");
+
+    assertThat(app.get("/queues/reports/messages?state=scheduled").text())
+        .contains("0 0 3 1 7 *", "Europe/Oslo", "dueAt")
+        .doesNotContain("secret");
   }
 
   @Test

@@ -6,7 +6,10 @@ import static org.awaitility.Awaitility.await;
 import com.zaxxer.hikari.HikariDataSource;
 import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
+import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueClient;
+import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
@@ -17,6 +20,7 @@ import jakarta.jms.JMSContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -59,6 +63,8 @@ class MonitoringTest {
     }
 
     @JmsListener(destination = "orders")
+    @JmsListener(destination = "payments")
+    @JmsListener(destination = "impatient")
     void order(String body) {
       if (body.equals("bad")) {
         throw new IllegalStateException(body);
@@ -88,6 +94,9 @@ class MonitoringTest {
             "management.endpoint.health.show-details=always",
             "rm.sweeper.interval=1h",
             "rm.queues.orders.max-deliveries=2",
+            "rm.queues.payments.on-outage=wait",
+            "rm.queues.payments.retry.delay=1h",
+            "rm.queues.impatient.retry.give-up-after=1ms",
             "rm.queues.out.kind=transfer",
             "rm.queues.out.target.url=" + SilentTarget.url(),
             "rm.queues.out.target.token=" + TOKEN,
@@ -101,7 +110,7 @@ class MonitoringTest {
 
   @Test
   void aTraceRunsFromTheSenderToTheListener() throws Exception {
-    assertOneTrace(app, "traced", app);
+    assertOneTrace(app, () -> app.jms().convertAndSend("traced", "text"), app);
   }
 
   @Test
@@ -120,16 +129,16 @@ class MonitoringTest {
                 "rm.queues.out.target.url=" + far.url(),
                 "rm.queues.out.target.token=" + TOKEN,
                 "rm.queues.out.target.queue=traced")) {
-      assertOneTrace(near, "out", far);
+      assertOneTrace(near, () -> near.jms().convertAndSend("out", "text"), far);
     }
   }
 
-  private static void assertOneTrace(WebApp sender, String queue, WebApp receiver)
+  private static void assertOneTrace(WebApp sender, Runnable send, WebApp receiver)
       throws Exception {
     Tracer tracer = sender.bean(Tracer.class);
     Span request = tracer.nextSpan().start();
     try (var scope = tracer.withSpan(request)) {
-      sender.jms().convertAndSend(queue, "text");
+      send.run();
     }
 
     assertThat(receiver.bean(Listeners.class).traceId.get(20, TimeUnit.SECONDS))
@@ -229,6 +238,39 @@ class MonitoringTest {
     assertThat(health.required("status").asString()).isEqualTo("UP");
     assertThat(health.at("/components/queues/details/problems").toString())
         .contains("{\"type\":\"no-consumer\",\"queue\":\"forgotten\"");
+  }
+
+  @Test
+  void anOutageIsReportedUntilItIsResumedAndTheApplicationStaysUp() {
+    app.bean(QueueClient.class).to("payments").sendAll(Collections.nCopies(20, "bad"));
+
+    await().untilAsserted(() -> assertThat(scrape()).contains("rm_problems{type=\"outage\"} 1.0"));
+    JsonNode health = app.get("/health").json();
+    assertThat(health.required("status").asString()).isEqualTo("UP");
+    assertThat(health.at("/components/queues/details/problems").toString())
+        .contains("{\"type\":\"outage\",\"queue\":\"payments\"");
+
+    app.bean(QueueAdmin.class).purge("payments", MessageFilter.all());
+    app.bean(QueueAdmin.class).resume("payments", QueueFlow.RECEIVE);
+    assertThat(app.get("/health").text()).doesNotContain("outage");
+  }
+
+  @Test
+  void aMessageThatRanOutOfTimeIsListedAsGivenUp() {
+    app.jms().convertAndSend("impatient", "bad");
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(app.get("/queues/impatient/errors").json().findValuesAsString("reason"))
+                    .containsExactly("gave-up"));
+  }
+
+  @Test
+  void aTraceRunsFromTheQueueClientToTheListener() throws Exception {
+    try (var own = new WebApp(WebApplicationType.NONE, List.of(Listeners.class))) {
+      assertOneTrace(own, () -> own.bean(QueueClient.class).to("traced").send("text"), own);
+    }
   }
 
   @Test

@@ -2,9 +2,13 @@ package io.reliablemessaging.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.QueueClient;
 import java.net.URLEncoder;
+import java.time.ZoneId;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
@@ -105,6 +109,87 @@ class QueuesEndpointTest {
     app.post("/queues/paused/resume", "{}");
     assertThat(app.get("/queues/paused").json().get("paused").toString())
         .isEqualTo("[\"transfer-in\"]");
+  }
+
+  @Test
+  void aPauseForATimeEndsByItself() {
+    app.jms().convertAndSend("timed", "text");
+
+    count(app.post("/queues/timed/pause", "{\"what\": \"send\", \"for\": \"PT1H\"}"));
+    count(app.post("/queues/timed/pause?for=1d", "{\"what\": \"transfer-out\"}"));
+    count(app.post("/queues/timed/pause", "{\"what\": \"transfer-in\", \"for\": null}"));
+    count(app.post("/queues/timed/pause", "{\"for\": \"100ms\"}"));
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(app.get("/queues/timed").json().get("paused"))
+                    .map(JsonNode::asString)
+                    .containsExactlyInAnyOrder("send", "transfer-out", "transfer-in"));
+  }
+
+  @Test
+  void aPauseForNoProperTimeIsRefusedAndPausesNothing() {
+    app.jms().convertAndSend("untimed", "text");
+    String pause = "/queues/untimed/pause";
+
+    for (String time :
+        List.of(
+            "30", "\"30\"", "\"\"", "true", "\"1.5h\"", "\"soon\"", "\"9223372036854775807d\"")) {
+      assertRefused(app.post(pause, "{\"for\": " + time + "}"), 400, "such as 30s");
+    }
+    for (String time : List.of("0s", "-5m", "36501d")) {
+      assertRefused(app.post(pause + "?for=" + time, "{}"), 400, "above zero");
+    }
+    assertRefused(app.post(pause + "?for=1h&for=2h", "{}"), 400, "such as 30s");
+    assertRefused(app.post(pause, "{\"lasting\": \"1h\"}"), 400, "all, for]");
+    assertRefused(app.post("/queues/untimed/resume?for=1h", "{}"), 400, "takes no 'for'");
+    assertRefused(app.post("/queues/untimed/purge?for=1h&all=true", "{}"), 400, "takes no 'for'");
+
+    JsonNode after = app.get("/queues/untimed").json();
+    assertThat(after.required("paused")).isEmpty();
+    assertThat(after.required("pending").asInt()).isOne();
+  }
+
+  @Test
+  void schedulesAreListedAndPurgedOnlyByTheirState() {
+    var oslo = ZoneId.of("Europe/Oslo");
+    for (String key : List.of("acme", "zenith")) {
+      app.bean(QueueClient.class).to("yearly").key(key).cron("0 0 3 1 7 *", oslo).send("report");
+    }
+    String list = "/queues/yearly/messages?state=scheduled";
+
+    assertThat(app.get("/queues/yearly/messages").json().get("messages")).isEmpty();
+    assertThat(count(app.post("/queues/yearly/purge", "{\"all\": true}"))).isZero();
+    assertRefused(app.post("/queues/yearly/purge?state=scheduled", "{}"), 400, "all");
+    assertRefused(app.post("/queues/yearly/release?state=scheduled", "{}"), 400, "scheduled");
+    String acme = "{\"selector\": \"JMS_RM_Key = 'acme'\"}";
+    assertThat(count(app.post("/queues/yearly/purge?state=scheduled", acme))).isOne();
+
+    assertThat(app.get(list).json().get("messages")).hasSize(1);
+    JsonNode left = app.get(list).json().at("/messages/0");
+    assertThat(Stream.of("state", "cron", "zone", "missed").map(name -> left.get(name).asString()))
+        .containsExactly("scheduled", "0 0 3 1 7 *", "Europe/Oslo", "one");
+    assertThat(left.get("dueAt").asString()).endsWith("-07-01T01:00:00Z");
+    assertThat(left.get("properties").toString()).isEqualTo("{\"JMS_RM_Key\":\"zenith\"}");
+  }
+
+  @Test
+  void aMessageThatAwaitsPartsIsDelayedWithNoTimeAndShowsItsKeyAndTenant() {
+    app.bean(QueueClient.class)
+        .to("albums")
+        .key("album-9")
+        .tenant("acme")
+        .afterAll(parts -> parts.to("resize").send("photo"))
+        .send("album");
+
+    assertThat(count(app.post("/queues/albums/release?state=delayed", "{}"))).isZero();
+
+    JsonNode album = app.get("/queues/albums/messages?state=delayed").json().at("/messages/0");
+    assertThat(album.propertyNames()).contains("state").doesNotContain("dueAt", "cron");
+    assertThat(album.at("/properties/JMS_RM_Key").asString()).isEqualTo("album-9");
+    assertThat(album.at("/properties/JMS_RM_Tenant").asString()).isEqualTo("acme");
+    assertThat(app.get("/queues/albums").json().required("delayed").asInt()).isOne();
   }
 
   @Test

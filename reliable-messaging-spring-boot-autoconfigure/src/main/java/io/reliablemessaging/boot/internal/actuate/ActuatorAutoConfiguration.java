@@ -42,8 +42,8 @@ public final class ActuatorAutoConfiguration {
     }
 
     @Bean
-    UnknownParameters rmUnknownParameters() {
-      return new UnknownParameters();
+    ActionParameters rmActionParameters() {
+      return new ActionParameters();
     }
   }
 

@@ -8,6 +8,7 @@ import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.boot.internal.actuate.QueuesEndpointProperties.Action;
 import io.reliablemessaging.internal.policy.Words;
 import java.security.Principal;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
@@ -23,7 +24,9 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector.Match;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.boot.convert.DurationStyle;
 import org.springframework.dao.DataAccessException;
+import org.springframework.util.Assert;
 import org.springframework.util.MimeType;
 import org.springframework.util.MimeTypeUtils;
 
@@ -98,7 +101,11 @@ public final class QueuesEndpoint {
         });
   }
 
-  /** Boot takes only JSON here, which a page of another site cannot send without CORS consent. */
+  /**
+   * Boot takes only JSON here, which a page of another site cannot send without CORS consent.
+   *
+   * @param lasting what a request calls {@code for}; see {@link ActionParameters}
+   */
   @WriteOperation
   WebEndpointResponse<Object> act(
       SecurityContext caller,
@@ -109,7 +116,8 @@ public final class QueuesEndpoint {
       @Nullable String selector,
       @Nullable String messageId,
       @Nullable String error,
-      @Nullable Boolean all) {
+      @Nullable Boolean all,
+      @Nullable String lasting) {
     QueuePath path = new QueuePath(List.of(segments));
     return answer(
         () -> {
@@ -120,7 +128,9 @@ public final class QueuesEndpoint {
           checkParameters(action, what, filter, all);
           QueueFlow flow =
               what == null ? QueueFlow.RECEIVE : Words.parse(QueueFlow.class, "flow", what);
-          return new Views.Outcome(target, Words.of(action), run(action, target, flow, filter));
+          Duration time = lasting == null ? null : pauseTime(action, lasting);
+          long count = run(action, target, flow, time, filter);
+          return new Views.Outcome(target, Words.of(action), count);
         });
   }
 
@@ -163,6 +173,23 @@ public final class QueuesEndpoint {
     }
   }
 
+  /** A bare number is refused as in the settings: Boot would take it for milliseconds. */
+  private static Duration pauseTime(Action action, String text) {
+    if (action != Action.PAUSE) {
+      throw new IllegalArgumentException(
+          "'%s' takes no 'for', which only pause has. Leave it out.".formatted(Words.of(action)));
+    }
+    String refusal =
+        "'for' cannot be '%s'. Give a whole number and a unit, such as 30s, 15m, 2h or 1d."
+            .formatted(text);
+    Assert.isTrue(!text.matches("[+-]?\\d*"), refusal);
+    try {
+      return DurationStyle.detectAndParse(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(refusal, e);
+    }
+  }
+
   /** An empty error is one group of dead letters, but it is also what any other message has. */
   private static boolean narrows(MessageFilter filter) {
     String error = filter.error();
@@ -171,10 +198,15 @@ public final class QueuesEndpoint {
         || (error != null && (!error.isEmpty() || filter.state() == MessageState.DEAD_LETTER));
   }
 
-  private long run(Action action, String queue, QueueFlow flow, MessageFilter filter) {
+  private long run(
+      Action action, String queue, QueueFlow flow, @Nullable Duration time, MessageFilter filter) {
     return switch (action) {
       case PAUSE -> {
-        admin.pause(queue, flow);
+        if (time == null) {
+          admin.pause(queue, flow);
+        } else {
+          admin.pause(queue, flow, time);
+        }
         yield 0;
       }
       case RESUME -> {

@@ -7,14 +7,17 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.ErrorGroup;
 import io.reliablemessaging.MessagePage;
+import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.QueueSweeper;
+import io.reliablemessaging.internal.policy.Words;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SanitizableData;
@@ -77,13 +80,25 @@ final class Views {
     }
   }
 
-  /** Writes an entry's values beside its other fields. */
+  /**
+   * Writes an entry's values beside its other fields. A schedule keeps its timing in properties,
+   * but that is no secret of the application, so it has fields that are never hidden.
+   */
   record Message(
       @JsonUnwrapped @JsonIgnoreProperties("values") MessagePage.Entry entry,
+      @Nullable Object cron,
+      @Nullable Object zone,
+      @Nullable Object missed,
       @JsonUnwrapped MessagePage.Values values) {
 
     /** The entry is copied, so that hidden values are nowhere in the answer. */
     static Message of(MessagePage.Entry entry, boolean showValues) {
+      MessagePage.Values values = entry.values();
+      Map<String, Object> properties = new LinkedHashMap<>(values.properties());
+      boolean schedule = entry.state().equals(Words.of(MessageState.SCHEDULED));
+      Object cron = schedule ? properties.remove("JMS_RM_Cron") : null;
+      Object zone = schedule ? properties.remove("JMS_RM_Zone") : null;
+      Object missed = schedule ? properties.remove("JMS_RM_Missed") : null;
       var shown =
           new MessagePage.Entry(
               entry.messageId(),
@@ -97,13 +112,23 @@ final class Views {
               entry.expiresAt(),
               entry.originalQueue(),
               entry.deadReason(),
-              showValues ? entry.values() : hidden(entry.values()));
-      return new Message(shown, shown.values());
+              showValues ? shown(values, properties) : hidden(values, properties.keySet()));
+      return new Message(shown, cron, zone, missed, shown.values());
     }
 
-    private static MessagePage.Values hidden(MessagePage.Values values) {
+    private static MessagePage.Values shown(
+        MessagePage.Values values, Map<String, Object> properties) {
+      return new MessagePage.Values(
+          values.body(),
+          values.truncated(),
+          values.correlationId(),
+          properties,
+          values.lastError());
+    }
+
+    private static MessagePage.Values hidden(MessagePage.Values values, Set<String> names) {
       Map<String, Object> properties = new LinkedHashMap<>();
-      values.properties().keySet().forEach(name -> properties.put(name, HIDDEN));
+      names.forEach(name -> properties.put(name, HIDDEN));
       return new MessagePage.Values(
           hide(values.body()),
           false,

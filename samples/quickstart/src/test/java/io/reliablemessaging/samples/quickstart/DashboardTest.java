@@ -1,10 +1,16 @@
 package io.reliablemessaging.samples.quickstart;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.MessageFilter;
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.QueueTester;
 import jakarta.jms.JMSException;
 import jakarta.jms.TextMessage;
+import java.time.ZoneId;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
@@ -12,6 +18,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.WebElement;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.context.SpringBootTest.WebEnvironment;
@@ -26,7 +33,11 @@ import org.springframework.jms.core.JmsTemplate;
     properties = {
       "management.endpoint.queues.access=unrestricted",
       "management.endpoint.queues.show-values=always",
-      "rm.defaults.max-deliveries=1"
+      "rm.defaults.max-deliveries=1",
+      "rm.queues.payments.on-outage=wait",
+      "rm.queues.payments.max-deliveries=20",
+      "rm.queues.payments.retry.delay=1h",
+      "rm.queues.refunds.retry.give-up-after=1ms"
     })
 class DashboardTest {
 
@@ -38,6 +49,8 @@ class DashboardTest {
 
   @LocalServerPort int port;
   @Autowired JmsTemplate jms;
+  @Autowired QueueClient client;
+  @Autowired QueueAdmin admin;
   @Autowired QueueTester queues;
   @Autowired Warehouse warehouse;
 
@@ -52,6 +65,12 @@ class DashboardTest {
         throw new IllegalStateException(ERROR);
       }
       shipped.add(order.getJMSMessageID());
+    }
+
+    @JmsListener(destination = "payments")
+    @JmsListener(destination = "refunds")
+    void callTheBank() {
+      throw new IllegalStateException("503");
     }
   }
 
@@ -110,6 +129,75 @@ class DashboardTest {
 
     browser.awaitText("#toasts", "Purged 1 message.");
     queues.awaitIdle("tenant-437");
+  }
+
+  @Test
+  void schedulesKeysTenantsAndFanOutsAreShownAsText() throws Exception {
+    String key = "<i>album</i> " + "9".repeat(180);
+    String tenant = "<u>acme</u>";
+    client
+        .to("albums")
+        .key(key)
+        .tenant(tenant)
+        .afterAll(parts -> parts.to("resize").send("photo"))
+        .send("Album");
+    client.to("albums").key(key).cron("0 0 3 1 7 *", ZoneId.of("Europe/Oslo")).send("Tidy up");
+    openQueue("albums");
+
+    browser.click(".message .pill", "awaits parts");
+    browser.awaitText("summary .chip", "tenant " + tenant);
+    browser.awaitText("dd", key);
+    assertThat(browser.all("main :is(i, u)")).isEmpty();
+    assertThat(browser.all(".message button")).map(WebElement::getText).containsExactly("Purge");
+    browser.screenshot("awaits-parts");
+
+    browser.click(".segments button", "Schedules");
+    browser.click(".message summary", "0 0 3 1 7 * · Europe/Oslo · next ");
+    browser.awaitText("dt", "Next tick");
+    browser.screenshot("schedule");
+    browser.click(".message button", "Purge");
+    browser.awaitText("dialog", "End this schedule?");
+    browser.click("dialog button", "Purge");
+
+    browser.awaitText("#toasts", "Purged 1 schedule.");
+    browser.awaitText("main", "No schedules.");
+    assertThat(admin.describe("albums").status().delayed()).isOne();
+  }
+
+  @Test
+  void anOutageIsTheQueuesStateUntilItIsEndedAndAPauseCanHaveAnEnd() throws Exception {
+    client.to("payments").sendAll(Collections.nCopies(20, "payment"));
+    openQueue("payments");
+
+    browser.awaitText(".head .pill", "Outage");
+    browser.awaitText(".notice", "only probes");
+    browser.screenshot("outage");
+    admin.purge("payments", MessageFilter.all());
+    browser.click("button", "End outage");
+    browser.awaitText("#toasts", "Resumed receive.");
+    assertThat(admin.diagnose().problems()).noneMatch(problem -> problem.type().equals("outage"));
+
+    browser.click("option", "for an hour");
+    browser.click("button", "Pause receive");
+    browser.awaitText("#toasts", "Paused receive for 1h.");
+    browser.awaitText(".head .pill", "Paused");
+  }
+
+  @Test
+  void messagesThatRanOutOfTimeAreAGroupOfDeadLetters() {
+    client.to("refunds").send("refund");
+    await().until(() -> admin.describe("refunds").status().deadLetters() == 1);
+    openQueue("refunds");
+
+    browser.click("nav a", "Dead letters");
+    browser.click(".group summary", "gave-up");
+    browser.awaitText(".message summary", "refund");
+  }
+
+  private void openQueue(String name) {
+    openDashboard();
+    browser.press("/", name);
+    browser.click("tbody a", name);
   }
 
   private void openDashboard() {

@@ -34,7 +34,8 @@ export function actionsOn(queue, allowed) {
     if (question && !await confirmed(label, question, action === 'purge' ? 'destructive' : 'primary')) return;
     try {
       const {count} = await act(queue, action, parameters);
-      toast('good', `${DONE[action]} ${parameters.what ?? plural(count, 'message')}.`);
+      const object = parameters.what ?? plural(count, parameters.state === 'scheduled' ? 'schedule' : 'message');
+      toast('good', `${DONE[action]} ${object}${parameters.for ? ` for ${parameters.for}` : ''}.`);
     } catch (error) {
       toast('bad', error.message);
     }

@@ -70,7 +70,7 @@ byId('theme').addEventListener('click', () => {
 });
 
 addEventListener('keydown', event => {
-  if (event.target.closest('input, dialog') || event.ctrlKey || event.metaKey) return;
+  if (event.target.closest('input, select, dialog') || event.ctrlKey || event.metaKey) return;
   if (event.key === 'Escape') location.hash = '';
   if (event.key === '/') {
     document.querySelector('input[type=search]')?.focus();

@@ -5,36 +5,49 @@ import {bytes, count, moment, plural, since} from './format.js';
 const PAGE_SIZE = 25;
 const STATES = [
   [null, 'All'], ['pending', 'Pending'], ['delayed', 'Delayed'], ['in-flight', 'In flight'], ['delete-pending', 'Delivered'],
+  ['scheduled', 'Schedules'],
 ];
-const TONES = {pending: 'accent', delayed: 'warn', 'in-flight': 'good', 'delete-pending': 'idle'};
+const TONES = {pending: 'accent', delayed: 'warn', 'in-flight': 'good', 'delete-pending': 'idle', scheduled: 'accent'};
+const DECLARED = 'One that is under rm.schedules returns at the next start.';
 const failure = error => h('p.notice.bad', {role: 'alert'}, error.message);
 
-function messageActions({messageId, state, deadReason}, listedAs, action) {
+function messageActions({messageId, state, dueAt, deadReason}, listedAs, action) {
   if (!messageId) return [];
   const one = {messageId, state: listedAs ?? state};
   return [
     deadReason && state === 'pending' && action('Redrive', 'redrive', {messageId}),
     state === 'delete-pending' && action('Replay', 'replay', one, 'Deliver this message a second time?'),
-    state === 'delayed' && action('Deliver now', 'release', one),
+    state === 'delayed' && dueAt && action('Deliver now', 'release', one),
     state === 'in-flight'
       ? action('Release', 'release', one, 'Take this message from its consumer? It will be delivered again.')
-      : action('Purge', 'purge', one, 'Delete this message for good?'),
+      : action('Purge', 'purge', one, state === 'scheduled' ? `End this schedule? ${DECLARED}` : 'Delete this message for good?'),
   ];
+}
+
+function stateOf({state, dueAt, deadReason}) {
+  if (deadReason) return {tone: 'bad', label: 'dead letter'};
+  return {tone: TONES[state], label: state === 'delayed' && !dueAt ? 'awaits parts' : state};
 }
 
 function messageRow(message, filter, {showValues, action}) {
   const block = (title, text) => showValues && text && [h('h3', title), h('pre', {tabindex: 0}, text)];
+  const {JMS_RM_Key: key, JMS_RM_Tenant: tenant, ...properties} = message.properties;
+  const {cron, zone, missed, dueAt} = message;
+  const notes = cron
+    ? [cron, zone, dueAt && `next ${moment(dueAt)}`]
+    : [message.type, bytes(message.size), message.sentAt && `${since(message.sentAt)} ago`];
   return h('details.message',
     h('summary',
-      pill(message.deadReason ? {tone: 'bad', label: 'dead letter'} : {tone: TONES[message.state], label: message.state}),
+      pill(stateOf(message)),
+      showValues && [key && h('span.chip', `key ${key}`), tenant && h('span.chip', `tenant ${tenant}`)],
       h('code.grow', showValues && message.body || message.messageId || message.type),
-      h('span.muted', [message.type, bytes(message.size), message.sentAt && `${since(message.sentAt)} ago`]
-        .filter(Boolean).join(' · '))),
+      h('span.muted', notes.filter(Boolean).join(' · '))),
     h('div.opened',
-      facts([['Message id', message.messageId], ['Sent', moment(message.sentAt)], ['Due', moment(message.dueAt)],
+      facts([['Message id', message.messageId], ['Key', key], ['Tenant', tenant], ['Sent', moment(message.sentAt)],
+        ['Cron', cron], ['Zone', zone], ['Missed ticks', missed], [cron ? 'Next tick' : 'Due', moment(dueAt)],
         ['Expires', moment(message.expiresAt)], ['Priority', message.priority], ['Deliveries', message.deliveryCount || null],
-        ['From queue', message.originalQueue], ['Correlation id', message.correlationId],
-        ...Object.entries(message.properties)]),
+        ['From queue', message.originalQueue], ['Dead reason', message.deadReason], ['Correlation id', message.correlationId],
+        ...Object.entries(properties)]),
       h('div',
         block(message.truncated ? 'Start of the body' : 'Body', message.body),
         block('Last error', message.lastError),
@@ -58,7 +71,7 @@ function messageList(filter, context, wanted = () => true) {
         }));
         list.append(more);
       } else if (!list.children.length) {
-        list.append(h('p.empty', 'No messages.'));
+        list.append(h('p.empty', filter.state === 'scheduled' ? 'No schedules.' : 'No messages.'));
       }
     } catch (error) {
       list.append(failure(error));
@@ -77,7 +90,8 @@ function bulkActions(filter, action) {
     filter.state === 'delayed' && action('Deliver all now', 'release', filter, `End the delay of all messages ${which}?`),
     filter.state === 'in-flight'
       ? action('Release all', 'release', filter, `Take from their consumers all messages ${which}?`)
-      : action('Purge all', 'purge', {...filter, all: true}, `Delete for good all ${states} messages ${which}?`),
+      : action('Purge all', 'purge', {...filter, all: true},
+        filter.state === 'scheduled' ? `End all schedules ${which}? ${DECLARED}` : `Delete for good all ${states} messages ${which}?`),
   ];
 }
 

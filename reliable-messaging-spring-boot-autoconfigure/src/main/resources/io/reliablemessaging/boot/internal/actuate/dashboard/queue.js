@@ -13,6 +13,8 @@ const TABS = {
   details: ['Consumers and settings', detailsTab],
 };
 
+const PAUSES = [['', 'until resumed'], ['5m', 'for 5 minutes'], ['1h', 'for an hour'], ['1d', 'for a day']];
+
 function flatten(settings, prefix = '') {
   return Object.entries(settings).flatMap(([key, value]) =>
     value?.constructor === Object ? flatten(value, `${prefix}${key}.`) : [[prefix + key, value]]);
@@ -41,17 +43,23 @@ function detailsTab({queue}) {
   return {element, reload, live: true};
 }
 
-function pauseButtons({kind, paused}, action) {
+function pauseButtons({kind, paused, label}, time, action) {
   const usual = {transfer: ['transfer-out', 'send'], 'shared-send': ['send'], 'dead-letter': ['receive']}[kind];
-  return [...new Set([...usual ?? ['receive', 'send'], ...paused])].map(what => paused.includes(what)
-    ? action(`Resume ${what}`, 'resume', {what})
-    : action(`Pause ${what}`, 'pause', {what}, what === 'send' ? 'Refuse sends to this queue on all nodes?' : ''));
+  const flows = [...new Set([...usual ?? ['receive', 'send'], ...paused])];
+  return [
+    label === 'Outage' && action('End outage', 'resume', {what: 'receive'}),
+    ...flows.map(what => paused.includes(what)
+      ? action(`Resume ${what}`, 'resume', {what})
+      : action(`Pause ${what}`, 'pause', {what, for: time || null}, what === 'send' ? 'Refuse sends to this queue on all nodes?' : '')),
+  ];
 }
 
 export function queueView(name) {
   const [head, problems, figures, nav, panel] = [h('div.toolbar.head'), h('div.stack'), h('div.tiles'), h('nav.tabs'), h('div')];
   const plots = charts();
-  let shown, tab;
+  const pauseTime = h('select', {'aria-label': 'Length of a pause', 'data-key': 'pause-time', onchange: () => drawHead()},
+    PAUSES.map(([value, label]) => h('option', {value}, label)));
+  let shown, tab, drawHead;
   const reload = () => tab?.reload();
   addEventListener('acted', reload);
 
@@ -78,8 +86,10 @@ export function queueView(name) {
       if (!queue) return redraw(head, null, () => [title, pill({tone: 'bad', label: 'No such queue'})]);
       const action = actionsOn(name, state.actions);
       const deadLetterQueue = queue.kind === 'dead-letter';
-      redraw(head, [queue.label, queue.paused], () =>
-        [title, h('span.chip', queue.kind), pill(queue), h('span.grow'), pauseButtons(queue, action)]);
+      drawHead = () => redraw(head, [queue.label, queue.paused, pauseTime.value], () =>
+        [title, h('span.chip', queue.kind), pill(queue), h('span.grow'), pauseButtons(queue, pauseTime.value, action),
+          state.actions.includes('pause') && pauseTime]);
+      drawHead();
       redraw(problems, state.problems.filter(problem => problem.queue === name), notices);
       redraw(figures, deadLetterQueue ? {...queue, deadLetters: queue.pending} : queue, tiles);
       plots.update(samplesOf(name));

@@ -19,6 +19,7 @@ export function verdict(queue, problems) {
     [queue.blockedProducers > 0, 'bad', 'Full'],
     [queue.paused.length > 0, 'warn', 'Paused'],
     [queue.pending > 0 && queue.consumers === 0 && !deadLetterQueue && queue.kind !== 'transfer', 'bad', 'No consumer'],
+    [has('outage'), 'bad', 'Outage'],
     [recent('redeliveries') > recent('acknowledgements') * FAILING_SHARE, 'bad', 'Failing'],
     [Math.max(queue.oldestPendingSeconds, queue.oldestInFlightSeconds) > SLOW_AFTER_S && !deadLetterQueue, 'warn', 'Slow'],
     [deadLetterQueue && queue.pending > 0, 'warn', 'Dead letters'],

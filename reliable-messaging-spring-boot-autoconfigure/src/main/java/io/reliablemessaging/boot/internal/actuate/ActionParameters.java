@@ -1,9 +1,13 @@
 package io.reliablemessaging.boot.internal.actuate;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.actuate.endpoint.InvocationContext;
 import org.springframework.boot.actuate.endpoint.OperationType;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.boot.actuate.endpoint.invoke.OperationParameter;
@@ -12,8 +16,14 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
 /**
  * Refuses an action that has a JSON field or query parameter of an unknown name. Boot would drop
  * it, and an action that has lost its filter applies to every message.
+ *
+ * <p>Boot matches them with the method's parameters by name, and Java has none named {@code for}.
+ * So that one is passed on as {@code lasting}.
  */
-final class UnknownParameters implements OperationInvokerAdvisor {
+final class ActionParameters implements OperationInvokerAdvisor {
+
+  private static final String FOR = "for";
+  private static final String LASTING = "lasting";
 
   @Override
   public OperationInvoker apply(
@@ -26,6 +36,7 @@ final class UnknownParameters implements OperationInvokerAdvisor {
         parameters.stream()
             .filter(parameter -> !parameter.isMandatory())
             .map(OperationParameter::getName)
+            .map(name -> name.equals(LASTING) ? FOR : name)
             .toList();
     return context -> {
       for (Map.Entry<String, Object> argument : context.getArguments().entrySet()) {
@@ -35,7 +46,11 @@ final class UnknownParameters implements OperationInvokerAdvisor {
           return QueuesEndpoint.failure(400, error.formatted(argument.getKey(), known));
         }
       }
-      return invoker.invoke(context);
+      Map<String, Object> arguments = new HashMap<>(context.getArguments());
+      arguments.computeIfAbsent(LASTING, name -> context.getArguments().get(FOR));
+      SecurityContext caller =
+          Objects.requireNonNull(context.resolveArgument(SecurityContext.class));
+      return invoker.invoke(new InvocationContext(caller, arguments));
     };
   }
 }
