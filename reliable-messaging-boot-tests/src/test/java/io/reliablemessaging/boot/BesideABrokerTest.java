@@ -5,6 +5,7 @@ import static io.reliablemessaging.boot.Contexts.template;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Message;
@@ -19,6 +20,7 @@ import org.apache.activemq.ActiveMQConnectionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.activemq.autoconfigure.ActiveMQAutoConfiguration;
 import org.springframework.boot.artemis.autoconfigure.ArtemisAutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -76,6 +78,20 @@ class BesideABrokerTest {
                       () ->
                           assertThat(context.getBean(Listeners.class).received)
                               .containsExactlyInAnyOrder("by broker", "by store"));
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void queueClientSendsToTheStoreWhicheverIsTheDefault(boolean primary) {
+    record Order(int id) {}
+    Broker.ACTIVEMQ
+        .application()
+        .withPropertyValues("rm.primary=" + primary)
+        .run(
+            context -> {
+              context.getBean(QueueClient.class).to("orders").send(new Order(7));
+              assertThat(template(context).receiveAndConvert("orders")).isEqualTo("{\"id\":7}");
             });
   }
 

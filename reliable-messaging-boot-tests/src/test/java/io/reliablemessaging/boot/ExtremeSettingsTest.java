@@ -24,6 +24,8 @@ class ExtremeSettingsTest {
         "rm.defaults.retention=9223372036854775807d",
         "rm.defaults.batch-size=2147483647",
         "rm.defaults.rate-limit=1e-300",
+        "rm.defaults.per-tenant.rate-limit=1e-300",
+        "rm.defaults.retry.give-up-after=9223372036854775807d",
         "rm.defaults.time-to-live=5us"
       })
   void valueThatWouldOverflowIsRefusedByName(String setting) {
@@ -52,6 +54,8 @@ class ExtremeSettingsTest {
               "rm.defaults.max-in-flight=2147483647",
               "rm.defaults.max-deliveries=2147483647",
               "rm.defaults.rate-limit=1e308",
+              "rm.defaults.per-tenant.max-in-flight=2147483647",
+              "rm.defaults.per-tenant.rate-limit=1e308",
               "rm.defaults.retention=36500d",
               "rm.defaults.processing-timeout=36500d",
               "rm.defaults.full-timeout=36500d",

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.QueueSettings;
+import io.reliablemessaging.ScheduleSettings;
 import io.reliablemessaging.boot.internal.ReliableMessagingHints;
+import io.reliablemessaging.internal.policy.QueuePolicy;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -14,6 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.predicate.ReflectionHintsPredicates;
 import org.springframework.aot.hint.predicate.RuntimeHintsPredicates;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
@@ -101,6 +104,12 @@ class LifecycleTest {
     assertThat(
             RuntimeHintsPredicates.reflection()
                 .onMethodInvocation(QueueSettings.Retry.class, "setDelay"))
+        .accepts(hints);
+    ReflectionHintsPredicates reflection = RuntimeHintsPredicates.reflection();
+    assertThat(reflection.onMethodInvocation(QueueSettings.PerTenant.class, "setRateLimit"))
+        .accepts(hints);
+    assertThat(reflection.onMethodInvocation(ScheduleSettings.class, "setCron")).accepts(hints);
+    assertThat(reflection.onMethodInvocation(QueuePolicy.PerTenant.class, "rateLimit"))
         .accepts(hints);
   }
 

@@ -18,6 +18,7 @@ import jakarta.jms.ExceptionListener;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -35,13 +36,16 @@ import org.springframework.boot.jms.autoconfigure.JndiConnectionFactoryAutoConfi
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
+import org.springframework.jms.core.JmsOperations;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.jms.support.converter.MessageConverter;
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 import org.springframework.jms.support.destination.DestinationResolver;
 import org.springframework.transaction.ConfigurableTransactionManager;
 
@@ -110,23 +114,42 @@ public final class ReliableMessagingAutoConfiguration {
       ObjectProvider<DestinationResolver> resolvers,
       ObjectProvider<ObservationRegistry> registries) {
     JmsTemplate template = template(factory, properties);
+    converter(applicationConverters, ownConverter).ifPresent(template::setMessageConverter);
     PropertyMapper map = PropertyMapper.get();
-    map.from(ownConverter::getIfUnique).to(template::setMessageConverter);
-    map.from(applicationConverters::getIfUnique).to(template::setMessageConverter);
     map.from(resolvers::getIfUnique).to(template::setDestinationResolver);
     map.from(registries::getIfUnique).to(template::setObservationRegistry);
     return template;
   }
 
+  /**
+   * Made even if nothing asks for it, or the application has a client of its own: the factory hands
+   * out the same object, which must convert as the template does.
+   */
   @Bean
-  @ConditionalOnMissingBean
+  @Fallback
+  @Lazy(false)
+  @ConditionalOnMissingBean(name = "rmQueueClient")
   QueueClient rmQueueClient(
       ReliableMessagingConnectionFactory factory,
-      @Qualifier(DefaultBeans.TEMPLATE) JmsTemplate template,
+      @Qualifier(DefaultBeans.TEMPLATE) JmsOperations operations,
+      ObjectProvider<MessageConverter> applicationConverters,
+      @Qualifier(ClientPostProcessor.CONVERTER) ObjectProvider<MessageConverter> ownConverter,
       ObjectProvider<ObservationRegistry> registries) {
+    // A proxy or a mock of the template may show no converter.
+    MessageConverter converter =
+        Optional.ofNullable(
+                operations instanceof JmsTemplate template ? template.getMessageConverter() : null)
+            .or(() -> converter(applicationConverters, ownConverter))
+            .orElseGet(SimpleMessageConverter::new);
     var client = (RmQueueClient) factory.getQueueClient();
-    client.configure(template.getMessageConverter(), registries.getIfUnique());
+    client.configure(converter, registries.getIfUnique());
     return client;
+  }
+
+  private static Optional<MessageConverter> converter(
+      ObjectProvider<MessageConverter> application, ObjectProvider<MessageConverter> own) {
+    return Optional.ofNullable(application.getIfUnique())
+        .or(() -> Optional.ofNullable(own.getIfUnique()));
   }
 
   /** Boot gives listener beans only to the transaction managers that it makes itself. */

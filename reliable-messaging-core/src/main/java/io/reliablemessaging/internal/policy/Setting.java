@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.policy;
 
 import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.ScheduleSettings;
 import java.beans.PropertyDescriptor;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,6 +30,9 @@ public record Setting(String key, PropertyDescriptor property, @Nullable Setting
 
   /** The settings under the name of a queue or topic. */
   public static final List<Setting> OF_QUEUE = of(QueueSettings.class, null);
+
+  /** The settings under the name of a schedule. */
+  public static final List<Setting> OF_SCHEDULE = of(ScheduleSettings.class, null);
 
   /** What is stored with a queue. These keys and {@link #text} are part of the stored format. */
   private static final Set<String> STORED =

@@ -62,6 +62,7 @@ public final class ReliableMessagingHints implements RuntimeHintsRegistrar {
     ReflectionHints reflection = hints.reflection();
     reflection.registerType(QueuePolicy.class, INVOKE_PUBLIC_METHODS);
     reflection.registerType(QueuePolicy.Retry.class, INVOKE_PUBLIC_METHODS);
+    reflection.registerType(QueuePolicy.PerTenant.class, INVOKE_PUBLIC_METHODS);
     reflection.registerType(
         ConnectionHolder.class,
         type -> type.withMethod("isTransactionActive", List.of(), ExecutableMode.INVOKE));

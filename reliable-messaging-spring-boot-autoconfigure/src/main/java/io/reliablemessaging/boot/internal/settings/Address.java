@@ -14,68 +14,129 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a written key refers to.
  *
- * @param map {@code queues} or {@code topics}; empty for the node's settings
- * @param name the queue or topic
- * @param setting null if the key names only a queue, a topic or a group of settings
+ * @param map {@code queues}, {@code topics} or {@code schedules}; empty for the node's settings
+ * @param name the queue, topic or schedule
+ * @param setting null if the key names only one of those, or a group of settings
  */
 record Address(String map, String name, @Nullable Setting setting) {
 
   static final Address NODE = new Address("", "", null);
 
-  /** Without brackets, the setting is the last element, or the last two under retry and target. */
-  private static final Pattern ENTRY =
-      Pattern.compile(
-          "(?is)rm\\.(queues|topics)(?:\\.?\\[(.*)](?:\\.(.*))?|\\.(.*?)(?:\\.((?:retry\\.|target\\.)?[^.]*))?)");
+  /** Without brackets, the setting is the last element, or the last two in a group. */
+  private static final Pattern QUEUE =
+      entry("queues|topics", ".*", "(?:(?:retry|target|per[-_]?tenant)\\.)?[^.]*");
+
+  /** Whatever follows body is part of it, even a field that is named like a setting. */
+  private static final Pattern SCHEDULE = entry("schedules", ".*?", "body[.\\[].*|[^.]*");
+
+  private static Pattern entry(String maps, String inBrackets, String setting) {
+    return Pattern.compile(
+        "(?is)rm\\.(%s)(?:\\.?\\[(%s)](?:\\.(.*))?|\\.(.*?)(?:\\.(%s))?)"
+            .formatted(maps, inBrackets, setting));
+  }
 
   /** Reads a key as files, the command line and system properties spell it. */
   static Address of(Written line) {
-    Matcher entry = ENTRY.matcher(line.key());
-    if (!entry.matches()) {
-      return NODE.find(line, Setting.OF_NODE, line.key().substring("rm.".length()));
+    Matcher entry = QUEUE.matcher(line.key());
+    if (!entry.matches() && !entry.usePattern(SCHEDULE).matches()) {
+      return NODE.find(line, line.key().substring("rm.".length()));
     }
+    boolean inBrackets = entry.group(2) != null;
     String name = Objects.requireNonNullElse(entry.group(2), entry.group(4));
     Address owner = new Address(entry.group(1).toLowerCase(Locale.ROOT), name, null);
-    String text = entry.group(entry.group(2) != null ? 3 : 5);
-    if (text == null && !line.value().isEmpty()) {
-      throw new ConfigurationException(
-          line.key() + " has a value, but it stands where the name of a queue or topic belongs.",
-          "Write rm.queues.<name>.<setting>, or rm.defaults.<setting> for all queues.");
+    String text = entry.group(inBrackets ? 3 : 5);
+    if (text == null) {
+      owner.refuseValue(line);
+      return owner;
     }
-    return text == null ? owner : owner.find(line, Setting.OF_QUEUE, text);
+    if (owner.isSchedule() && text.matches("(?is)body[.\\[].*")) {
+      throw Value.notText(owner + ".body");
+    }
+    Address found = owner.find(line, text);
+    if (!inBrackets) {
+      found.refuseMisspeltGroup(line, text);
+    }
+    return found;
   }
 
-  private Address find(Written line, List<Setting> settings, String text) {
-    Optional<Setting> found = Spelling.find(settings, text, Spelling::relaxed);
+  private void refuseValue(Written line) {
+    if (line.value().isEmpty()) {
+      return;
+    }
+    throw isSchedule()
+        ? new ConfigurationException(
+            line.key() + " has a value, but it stands where the name of a schedule belongs.",
+            "Write rm.schedules.<name>.queue and rm.schedules.<name>.cron.")
+        : new ConfigurationException(
+            line.key() + " has a value, but it stands where the name of a queue or topic belongs.",
+            "Write rm.queues.<name>.<setting>, or rm.defaults.<setting> for all queues.");
+  }
+
+  /** Else {@code orders.per-tenent.rate-limit} would limit a queue named orders.per-tenent. */
+  private void refuseMisspeltGroup(Written line, String text) {
+    if (setting == null || setting.group() != null) {
+      return;
+    }
+    String path = name + "." + text;
+    int start = 0;
+    while (start < name.length()) {
+      Optional<Setting> meant = Spelling.nearest(settings(), path.substring(start));
+      if (meant.isPresent() && meant.get().group() != null) {
+        throw new ConfigurationException(
+            line.key() + " looks like a mistake for " + meant.get().key() + ".",
+            "Write rm.%s.<name>.%s. If '%s' is the name, put it in brackets."
+                .formatted(map, meant.get().key(), name));
+      }
+      start = path.indexOf('.', start) + 1;
+    }
+  }
+
+  private Address find(Written line, String text) {
+    Optional<Setting> found = Spelling.find(settings(), text, Spelling::relaxed);
     // YAML reports an empty mapping as an empty value, so only then may the key name a group.
-    if (found.isPresent() || (line.value().isEmpty() && isGroup(settings, text))) {
+    if (found.isPresent() || (line.value().isEmpty() && isGroup(text))) {
       return with(found.orElse(null));
     }
-    Optional<Setting> meant = Spelling.nearest(settings, text);
     throw Spelling.unknown(
         line.key(),
-        meant,
-        settings,
+        Spelling.nearest(settings(), text),
+        settings(),
         map.isEmpty()
             ? ""
-            : " If part of it is a name with dots, put the name in brackets: rm.queues[orders.eu], or \"[orders.eu]\" in YAML.");
+            : " If part of it is a name with dots, put the name in brackets: rm.%s[orders.eu], or \"[orders.eu]\" in YAML."
+                .formatted(map));
   }
 
-  private boolean isGroup(List<Setting> settings, String text) {
+  private boolean isGroup(String text) {
     String prefix = Spelling.relaxed(text) + ".";
-    return (map.isEmpty() && text.matches("(?i)queues|topics"))
-        || settings.stream().anyMatch(each -> Spelling.relaxed(each.key()).startsWith(prefix));
+    return (map.isEmpty() && text.matches("(?i)queues|topics|schedules"))
+        || settings().stream().anyMatch(each -> Spelling.relaxed(each.key()).startsWith(prefix));
+  }
+
+  boolean isSchedule() {
+    return map.equals("schedules");
+  }
+
+  /** The settings that the node, queue, topic or schedule has. */
+  List<Setting> settings() {
+    if (map.isEmpty()) {
+      return Setting.OF_NODE;
+    }
+    return isSchedule() ? Setting.OF_SCHEDULE : Setting.OF_QUEUE;
   }
 
   Address with(@Nullable Setting other) {
     return new Address(map, name, other);
   }
 
-  /** Returns the bean that has the setting, and declares its queue or topic. */
+  /** Returns the bean that has the setting, and declares its queue, topic or schedule. */
   Object beanIn(ReliableMessagingSettings settings) {
-    if (map.isEmpty()) {
-      return settings;
-    }
-    return map.equals("queues") ? settings.queue(name) : settings.topic(name);
+    return switch (map) {
+      case "queues" -> settings.queue(name);
+      case "topics" -> settings.topic(name);
+      case "schedules" -> settings.schedule(name);
+      default -> settings;
+    };
   }
 
   @Override

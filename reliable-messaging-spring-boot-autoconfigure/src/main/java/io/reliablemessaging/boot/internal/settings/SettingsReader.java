@@ -40,7 +40,7 @@ public final class SettingsReader {
       ConfigurableEnvironment environment, ListableBeanFactory beans) {
     List<Written> lines = Written.allIn(environment);
     Variables variables = new Variables(lines, environment, beans);
-    // For the node and for each queue and topic: its part of each property source.
+    // For the node and for each queue, topic and schedule: its part of each property source.
     Map<Address, Map<String, Map<String, Value>>> parts = new LinkedHashMap<>();
     for (Written line : lines) {
       Address address = line.isVariable() ? variables.parse(line.key()) : Address.of(line);

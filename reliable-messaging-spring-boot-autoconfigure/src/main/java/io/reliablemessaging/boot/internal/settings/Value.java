@@ -49,7 +49,7 @@ record Value(String key, Class<?> type, List<Written> lines) {
       List<String> texts =
           lines.stream()
               .sorted(Comparator.comparingInt(line -> Spelling.index(line.key())))
-              .map(line -> environment.resolveRequiredPlaceholders(line.value()).strip())
+              .map(line -> text(line, environment))
               .distinct()
               .toList();
       if (texts.size() > 1 && type != List.class) {
@@ -63,6 +63,26 @@ record Value(String key, Class<?> type, List<Written> lines) {
           "Define that property or environment variable.",
           e);
     }
+  }
+
+  /**
+   * A schedule's body must arrive as it was written, and YAML reads 1.10 as 1.1 and no as false.
+   */
+  private String text(Written line, Environment environment) {
+    if (!key.endsWith(".body")) {
+      return environment.resolveRequiredPlaceholders(line.value()).strip();
+    }
+    String exact = line.exact();
+    if (exact == null) {
+      throw notText(key);
+    }
+    return environment.resolveRequiredPlaceholders(exact);
+  }
+
+  static ConfigurationException notText(String key) {
+    return new ConfigurationException(
+        key + " was read as a map, a list, a number or a boolean, and not as text.",
+        "Put it in quotes, as in body: '{\"id\": 17}' or body: '17'.");
   }
 
   static ConfigurationException malformed(String key, String text, Class<?> type, Exception cause) {

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -25,34 +26,47 @@ final class Variables {
 
   private static final Log log = LogFactory.getLog(Variables.class);
 
-  private static final Pattern ENTRY = Pattern.compile("(?is)RM_(QUEUES|TOPICS)_(.*)");
+  private static final Pattern ENTRY = Pattern.compile("(?is)RM_(QUEUES|TOPICS|SCHEDULES)_(.*)");
   private static final Pattern GROUP =
-      Pattern.compile("(?is)RM_(STORE|SWEEPER|PRODUCER|TRANSFER|DEFAULTS?|QUEUE|TOPIC)_.*");
+      Pattern.compile(
+          "(?is)RM_(STORE|SWEEPER|PRODUCER|TRANSFER|DEFAULTS?|QUEUE|TOPIC|SCHEDULE)_.*");
 
-  private static final String HOW_TO_SPELL =
-      "Spell the name once where punctuation and case survive, and the variable finds it: "
-          + "rm.queues[Orders.EU]= in a configuration file, or SPRING_APPLICATION_JSON={\"rm.queues[Orders.EU]\":\"\"} (rm.topics for a topic).";
+  /** The settings whose value is the name of a queue. */
+  private static final Set<String> NAMING_QUEUES =
+      Set.of("dead-letter-queue", "defaults.dead-letter-queue", "queue");
 
   private final List<Written> lines;
-  private final SingletonSupplier<Set<String>> knownNames;
+  private final SingletonSupplier<Set<String>> queueNames;
 
   Variables(List<Written> lines, Environment environment, ListableBeanFactory beans) {
     this.lines = lines;
-    this.knownNames = SingletonSupplier.of(() -> knownNames(environment, beans));
+    this.queueNames = SingletonSupplier.of(() -> queueNames(environment, beans));
   }
 
   /** The names of queues and topics as the application spells them elsewhere. */
-  private Set<String> knownNames(Environment environment, ListableBeanFactory beans) {
+  private Set<String> queueNames(Environment environment, ListableBeanFactory beans) {
     Set<String> names = listenerNames(beans, environment);
     names.add(QueueNames.DLQ);
     for (Written line : lines) {
       Address address = line.isVariable() ? Address.NODE : Address.of(line);
-      names.add(address.name());
-      if (address.toString().endsWith(".dead-letter-queue")) {
+      if (!address.isSchedule()) {
+        names.add(address.name());
+      }
+      Setting setting = address.setting();
+      if (setting != null && NAMING_QUEUES.contains(setting.key())) {
         names.add(environment.resolvePlaceholders(line.value()));
       }
     }
     return names;
+  }
+
+  private Set<String> scheduleNames() {
+    return lines.stream()
+        .filter(line -> !line.isVariable())
+        .map(Address::of)
+        .filter(Address::isSchedule)
+        .map(Address::name)
+        .collect(Collectors.toSet());
   }
 
   /**
@@ -74,7 +88,7 @@ final class Variables {
       return address;
     }
     if (entry.matches()) {
-      throw Spelling.unknown(subject, Optional.empty(), Setting.OF_QUEUE, "");
+      throw Spelling.unknown(subject, Optional.empty(), mapOf(entry).settings(), "");
     }
     Optional<Setting> meant = Spelling.nearest(Setting.OF_NODE, text);
     if (meant.isPresent() || GROUP.matcher(variable).matches()) {
@@ -84,27 +98,29 @@ final class Variables {
     return address;
   }
 
+  private static Address mapOf(Matcher entry) {
+    return new Address(entry.group(1).toLowerCase(Locale.ROOT), "", null);
+  }
+
   /** The longest ending that is a setting wins; what comes before it is the name. */
   private Address parseEntry(String subject, Matcher entry) {
+    Address owner = mapOf(entry);
     List<String> words = Arrays.asList(entry.group(2).split("_", -1));
     for (int i = 1; i < words.size(); i++) {
       String ending = String.join("", words.subList(i, words.size()));
-      Optional<Setting> setting = Spelling.find(Setting.OF_QUEUE, ending, Spelling::letters);
+      Optional<Setting> setting = Spelling.find(owner.settings(), ending, Spelling::letters);
       if (setting.isPresent()) {
-        String map = entry.group(1).toLowerCase(Locale.ROOT);
-        return new Address(map, name(subject, words.subList(0, i)), setting.get());
+        return new Address(owner.map(), name(subject, owner, words.subList(0, i)), setting.get());
       }
     }
     return Address.NODE;
   }
 
-  private String name(String subject, List<String> words) {
+  private String name(String subject, Address owner, List<String> words) {
+    Set<String> known = owner.isSchedule() ? scheduleNames() : queueNames.obtain();
     String given = Spelling.letters(String.join("", words));
     List<String> matches =
-        knownNames.obtain().stream()
-            .filter(name -> Spelling.letters(name).equals(given))
-            .sorted()
-            .toList();
+        known.stream().filter(name -> Spelling.letters(name).equals(given)).sorted().toList();
     if (matches.size() == 1) {
       return matches.get(0);
     }
@@ -119,7 +135,7 @@ final class Variables {
               + " does not show how the name "
               + String.join("_", words)
               + " is spelt, and no other setting or listener has such a name.",
-          HOW_TO_SPELL);
+          howToSpell(owner.map()));
     }
     String name = words.get(0).toLowerCase(Locale.ROOT);
     log.warn(
@@ -127,8 +143,13 @@ final class Variables {
             + " is taken to mean '"
             + name
             + "', a name that no other setting or listener has. "
-            + HOW_TO_SPELL);
+            + howToSpell(owner.map()));
     return name;
+  }
+
+  private static String howToSpell(String map) {
+    return "Spell the name once where punctuation and case survive, and the variable finds it: rm.%1$s[Orders.EU]= in a configuration file, or SPRING_APPLICATION_JSON={\"rm.%1$s[Orders.EU]\":\"\"}."
+        .formatted(map);
   }
 
   /** Finds the destinations of the application's listeners without creating any bean. */

@@ -10,6 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.env.OriginTrackedMapPropertySource;
 import org.springframework.boot.env.PropertySourceInfo;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.EnumerablePropertySource;
@@ -17,8 +18,13 @@ import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.StringUtils;
 
-/** One {@code rm} key and its value, as the user wrote them. */
-record Written(String source, String key, String value) {
+/**
+ * One {@code rm} key and its value, as the user wrote them.
+ *
+ * @param exact the value with the white space around it, or null if the source made something other
+ *     than text of it
+ */
+record Written(String source, String key, String value, @Nullable String exact) {
 
   /** A byte-order mark and a UTF-8 sequence, as they look when read as ISO-8859-1. */
   private static final Pattern MARK =
@@ -88,7 +94,19 @@ record Written(String source, String key, String value) {
               + ").",
           "Write each non-ASCII character as a \\uXXXX escape, or move the setting to application.yml.");
     }
-    return new Written(source.getName(), key, value);
+    return new Written(source.getName(), key, value, exact(source, name));
+  }
+
+  private static @Nullable String exact(PropertySource<?> source, String name) {
+    if (!(source.getProperty(name) instanceof CharSequence text)) {
+      return null;
+    }
+    // YAML reports {} as an empty text, but unlike one that was written, it has no origin.
+    boolean emptyMapping =
+        text.isEmpty()
+            && source instanceof OriginTrackedMapPropertySource file
+            && file.getOrigin(name) == null;
+    return emptyMapping ? null : text.toString();
   }
 
   /** Code, such as a test's dynamic properties, may give a whole list as one value. */

@@ -3,12 +3,14 @@ package io.reliablemessaging.boot.internal.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.ScheduleSettings;
 import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.policy.Setting;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -56,11 +58,11 @@ class ConfigurationReferenceTest {
                         + key.key()
                         + " "
                         + ClassUtils.resolvePrimitiveIfNecessary(key.type()).getName());
+    Stream<String> maps =
+        Stream.of("queues", "topics", "schedules").map(map -> "rm." + map + " java.util.Map");
     assertThat(metadata)
         .map(property -> property.name() + " " + property.type().replaceFirst("<.*", ""))
-        .containsExactlyInAnyOrderElementsOf(
-            Stream.concat(keys, Stream.of("rm.queues java.util.Map", "rm.topics java.util.Map"))
-                .toList());
+        .containsExactlyInAnyOrderElementsOf(Stream.concat(keys, maps).toList());
   }
 
   @Test
@@ -88,6 +90,27 @@ class ConfigurationReferenceTest {
         .map(line -> line.replaceFirst(" (yes)? \\|$", " ").replaceFirst(" \\| ?$", ""))
         .containsExactlyInAnyOrderElementsOf(
             metadata.stream().map(ConfigurationReferenceTest::row).toList());
+  }
+
+  @Test
+  void referenceHasEachScheduleSettingWithItsDefault() throws IOException {
+    List<String> lines = Files.readAllLines(Path.of("../docs/configuration.md"));
+    Map<String, String> stated = new HashMap<>();
+    lines
+        .subList(lines.indexOf("## Schedule settings"), lines.indexOf("## Spelling names"))
+        .stream()
+        .filter(line -> line.startsWith("| `"))
+        .map(line -> line.replace("`", "").split("\\|", -1))
+        .forEach(cells -> stated.put(cells[1].strip(), cells[2].strip()));
+    assertThat(stated).containsOnlyKeys(Setting.OF_SCHEDULE.stream().map(Setting::key).toList());
+
+    stated.putAll(Map.of("queue", "reports", "cron", "@daily"));
+    MockEnvironment environment = new MockEnvironment();
+    stated.forEach((key, value) -> environment.setProperty("rm.schedules.a." + key, value));
+    assertThat(read(environment).schedule("a"))
+        .usingRecursiveComparison()
+        .ignoringFields("queue", "cron")
+        .isEqualTo(new ScheduleSettings());
   }
 
   private static String row(Property property) {

@@ -5,10 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.MissedTicks;
+import io.reliablemessaging.OnOutage;
+import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -76,12 +80,14 @@ class SettingsReaderTest {
           trusted-packages: []
           defaults: {}
           topics: {}
+          schedules: {}
           queues:
             plain:
             braces: {}
             "[a.b]": {}
             orders:
               max-messages:
+              per-tenant: {}
               target: { url: , token: , system: , queue: }
         """);
     assertThat(read().getQueues()).containsOnlyKeys("plain", "braces", "a.b", "orders");
@@ -132,6 +138,20 @@ class SettingsReaderTest {
       rm.queues.orders.target.system=billing     | does not apply to a local queue
       rm.topics.prices.kind=local                | does not apply to a topic
       rm.queues.orders.*.prefetch=1              | wildcard
+      rm.queues.a.per-tenant.concurrency=4       | rm.queues.a.per-tenant.concurrency is not a setting
+      rm.queues.a.per-tenant.rate-limt=4         | Did you mean per-tenant.rate-limit?
+      rm.queues.a.per-tenent.rate-limit=4        | looks like a mistake for per-tenant.rate-limit
+      rm.queues.a.per.tenant.max-in-flight=4     | looks like a mistake for per-tenant.max-in-flight
+      rm.queues.per-tenant.max-in-flight=4       | Write rm.queues.<name>.per-tenant.max-in-flight
+      rm.queues.a.per-tenant.max-in-flight=0     | rm.queues.a.per-tenant.max-in-flight cannot be '0'
+      rm.queues.a.on-outage=pause                | one of fail, wait
+      rm.queues.a.retry.immediate=-1             | rm.queues.a.retry.immediate cannot be '-1'
+      rm.queues.a.retry.jitter=10%               | rm.queues.a.retry.jitter cannot be '10%'
+      rm.queues.a.retry.jitter=NaN               | rm.queues.a.retry.jitter cannot be 'NaN'
+      rm.queues.a.retry.give-up-after=24         | a duration with no unit
+      rm.schedules.nightly=0 0 3 * * *           | rm.schedules.<name>.cron
+      rm.schedules.nightly=                      | rm.schedules.nightly.queue is missing
+      rm.schedules.nightly.queue=reports         | rm.schedules.nightly.cron is missing
       rm.system-name=my-shop                     | rm.system-name cannot be 'my-shop'
       rm.trusted-packages=*                      | rm.trusted-packages cannot be '*'
       rm.transfer.tokens=${NOT_DEFINED}          | placeholder with no value
@@ -207,6 +227,10 @@ class SettingsReaderTest {
     "RM_PRIMRY,Did you mean primary?",
     "RM_QUEUES_ORDERS_CONCURENCY,RM_QUEUES_ORDERS_CONCURENCY is not a setting",
     "RM_STORE_LEASE,no unit",
+    "RM_QUEUES_MAIL_PER_TENENT_RATE_LIMIT,MAIL_PER_TENENT",
+    "RM_SCHEDULES_NIGHTLY_CORN,RM_SCHEDULES_NIGHTLY_CORN is not a setting",
+    "RM_SCHEDULE_NIGHTLY_CRON,RM_SCHEDULE_NIGHTLY_CRON is not a setting",
+    "RM_SCHEDULES_SALES_EU_CRON,rm.schedules[Orders.EU]=",
     "RM_QUEUES_ORDERS_EU_PREFETCH,SPRING_APPLICATION_JSON",
     "RM_QUEUES_AB_PREFETCH,'any of [AB, a.b]'"
   })
@@ -270,6 +294,169 @@ class SettingsReaderTest {
   void aDirectoryIsNotTakenForAClassPathResourceOfThatName() throws IOException {
     properties("rm.store.directory=META-INF");
     assertThat(read().getStore().getDirectory()).isEqualTo(Path.of("META-INF"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"yaml", "properties", "variables"})
+  void tenantAndFailureSettingsComeFromEachSource(String source) throws IOException {
+    switch (source) {
+      case "yaml" ->
+          yaml(
+              """
+              rm.queues.Mail.EU:
+                per-tenant: {max-in-flight: 2, rate-limit: 0.5}
+                on-outage: wait
+                retry: {immediate: 0, jitter: 0.25, give-up-after: 2h}
+              """);
+      case "properties" ->
+          properties(
+              """
+              rm.queues.Mail.EU.perTenant.maxInFlight=2
+              rm.queues.Mail.EU.PER_TENANT.rate-limit=0.5
+              rm.queues.Mail.EU.on-outage=WAIT
+              rm.queues[Mail.EU].retry.immediate=0
+              rm.queues.Mail.EU.retry.jitter=.25
+              rm.queues.Mail.EU.retry.give-up-after=PT2H
+              """);
+      default -> {
+        properties("rm.queues[Mail.EU]=");
+        variables(
+            Map.of(
+                "RM_QUEUES_MAIL_EU_PER_TENANT_MAX_IN_FLIGHT", "2",
+                "RM_QUEUES_MAIL_EU_PERTENANT_RATELIMIT", "0.5",
+                "RM_QUEUES_MAIL_EU_ON_OUTAGE", "wait",
+                "RM_QUEUES_MAIL_EU_RETRY_IMMEDIATE", "0",
+                "RM_QUEUES_MAIL_EU_RETRY_JITTER", "0.25",
+                "RM_QUEUES_MAIL_EU_RETRY_GIVE_UP_AFTER", "2h"));
+      }
+    }
+    var expected = new QueueSettings();
+    expected.getPerTenant().setMaxInFlight(2);
+    expected.getPerTenant().setRateLimit(0.5);
+    expected.setOnOutage(OnOutage.WAIT);
+    expected.getRetry().setImmediate(0);
+    expected.getRetry().setJitter(0.25);
+    expected.getRetry().setGiveUpAfter(Duration.ofHours(2));
+    assertThat(read().getQueues())
+        .usingRecursiveComparison()
+        .isEqualTo(Map.of("Mail.EU", expected));
+  }
+
+  @Test
+  void aNameThatLooksLikeAGroupOfSettingsGoesInBrackets() throws IOException {
+    properties("rm.queues[mail.per-tenant].rate-limit=2\nrm.queues.mail.tenant.rate-limit=3");
+    assertThat(read().getQueues())
+        .extractingByKeys("mail.per-tenant", "mail.tenant")
+        .extracting("rateLimit")
+        .containsExactly(2.0, 3.0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"nightly", "Sales.EU", "mail.retry", "a.cron", "body", "夜 間", "[a.body.b]"})
+  void aScheduleKeepsTheSpellingOfItsName(String name) throws IOException {
+    yaml(
+        """
+        rm.schedules:
+          "%s":
+            queue: Reports
+            cron: 0 0 3,15 * * *
+            zone: Europe/Oslo
+            body: ""
+            missed: all
+        """
+            .formatted(name));
+    assertThat(read().getQueues()).isEmpty();
+    assertThat(read().getSchedules())
+        .hasSize(1)
+        .extractingByKey(name.replaceAll("[\\[\\]]", ""))
+        .extracting("queue", "cron", "zone", "body", "missed")
+        .containsExactly("Reports", "0 0 3,15 * * *", "Europe/Oslo", "", MissedTicks.ALL);
+  }
+
+  @Test
+  void variablesChangeAndDeclareSchedulesAndKeepTheirNamesApartFromQueues() throws IOException {
+    beans.registerBeanDefinition("listener", new RootBeanDefinition(Listener.class));
+    properties("rm.schedules.Sales.EU.queue=Sales.Reports\nrm.schedules.Sales.EU.cron=@daily");
+    variables(
+        Map.of(
+            "RM_SCHEDULES_SALES_EU_CRON", "@hourly",
+            "RM_SCHEDULES_ORDEREVENTS_QUEUE", "reports",
+            "RM_SCHEDULES_ORDEREVENTS_CRON", "@weekly",
+            "RM_SCHEDULES_ORDEREVENTS_BODY", "{\"a\": [1, 2]}",
+            "RM_QUEUES_SALES_REPORTS_PREFETCH", "1",
+            "RM_QUEUES_SALESEU_PREFETCH", "1"));
+    assertThat(read().getSchedules()).containsOnlyKeys("Sales.EU", "orderevents");
+    assertThat(read().schedule("Sales.EU").getCron()).isEqualTo("@hourly");
+    assertThat(read().schedule("orderevents").getBody()).isEqualTo("{\"a\": [1, 2]}");
+    assertThat(read().getQueues()).containsOnlyKeys("Sales.Reports", "saleseu");
+  }
+
+  @Test
+  void aBodyArrivesAsItWasWritten() throws IOException {
+    environment.setProperty("region", "EU");
+    yaml(
+        """
+        rm.schedules:
+          json: {queue: q, cron: "@daily", body: '{"id": 1.10, "in": {"region": "${region}"}}'}
+          number: {queue: q, cron: "@daily", body: "010"}
+          padded: {queue: q, cron: "@daily", body: " "}
+          blank: {queue: q, cron: "@daily", body: }
+          block:
+            queue: q
+            cron: "@daily"
+            body: |
+              a,b
+                c
+        """);
+    assertThat(read().getSchedules())
+        .extractingByKeys("json", "number", "padded", "blank", "block")
+        .extracting("body")
+        .containsExactly(
+            "{\"id\": 1.10, \"in\": {\"region\": \"EU\"}}", "010", " ", "", "a,b\n  c\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{\"id\": 17}",
+        "{queue: other, cron: '@daily'}",
+        "{a: {b: [1]}}",
+        "{}",
+        "[1, 2]",
+        "17",
+        "1.10",
+        "no"
+      })
+  void aBodyThatYamlDidNotKeepAsTextIsRefusedWithTheCure(String body) throws IOException {
+    for (String name : List.of("[Sales.EU]", "Sales.EU")) {
+      yaml("rm.schedules: {'%s': {queue: q, cron: '@daily', body: %s}}".formatted(name, body));
+      assertRefused("rm.schedules[Sales.EU].body was read as");
+      assertRefused("Put it in quotes");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      corn=@daily        | rm.schedules.Nightly.corn is not a setting
+      concurrency=2      | use one of: body, cron, missed, queue, zone
+      cron=0 3 * * *     | rm.schedules[Nightly].cron cannot be '0 3 * * *'
+      cron=0 0 3 30 2 *  | never fires
+      cron=              | rm.schedules[Nightly].cron is missing
+      zone=Europe/Olso   | rm.schedules[Nightly].zone cannot be 'Europe/Olso'
+      missed=some        | one of one, all, none
+      queue=DLQ          | rm.schedules[Nightly].queue cannot be 'DLQ'
+      queue=a,b          | rm.schedules[Nightly].queue has a name that cannot be used
+      body=${UNDEFINED}  | rm.schedules[Nightly].body has a placeholder with no value
+      """)
+  void aWrongScheduleIsRefusedByName(String line, String message) throws IOException {
+    properties(
+        "rm.schedules.Nightly.queue=q\nrm.schedules.Nightly.cron=@daily\nrm.schedules.Nightly."
+            + line);
+    assertRefused(message);
   }
 
   private void yaml(String text) throws IOException {
