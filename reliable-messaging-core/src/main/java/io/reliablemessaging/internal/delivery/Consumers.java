@@ -31,14 +31,12 @@ import org.jspecify.annotations.Nullable;
 /** The consuming side of a node on one store: its feeds, and what they share. */
 public final class Consumers implements Arrivals {
 
-  /** As a due time, this has a claim look at all delayed messages and retries. */
-  private static final long LONG_AGO = 1;
-
   private final MessageStore store;
   private final Lease lease;
   final StoredMessages decoder;
   private final Clock clock;
   private final Pacing polling;
+  private final LookBack lookBack;
   private final GroupCommit commits;
   private final Holdings holdings = new Holdings(this::wakeAll);
   final Alarm returning =
@@ -74,6 +72,7 @@ public final class Consumers implements Arrivals {
     this.watching = scheduler.workers("poll", 2);
     this.timeoutNanos = settings.getStore().getStatementTimeout().toNanos();
     this.polling = Pacing.stretching(settings.getStore().getPollInterval());
+    this.lookBack = new LookBack(polling.usualLimit());
     this.peers = new PeerWakeUps(this, nodes);
     this.followUps = new FollowUps(store, this, decoder.catalog(), scheduler);
     this.outages = new Outages(this, decoder.catalog());
@@ -204,7 +203,8 @@ public final class Consumers implements Arrivals {
   private void standInForPoll() {
     if (polling.isStretched()) {
       wakeAll();
-      feeds.keySet().forEach(queueId -> wake(queueId, LONG_AGO));
+      long dueFrom = lookBack.next(store.now());
+      feeds.keySet().forEach(queueId -> wake(queueId, dueFrom));
       watchers.values().forEach(Runnable::run);
     }
   }

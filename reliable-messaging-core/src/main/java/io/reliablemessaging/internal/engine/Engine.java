@@ -15,6 +15,7 @@ import io.reliablemessaging.internal.catalog.LocalListeners;
 import io.reliablemessaging.internal.delivery.Consumers;
 import io.reliablemessaging.internal.delivery.Receiver;
 import io.reliablemessaging.internal.delivery.StoredMessages;
+import io.reliablemessaging.internal.maintenance.CatalogWatch;
 import io.reliablemessaging.internal.maintenance.Heartbeat;
 import io.reliablemessaging.internal.maintenance.QueueTidying;
 import io.reliablemessaging.internal.maintenance.Restoration;
@@ -214,9 +215,8 @@ public final class Engine implements AutoCloseable {
       // No heartbeat reads the time here, and the monotonic clock stands still while a host sleeps.
       duties.repeat("Reading the time", Tuning.TIDY_INTERVAL, store.nodes()::readTime);
     } else {
-      duties.repeat("Checking the store", Tuning.CATALOG_INTERVAL, store::check);
-      duties.repeat("Restoring emptied tables", Tuning.CATALOG_INTERVAL, restoration::run);
-      duties.repeat("Reading the queues' settings", Tuning.CATALOG_INTERVAL, catalog::refresh);
+      var watch = new CatalogWatch(store, catalog, restoration);
+      duties.repeat("Checking the store", Tuning.CATALOG_INTERVAL, watch::run);
     }
     if (anyQueue(queue -> queue.getTarget().getUrl() != null)) {
       duties.repeat("Starting forwarders", Tuning.CATALOG_INTERVAL, forwarders::startMissing);

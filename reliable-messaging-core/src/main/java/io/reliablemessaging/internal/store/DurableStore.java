@@ -31,8 +31,11 @@ public interface DurableStore extends AutoCloseable {
   /** Makes a commit of the application's durable, where the database does not do so itself. */
   void syncJoinedCommit();
 
-  /** Looks for what can go wrong in a store with no statement failing, and mends what it can. */
-  void check();
+  /**
+   * Looks for what can go wrong in a store with no statement failing, and mends what it can.
+   * Returns a number that changes when the catalog does, or when the tables are emptied.
+   */
+  long check();
 
   /** Changes when the store was emptied, or its ids went back. */
   long epoch();

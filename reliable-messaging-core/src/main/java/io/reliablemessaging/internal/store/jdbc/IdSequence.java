@@ -11,6 +11,8 @@ import org.apache.commons.logging.LogFactory;
  */
 final class IdSequence {
 
+  private record Reading(long lastDrawn, long revision) {}
+
   private static final long UNKNOWN = Long.MAX_VALUE;
 
   /** See {@link Database#epoch()}. */
@@ -18,15 +20,20 @@ final class IdSequence {
 
   private volatile long lastSeen = UNKNOWN;
 
-  /** Reads the stored ids only the first time, and when the sequence has gone back since. */
+  /** Mends a sequence that has gone back, and returns the catalog's revision, read beside it. */
+  long watch(Database database) {
+    long before = lastSeen;
+    Reading reading = database.read(IdSequence::read);
+    if (wentBack(before, reading)) {
+      keepAhead(database);
+    }
+    return reading.revision;
+  }
+
+  /** Reads the stored ids, which is slow. */
   void keepAhead(Database database) {
-    boolean due =
-        lastSeen == UNKNOWN
-            || (database.statements.has("last-drawn-id") && database.read(this::wentBack));
     try {
-      if (due) {
-        database.run(Mode.SLOW_READ, this::advance);
-      }
+      database.run(Mode.SLOW_READ, this::advance);
     } catch (StoreException e) {
       if (!e.isTimeout()) {
         throw e;
@@ -40,30 +47,32 @@ final class IdSequence {
 
   /** After a cut-over, new sessions are the first sign of the other server. */
   void checkNewSession(Sql sql) {
-    if (lastSeen != UNKNOWN && wentBack(sql)) {
+    long before = lastSeen;
+    if (before != UNKNOWN && sql.statements().has("last-drawn-id") && wentBack(before, read(sql))) {
       advance(sql);
     }
   }
 
-  private boolean wentBack(Sql sql) {
-    long before = lastSeen;
-    long drawn = lastDrawn(sql);
-    if (drawn >= before) {
-      lastSeen = drawn;
+  private boolean wentBack(long before, Reading reading) {
+    if (reading.lastDrawn >= before) {
+      lastSeen = reading.lastDrawn;
     }
-    return drawn < before;
+    return reading.lastDrawn < before;
   }
 
-  private static long lastDrawn(Sql sql) {
+  private static Reading read(Sql sql) {
     Statements statements = sql.statements();
-    return statements.has("last-drawn-id")
-        ? sql.number("last-drawn-id", 0, statements.table("message_id"))
-        : 0;
+    if (!statements.has("last-drawn-id")) {
+      return new Reading(0, sql.number("revision", Long.MAX_VALUE));
+    }
+    Sql.Reader<Reading> both =
+        row -> new Reading(Sql.number(row, 1, 0), Sql.number(row, 2, Long.MAX_VALUE));
+    return sql.list("last-drawn-id", both, statements.table("message_id")).get(0);
   }
 
   private long advance(Sql sql) {
     sql.dialect().keepIdsAhead(sql);
-    lastSeen = lastDrawn(sql);
+    lastSeen = read(sql).lastDrawn;
     return epoch.incrementAndGet();
   }
 }

@@ -129,14 +129,13 @@ public final class JdbcStore implements DurableStore {
   }
 
   @Override
-  public void check() {
+  public long check() {
     if (messages.isExclusive()) {
       // The store checks its files and its disk before each transaction, and may else have none.
-      database.transaction(sql -> 0);
-    } else {
-      database.ids.keepAhead(database);
-      database.lookForOlderNodes();
+      return database.transaction(sql -> sql.number("revision", Long.MAX_VALUE));
     }
+    database.lookForOlderNodes();
+    return database.ids.watch(database);
   }
 
   @Override

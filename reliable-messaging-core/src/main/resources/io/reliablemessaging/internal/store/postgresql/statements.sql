@@ -314,7 +314,8 @@ SELECT pg_current_xact_id();
 SELECT pg_snapshot_xip(pg_current_snapshot())::text::bigint;
 
 -- name: last-drawn-id(sequence)
-SELECT pg_sequence_last_value(:sequence::regclass);
+-- The catalog's revision comes with it, so that an idle node watches both with one statement.
+SELECT pg_sequence_last_value(:sequence::regclass), (SELECT catalog_revision FROM rm_schema WHERE id = 1);
 
 -- name: draw-ids(sequence, count)
 SELECT max(nextval(:sequence::regclass)) FROM generate_series(1, :count);

@@ -33,26 +33,37 @@ final class Endurance {
   }
 
   private static void snapshot(Run run, AppBuilder builder, Traffic traffic) throws Exception {
-    Duration window = run.scaleDuration(Duration.ofMinutes(10)).dividedBy(10);
+    Duration held = run.scaleDuration(Duration.ofMinutes(10));
+    Duration window = held.dividedBy(10);
     try (App app = builder.start()) {
       Measures.warmUp(run, app, traffic);
-      double[] rates = new double[10];
+      double first;
+      double last;
       try (Connection reader = app.bean(DataSource.class).getConnection();
           Statement statement = reader.createStatement()) {
         reader.setAutoCommit(false);
         reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
         statement.execute("SELECT count(*) FROM pg_class");
-        for (int i = 0; i < rates.length; i++) {
-          rates[i] = rate(run, app, traffic, window);
-        }
+        long start = System.nanoTime();
+        first = rate(run, app, traffic, window);
+        last = lastRate(run, app, traffic, window, start + held.toNanos());
         reader.commit();
       }
-      run.report("first tenth", Unit.RATE, rates[0]);
-      run.reportShare("last tenth", rates[9], rates[0], 70);
-      rate(run, app, traffic, window);
-      rate(run, app, traffic, window);
-      run.reportShare("third tenth after its end", rate(run, app, traffic, window), rates[0], 90);
+      run.report("first tenth", Unit.RATE, first);
+      run.reportShare("last tenth", last, first, 70);
+      double after = lastRate(run, app, traffic, window, System.nanoTime() + 3 * window.toNanos());
+      run.reportShare("third tenth after its end", after, first, 90);
     }
+  }
+
+  /** The rate of the window in which the time ends. One lasts longer if the listeners lag. */
+  private static double lastRate(Run run, App app, Traffic traffic, Duration window, long endNanos)
+      throws Exception {
+    double rate;
+    do {
+      rate = rate(run, app, traffic, window);
+    } while (System.nanoTime() - endNanos < 0);
+    return rate;
   }
 
   static void sustained(Run run) throws Exception {
