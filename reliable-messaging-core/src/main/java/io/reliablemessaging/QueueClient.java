@@ -39,7 +39,11 @@ public interface QueueClient {
    * no listener gets them, nor the later messages of their group or serial queue.
    *
    * <p>A message that a node has claimed for its listeners is not waiting. A cancelled message's
-   * group goes on, and a cancelled part counts as failed.
+   * group goes on, and a cancelled part counts as failed. A dead letter is not found by its key.
+   *
+   * <p>With no Spring transaction it commits at once, in a transacted JMS session too. It waits for
+   * another transaction that has changed the same messages, except on the embedded store and on a
+   * non-persistent queue, where both count them.
    *
    * @return how many were removed
    * @throws org.springframework.jms.IllegalStateException in a transaction that is read-only, or on
@@ -65,7 +69,10 @@ public interface QueueClient {
     /** Delays the message. It joins its group when it is due. A negative delay is none. */
     Sending after(Duration delay);
 
-    /** Delays the message until a time on this node's clock. */
+    /**
+     * Delays the message until a time on this node's clock. Of the messages that are due at one
+     * instant, only those of one {@link #sendAll} keep their order.
+     */
     Sending at(Instant dueAt);
 
     /**
@@ -102,7 +109,7 @@ public interface QueueClient {
      * that it is given are the parts. They are stored with the message, or nothing is. The message
      * is due once no part waits or is in flight, and has {@code JMS_RM_Parts} and {@code
      * JMS_RM_FailedParts}. A part has failed if it died, expired, was cancelled, replaced or
-     * purged, or was a duplicate.
+     * purged, or was a duplicate. A cancel within the callback does not reach the parts.
      *
      * <p>The message joins its group when it is due, and never expires. It refuses a delay, a time
      * to live and a deduplication id. Neither it nor a part can go to a non-persistent, temporary

@@ -131,6 +131,11 @@ public final class Tuning {
   /** The rate limits of this many tenants are read at once. */
   public static final int PACES_PAGE = 100;
 
+  /** A cancel in a commit of its own tries this long for locked rows, and then rests for longer. */
+  public static final long KEY_TRY_NANOS = 20 * MILLI;
+
+  public static final long KEY_REST_NANOS = 100 * MILLI;
+
   /** The most replaced messages of one key that a commit removes. */
   public static final int REPLACED_MAX = 10_000;
 

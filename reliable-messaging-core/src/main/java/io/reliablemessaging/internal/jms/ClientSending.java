@@ -182,9 +182,9 @@ final class ClientSending implements QueueClient.Sending {
             all.add(new Schedule(cron, zone, rule, timeToLive).stamp(message, queue, priority));
             store(all, 1, session);
           } else if (partOf == null && awaits == 0) {
-            produce(message, session);
+            produce(message, producer(session));
           } else {
-            all.add(gather(message, awaits, session));
+            all.add(gather(message, awaits, session, producer(session)));
             store(all, 1, session);
           }
           return Objects.requireNonNull(message.getJMSMessageID());
@@ -201,8 +201,10 @@ final class ClientSending implements QueueClient.Sending {
     client.inSession(
         session -> {
           List<Outgoing> all = new ArrayList<>();
+          // One delay for all, or those that are converted later would be due first.
+          MessageProducer producer = producer(session);
           for (Object payload : payloads) {
-            all.add(gather(message(payload, session), 0, session));
+            all.add(gather(message(payload, session), 0, session, producer));
           }
           store(all, all.size(), session);
           return all;
@@ -251,17 +253,23 @@ final class ClientSending implements QueueClient.Sending {
     return message;
   }
 
-  private void produce(RmMessage message, RmSession session) throws JMSException {
+  private MessageProducer producer(RmSession session) throws JMSException {
     MessageProducer producer = client.producer(session);
     producer.setDeliveryDelay(delay());
+    return producer;
+  }
+
+  private void produce(RmMessage message, MessageProducer producer) throws JMSException {
     producer.send(queue, message, DeliveryMode.PERSISTENT, priority, timeToLive);
   }
 
-  private Outgoing gather(RmMessage message, long awaits, RmSession session) throws JMSException {
+  private Outgoing gather(
+      RmMessage message, long awaits, RmSession session, MessageProducer producer)
+      throws JMSException {
     List<Outgoing> one = new ArrayList<>(1);
     session.gathered = one;
     try {
-      produce(message, session);
+      produce(message, producer);
     } finally {
       session.gathered = null;
     }

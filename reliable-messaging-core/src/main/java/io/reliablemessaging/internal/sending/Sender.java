@@ -2,7 +2,9 @@ package io.reliablemessaging.internal.sending;
 
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.store.Batch;
 import io.reliablemessaging.internal.store.Claim;
@@ -17,10 +19,12 @@ import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.JMSException;
 import jakarta.jms.MessageFormatException;
 import jakarta.jms.TransactionRolledBackException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +41,8 @@ public final class Sender implements AutoCloseable {
   private final Route durable;
   private final @Nullable Route memory;
   private final long maxMessageBytes;
+  private final Duration lockTimeout;
+  private final Clock clock;
   private final AsyncSends async;
   private volatile Consumer<Send> observer = UNOBSERVED;
 
@@ -49,6 +55,8 @@ public final class Sender implements AutoCloseable {
     this.durable = durable;
     this.memory = memory;
     this.maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
+    this.lockTimeout = settings.getStore().getStatementTimeout();
+    this.clock = scheduler.clock();
     this.async = new AsyncSends(sends -> write(durable, sends, List.of()), settings, scheduler);
   }
 
@@ -78,11 +86,10 @@ public final class Sender implements AutoCloseable {
             queue.policy().kind() == QueueKind.SHARED_SEND
                 ? durable.flow.sharedTargets.of(queue)
                 : null;
-        sends.add(
-            new Send(
-                queue,
-                NewMessages.of(queue, target, message, false),
-                route(queue).flow.admit(queue, size, mayBlock)));
+        NewMessage stored = NewMessages.of(queue, target, message, false);
+        // The write may come much later, and must not put off a message that has a due time.
+        stored = message.delayMillis() > 0 ? stored.at(storeOf(queue).now()) : stored;
+        sends.add(new Send(queue, stored, route(queue).flow.admit(queue, size, mayBlock)));
       }
     } catch (JMSException | RuntimeException | Error e) {
       sends.forEach(Send::release);
@@ -152,9 +159,26 @@ public final class Sender implements AutoCloseable {
    */
   public long change(KeyChange change, List<Long> unsentParts) {
     flushAsync();
-    KeyChange.Result result = storeOf(change.queue()).change(change, unsentParts);
-    changed(change, result);
-    return result.changed().size();
+    long start = clock.nanos();
+    while (true) {
+      try {
+        KeyChange.Result result = storeOf(change.queue()).change(change, unsentParts);
+        changed(change, result);
+        return result.changed().size();
+      } catch (KeyChange.LockedException e) {
+        if (clock.nanos() - start > lockTimeout.toNanos()
+            || Thread.currentThread().isInterrupted()) {
+          throw new StoreException(
+              "another transaction kept messages of this key in queue %s locked, so nothing was changed. End that transaction sooner, or raise rm.store.statement-timeout."
+                  .formatted(change.queue()),
+              null,
+              StoreException.Kind.TIMEOUT,
+              false);
+        }
+        // With no connection in hand, which claims would lack.
+        LockSupport.parkNanos(Tuning.KEY_REST_NANOS);
+      }
+    }
   }
 
   /** Follows up a change that has committed. */

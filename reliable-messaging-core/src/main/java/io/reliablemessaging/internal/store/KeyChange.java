@@ -47,6 +47,11 @@ public record KeyChange(QueueEntry queue, Keys.WideKey key, Kind kind, long dueA
    */
   public record Result(Set<Long> changed, Set<Long> finishedGroups, Set<Long> fanOuts) {}
 
+  /** Nothing was changed, because another transaction has locked one of the messages. */
+  public static final class LockedException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+  }
+
   /** Messages that no claim takes until their change is made or given up. */
   public interface Hold {
 

@@ -27,6 +27,7 @@ public interface MessageStore {
    * Makes a change in a commit of its own.
    *
    * @param unsentParts for each part that was cancelled before it was stored, its fan-out
+   * @throws KeyChange.LockedException rather than keep a connection waiting
    */
   KeyChange.Result change(KeyChange change, List<Long> unsentParts);
 

@@ -13,7 +13,7 @@ import java.util.Set;
  * A change in a store that the transaction does not reach. The stored messages are kept from claims
  * at once, and changed after the commit, as are the transaction's earlier sends.
  */
-final class DeferredChange implements SpringTransaction.Part {
+final class DeferredChange implements Part {
 
   private final Sender sender;
   private final KeyChange change;
@@ -29,10 +29,10 @@ final class DeferredChange implements SpringTransaction.Part {
   }
 
   /** How many messages it reaches, after these earlier parts of its transaction. */
-  long count(List<SpringTransaction.Part> earlier) {
+  long count(List<Part> earlier) {
     List<Send> held = new ArrayList<>();
     Set<Long> stored = new HashSet<>(hold.changed());
-    for (SpringTransaction.Part part : earlier) {
+    for (Part part : earlier) {
       if (!(part instanceof DeferredChange other)) {
         part.amend(held);
       } else if (other.change.key().equals(change.key())) {

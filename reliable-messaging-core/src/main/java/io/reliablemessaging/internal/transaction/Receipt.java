@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** Messages that share the outcome of a Spring transaction. */
-public final class Receipt implements SpringTransaction.Part {
+public final class Receipt implements Part {
 
   private final SpringTransaction transaction;
   private final List<Delivery> deliveries;

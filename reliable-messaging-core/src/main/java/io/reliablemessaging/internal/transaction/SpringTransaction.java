@@ -12,11 +12,8 @@ import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.JMSException;
 import java.lang.reflect.Method;
 import java.sql.Connection;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -42,63 +39,6 @@ public final class SpringTransaction implements TransactionSynchronization {
     ReflectionUtils.makeAccessible(TRANSACTION_ACTIVE);
   }
 
-  /** Something that was done in the transaction, and follows its outcome or its savepoint's. */
-  interface Part {
-
-    /** Not called for a part that is added once the commit has begun. */
-    default void beforeCommit() {}
-
-    /** Adds to, or changes, the sends that are stored once the transaction has committed. */
-    default void amend(List<Send> held) {}
-
-    /** Runs when it has committed, before the held sends are stored. */
-    default void beforeHeld() {}
-
-    default void committed() {}
-
-    /** In place of {@link #committed}, when the held sends could not be stored. */
-    default void committedWithoutHeld() {
-      committed();
-    }
-
-    /** Also called when the outcome is unknown. */
-    default void rolledBack() {}
-  }
-
-  /** Stops the commit, unless a savepoint takes the failure back. */
-  private static final Part VETO = new Part() {};
-
-  private record Held(List<Send> sends) implements Part {
-    @Override
-    public void amend(List<Send> held) {
-      held.addAll(sends);
-    }
-
-    @Override
-    public void rolledBack() {
-      sends.forEach(Send::release);
-    }
-  }
-
-  private record Appended(Sender.Uncommitted send) implements Part {
-    @Override
-    public void committed() {
-      send.committed();
-    }
-
-    @Override
-    public void rolledBack() {
-      send.release();
-    }
-  }
-
-  private record Changed(Sender sender, KeyChange change, KeyChange.Result result) implements Part {
-    @Override
-    public void committed() {
-      sender.changed(change, result);
-    }
-  }
-
   private record Address(String name, boolean topic) {}
 
   private final Transactions node;
@@ -107,8 +47,7 @@ public final class SpringTransaction implements TransactionSynchronization {
   /** Set if the code has joined a finished transaction, which is then the provider's to end. */
   private final @Nullable ApplicationWork callbackWork;
 
-  private final List<Part> parts = new ArrayList<>(2);
-  private final Map<Object, Integer> savepoints = new IdentityHashMap<>(1);
+  private final Journal journal;
   private final Set<Address> awaitedReplies = new HashSet<>();
   private @Nullable Connection joined;
   private @Nullable ConnectionHolder joinedHolder;
@@ -122,6 +61,7 @@ public final class SpringTransaction implements TransactionSynchronization {
   SpringTransaction(Transactions node, boolean mayJoin, @Nullable ApplicationWork callbackWork) {
     this.callbackWork = callbackWork;
     this.node = node;
+    this.journal = new Journal(node.sender());
     this.mayJoin = mayJoin && (callbackWork == null || !callbackWork.isReadOnly());
     rememberCallbacks();
   }
@@ -171,12 +111,12 @@ public final class SpringTransaction implements TransactionSynchronization {
   public void send(List<Send> sends) {
     // Only a topic's message and a fan-out have several queues, and those are all persistent.
     if (!sends.get(0).queue().policy().persistent() || !writesToStore()) {
-      parts.add(new Held(sends));
+      journal.hold(sends);
       return;
     }
     try {
       sender().flushAsync();
-      run(store -> sender().append(store, sends).forEach(one -> parts.add(new Appended(one))));
+      run(store -> sender().append(store, sends).forEach(journal::appended));
     } catch (RuntimeException | Error e) {
       sends.forEach(Send::release);
       throw e;
@@ -190,10 +130,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     MessageStore store = sender().storeOf(change.queue());
     sender().flushAsync();
     if (store.isExclusive()) {
-      var deferred = new DeferredChange(sender(), change);
-      long count = deferred.count(parts);
-      parts.add(deferred);
-      return count;
+      return journal.defer(change);
     }
     if (!writesToStore()) {
       throw new jakarta.jms.IllegalStateException(
@@ -203,7 +140,7 @@ public final class SpringTransaction implements TransactionSynchronization {
     var result = new AtomicReference<KeyChange.Result>();
     run(own -> result.set(own.change(change)));
     KeyChange.Result done = Objects.requireNonNull(result.get());
-    parts.add(new Changed(sender(), change, done));
+    journal.changed(change, done);
     return done.changed().size();
   }
 
@@ -216,13 +153,13 @@ public final class SpringTransaction implements TransactionSynchronization {
       step.accept(steps);
     } catch (RuntimeException | Error e) {
       // PostgreSQL would answer the commit with a quiet rollback.
-      parts.add(VETO);
+      journal.veto();
       throw e;
     }
   }
 
   public void add(Receipt receipt) {
-    parts.add(receipt);
+    journal.add(receipt);
   }
 
   public boolean isOpen() {
@@ -258,35 +195,28 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   @Override
   public void savepoint(Object savepoint) {
-    savepoints.put(savepoint, parts.size());
+    journal.savepoint(savepoint);
   }
 
   @Override
   public void savepointRollback(Object savepoint) {
-    // An unknown savepoint is older than every part.
-    int kept = Math.min(savepoints.getOrDefault(savepoint, 0), parts.size());
-    List<Part> undone = parts.subList(kept, parts.size());
-    lastFirst(undone, Part::rolledBack);
-    undone.clear();
+    journal.rolledBackTo(savepoint);
   }
 
   @Override
   public void beforeCommit(boolean readOnly) {
     refuseIfDoomed();
-    // A receipt may add a part.
-    for (int i = 0, count = parts.size(); i < count; i++) {
-      parts.get(i).beforeCommit();
-    }
+    journal.beforeCommit();
   }
 
   void refuseIfDoomed() {
     if (rollbackOnly) {
       throw refusal("a JMS session that took part in it was");
     }
-    if (parts.contains(VETO)) {
+    if (journal.isVetoed()) {
       throw refusal("a send or an acknowledgement in it failed");
     }
-    if (callbackWork == null && !parts.isEmpty()) {
+    if (callbackWork == null && !journal.isEmpty()) {
       ApplicationWork.refuseIfDropped(joinedHolder);
     }
   }
@@ -311,18 +241,7 @@ public final class SpringTransaction implements TransactionSynchronization {
       commit(callbackWork);
     }
     writeWaiting();
-    List<Send> held = new ArrayList<>();
-    parts.forEach(part -> part.amend(held));
-    try {
-      changeBefore(held);
-      sender().store(held, List.of());
-    } catch (RuntimeException | Error e) {
-      lastFirst(parts, Part::committedWithoutHeld);
-      throw new UncategorizedJmsException(
-          "The transaction committed, but the messages that it held could not be sent",
-          Sender.failure(e));
-    }
-    parts.forEach(Part::committed);
+    journal.committed();
     try {
       if (joined != null) {
         node.store().syncJoinedCommit();
@@ -331,15 +250,6 @@ public final class SpringTransaction implements TransactionSynchronization {
       throw new UncategorizedJmsException(
           "The transaction committed, but could not be synced to the disk",
           StoreException.of(e, true).toJmsException());
-    }
-  }
-
-  private void changeBefore(List<Send> held) {
-    try {
-      parts.forEach(Part::beforeHeld);
-    } catch (RuntimeException | Error e) {
-      held.forEach(Send::release);
-      throw e;
     }
   }
 
@@ -398,14 +308,7 @@ public final class SpringTransaction implements TransactionSynchronization {
         callbackWork.rollBack();
       }
     } finally {
-      lastFirst(parts, Part::rolledBack);
-    }
-  }
-
-  /** In this order, messages that return to the head of a queue keep their own. */
-  private static void lastFirst(List<Part> parts, Consumer<Part> action) {
-    for (int i = parts.size() - 1; i >= 0; i--) {
-      action.accept(parts.get(i));
+      journal.rolledBack();
     }
   }
 

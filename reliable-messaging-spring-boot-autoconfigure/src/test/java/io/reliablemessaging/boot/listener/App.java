@@ -274,7 +274,7 @@ final class App implements AutoCloseable {
             """,
             Long.class,
             queue,
-            State.DELIVERED.ordinal());
+            State.DELIVERED.code());
   }
 
   LocalListeners.Entry listenerOn(String destination) {

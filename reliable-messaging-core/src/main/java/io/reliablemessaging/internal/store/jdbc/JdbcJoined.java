@@ -15,7 +15,6 @@ import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowStore;
 import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Settling;
-import io.reliablemessaging.internal.store.rows.Table;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
@@ -25,8 +24,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +44,7 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
   private final List<Settling> acknowledgements = new ArrayList<>(1);
   private long bytes;
 
-  private boolean sentKeys;
+  private final FreshLocks freshLocks;
 
   JdbcJoined(
       Database database, RowStore messages, Connection connection, @Nullable CommitHook hook) {
@@ -55,6 +52,7 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
     this.messages = messages;
     this.connection = connection;
     this.hook = hook;
+    this.freshLocks = new FreshLocks(database);
   }
 
   @Override
@@ -72,7 +70,7 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
               .messages();
       for (NewMessage message : append.messages()) {
         waiting.add(message);
-        sentKeys |= message.labels().key() != null;
+        freshLocks.sent(message);
         bytes += message.data().length + Tuning.SEND_OVERHEAD_BYTES;
       }
     }
@@ -101,30 +99,14 @@ final class JdbcJoined implements DurableStore.Joined, CommitHook.Work {
     Sql sql = sql(connection);
     try {
       List<Row> locked =
-          database.statements.has("lock-by-id")
-              ? lockById(sql, change)
-              : KeyChanges.lock(sql.rows(), change);
+          KeyChanges.lock(
+              database.statements.has("lock-by-id")
+                  ? wait -> freshLocks.lock(sql, change, wait)
+                  : KeyChanges.attempt(sql.rows(), change));
       return KeyChanges.apply(sql.rows(), change, locked, messages.now());
     } catch (Sql.Failure e) {
       throw translate(e.cause);
     }
-  }
-
-  /** The transaction's snapshot may be old, so it is asked only for the transaction's own sends. */
-  private List<Row> lockById(Sql sql, KeyChange change) {
-    Set<Long> ids = new TreeSet<>();
-    database
-        .use(Table.Mode.READ, rows -> KeyChanges.find(rows, change))
-        .forEach(row -> ids.add(row.id()));
-    if (sentKeys) {
-      KeyChanges.find(sql.rows(), change).forEach(row -> ids.add(row.id()));
-    }
-    List<Row> locked = new ArrayList<>();
-    for (List<Long> part : sql.parts(List.copyOf(ids))) {
-      locked.addAll(
-          sql.list("lock-by-id", Columns::row, Columns.of(part, id -> id), change.queue().id()));
-    }
-    return locked;
   }
 
   private boolean await() {

@@ -4,8 +4,10 @@ import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,9 @@ final class FanOuts {
 
   /** For each queue, the fan-out from which the next look at all of them goes on. */
   private final Map<Long, Long> nextLooks = new ConcurrentHashMap<>();
+
+  /** The fan-outs with failed parts for which the last look found no message waiting. */
+  private volatile Set<Long> unawaited = Set.of();
 
   FanOuts(Table table) {
     this.table = table;
@@ -87,13 +92,22 @@ final class FanOuts {
         row -> Move.afterParts(row, rows.parts().takeFailed(row.key().place()), turn, now));
   }
 
-  /** A failure commits no earlier than its fan-out's message, so it is read first. */
+  /**
+   * A part that its own sender cancels is counted before its fan-out's message is stored, so it
+   * takes two looks to tell that no message will ask for the count.
+   */
   void forgetFailedParts() {
+    Set<Long> before = unawaited;
+    Set<Long> found = new HashSet<>();
     for (long fanOut : table.use(Mode.SLOW_READ, rows -> rows.parts().fanOutsWithFailures())) {
-      table.use(
-          Mode.SLOW_TRANSACTION,
-          rows -> isAwaited(rows, fanOut) ? 0 : rows.parts().takeFailed(fanOut));
+      if (!table.use(Mode.SLOW_READ, rows -> isAwaited(rows, fanOut))) {
+        found.add(fanOut);
+        if (before.contains(fanOut)) {
+          table.use(Mode.SLOW_TRANSACTION, rows -> rows.parts().takeFailed(fanOut));
+        }
+      }
     }
+    unawaited = found;
   }
 
   private static boolean isAwaited(Rows rows, long fanOut) {

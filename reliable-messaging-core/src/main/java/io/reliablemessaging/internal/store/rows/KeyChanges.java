@@ -8,11 +8,13 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Cancels and reschedules the waiting messages of a key. */
 public final class KeyChanges {
@@ -27,17 +29,24 @@ public final class KeyChanges {
   }
 
   KeyChange.Result change(KeyChange change, List<Long> unsentParts) {
-    return change(change, id -> true, unsentParts);
+    return change(change, id -> true, unsentParts, table.now());
   }
 
-  private KeyChange.Result change(KeyChange change, LongPredicate ids, List<Long> unsentParts) {
-    return table.use(
-        Mode.TRANSACTION,
-        rows -> {
-          FanOuts.countUnsent(rows, unsentParts);
-          List<Row> locked = lock(rows, change).stream().filter(row -> ids.test(row.id())).toList();
-          return apply(rows, change, locked, table.now());
-        });
+  private KeyChange.Result change(
+      KeyChange change, LongPredicate ids, List<Long> unsentParts, long now) {
+    Optional<KeyChange.Result> result =
+        table.use(
+            Mode.TRANSACTION,
+            rows -> {
+              List<Row> all = lockWithin(Tuning.KEY_TRY_NANOS, attempt(rows, change));
+              if (all == null) {
+                return Optional.empty();
+              }
+              FanOuts.countUnsent(rows, unsentParts);
+              List<Row> own = all.stream().filter(row -> ids.test(row.id())).toList();
+              return Optional.of(apply(rows, change, own, now));
+            });
+    return result.orElseThrow(KeyChange.LockedException::new);
   }
 
   KeyChange.Hold hold(KeyChange change) {
@@ -68,27 +77,50 @@ public final class KeyChanges {
         .toList();
   }
 
-  /**
-   * Locks all waiting rows of the key. A row that is locked is mostly about to move, so it is
-   * looked for again: to wait for it might lock it as claimed, and hold up its acknowledgement.
-   * After a while this does wait, so that the database can notice a deadlock.
-   */
-  public static List<Row> lock(Rows rows, KeyChange change) {
-    for (long waited = 0; ; ) {
+  /** One try to find and lock all waiting rows of a key. */
+  public interface Attempt {
+
+    /** Returns null if a row was locked by another, or has moved since it was found. */
+    @Nullable List<Row> lock(boolean wait);
+  }
+
+  /** For a transaction that sees all that has committed. */
+  public static Attempt attempt(Rows rows, KeyChange change) {
+    return wait -> {
       List<Row> found = find(rows, change);
-      List<Row> locked = lock(rows, found, waited > Tuning.FROZEN_HOLDER_NANOS);
-      if (locked.size() == found.size()) {
-        return locked;
-      }
-      long pause =
-          Math.max(Tuning.FIRST_PAUSE_NANOS, Math.min(waited, Tuning.FROZEN_HOLDER_NANOS) / 4);
+      List<Row> locked = lock(rows, found, wait);
+      return locked.size() == found.size() ? locked : null;
+    };
+  }
+
+  /**
+   * For a transaction of the application's. After a while this waits for locked rows, so that the
+   * database can notice a deadlock.
+   */
+  public static List<Row> lock(Attempt attempt) {
+    List<Row> locked = lockWithin(Tuning.FROZEN_HOLDER_NANOS, attempt);
+    while (locked == null) {
+      locked = attempt.lock(true);
+    }
+    return locked;
+  }
+
+  /**
+   * A row that is locked is mostly about to move, so it is looked for again: to wait for it might
+   * lock it as claimed, and hold up its acknowledgement.
+   */
+  private static @Nullable List<Row> lockWithin(long nanos, Attempt attempt) {
+    List<Row> locked = attempt.lock(false);
+    for (long waited = 0; locked == null && waited < nanos; locked = attempt.lock(false)) {
+      long pause = Math.max(Tuning.FIRST_PAUSE_NANOS, waited / 4);
       LockSupport.parkNanos(pause);
       waited += pause;
     }
+    return locked;
   }
 
   /** Locks rows of any states. */
-  static List<Row> lock(Rows rows, List<Row> found, boolean wait) {
+  public static List<Row> lock(Rows rows, List<Row> found, boolean wait) {
     return RowKey.byStateAndQueue(Row.keys(found)).stream()
         .flatMap(keys -> rows.lock(keys, 0, wait).stream())
         .toList();
@@ -139,13 +171,17 @@ public final class KeyChanges {
             .collect(Collectors.toSet()));
   }
 
-  static Set<Long> ids(List<Row> rows) {
+  public static Set<Long> ids(List<Row> rows) {
     return rows.stream().map(Row::id).collect(Collectors.toSet());
   }
 
   private final class Hold implements KeyChange.Hold {
 
     private final KeyChange change;
+
+    /** A message that was counted then is changed, even if it expires before the commit. */
+    private final long since = table.now();
+
     private Set<Long> held = Set.of();
     private Set<Long> changed = Set.of();
 
@@ -154,10 +190,7 @@ public final class KeyChanges {
     }
 
     Hold take(List<Row> found) {
-      changed =
-          KeyChanges.changed(change, found, table.now()).stream()
-              .map(Row::id)
-              .collect(Collectors.toSet());
+      changed = ids(KeyChanges.changed(change, found, since));
       held = ids(found);
       held.forEach(id -> holds.merge(id, 1, Integer::sum));
       return this;
@@ -171,7 +204,7 @@ public final class KeyChanges {
     @Override
     public KeyChange.Result commit(List<Long> unsentParts) {
       try {
-        return change(change, held::contains, unsentParts);
+        return change(change, held::contains, unsentParts, since);
       } finally {
         release();
       }

@@ -110,7 +110,7 @@ public record Row(
 
   /** Whether only a claim that holds the queue's gate may hand this out. */
   boolean needsGate() {
-    return groupKey != 0 || dedupKey != null;
+    return groupKey != 0 || dedupKey != null || labels.role() == Labels.Role.REPLACEMENT;
   }
 
   /** This row without its deduplication id, and in its group's line, once a claim has met it. */

@@ -37,8 +37,8 @@ public final class RowStore implements MessageStore {
   public RowStore(Table table, Table durable, Clock clock, Duration pollInterval) {
     this.table = table;
     this.clock = clock;
-    this.upkeep = new RowUpkeep(table, clock);
     this.keyChanges = new KeyChanges(table);
+    this.upkeep = new RowUpkeep(table, clock, keyChanges);
     this.durable = durable;
     this.safetyNetNanos =
         Math.min(Tuning.SAFETY_NET_POLLS * pollInterval.toNanos(), Tuning.SAFETY_NET_MAX_NANOS);

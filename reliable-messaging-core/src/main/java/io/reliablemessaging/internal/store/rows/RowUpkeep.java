@@ -29,14 +29,16 @@ final class RowUpkeep implements Upkeep {
 
   private final Table table;
   private final Clock clock;
+  private final KeyChanges keyChanges;
   private final FanOuts fanOuts;
 
   /** For each queue, the group that the search for stalled ones has reached. */
   private final Map<Long, Long> lastGroups = new ConcurrentHashMap<>();
 
-  RowUpkeep(Table table, Clock clock) {
+  RowUpkeep(Table table, Clock clock, KeyChanges keyChanges) {
     this.table = table;
     this.clock = clock;
+    this.keyChanges = keyChanges;
     this.fanOuts = new FanOuts(table);
   }
 
@@ -108,7 +110,8 @@ final class RowUpkeep implements Upkeep {
           for (List<RowKey> keys : RowKey.byStateAndQueue(rows.lockExpired(table.now(), limit))) {
             QueueEntry queue = queues.apply(keys.get(0).queueId());
             if (queue != null) {
-              List<Row> locked = new Replacing(rows, queue.id()).survivors(rows.read(keys, 0));
+              List<Row> locked =
+                  new Replacing(rows, queue.id()).survivors(keyChanges.free(rows.read(keys, 0)));
               DeadLetters.expire(rows, queue, locked, table.now());
               locked.stream()
                   .filter(Row::holdsUpGroup)
@@ -208,7 +211,10 @@ final class RowUpkeep implements Upkeep {
         Mode.SLOW_TRANSACTION,
         rows -> {
           var replacing = new Replacing(rows, queueId);
-          replacing.clear(keys);
+          // A claim that found the older messages locked would let later ones pass the replacement.
+          if (rows.gates().awaitTurn(queueId, table.now(), Tuning.TURN_WAIT_NANOS) != 0) {
+            replacing.clear(keys);
+          }
           return KeyChanges.result(replacing.removed, replacing.removed);
         });
   }

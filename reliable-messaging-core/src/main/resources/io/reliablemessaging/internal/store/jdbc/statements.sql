@@ -25,7 +25,7 @@
 --                      written-ids is read dirty, and a server must add slow-inserts
 --   last-drawn-id      notices a sequence that has gone back
 --   draw-turn          turns from a sequence, in place of count-turn
---   lock-by-id         for cancel and reschedule, where the application may read an old snapshot
+--   lock-by-id         with find-ids: for cancel and reschedule, where the application may read an old snapshot
 --   wake-up            notifications between nodes
 --   unsynced-commits   the settings that the server lacks to sync its commits
 --   snapshots          what keeps deleted rows from being removed

@@ -22,6 +22,9 @@ SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, 
   message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, NULL
 FROM rm_message FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0 AND state + 0 < 4 AND queue_id + 0 = :queue FOR UPDATE;
 
+-- name: find-ids(ids)
+SELECT id FROM rm_message FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0;
+
 -- name: insert-many(rows)
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, transferred, expires_at,
   group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, data, changed_at) VALUES :rows;

@@ -270,10 +270,10 @@ FROM rm_message WHERE message_key = ANY (:keys) AND key_role BETWEEN :fromRole A
 
 -- name: finished-fan-outs(queue, ids)
 -- The last part to be sent is mostly the last to finish, so the search starts there.
-SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message awaiting
-WHERE state = -2 AND queue_id = :queue AND place = ANY (:ids) AND (
-  SELECT part.id FROM rm_message part WHERE part.fan_out_id = awaiting.place AND part.state + 0 < 5
-  ORDER BY part.fan_out_id DESC, part.id DESC LIMIT 1) IS NULL;
+SELECT awaiting.* FROM (SELECT unnest(:ids::bigint[])) wanted (fan_out), LATERAL (
+  SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+  WHERE state = -2 AND queue_id = :queue AND place = fan_out LIMIT 1) awaiting
+WHERE (SELECT id FROM rm_message WHERE fan_out_id = fan_out AND state + 0 < 5 ORDER BY id DESC LIMIT 1) IS NULL;
 
 -- name: delete(ids, locators)
 WITH gone AS (DELETE FROM rm_message
