@@ -16,13 +16,25 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tenants as consumers see them, through their prefetch. The stores' contract has the details. */
 @ParameterizedClass
@@ -118,6 +130,55 @@ class TenantsTest {
     holder.work.commit();
     holder.close();
     assertThat(client.drain(2)).containsExactly("1", "2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void competingNodesKeepEachGroupsOrderAndEachTenantsLimit(boolean limited) throws Exception {
+    Consumer<ReliableMessagingSettings> own =
+        settings -> settings.queue("q").getPerTenant().setMaxInFlight(limited ? 2 : null);
+    Engine engine = nodes.start(own);
+    Engine other = store == TestStore.EMBEDDED ? engine : nodes.start(own);
+    for (String tenant : List.of("a", "b", "c")) {
+      fill(engine, "q", 150, TENANT, tenant);
+      fill(engine, "q", 50, TENANT, tenant, "JMSXGroupID", tenant);
+    }
+    var left = new AtomicInteger(600);
+    Map<String, AtomicInteger> inFlight = new ConcurrentHashMap<>();
+    Map<String, List<String>> groups = new ConcurrentHashMap<>();
+    Function<Engine, Callable<Integer>> consumer =
+        node ->
+            () -> {
+              int most = 0;
+              try (var client = new Client(node, "q")) {
+                while (left.getAndDecrement() > 0) {
+                  TextMessage message = client.receive();
+                  String tenant = message.getStringProperty(TENANT);
+                  var count = inFlight.computeIfAbsent(tenant, any -> new AtomicInteger());
+                  most = Math.max(most, count.incrementAndGet());
+                  if (message.propertyExists("JMSXGroupID")) {
+                    groups
+                        .computeIfAbsent(tenant, any -> new CopyOnWriteArrayList<>())
+                        .add(message.getText());
+                  }
+                  LockSupport.parkNanos(1_000_000);
+                  count.decrementAndGet();
+                  client.work.commit();
+                }
+              }
+              return most;
+            };
+
+    ExecutorService threads = Executors.newCachedThreadPool();
+    List<Future<Integer>> results =
+        threads.invokeAll(
+            IntStream.range(0, 8).mapToObj(i -> consumer.apply(i < 4 ? engine : other)).toList());
+    threads.shutdown();
+
+    for (Future<Integer> most : results) {
+      assertThat(most.get()).isLessThanOrEqualTo(limited ? 2 : 8);
+    }
+    assertThat(groups.values()).hasSize(3).allMatch(StoreContract.numbers(50)::equals);
   }
 
   @Test
