@@ -25,6 +25,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -35,6 +37,9 @@ record BulkActions(Engine engine) {
   private static final Log log = LogFactory.getLog(BulkActions.class);
 
   private static final Set<MessageState> WAITING = Set.of(PENDING, DELAYED);
+
+  /** Few, since an application's open transaction may keep a schedule locked for long. */
+  private static final int SCHEDULE_PASSES = 8;
 
   /** Messages move towards ready, so one that moves meanwhile is still ahead of the scan. */
   private static final List<State> ORDER =
@@ -59,8 +64,30 @@ record BulkActions(Engine engine) {
       requireState(
           "purge", filter, PENDING, DELAYED, DELETE_PENDING, DEAD_LETTER, MessageState.SCHEDULED);
     }
+    if (filter.state() == MessageState.SCHEDULED) {
+      return purgeSchedules(queue, filter);
+    }
     Step purge = (range, messages) -> range.store().apply(Action.PURGE, queue, messages);
     return run("Purged", new Choice(engine, queue, filter, WAITING), purge);
+  }
+
+  /** A schedule that ticks between the read and the commit has moved, and is looked for again. */
+  private long purgeSchedules(QueueEntry queue, MessageFilter filter) {
+    // Otherwise a changed schedule could count twice, or leave the one before it behind.
+    engine.schedules().takeIn(queue);
+    var missedSome = new AtomicBoolean(true);
+    Step purge =
+        (range, messages) -> {
+          int purged = range.store().apply(Action.PURGE, queue, messages);
+          missedSome.compareAndSet(false, purged < messages.size());
+          return purged;
+        };
+    long count = 0;
+    for (int pass = 0; pass < SCHEDULE_PASSES && missedSome.getAndSet(false); pass++) {
+      LockSupport.parkNanos(pass == 0 ? 0 : Tuning.FIRST_PAUSE_NANOS << pass);
+      count += run("Purged", new Choice(engine, queue, filter, WAITING), purge);
+    }
+    return count;
   }
 
   long replay(QueueEntry queue, MessageFilter filter) {

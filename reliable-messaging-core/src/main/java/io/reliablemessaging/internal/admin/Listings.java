@@ -49,7 +49,7 @@ record Listings(Engine engine) {
     }
     if (filter.state() == MessageState.SCHEDULED) {
       // A schedule that was just sent then shows its first tick, and no longer the one before it.
-      engine.schedules().tickDue();
+      engine.schedules().takeIn(queue);
     }
     var choice = new Choice(engine, queue, filter, UNDELIVERED);
     var scan = choice.scan(ORDER, true);

@@ -233,7 +233,7 @@ public final class Tuning {
 
   // Settling
 
-  /** An outage begins when this many messages fail for the first time with no success between. */
+  /** An outage begins when this many messages lose their first attempt with no success between. */
   public static final int OUTAGE_RUN = 5;
 
   /** One that ends soon may have been a heap of bad messages, so the next takes a longer run. */

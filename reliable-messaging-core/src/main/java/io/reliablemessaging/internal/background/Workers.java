@@ -66,7 +66,7 @@ public final class Workers implements Executor {
       boolean more = step.getAsBoolean();
       long cost = clock.nanos() - start;
       pacing.took(more ? 0 : cost);
-      rest = more ? cost : pacing.restNanos();
+      rest = more ? Math.min(cost, pacing.usualLimit().toNanos()) : pacing.restNanos();
       alarm.clear();
     } catch (RuntimeException | Error e) {
       if (!isStopped()) {

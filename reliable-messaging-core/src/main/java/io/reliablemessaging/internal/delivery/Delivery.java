@@ -23,6 +23,9 @@ public final class Delivery {
   /** When the queue's processing time-out ends. Null with none, and until it is handed out. */
   volatile @Nullable Long deadlineNanos;
 
+  /** The store's time when it was handed out, for as long as {@link Outages} needs that. Else 0. */
+  long handedOutAt;
+
   private final AtomicBoolean settling = new AtomicBoolean();
 
   Delivery(Feed feed, Claim claim, long now) {

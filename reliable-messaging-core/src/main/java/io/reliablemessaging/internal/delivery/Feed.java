@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.delivery;
 
+import io.reliablemessaging.OnOutage;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
@@ -208,6 +209,9 @@ final class Feed {
         pace.took(now);
       }
       receiver.hasTaken = true;
+      if (queue.policy().onOutage() == OnOutage.WAIT) {
+        delivery.handedOutAt = consumers.store().now();
+      }
       Duration timeout = queue.policy().processingTimeout();
       if (timeout != null) {
         delivery.deadlineNanos = clock.nanos() + timeout.toNanos();

@@ -103,6 +103,8 @@ public final class Settler {
   public static void acknowledgeInBackground(List<Delivery> deliveries) {
     for (Delivery delivery : deliveries) {
       delivery.feed.acknowledging(false);
+      // By the commit, the failures on both sides of it would have looked like a run.
+      delivery.feed.consumers.outages.succeeded(delivery);
       delivery.feed.consumers.background.add(delivery);
     }
   }
@@ -133,7 +135,7 @@ public final class Settler {
     long now = feed.consumers.store().now();
     List<Settlement> settlements = new ArrayList<>();
     for (Delivery delivery : deliveries) {
-      Failure judged = feed.consumers.outages.judge(feed.queue, delivery.history(), failure, now);
+      Failure judged = feed.consumers.outages.judge(delivery, failure, now);
       Outcome outcome = RetryRule.outcome(feed.queue, delivery.history(), judged, now);
       settlements.add(new Settlement(List.of(delivery.claim), outcome, false));
     }

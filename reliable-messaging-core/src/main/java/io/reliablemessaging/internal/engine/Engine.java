@@ -8,16 +8,13 @@ import io.reliablemessaging.ReliableMessagingSettings.Store;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
-import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Catalog;
 import io.reliablemessaging.internal.catalog.Lease;
 import io.reliablemessaging.internal.catalog.LocalListeners;
 import io.reliablemessaging.internal.delivery.Consumers;
 import io.reliablemessaging.internal.delivery.Receiver;
 import io.reliablemessaging.internal.delivery.StoredMessages;
-import io.reliablemessaging.internal.maintenance.CatalogWatch;
 import io.reliablemessaging.internal.maintenance.Heartbeat;
-import io.reliablemessaging.internal.maintenance.QueueTidying;
 import io.reliablemessaging.internal.maintenance.Restoration;
 import io.reliablemessaging.internal.maintenance.Schedules;
 import io.reliablemessaging.internal.maintenance.Sweeper;
@@ -45,14 +42,12 @@ import io.reliablemessaging.internal.transfer.TransferEndpoint;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Spliterators;
 import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import javax.sql.DataSource;
@@ -84,17 +79,13 @@ public final class Engine implements AutoCloseable {
   private final Forwarders forwarders;
   private final TransferEndpoint transferEndpoint;
   private final Deque<Runnable> beforeClose = new ConcurrentLinkedDeque<>();
-
-  /** Ends everything without I/O, the last one added first. */
-  private final Deque<Runnable> stops;
-
-  private final AtomicBoolean closed = new AtomicBoolean();
+  private final Shutdown shutdown;
 
   /** Opens the store: the DataSource's database or, with none, the embedded one. */
   public static Engine start(
       ReliableMessagingSettings settings, @Nullable DataSource dataSource, Clock clock) {
     var scheduler = new Scheduler(clock);
-    Deque<Runnable> stops = new ArrayDeque<>(List.of(scheduler::close));
+    var shutdown = new Shutdown(scheduler);
     DurableStore store = null;
     try {
       SettingsRules.check(settings);
@@ -111,10 +102,10 @@ public final class Engine implements AutoCloseable {
           own == null
               ? EmbeddedStore.open(settings, clock)
               : Servers.open(own, settings, scheduler);
-      stops.add(store::close);
-      return new Engine(settings, own, store, scheduler, stops);
+      shutdown.stopLast(store::close);
+      return new Engine(settings, own, store, scheduler, shutdown);
     } catch (RuntimeException e) {
-      stops.forEach(Runnable::run);
+      shutdown.stopAll();
       if (e instanceof StoreException && store != null) {
         throw new ConfigurationException(
             "The store " + store.location() + " cannot be used. " + e.getMessage(),
@@ -130,14 +121,14 @@ public final class Engine implements AutoCloseable {
       @Nullable DataSource dataSource,
       DurableStore store,
       Scheduler scheduler,
-      Deque<Runnable> stops) {
+      Shutdown shutdown) {
     this.settings = settings;
     this.store = store;
     this.scheduler = scheduler;
-    this.stops = stops;
+    this.shutdown = shutdown;
     lease = new Lease(clock());
     heartbeat = new Heartbeat(store, lease, settings.getStore().getLease(), clock());
-    stops.push(heartbeat::stop);
+    shutdown.stopFirst(heartbeat::stop);
     catalog = new Catalog(store, lease, settings);
     messages = new StoredMessages(catalog, new TrustedClasses(settings.getTrustedPackages()));
     durable = newLane(store.messages(), lease, settings.getStore().getMaxBytes().toBytes());
@@ -155,7 +146,13 @@ public final class Engine implements AutoCloseable {
     restoration = new Restoration(store, catalog, heartbeat, schedules::declare);
     transferEndpoint = new TransferEndpoint(catalog, store.transfers(), durable.route(), settings);
     forwarders = new Forwarders(catalog, store.transfers(), durable.consumers());
-    startDuties(durable.duties());
+    schedules.start();
+    StoreDuties.start(durable.duties(), store, catalog, restoration, beat());
+    if (anyQueue(queue -> queue.getTarget().getUrl() != null)) {
+      durable
+          .duties()
+          .repeat("Starting forwarders", Tuning.CATALOG_INTERVAL, forwarders::startMissing);
+    }
     String temporary = settings.getStore().isTemporary() ? "temporary " : "";
     String joined =
         dataSource == null
@@ -180,7 +177,7 @@ public final class Engine implements AutoCloseable {
   /** A negative {@code maxBytes} is no limit. */
   private Lane newLane(MessageStore own, Lease ownLease, long maxBytes) {
     var consumers = new Consumers(own, store.nodes(), ownLease, messages, settings, scheduler);
-    stops.push(consumers::stop);
+    shutdown.stopFirst(consumers::stop);
     var flow = new FlowControl(own, store.queues(), maxBytes, clock());
     return new Lane(
         consumers,
@@ -191,36 +188,13 @@ public final class Engine implements AutoCloseable {
   /** Its lease never ends, so that it goes on while the database is away. */
   private Lane startMemoryLane() {
     var table = new MemoryTable(clock(), Runtime.getRuntime().maxMemory() / 4);
-    stops.push(table::close);
+    shutdown.stopFirst(table::close);
     var endless = new Lease(clock());
     endless.grantForEver(1);
     var own = ((RowStore) store.messages()).beside(table, settings.getStore().getPollInterval());
     Lane lane = newLane(own, endless, -1);
     lane.start(catalog, store.nodes(), beat(), head -> {});
     return lane;
-  }
-
-  private void startDuties(Workers duties) {
-    duties.repeat("Tidying queues", beat(), new QueueTidying(store, catalog)::run);
-    duties.repeat(
-        "Forgetting streams", Tuning.STREAMS_INTERVAL, store.transfers()::forgetConfirmed);
-    duties.repeat(
-        "Forgetting failed parts",
-        Tuning.STREAMS_INTERVAL,
-        store.messages().upkeep()::forgetFailedParts);
-    duties.repeat("Ending pauses", Tuning.CATALOG_INTERVAL, catalog::endPauses);
-    schedules.start();
-    if (store.messages().isExclusive()) {
-      duties.repeat("Checking the store", Tuning.FILE_CHECK_INTERVAL, store::check);
-      // No heartbeat reads the time here, and the monotonic clock stands still while a host sleeps.
-      duties.repeat("Reading the time", Tuning.TIDY_INTERVAL, store.nodes()::readTime);
-    } else {
-      var watch = new CatalogWatch(store, catalog, restoration);
-      duties.repeat("Checking the store", Tuning.CATALOG_INTERVAL, watch::run);
-    }
-    if (anyQueue(queue -> queue.getTarget().getUrl() != null)) {
-      duties.repeat("Starting forwarders", Tuning.CATALOG_INTERVAL, forwarders::startMissing);
-    }
   }
 
   /** A queue to consume. */
@@ -394,43 +368,19 @@ public final class Engine implements AutoCloseable {
   /** Stores asynchronous sends, gives every held message back, and closes the stores. */
   @Override
   public void close() {
-    if (!closed.compareAndSet(false, true)) {
-      return;
-    }
-    // An earlier interrupt would end the waits below at once, with messages still held.
-    boolean interrupted = Thread.interrupted();
-    sweeper.stop();
-    schedules.stop();
-    forwarders.stop();
-    sender.close();
-    Thread leaving = Scheduler.start("shutdown", this::leave);
-    try {
-      leaving.join(Tuning.LEAVE_MILLIS);
-    } catch (InterruptedException e) {
-      interrupted = true;
-    }
-    if (leaving.isAlive()) {
-      log.warn("The store does not answer. Held messages return once rm.store.lease has passed.");
-    }
-    stops.forEach(Runnable::run);
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    shutdown.run(
+        List.of(sweeper::stop, schedules::stop, forwarders::stop, sender::close), this::leave);
   }
 
   /** The lease lasts until every message is settled. */
-  private void leave() {
-    try {
-      beforeClose.forEach(Runnable::run);
-      restoration.run();
-      if (memory != null) {
-        memory.leave();
-      }
-      durable.leave();
-      heartbeat.resign();
-      store.dropIfTemporary();
-    } catch (InterruptedException | RuntimeException e) {
-      log.warn("The node could not leave its store in order: " + e);
+  private void leave() throws InterruptedException {
+    beforeClose.forEach(Runnable::run);
+    restoration.run();
+    if (memory != null) {
+      memory.leave();
     }
+    durable.leave();
+    heartbeat.resign();
+    store.dropIfTemporary();
   }
 }

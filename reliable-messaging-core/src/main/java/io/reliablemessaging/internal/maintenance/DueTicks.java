@@ -28,9 +28,10 @@ import org.jspecify.annotations.Nullable;
  * Works out which messages a schedule owes. It does no I/O.
  *
  * @param missedBefore ticks before this time fell while no node could make them
- * @param early whether to make the next tick even if it is not due
+ * @param until the time of the last tick to make
+ * @param most how many of them one schedule may make
  */
-record DueTicks(QueueEntry queue, long missedBefore, long now, boolean early)
+record DueTicks(QueueEntry queue, long missedBefore, long until, int most)
     implements Upkeep.Ticker {
 
   private static final Log log = LogFactory.getLog(DueTicks.class);
@@ -52,13 +53,13 @@ record DueTicks(QueueEntry queue, long missedBefore, long now, boolean early)
                 ? cron.lastBefore(missedBefore, next)
                 : cron.next(missedBefore - 1);
       }
-      long until = early && next != Cron.NEVER ? Math.max(now, next) : now;
-      long most = Math.min(Tuning.TICKS_AT_ONCE, 1 + Tuning.PAGE_BYTES / stored.size());
+      long room = Math.min(most, 1 + Tuning.PAGE_BYTES / stored.size());
       List<NewMessage> messages = new ArrayList<>(1);
-      for (; next <= until && messages.size() < most; next = cron.next(next)) {
+      for (;
+          next != Cron.NEVER && next <= until && messages.size() < room;
+          next = cron.next(next)) {
         messages.add(
-            NewMessages.own(
-                queue.stored(), schedule.tick(message, new RmQueue(queue.name()), next)));
+            NewMessages.own(queue, schedule.tick(message, new RmQueue(queue.name()), next)));
       }
       return new Upkeep.Ticks(messages, next);
     } catch (JMSException
@@ -70,20 +71,28 @@ record DueTicks(QueueEntry queue, long missedBefore, long now, boolean early)
     }
   }
 
-  /** A schedule that is sent again keeps its next tick, even one that is overdue. */
-  private long first(Cron cron, StoredMessage stored, @Nullable StoredMessage before) {
-    if (before == null) {
+  /**
+   * A changed schedule goes on from the last tick of the one before, which may have ticked since
+   * the change was sent. If that one owes a tick which they share, this one owes it.
+   */
+  private static long first(Cron cron, StoredMessage stored, @Nullable StoredMessage before) {
+    Cron old = before == null ? null : cronOf(before);
+    if (before == null || old == null) {
       return cron.next(stored.sentAt());
     }
-    // The one before may just have ticked, on a node whose clock is ahead.
-    return ticksAs(cron, before) ? before.time() : cron.next(now + Tuning.CLOCK_MARGIN_MILLIS);
+    long owed =
+        before.time() == StoredMessage.NEW_SCHEDULE ? old.next(before.sentAt()) : before.time();
+    if (owed <= stored.sentAt()) {
+      return cron.next(owed - 1) == owed ? owed : cron.next(stored.sentAt());
+    }
+    return cron.next(owed == Cron.NEVER ? stored.sentAt() : old.lastBefore(owed, stored.sentAt()));
   }
 
-  private static boolean ticksAs(Cron cron, StoredMessage other) {
+  private static @Nullable Cron cronOf(StoredMessage stored) {
     try {
-      return cron.ticksAs(Schedule.takeFrom(read(other)).cron());
+      return Schedule.takeFrom(read(stored)).cron();
     } catch (UnreadableMessageException | IllegalArgumentException | DateTimeException e) {
-      return false;
+      return null;
     }
   }
 

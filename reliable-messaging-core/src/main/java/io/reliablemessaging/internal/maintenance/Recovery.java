@@ -40,6 +40,8 @@ public final class Recovery {
   public void run() {
     List<Upkeep.Owner> owners = store.upkeep().owners();
     if (owners.isEmpty()) {
+      // A message that looked stray has moved on, so its next claim starts with no suspicion.
+      strayBefore = Set.of();
       return;
     }
     long self = consumers.lease().owner();

@@ -22,9 +22,10 @@ import io.reliablemessaging.internal.sending.NewMessages;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.DurableStore;
-import io.reliablemessaging.internal.store.NodeStore;
+import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.StoredMessage;
 import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.Upkeep;
 import jakarta.jms.JMSException;
@@ -84,7 +85,7 @@ public final class Schedules {
     this.route = route;
     this.settings = settings;
     this.thread = scheduler.workers("schedules", 1);
-    route.followUps().onSchedule(queueId -> tickAt(queueId, 0));
+    route.followUps().onSchedule(queueId -> tickAt(queueId, StoredMessage.NEW_SCHEDULE));
   }
 
   /** Stores the schedules that the settings declare, and starts ticking. */
@@ -141,7 +142,7 @@ public final class Schedules {
   }
 
   /** Returns whether there is more to do at once. */
-  public boolean tickDue() {
+  private boolean tickDue() {
     ticking.lock();
     try {
       if (!declared) {
@@ -154,7 +155,7 @@ public final class Schedules {
       boolean more = false;
       for (Map.Entry<Long, Long> due : nextTicks.entrySet()) {
         if (due.getValue() <= now) {
-          more |= tickDue(due.getKey(), now);
+          more |= tickDue(due.getKey(), due.getValue(), now);
         }
       }
       lastRun = store.messages().now();
@@ -164,56 +165,82 @@ public final class Schedules {
     }
   }
 
-  /** This node begins to tick, or does so again. Another may have done it all along. */
+  /**
+   * This node begins to tick, or does so again. Another may have done it all along, but then it has
+   * left no old tick: a store that was away keeps all nodes from ticking, and takes no lease.
+   */
   private void attend(long now) {
     long leaseMillis = settings.getStore().getLease().toMillis();
-    long renewedBy = now - 2 * leaseMillis / Tuning.BEATS_PER_LEASE;
+    long lately = now - 2 * leaseMillis / Tuning.BEATS_PER_LEASE;
     attendedSince =
         store.nodes().all().stream()
-            .filter(
-                node -> node.id() != lease.owner() && node.leaseUntil() - leaseMillis >= renewedBy)
-            .mapToLong(NodeStore.Node::startedAt)
+            .filter(node -> node.id() != lease.owner() && node.leaseUntil() - leaseMillis >= lately)
+            .mapToLong(node -> Math.max(node.startedAt(), lately))
             .reduce(now, Math::min);
     lastRun = now;
   }
 
-  private boolean tickDue(long queueId, long now) {
-    QueueEntry queue = catalog.find(queueId);
-    if (queue != null && !hasRoom(queue.stored())) {
-      refusedAt.put(queueId, now);
+  private boolean tickDue(long queueId, long hint, long now) {
+    QueueEntry found = catalog.find(queueId);
+    if (found == null) {
+      nextTicks.remove(queueId);
       return false;
     }
-    // A hint that comes from here on is kept.
-    nextTicks.remove(queueId);
-    long next = now;
+    QueueEntry queue = found.stored();
+    if (queue.isPaused(QueueFlow.SEND) || !takeRoom(queue, 1)) {
+      refusedAt.put(queueId, now);
+      return hint == StoredMessage.NEW_SCHEDULE && takeInSome(queue);
+    }
+    // Room is known for one message only, so a commit may pass a limit by as much as a node may.
+    Long max = queue.policy().maxMessages();
+    long schedules = max == null ? Tuning.CHUNK : Math.max(1, max / Tuning.COUNTS_PER_LIMIT);
+    int each = max == null && queue.policy().maxBytes() == null ? Tuning.TICKS_AT_ONCE : 1;
+    long missedBefore = Math.max(attendedSince, refusedAt.getOrDefault(queueId, 0L));
+    var ticks = new DueTicks(queue, missedBefore, now, each);
+    Upkeep.Ticked ticked = tick(queue, now, (int) Math.min(schedules, Tuning.CHUNK), ticks);
+    for (NewMessage made : ticked.messages()) {
+      if (!takeRoom(queue, made.data().length)) {
+        break;
+      }
+    }
+    return ticked.schedules() > 0 && ticked.next() <= store.messages().now();
+  }
+
+  /** Uses up room for one message, until the next count of the queue. */
+  private boolean takeRoom(QueueEntry queue, int size) {
+    FlowControl.Reservation room = route.flow().tryReserve(queue, size);
+    if (room != null) {
+      room.release(size);
+    }
+    return room != null;
+  }
+
+  /**
+   * Gives the schedules that were just sent to a queue their first tick, and removes those whose
+   * place they take. It makes no message.
+   */
+  public void takeIn(QueueEntry queue) {
+    ticking.lock();
     try {
-      long missedBefore = Math.max(attendedSince, refusedAt.getOrDefault(queueId, 0L));
-      Upkeep.Ticked ticked =
-          queue == null
-              ? null
-              : tick(
-                  queue.stored(), now, Tuning.CHUNK, new DueTicks(queue, missedBefore, now, false));
-      next = ticked == null ? Times.NEVER : ticked.next();
-      return ticked != null && ticked.schedules() > 0 && next <= store.messages().now();
+      for (boolean more = true; more; ) {
+        more = takeInSome(queue.stored());
+      }
     } finally {
-      tickAt(queueId, next);
+      ticking.unlock();
     }
   }
 
-  private boolean hasRoom(QueueEntry queue) {
-    FlowControl.Reservation room =
-        queue.isPaused(QueueFlow.SEND) ? null : route.flow().tryReserve(queue, 1);
-    if (room != null) {
-      room.release(1);
-    }
-    return room != null;
+  private boolean takeInSome(QueueEntry queue) {
+    Upkeep.Ticked ticked =
+        tick(queue, StoredMessage.NEW_SCHEDULE, Tuning.CHUNK, new DueTicks(queue, 0, 0, 0));
+    return ticked.schedules() > 0 && ticked.next() == StoredMessage.NEW_SCHEDULE;
   }
 
   /** Makes the next tick of each of a queue's schedules now, and returns how many. */
   public int tickEarly(QueueEntry queue) {
     ticking.lock();
     try {
-      var ticks = new DueTicks(queue, 0, store.messages().now(), true);
+      var ticks = new DueTicks(queue.stored(), 0, Times.NEVER, 1);
       return tick(queue.stored(), Times.NEVER, Integer.MAX_VALUE, ticks).messages().size();
     } finally {
       ticking.unlock();
@@ -221,9 +248,19 @@ public final class Schedules {
   }
 
   private Upkeep.Ticked tick(QueueEntry queue, long until, int limit, DueTicks ticks) {
-    Upkeep.Ticked ticked = store.messages().upkeep().tick(queue, until, limit, ticks);
-    sender.announce(queue, ticked.messages());
-    return ticked;
+    // A hint that comes from here on is kept.
+    nextTicks.remove(queue.id());
+    long next = StoredMessage.NEW_SCHEDULE;
+    try {
+      Upkeep.Ticked ticked = store.messages().upkeep().tick(queue, until, limit, ticks);
+      next = ticked.next();
+      sender.announce(queue, ticked.messages());
+      return ticked;
+    } finally {
+      if (next != Times.NEVER) {
+        tickAt(queue.id(), next);
+      }
+    }
   }
 
   public void stop() {

@@ -69,7 +69,7 @@ public final class Cron {
     return NEVER;
   }
 
-  /** The last tick before a time, given an earlier one. It does not walk through all between. */
+  /** The last tick between two times or, with none, the earlier. It does not walk through all. */
   public long lastBefore(long time, long earlier) {
     long last = earlier;
     for (long span = 1000; time - span > earlier && last == earlier; span *= 2) {
@@ -80,9 +80,5 @@ public final class Cron {
       last = tick;
     }
     return last;
-  }
-
-  public boolean ticksAs(Cron other) {
-    return expression.equals(other.expression) && zone.equals(other.zone);
   }
 }

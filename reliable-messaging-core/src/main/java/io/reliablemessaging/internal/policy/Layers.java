@@ -90,6 +90,10 @@ record Layers(
     if (maxDeliveries == null && kind != QueueKind.DEAD_LETTER) {
       maxDeliveries = DELIVERY_LIMIT;
     }
+    if (own.getMaxDeliveries() != null) {
+      // The queue's own count goes before a time from rm.defaults.
+      given.getRetry().setGiveUpAfter(null);
+    }
     boolean serial = given.getRetrieval() == Retrieval.SERIAL;
     return new QueuePolicy(
         kind,

@@ -233,7 +233,7 @@ final class RowUpkeep implements Upkeep {
   public Ticked tick(QueueEntry queue, long until, int limit, Ticker ticker) {
     return table.use(
         Mode.SLOW_TRANSACTION,
-        rows -> new Ticking(rows, queue, ticker, table.now()).run(until, limit));
+        rows -> new Ticking(rows, queue, ticker, keyChanges, table.now()).run(until, limit));
   }
 
   private long nextWithWindows(long afterQueueId) {

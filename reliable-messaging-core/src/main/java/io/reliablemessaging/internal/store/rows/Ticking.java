@@ -29,6 +29,7 @@ final class Ticking {
   private final Rows rows;
   private final QueueEntry queue;
   private final Upkeep.Ticker ticker;
+  private final KeyChanges keyChanges;
   private final long now;
 
   private final List<NewMessage> messages = new ArrayList<>();
@@ -37,10 +38,11 @@ final class Ticking {
   private final List<Row> unreadable = new ArrayList<>();
   private long bytes;
 
-  Ticking(Rows rows, QueueEntry queue, Upkeep.Ticker ticker, long now) {
+  Ticking(Rows rows, QueueEntry queue, Upkeep.Ticker ticker, KeyChanges keyChanges, long now) {
     this.rows = rows;
     this.queue = queue;
     this.ticker = ticker;
+    this.keyChanges = keyChanges;
     this.now = now;
   }
 
@@ -59,7 +61,8 @@ final class Ticking {
       List<Row> versions = byKey.remove(keyOf(row));
       if (versions != null && bytes < Tuning.COMMIT_MAX_BYTES) {
         List<Row> locked =
-            versions.size() == 1 ? List.of(row) : KeyChanges.lock(rows, versions, false);
+            keyChanges.free(
+                versions.size() == 1 ? List.of(row) : KeyChanges.lock(rows, versions, false));
         // Whoever has one of the versions is ticking or cancelling it.
         if (locked.size() == versions.size()) {
           tick(locked.stream().sorted(Comparator.comparingLong(Row::id)).toList());
@@ -79,7 +82,8 @@ final class Ticking {
     Row newest = versions.get(versions.size() - 1);
     Row before = null;
     for (Row older : versions.subList(0, versions.size() - 1)) {
-      before = older.time() == StoredMessage.NEW_SCHEDULE ? before : older;
+      // The one that has been ticking or, with none, the first to be sent.
+      before = before == null || older.time() != StoredMessage.NEW_SCHEDULE ? older : before;
       ended.add(older.key());
     }
     Upkeep.Ticks ticks = ticker.ticks(withData(newest), before == null ? null : withData(before));
