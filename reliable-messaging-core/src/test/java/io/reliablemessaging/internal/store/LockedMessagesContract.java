@@ -153,7 +153,7 @@ abstract class LockedMessagesContract extends TenantsContract {
         .use(
             Table.Mode.TRANSACTION,
             rows -> {
-              KeyChanges.lock(rows, cancel);
+              KeyChanges.lock(KeyChanges.attempt(rows, cancel));
               work.run();
               return 0;
             });
