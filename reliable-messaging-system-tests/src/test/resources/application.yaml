@@ -25,5 +25,8 @@ rm:
       batch-size: 50
       # Leaves the rows for the run to look at.
       retention: 1h
+    tenants:
+      concurrency: 4
+      per-tenant.max-in-flight: 2
     follow-up:
       deletion: immediate

@@ -1,12 +1,14 @@
 package io.reliablemessaging.system;
 
 import io.reliablemessaging.system.Event.Key;
-import io.reliablemessaging.system.Event.Kind;
+import io.reliablemessaging.system.Removals.Fate;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
@@ -22,15 +24,22 @@ final class Checker {
     EFFECT_NOT_ONCE,
     REPEAT_NOT_MARKED,
     OUT_OF_ORDER,
-    TWO_IN_FLIGHT
+    TWO_IN_FLIGHT,
+    CANCELLED_BUT_DELIVERED,
+    REPLACED_BUT_DELIVERED,
+    TICK_MISSING,
+    FAN_OUT_EARLY,
+    PARTS_MISCOUNTED,
+    TENANT_OVER_LIMIT
   }
-
-  private static final int NEVER = Integer.MAX_VALUE;
 
   private final Committed committed;
   private final Map<Long, Batch> batches = new HashMap<>();
   private final Map<Key, Trace> traces = new HashMap<>();
   private final Map<Violation, List<Key>> violations = new TreeMap<>();
+  private final Set<Key> rejected = new HashSet<>();
+  private final Removals removals = new Removals();
+  private final ClientChecker client = new ClientChecker(traces, removals, this::report);
 
   private Checker(Committed committed) {
     this.committed = committed;
@@ -51,22 +60,34 @@ final class Checker {
         .collect(Collectors.groupingBy(trace -> trace.key.lane().group(trace.key.id())))
         .values()
         .forEach(checker::checkOrder);
+    checker.client.check();
     return checker.violations;
   }
 
   private void read(Event event, int time) {
+    removals.read(event, batches);
+    client.read(event, time);
     switch (event.kind()) {
-      case SENDING, SENDING_JOINED, SENDING_DOOMED ->
-          batches.put(event.id(), new Batch(event, time));
+      case SENDING, SENDING_JOINED, SENDING_DOOMED -> {
+        boolean hasRow = committed != null && committed.batches().contains(event.id());
+        batches.put(event.id(), new Batch(event, time, hasRow));
+      }
       case CONFIRMED -> batches.get(event.id()).confirmed = time;
       case DELIVERED -> trace(event, time).unmarkedDeliveries++;
       case REDELIVERED -> trace(event, time);
       case FINISHED -> {
         if (!hasEffect(event.key()) || effects(event.key()).contains(event.detail())) {
           trace(event, time).lastFinished = time;
+          client.finished(event, time);
         }
       }
-      case DEAD_LETTER -> report(Violation.DEAD_LETTER, event.key());
+      case DEAD_LETTER -> {
+        if (event.key().isRejected()) {
+          rejected.add(event.key());
+        } else {
+          report(Violation.DEAD_LETTER, event.key());
+        }
+      }
       default -> {}
     }
   }
@@ -76,11 +97,6 @@ final class Checker {
   }
 
   private void checkBatch(Batch batch) {
-    Event send = batch.send;
-    boolean joined = send.kind() == Kind.SENDING_JOINED;
-    boolean hasRow = committed != null && committed.batches().contains(send.id());
-    boolean stored = batch.confirmed != NEVER || hasRow;
-    boolean rolledBack = send.kind() == Kind.SENDING_DOOMED || (joined && !hasRow);
     List<Key> keys = batch.keys();
     // A sender that got no answer cannot know the outcome, but it is one for the whole batch.
     boolean anyDelivered = keys.stream().anyMatch(traces::containsKey);
@@ -89,22 +105,35 @@ final class Checker {
       if (trace != null) {
         trace.batch = batch;
       }
-      if (rolledBack && trace != null) {
+      boolean ended = Trace.isProcessed(trace) || rejected.contains(key);
+      Fate fate = removals.fate(key);
+      if (batch.isRolledBack() && trace != null) {
         report(Violation.ROLLED_BACK_BUT_DELIVERED, key);
-      } else if (stored && (trace == null || trace.lastFinished == NEVER)) {
+      } else if (fate == Fate.REMOVED && ended) {
+        // An attempt that failed, or a stale owner's, leaves a message waiting.
+        report(
+            key.lane() == Lane.REPLACED
+                ? Violation.REPLACED_BUT_DELIVERED
+                : Violation.CANCELLED_BUT_DELIVERED,
+            key);
+      } else if (fate == Fate.KEPT && batch.isStored() && !ended) {
         report(Violation.LOST, key);
-      } else if (anyDelivered && trace == null) {
+      } else if (fate == Fate.KEPT && anyDelivered && trace == null) {
         report(Violation.PART_OF_A_BATCH, key);
       }
     }
   }
 
   private void checkDeliveries(Trace trace) {
-    if (trace.batch == null) {
+    if (trace.batch == null && trace.key.lane() != Lane.TICK) {
       report(Violation.NEVER_SENT, trace.key);
     }
-    if (hasEffect(trace.key) && effects(trace.key).size() != 1) {
-      report(Violation.EFFECT_NOT_ONCE, trace.key);
+    if (hasEffect(trace.key)) {
+      int effects = effects(trace.key).size();
+      boolean needsOne = !trace.key.isRejected() && removals.fate(trace.key) == Fate.KEPT;
+      if (effects > 1 || (effects == 0 && needsOne)) {
+        report(Violation.EFFECT_NOT_ONCE, trace.key);
+      }
     }
     // The second copy of a deduplicated send would show here too.
     if (trace.unmarkedDeliveries > 1) {
@@ -141,43 +170,5 @@ final class Checker {
 
   private void report(Violation violation, Key key) {
     violations.computeIfAbsent(violation, absent -> new ArrayList<>()).add(key);
-  }
-
-  private static final class Batch {
-    final Event send;
-    final int began;
-    int confirmed = NEVER;
-
-    Batch(Event send, int began) {
-      this.send = send;
-      this.began = began;
-    }
-
-    List<Key> keys() {
-      List<Key> keys = new ArrayList<>();
-      for (long id = send.id(); id < send.id() + send.detail(); id++) {
-        keys.add(new Key(send.lane(), id));
-        if (send.lane() == Lane.EFFECT) {
-          keys.add(new Key(Lane.FOLLOW_UP, id));
-        }
-      }
-      return keys;
-    }
-  }
-
-  /** What listeners saw of one message. */
-  private static final class Trace {
-    final Key key;
-    final int firstDelivered;
-    Batch batch;
-    int unmarkedDeliveries;
-
-    /** Of an attempt that counts: a stale owner may finish late, so long as it cannot commit. */
-    int lastFinished = NEVER;
-
-    Trace(Key key, int firstDelivered) {
-      this.key = key;
-      this.firstDelivered = firstDelivered;
-    }
   }
 }

@@ -161,8 +161,13 @@ final class FaultRun {
 
   private void finish(int messages) throws IOException {
     await("the last thaw", () -> frozen == null);
+    long lastFault = Instant.now().getEpochSecond();
     awaitAllWorking();
     awaitConfirmed(messages);
+    ClientTraffic traffic = history.clientTraffic();
+    await("traffic for " + traffic.missing(), () -> traffic.missing().isEmpty());
+    // The checker looks for gaps, and a schedule that has stopped leaves none.
+    await("the schedule to catch up", () -> traffic.lastTick() >= lastFault);
     cluster.drainAndCheck(seats);
   }
 
@@ -205,7 +210,7 @@ final class FaultRun {
     System.out.printf(
         "%4d s: %,d confirmed, %,d transactions in bulk, %,d batches rolled back,"
             + " %,d deliveries, %,d redeliveries;"
-            + " %d kills, %d freezes (%d stale owners), %d cuts, %d database stops%n",
+            + " %d kills, %d freezes (%d stale owners), %d cuts, %d database stops; %s%n",
         Duration.between(began, Instant.now()).toSeconds(),
         history.confirmedMessages(),
         history.bulkTransactions(),
@@ -216,6 +221,7 @@ final class FaultRun {
         history.count(Kind.FREEZE),
         history.staleOwners(),
         history.count(Kind.CUT),
-        history.count(Kind.STOP_DATABASE));
+        history.count(Kind.STOP_DATABASE),
+        history.clientTraffic());
   }
 }

@@ -18,6 +18,7 @@ final class History {
   private final Set<Event> milestones = new HashSet<>();
   private final Map<Integer, Key> heldByNode = new HashMap<>();
   private final Set<Integer> overtakenNodes = new HashSet<>();
+  private final ClientTraffic clientTraffic = new ClientTraffic();
   private long confirmedMessages;
   private int bulkTransactions;
   private int staleOwners;
@@ -28,7 +29,10 @@ final class History {
     if (event.lane() == null) {
       milestones.add(event);
       forgetLostTransactions(event);
-    } else if (event.kind() == Kind.CONFIRMED) {
+      return;
+    }
+    clientTraffic.add(event);
+    if (event.kind() == Kind.CONFIRMED) {
       confirmedMessages += event.detail();
       bulkTransactions += event.detail() > event.lane().largestBatch ? 1 : 0;
     } else if (event.kind() == Kind.HOLDING) {
@@ -62,6 +66,10 @@ final class History {
 
   List<Event> events() {
     return events;
+  }
+
+  ClientTraffic clientTraffic() {
+    return clientTraffic;
   }
 
   int count(Kind kind) {

@@ -32,6 +32,12 @@ class Listeners {
   @JmsListener(destination = "serial")
   @JmsListener(destination = "grouped")
   @JmsListener(destination = "deduplicated")
+  @JmsListener(destination = "cancelled")
+  @JmsListener(destination = "replaced")
+  @JmsListener(destination = "tick")
+  @JmsListener(destination = "fan-out")
+  @JmsListener(destination = "part")
+  @JmsListener(destination = "tenants")
   @Transactional
   void transactional(Message message) throws JMSException {
     Event attempt = takeEffect(message);

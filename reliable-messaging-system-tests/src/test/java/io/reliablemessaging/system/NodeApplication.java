@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Scanner;
+import java.util.concurrent.atomic.AtomicLong;
 import org.awaitility.Awaitility;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
@@ -27,7 +28,7 @@ import org.springframework.util.ClassUtils;
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
 @EnableConfigurationProperties(NodeApplication.Settings.class)
-@Import({Senders.class, Listeners.class, Attempts.class})
+@Import({Senders.class, ClientSenders.class, ClientCalls.class, Listeners.class, Attempts.class})
 class NodeApplication {
 
   enum Command {
@@ -66,6 +67,7 @@ class NodeApplication {
           ledger.append(Event.of(Kind.STOPPED_SENDING, node));
         }
         case AWAIT_EMPTY_QUEUES -> {
+          context.getBean(ClientSenders.class).endSchedule();
           awaitEmptyQueues(context);
           ledger.append(Event.of(Kind.QUEUES_EMPTY, node));
         }
@@ -83,6 +85,12 @@ class NodeApplication {
   @Bean
   Ledger ledger(Settings settings) throws IOException {
     return new Ledger(Path.of(settings.ledger()));
+  }
+
+  /** Numbers the messages and batches of all senders. */
+  @Bean
+  AtomicLong nextId(Settings settings) {
+    return new AtomicLong(settings.firstId());
   }
 
   @Bean

@@ -47,6 +47,7 @@ final class Senders {
   private final JdbcTemplate jdbc;
   private final Rows rows;
   private final TransactionTemplate transactions;
+  private final ClientSenders client;
   private final AtomicLong nextId;
   private final List<Thread> threads = new ArrayList<>();
   private final ExecutorService helpers = Executors.newCachedThreadPool();
@@ -56,6 +57,8 @@ final class Senders {
       Settings settings,
       Ledger ledger,
       JmsTemplate jms,
+      ClientSenders client,
+      AtomicLong nextId,
       ObjectProvider<JdbcTemplate> jdbc,
       ObjectProvider<Rows> rows,
       ObjectProvider<TransactionTemplate> transactions) {
@@ -67,14 +70,15 @@ final class Senders {
     this.jdbc = jdbc.getIfAvailable();
     this.rows = rows.getIfAvailable();
     this.transactions = transactions.getIfAvailable();
-    this.nextId = new AtomicLong(settings.firstId());
+    this.client = client;
+    this.nextId = nextId;
   }
 
   void start() {
     SplittableRandom seeds = new SplittableRandom(settings.seed());
     for (Lane lane : Lane.values()) {
       SplittableRandom random = seeds.split();
-      if (lane.shareOfSends * settings.rate() > 0) {
+      if (lane.rate(settings.rate()) > 0) {
         threads.add(new Thread(() -> run(lane, random), "send-" + lane.queue()));
       }
     }
@@ -91,33 +95,39 @@ final class Senders {
   }
 
   private void run(Lane lane, SplittableRandom random) {
-    double nanosPerMessage = 1e9 / (settings.rate() * lane.shareOfSends);
+    double nanosPerMessage = 1e9 / lane.rate(settings.rate());
     while (!stopped) {
       long began = System.nanoTime();
-      int ways = transactions == null ? 2 : lane == Lane.PLAIN ? 4 : 3;
-      Way way = Way.values()[random.nextInt(ways)];
-      int size =
-          1
-              + switch (way) {
-                case ONE_MESSAGE -> random.nextInt(lane.isBulk() ? AT_ONCE : 1);
-                case TRANSACTED_SESSION, DATABASE_TRANSACTION -> random.nextInt(lane.largestBatch);
-                case BULK_TRANSACTION -> random.nextInt(lane.largestBatch, LARGEST_BULK);
-              };
-      boolean joined = way == Way.DATABASE_TRANSACTION || way == Way.BULK_TRANSACTION;
-      Kind kind = joined ? Kind.SENDING_JOINED : Kind.SENDING;
-      if (way != Way.ONE_MESSAGE && random.nextInt(10) == 0) {
-        kind = Kind.SENDING_DOOMED;
-      }
-      long first = nextId.getAndAdd(size);
-      if (way == Way.ONE_MESSAGE) {
-        sendAtOnce(lane, first, size);
-      } else {
-        send(new Event(kind, settings.number(), lane, first, size), way, random.split());
-      }
+      int size = lane.usesClient() ? client.sendSome(lane, random) : sendSome(lane, random);
       if (!stopped) {
         LockSupport.parkNanos(began + (long) (size * nanosPerMessage) - System.nanoTime());
       }
     }
+  }
+
+  /** Returns how many messages it has tried to send. */
+  private int sendSome(Lane lane, SplittableRandom random) {
+    int ways = transactions == null ? 2 : lane == Lane.PLAIN ? 4 : 3;
+    Way way = Way.values()[random.nextInt(ways)];
+    int size =
+        1
+            + switch (way) {
+              case ONE_MESSAGE -> random.nextInt(lane.isBulk() ? AT_ONCE : 1);
+              case TRANSACTED_SESSION, DATABASE_TRANSACTION -> random.nextInt(lane.largestBatch);
+              case BULK_TRANSACTION -> random.nextInt(lane.largestBatch, LARGEST_BULK);
+            };
+    boolean joined = way == Way.DATABASE_TRANSACTION || way == Way.BULK_TRANSACTION;
+    Kind kind = joined ? Kind.SENDING_JOINED : Kind.SENDING;
+    if (way != Way.ONE_MESSAGE && random.nextInt(10) == 0) {
+      kind = Kind.SENDING_DOOMED;
+    }
+    long first = nextId.getAndAdd(size);
+    if (way == Way.ONE_MESSAGE) {
+      sendAtOnce(lane, first, size);
+    } else {
+      send(new Event(kind, settings.number(), lane, first, size), way, random.split());
+    }
+    return size;
   }
 
   /** Each message has a thread and an outcome of its own, and some share a commit. */
