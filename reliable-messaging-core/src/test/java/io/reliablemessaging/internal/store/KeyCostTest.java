@@ -95,7 +95,7 @@ class KeyCostTest extends StoreFixture {
         "claim a replacement",
         id -> {
           store(message(id, Role.REPLACEMENT, 0, 0, 0));
-          assertThat(claim(10)).hasSize(1);
+          assertThat(drain(claimer)).hasSize(1);
         });
     actions.put(
         "finish a fan-out",
@@ -103,7 +103,7 @@ class KeyCostTest extends StoreFixture {
           store(message(-id, Role.PLAIN, 0, 0, id));
           store.change(change(id, Kind.CANCEL), List.of());
           assertThat(store.upkeep().finishFanOuts(queue.id(), List.of((long) id))).isOne();
-          assertThat(claim(10)).hasSize(1);
+          assertThat(drain(claimer)).hasSize(1);
         });
     application.setAutoCommit(true);
     Map<String, Long> costs = new LinkedHashMap<>();
