@@ -12,6 +12,7 @@ import io.reliablemessaging.internal.engine.TestNodes;
 import io.reliablemessaging.internal.store.Batch;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
@@ -24,6 +25,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jms.ResourceAllocationException;
 
 /** Sending, cancelling, rescheduling and replacing outside a transaction. */
@@ -202,17 +204,21 @@ class KeysTest extends WithQueueClient {
 
   @Test
   void noLaterMessagePassesAReplacementWhileItsOlderOnesAreBeingRemoved() {
-    assumeTrue(site.isDatabase(), "elsewhere one transaction runs at a time");
+    assumeTrue(site.store() == TestStore.POSTGRESQL, "stops the removal with a table lock");
+    queues.to(name + "-all").afterAll(parts -> parts.to(name).key("a").send("old")).send("all");
+    var jdbc = new JdbcTemplate(database.dataSource());
+    Open blocker = begin();
+    blocker.call(() -> jdbc.update("LOCK TABLE rm_failed_part IN EXCLUSIVE MODE"));
+    queues.to(name).key("a").replace().send("replacement");
+    queues.to(name).send("later");
+    String blocked =
+        "SELECT 1 FROM pg_locks WHERE relation = 'rm_failed_part'::regclass AND NOT granted";
+    until(() -> !jdbc.queryForList(blocked).isEmpty());
+
     JMSConsumer consumer = consumer(name);
-    for (int round = 0; round < 5; round++) {
-      queues.to(name).key("a").after(DAY).sendAll(numbers(200));
-      committed(
-          () -> {
-            queues.to(name).key("a").replace().send("replacement");
-            queues.to(name).send("later");
-          });
-      assertThat(texts(consumer, 2)).containsExactly("replacement", "later");
-    }
+    assertThat(consumer.receive(300)).isNull();
+    blocker.rollBack();
+    assertThat(texts(consumer, 2)).containsExactly("replacement", "later");
   }
 
   @Test
