@@ -175,6 +175,7 @@ final class ClientSending implements QueueClient.Sending {
           RmMessage message = message(payload, session);
           if (partCount != null) {
             message.setIntProperty(PropertyRules.PARTS, partCount);
+            message.setIntProperty(PropertyRules.FAILED_PARTS, 0);
           }
           if (cron != null) {
             // Not through a producer: the trace of this send would be in every tick.

@@ -118,7 +118,7 @@ public final class MessageCodec {
     putIfKnown(message, PropertyRules.ORIGINAL_QUEUE, facts.originalQueue());
     putIfKnown(message, PropertyRules.DEAD_REASON, facts.deadReason());
     putIfKnown(message, PropertyRules.LAST_ERROR, facts.lastError());
-    if (message.propertyExists(PropertyRules.PARTS)) {
+    if (facts.failedParts() > 0) {
       message.properties().put(PropertyRules.FAILED_PARTS, facts.failedParts());
     }
   }

@@ -14,7 +14,7 @@ public final class PropertyRules {
   public static final String DELIVER_AT = "JMS_RM_DeliverAt";
   public static final String TENANT = "JMS_RM_Tenant";
   public static final String PARTS = "JMS_RM_Parts";
-  static final String FAILED_PARTS = "JMS_RM_FailedParts";
+  public static final String FAILED_PARTS = "JMS_RM_FailedParts";
   public static final String PAYLOAD_TYPE = "JMS_RM_PayloadType";
   public static final String DELIVERY_COUNT = "JMSXDeliveryCount";
   public static final String ORIGINAL_QUEUE = "JMS_RM_OriginalQueue";
@@ -94,7 +94,6 @@ public final class PropertyRules {
           ORIGINAL_QUEUE,
           DEAD_REASON,
           LAST_ERROR,
-          FAILED_PARTS,
           REPLACE,
           DELIVER_AT,
           BrokerScheduling.DELAY,

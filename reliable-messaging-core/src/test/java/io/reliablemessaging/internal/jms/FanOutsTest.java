@@ -147,6 +147,16 @@ class FanOutsTest extends WithQueueClient {
   }
 
   @Test
+  void itsCountsAreForwardedWithIt() {
+    fanOut(parts -> parts.to(work).key("a").sendAll(numbers(2)));
+    queues.cancel(work, "a");
+    JMSContext context = context(JMSContext.AUTO_ACKNOWLEDGE);
+
+    context.createProducer().send(context.createQueue(work), next(consumer(name)));
+    assertThat(counts(next(consumer(work)))).containsExactly(2, 2);
+  }
+
+  @Test
   void partsThatShareARowAreCountedSinglyWhenItIsSplit() {
     fanOut(parts -> parts.to(work).property("wanted", true).sendAll(numbers(120)));
     String id =
