@@ -96,7 +96,7 @@ final class Rounds {
     for (Profile profile : options.profiles()) {
       for (Workload workload : workloads) {
         if (workload.runsOn(provider, profile, options)) {
-          String trial = workload.group() == Workload.Group.SCALE ? workload.name() + profile : "";
+          String trial = workload.runsAlone() ? workload.name() + profile : "";
           for (Acknowledge mode :
               results
                   .betterMode(provider, profile, workload.name())

@@ -3,7 +3,6 @@ package io.reliablemessaging.benchmark.workload;
 import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.benchmark.Unit;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -35,7 +34,7 @@ final class Backlogs {
     Ledger few = fill(run, 2 * REPEATS * head);
     double usualDrain;
     try (App app = run.app().ledger(few).start()) {
-      usualDrain = median(repeat(() -> drainHead(app, head)));
+      usualDrain = Measures.median(repeat(() -> drainHead(app, head)));
       app.startListeners();
       few.await(few.sent(), App.PATIENCE);
     }
@@ -43,20 +42,20 @@ final class Backlogs {
     double usualFanin = fanin(run, run.app().otherQueue("usual"));
     run.report("fanin, empty", Unit.RATE, usualFanin);
     double[] usualStartUps = repeat(() -> startUpMillis(run));
-    run.report("start-up, empty", Unit.MILLISECONDS, median(usualStartUps));
+    run.report("start-up, empty", Unit.MILLISECONDS, Measures.median(usualStartUps));
 
     Ledger ledger = fill(run, messages);
     run.report(
         "start-up",
         Unit.MILLISECONDS,
-        median(repeat(() -> startUpMillis(run))),
-        max(usualStartUps));
+        Measures.median(repeat(() -> startUpMillis(run))),
+        Measures.max(usualStartUps));
     run.reportShare("fanin", fanin(run, run.app().otherQueue("beside")), usualFanin, 80);
     try (App app = run.app().web().ledger(ledger).start()) {
       timeEndpoint(run, app);
     }
     try (App app = run.app().ledger(ledger).start()) {
-      run.reportShare("drain", median(repeat(() -> drainHead(app, head))), usualDrain, 80);
+      run.reportShare("drain", Measures.median(repeat(() -> drainHead(app, head))), usualDrain, 80);
       int rest = (int) (ledger.sent() - ledger.delivered());
       long start = System.nanoTime();
       app.startListeners();
@@ -101,7 +100,8 @@ final class Backlogs {
         };
     long start = System.nanoTime();
     run.report("endpoint, first call", Unit.MILLISECONDS, call.call(), 100.0);
-    run.report("endpoint, slowest later call", Unit.MILLISECONDS, max(repeat(call)), 100.0);
+    run.report(
+        "endpoint, slowest later call", Unit.MILLISECONDS, Measures.max(repeat(call)), 100.0);
     endpoint.awaitCount(app.ledger().sent(), app.queue(), "pending");
     run.report("endpoint, exact after", Unit.MILLISECONDS, millisSince(start));
   }
@@ -147,14 +147,6 @@ final class Backlogs {
       values[i] = measure.call();
     }
     return values;
-  }
-
-  private static double median(double[] values) {
-    return Arrays.stream(values).sorted().toArray()[values.length / 2];
-  }
-
-  private static double max(double[] values) {
-    return Arrays.stream(values).max().orElseThrow();
   }
 
   private static double fanin(Run run, AppBuilder builder) throws Exception {

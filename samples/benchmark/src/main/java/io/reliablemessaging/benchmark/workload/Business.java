@@ -14,7 +14,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** Workloads whose senders or listeners also write rows. */
 final class Business {
-  private static final int SENDERS = 8;
+  static final int SENDERS = 8;
   private static final int GROUPS = 300;
   private static final int BULK_SENDS = 400;
   private static final int JOINED_BACKLOG = 24_000;

@@ -1,6 +1,7 @@
 package io.reliablemessaging.benchmark.workload;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 
@@ -97,6 +98,14 @@ final class Measures {
                 (cpuNanos() - cpu) / 1e3 / messages,
                 run.warmUp().compilingMillis().getAsLong() - compiling));
     return rate;
+  }
+
+  static double median(double[] values) {
+    return Arrays.stream(values).sorted().toArray()[values.length / 2];
+  }
+
+  static double max(double[] values) {
+    return Arrays.stream(values).max().orElseThrow();
   }
 
   static long cpuNanos() {

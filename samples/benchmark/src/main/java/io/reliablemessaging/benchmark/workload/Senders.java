@@ -46,14 +46,19 @@ final class Senders {
   }
 
   static Sender batches(App app, Supplier<String> bodies, Map<String, Object> properties) {
+    return batches(app, app.queue(), bodies, () -> properties);
+  }
+
+  static Sender batches(
+      App app, String queue, Supplier<String> bodies, Supplier<Map<String, Object>> properties) {
     JmsTemplate jms = app.transactedJms();
     return () ->
         jms.execute(
-            app.queue(),
+            queue,
             (session, producer) -> {
               for (int i = 0; i < BATCH_SIZE; i++) {
                 TextMessage message = session.createTextMessage(bodies.get());
-                for (Map.Entry<String, Object> property : properties.entrySet()) {
+                for (Map.Entry<String, Object> property : properties.get().entrySet()) {
                   message.setObjectProperty(property.getKey(), property.getValue());
                 }
                 producer.send(message);

@@ -30,7 +30,7 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
   private static final Set<Provider> IN_PROCESS =
       EnumSet.of(Provider.EMBEDDED, Provider.ARTEMIS, Provider.ACTIVEMQ);
 
-  /** Workloads that are chosen together. Those at scale each get a JVM and a store of their own. */
+  /** Workloads that are chosen together. */
   public enum Group {
     /** In the application's transactions. */
     MAIN,
@@ -38,7 +38,9 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
     COMMITS,
     FEATURES,
     BODIES,
-    SCALE
+    SCALE,
+    /** The features of {@code QueueClient}. */
+    CLIENT
   }
 
   /** Runs a workload and reports its figures; throws if a message is not accounted for. */
@@ -73,9 +75,16 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
             : IN_PROCESS.contains(provider));
   }
 
+  /** Whether it fills its store, and so gets one of its own, with a JVM. */
+  public boolean runsAlone() {
+    return group == Group.SCALE || (group == Group.CLIENT && !name.startsWith("client-"));
+  }
+
   /** Whether a provider that stores messages in files still needs a database server. */
   public boolean writesRows() {
-    return group == Group.MAIN || name.startsWith("batch-listener");
+    return group == Group.MAIN
+        || name.startsWith("batch-listener")
+        || name.startsWith("client-business");
   }
 
   /** What a workload needs in order to count; it would change the figures of the others. */

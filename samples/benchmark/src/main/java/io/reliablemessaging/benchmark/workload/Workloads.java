@@ -83,7 +83,13 @@ public final class Workloads {
           new Workload("sustained", Group.SCALE, OURS, Endurance::sustained),
           new Workload("idle", Group.SCALE, OURS, Idle::run),
           new Workload("nodes", Group.SCALE, OURS_ON_A_SERVER, Nodes::run),
-          new Workload("log-volume", Group.SCALE, Provider.POSTGRESQL::equals, LogVolume::run));
+          new Workload("log-volume", Group.SCALE, Provider.POSTGRESQL::equals, LogVolume::run),
+          new Workload("client-business", Group.CLIENT, OURS, ClientSends::business),
+          new Workload("client-business-jpa", Group.CLIENT, OURS, ClientSends::business),
+          new Workload("client-fanin", Group.CLIENT, OURS, ClientSends::fanin),
+          new Workload("key-changes", Group.CLIENT, OURS, KeyChanges::run),
+          new Workload("tenants", Group.CLIENT, OURS, Tenants::run),
+          new Workload("schedules", Group.CLIENT, OURS, Schedules::run));
 
   private static final List<Workload> ALL = Stream.concat(MAIN.stream(), OTHERS.stream()).toList();
 
@@ -109,7 +115,7 @@ public final class Workloads {
       throw new IllegalArgumentException(
           "There is no workload '"
               + name
-              + "'. Choose from main, commits, features, bodies, scale, "
+              + "'. Choose from main, commits, features, bodies, scale, client, "
               + ALL.stream().map(Workload::name).collect(Collectors.joining(", ")));
     }
     return found;
