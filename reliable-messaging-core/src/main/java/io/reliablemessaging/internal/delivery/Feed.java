@@ -146,6 +146,10 @@ final class Feed {
     waiting++;
     wantedForBatches += extra;
     awaitingAnswer += awaitsAnswer ? 1 : 0;
+    boolean starved = buffer.size() == 0 && !refill.isCaughtUp();
+    if (starved) {
+      pace.stall(now);
+    }
     try {
       refill.scheduleIfWanted(now);
       available.await(nanos, TimeUnit.NANOSECONDS);
@@ -154,6 +158,9 @@ final class Feed {
       waiting--;
       wantedForBatches -= extra;
       awaitingAnswer -= awaitsAnswer ? 1 : 0;
+      if (starved) {
+        pace.resume(clock.nanos());
+      }
     }
   }
 

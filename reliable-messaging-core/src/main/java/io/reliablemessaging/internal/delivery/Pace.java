@@ -10,13 +10,33 @@ final class Pace {
   private long lastTake;
   private int previous;
   private int current;
+  private boolean stalled;
+  private long stalledAt;
 
   Pace(long now) {
     windowStart = now;
     lastTake = now - Tuning.PREFETCH_IDLE_NANOS;
   }
 
+  /** A consumer starts to wait for messages that the store has. That says nothing of its speed. */
+  void stall(long now) {
+    if (!stalled) {
+      roll(now);
+      stalled = true;
+      stalledAt = now;
+    }
+  }
+
+  /** A long stall is left out of the windows, or slow claims would stay small for ever. */
+  void resume(long now) {
+    if (stalled && now - stalledAt >= Tuning.PACE_WINDOW_NANOS) {
+      windowStart += now - stalledAt;
+    }
+    stalled = false;
+  }
+
   void took(long now) {
+    resume(now);
     roll(now);
     current++;
     lastTake = now;
@@ -38,7 +58,7 @@ final class Pace {
 
   private void roll(long now) {
     long age = now - windowStart;
-    if (age >= Tuning.PACE_WINDOW_NANOS) {
+    if (!stalled && age >= Tuning.PACE_WINDOW_NANOS) {
       previous = age < 2 * Tuning.PACE_WINDOW_NANOS ? current : 0;
       current = 0;
       windowStart = now - age % Tuning.PACE_WINDOW_NANOS;

@@ -153,6 +153,10 @@ final class Refill {
     return claimsBegun + 1;
   }
 
+  boolean isCaughtUp() {
+    return caughtUp;
+  }
+
   /** Whether the store may have ready messages that no claim has fetched. */
   boolean mayFindMore() {
     return maybeReady || !caughtUp;

@@ -34,6 +34,29 @@ class PaceTest {
   }
 
   @Test
+  void prefetchGrowsThoughEachClaimOutlastsTheWindows() {
+    int claimed = 2;
+    for (long millis = 0; millis < 3000; millis += 300) {
+      take(claimed, millis);
+      pace.stall(millis * MILLI);
+      claimed = 2 + pace.prefetch(null, (millis + 200) * MILLI);
+    }
+    assertThat(claimed).isGreaterThan(1000);
+
+    pace.resume(3000 * MILLI);
+    assertThat(pace.prefetch(null, 3100 * MILLI)).isZero();
+  }
+
+  @Test
+  void slowClaimsGiveASlowConsumerNoPrefetch() {
+    for (long millis = 0; millis < 4000; millis += 400) {
+      take(1, millis);
+      assertThat(pace.prefetch(null, millis * MILLI)).isZero();
+      pace.stall((millis + 100) * MILLI);
+    }
+  }
+
+  @Test
   void prefetchHasALimit() {
     take(50_000, 0);
     assertThat(pace.prefetch(null, 0)).isEqualTo(10_000);
