@@ -88,6 +88,29 @@ class EmptiedStoreTest {
 
   @ParameterizedTest
   @EnumSource(names = "POSTGRESQL")
+  void aSubscriberOutlastsCleaningsThatFollowOneAnother(TestStore store) {
+    ReliableMessagingSettings settings = settings();
+    settings.getStore().setLease(Duration.ofSeconds(5));
+    try (TestDatabase database = TestDatabase.create(store);
+        var node = new ReliableMessagingConnectionFactory(settings, database.dataSource());
+        JMSContext jms = node.createContext()) {
+      var jdbc = new JdbcTemplate(database.dataSource());
+      JMSConsumer subscriber = jms.createConsumer(jms.createTopic("news"));
+
+      clean(database, "DELETE FROM %s");
+      // The node compares its subscriptions with the store's twice in this time.
+      for (long end = System.nanoTime() + 2_500_000_000L; System.nanoTime() < end; ) {
+        jdbc.execute("DELETE FROM rm_presence; DELETE FROM rm_queue");
+      }
+      clean(database, "DELETE FROM %s");
+
+      jms.createProducer().send(jms.createTopic("news"), "text");
+      assertThat(next(subscriber)).isEqualTo("text");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "POSTGRESQL")
   void whatIsSentAfterTheCleaningOutlastsTheNode(TestStore store) {
     try (TestDatabase database = TestDatabase.create(store)) {
       try (var node = new ReliableMessagingConnectionFactory(settings(), database.dataSource());

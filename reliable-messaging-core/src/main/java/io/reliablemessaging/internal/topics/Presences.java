@@ -58,10 +58,14 @@ public final class Presences {
   /** The store's epoch at the last comparison. It changes when the store is emptied or restored. */
   private long recordedEpoch;
 
+  /** The node's id at the last comparison. */
+  private long comparedAs;
+
   public Presences(Engine engine, Routes routes) {
     this.engine = engine;
     this.routes = routes;
     this.queues = engine.store().queues();
+    this.comparedAs = engine.lease().owner();
     this.background = engine.scheduler().workers("topics", 1);
     Duration interval = engine.settings().getStore().getLease().dividedBy(Tuning.BEATS_PER_LEASE);
     background.repeatInChunks("Tidying subscriptions", Pacing.limited(interval), this::tidy);
@@ -206,7 +210,9 @@ public final class Presences {
       Presence presence = presences.get(0);
       if (presence.isOfDeletedQueue()
           || (!recorded.remove(presence.key)
-              && !change(rules -> rules.resume(presence.key, presence.isClientId())))) {
+              && !change(
+                  rules ->
+                      rules.resume(presence.key, presence.isClientId(), node == comparedAs)))) {
         lostKeys.add(presence.key);
       }
     }
@@ -214,6 +220,7 @@ public final class Presences {
       change(rules -> rules.leave(key));
     }
     recordedFor = node;
+    comparedAs = node;
     return lostKeys.stream().map(byKey::remove).flatMap(List::stream).toList();
   }
 

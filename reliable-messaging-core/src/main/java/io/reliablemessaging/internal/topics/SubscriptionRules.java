@@ -158,9 +158,12 @@ final class SubscriptionRules {
     return key;
   }
 
-  /** Takes back what this node used before its lease ran out, if that is still to be had. */
-  boolean resume(long key, boolean isClientId) {
-    boolean possible = isClientId ? edit.othersPresent(key, node).isEmpty() : existing(key) != null;
+  /** Takes back what the store no longer lists as this node's, if that is still to be had. */
+  boolean resume(long key, boolean isClientId, boolean keptLease) {
+    QueueDefinition queue = isClientId ? null : edit.find(key);
+    // A node that kept its lease saw no deletion, so a cleaner took the row, and it comes back.
+    boolean exists = queue == null ? keptLease : !queue.isDeleted();
+    boolean possible = isClientId ? edit.othersPresent(key, node).isEmpty() : exists;
     if (possible) {
       edit.setPresent(key, node, true);
     }
@@ -170,9 +173,8 @@ final class SubscriptionRules {
   /** Removes what dead nodes have left, and returns how many subscriptions that ended. */
   int removeAbandoned(int limit) {
     List<Long> abandoned = edit.abandonedSubscriptions(limit);
-    for (long queueId : abandoned) {
-      end(queueId);
-    }
+    // This node's own look abandoned while a cleaner has emptied only some of the tables.
+    abandoned.stream().filter(queueId -> !usedHere.contains(queueId)).forEach(this::end);
     // Last, because a dead node's presences are what makes a node look for more to remove.
     if (abandoned.size() < limit) {
       edit.removePresencesOfDeadNodes();
