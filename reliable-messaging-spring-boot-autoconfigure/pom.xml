@@ -132,9 +132,7 @@
         <configuration>
           <!-- What docs/api.md promises. -->
           <sourceFileIncludes>
-            <include>io/reliablemessaging/boot/package-info.java</include>
-            <include>io/reliablemessaging/boot/ReliableMessagingAutoConfiguration.java</include>
-            <include>io/reliablemessaging/boot/ReliableMessagingDataSource.java</include>
+            <include>io/reliablemessaging/boot/*.java</include>
           </sourceFileIncludes>
         </configuration>
       </plugin>

@@ -27,9 +27,26 @@ public interface QueueTester {
    * of the commits, whether or not it has been consumed. For a topic, it returns what reached at
    * least one subscription.
    *
+   * @throws UnknownQueueException for a name that nobody has declared, sent to or listens on
    * @throws IllegalStateException if more than 100,000 messages or 64 MB were sent in all
    */
   List<Message> sent(String destination);
+
+  /**
+   * Returns the payloads of {@link #sent(String)}, read with the application's converter.
+   *
+   * @throws org.springframework.jms.support.converter.MessageConversionException if one is not of
+   *     this type
+   */
+  <T> List<T> sent(String destination, Class<T> type);
+
+  /**
+   * Returns the payloads that the calling thread's open transaction has sent, as in a {@code
+   * Transactional} test. What was rolled back to one of Spring's savepoints is left out.
+   *
+   * @throws IllegalStateException if the thread has no open transaction
+   */
+  <T> List<T> staged(String destination, Class<T> type);
 
   /**
    * Ends the delivery delays, retry delays and outage of a queue, or of a topic's subscriptions,

@@ -39,7 +39,7 @@ public final class ReliableMessagingConnectionFactory
 
   private final Engine engine;
   private final Connections connections;
-  private final QueueClient client;
+  private final RmQueueClient client;
   private final QueueAdmin admin;
   private final @Nullable QueueTester tester;
 
@@ -60,7 +60,8 @@ public final class ReliableMessagingConnectionFactory
     this.connections = new Connections(engine);
     this.client = new RmQueueClient(this, connections, defaultConverter());
     this.admin = new StoreAdmin(engine);
-    this.tester = settings.getStore().isTemporary() ? new StoreTester(engine) : null;
+    this.tester =
+        settings.getStore().isTemporary() ? new StoreTester(engine, client::converter) : null;
   }
 
   private static MessageConverter defaultConverter() {

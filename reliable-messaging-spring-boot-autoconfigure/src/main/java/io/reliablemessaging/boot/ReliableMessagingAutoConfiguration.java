@@ -8,6 +8,7 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.boot.internal.DefaultBeans;
 import io.reliablemessaging.boot.internal.OnEnabledCondition;
 import io.reliablemessaging.boot.internal.ReliableMessagingHints;
+import io.reliablemessaging.boot.internal.SliceImports;
 import io.reliablemessaging.boot.internal.StoreChoice;
 import io.reliablemessaging.boot.internal.client.ClientPostProcessor;
 import io.reliablemessaging.boot.internal.settings.SettingsReader;
@@ -49,7 +50,10 @@ import org.springframework.jms.support.converter.SimpleMessageConverter;
 import org.springframework.jms.support.destination.DestinationResolver;
 import org.springframework.transaction.ConfigurableTransactionManager;
 
-/** The connection factory, its template, its client and its sweeper. */
+/**
+ * The connection factory, its template, its client and its sweeper. Imported by itself, it also
+ * brings all that {@link AutoConfigureReliableMessaging} does.
+ */
 @AutoConfiguration(
     before = JmsAutoConfiguration.class,
     after = JndiConnectionFactoryAutoConfiguration.class,
@@ -60,7 +64,7 @@ import org.springframework.transaction.ConfigurableTransactionManager;
     })
 @Conditional(OnEnabledCondition.class)
 @EnableConfigurationProperties(JmsProperties.class)
-@Import({DefaultBeans.class, ClientPostProcessor.class})
+@Import({DefaultBeans.class, ClientPostProcessor.class, SliceImports.Completion.class})
 @ImportRuntimeHints(ReliableMessagingHints.class)
 public final class ReliableMessagingAutoConfiguration {
 

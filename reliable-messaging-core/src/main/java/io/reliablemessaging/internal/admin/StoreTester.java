@@ -13,12 +13,21 @@ import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.transaction.SpringTransaction;
+import io.reliablemessaging.listener.JsonMessageConverter;
+import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.springframework.core.ResolvableType;
+import org.springframework.jms.support.converter.MessageConversionException;
+import org.springframework.jms.support.converter.MessageConverter;
+import org.springframework.jms.support.converter.SimpleMessageConverter;
+import org.springframework.util.ClassUtils;
 
 /** The {@link QueueTester} of one node. It records sends from its construction on. */
 public final class StoreTester implements QueueTester {
@@ -29,6 +38,7 @@ public final class StoreTester implements QueueTester {
 
   private final Engine engine;
   private final BulkActions bulk;
+  private final Supplier<MessageConverter> converter;
 
   // Guarded by this.
   private final List<Send> sends = new ArrayList<>();
@@ -36,13 +46,18 @@ public final class StoreTester implements QueueTester {
   private long sentBytes;
 
   public StoreTester(Engine engine) {
+    this(engine, SimpleMessageConverter::new);
+  }
+
+  public StoreTester(Engine engine, Supplier<MessageConverter> converter) {
+    this.converter = converter;
     this.engine = engine;
     this.bulk = new BulkActions(engine);
     engine.sender().observe(this::record);
   }
 
   private synchronized void record(Send send) {
-    if (send.message().state() == State.SCHEDULED) {
+    if (isSchedule(send)) {
       return;
     }
     sendCount++;
@@ -50,6 +65,10 @@ public final class StoreTester implements QueueTester {
     if (!isOverfull()) {
       sends.add(send);
     }
+  }
+
+  private static boolean isSchedule(Send send) {
+    return send.message().state() == State.SCHEDULED;
   }
 
   private synchronized boolean isOverfull() {
@@ -100,8 +119,49 @@ public final class StoreTester implements QueueTester {
   @Override
   public List<Message> sent(String destination) {
     engine.sender().flushAsync();
-    return recorded().stream()
-        .filter(send -> isNamed(send.queue(), destination))
+    return messages(recorded(), destination);
+  }
+
+  @Override
+  public <T> List<T> sent(String destination, Class<T> type) {
+    return payloads(sent(destination), type);
+  }
+
+  @Override
+  public <T> List<T> staged(String destination, Class<T> type) {
+    SpringTransaction transaction = engine.transactions().current();
+    if (transaction == null) {
+      throw new IllegalStateException(
+          "This thread has no open transaction. Make the test @Transactional, or use sent() for sends that have committed.");
+    }
+    return payloads(messages(transaction.sends(), destination), type);
+  }
+
+  private <T> List<T> payloads(List<Message> messages, Class<T> type) {
+    return messages.stream().map(message -> payload(message, type)).toList();
+  }
+
+  private <T> T payload(Message message, Class<T> type) {
+    try {
+      Object payload =
+          converter.get() instanceof JsonMessageConverter json
+              ? json.fromMessage(message, ResolvableType.forClass(type))
+              : converter.get().fromMessage(message);
+      if (!type.isInstance(payload)) {
+        throw new MessageConversionException(
+            "A payload is a %s, and not a %s"
+                .formatted(ClassUtils.getDescriptiveType(payload), type.getName()));
+      }
+      return type.cast(payload);
+    } catch (JMSException e) {
+      throw new MessageConversionException("A payload cannot be read: " + e.getMessage(), e);
+    }
+  }
+
+  private List<Message> messages(List<Send> all, String destination) {
+    requireKnown(destination);
+    return all.stream()
+        .filter(send -> isNamed(send.queue(), destination) && !isSchedule(send))
         // The copies of a publication share one array.
         .map(send -> send.message().data())
         .distinct()
@@ -161,11 +221,18 @@ public final class StoreTester implements QueueTester {
   }
 
   private List<QueueEntry> named(String name) {
-    List<QueueEntry> queues = living().filter(queue -> isNamed(queue, name)).toList();
-    if (queues.isEmpty()) {
+    requireKnown(name);
+    return living().filter(queue -> isNamed(queue, name)).toList();
+  }
+
+  /** A misspelt name would otherwise pass for a queue that is idle and empty. */
+  private void requireKnown(String name) {
+    if (engine.catalog().known().stream().noneMatch(queue -> isNamed(queue, name))
+        && !engine.catalog().usedTopics().contains(name)
+        && !engine.settings().getTopics().containsKey(name)
+        && engine.listeners().all().stream().noneMatch(one -> one.destination().equals(name))) {
       throw new UnknownQueueException(name);
     }
-    return queues;
   }
 
   private static boolean isNamed(QueueEntry queue, String name) {

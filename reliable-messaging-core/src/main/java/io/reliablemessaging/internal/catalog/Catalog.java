@@ -50,11 +50,15 @@ public final class Catalog {
   /** Names whose settings this node has written: {@code rm.defaults} apply from the first use. */
   private final Set<String> declared = ConcurrentHashMap.newKeySet();
 
+  private final Set<String> usedTopics = ConcurrentHashMap.newKeySet();
+  private final boolean temporaryStore;
+
   /** Reads the store's queues, and writes those that the settings declare. */
   public Catalog(DurableStore store, Lease lease, ReliableMessagingSettings settings) {
     this.store = store;
     this.queues = store.queues();
     this.lease = lease;
+    this.temporaryStore = settings.getStore().isTemporary();
     this.policies = new QueuePolicies(settings);
     this.ownership = new Ownership(settings.getApplicationName());
     refresh();
@@ -68,7 +72,7 @@ public final class Catalog {
 
   /** At a system's first start, notices that the application has messages under another name. */
   private void requireNoFormerSystem(ReliableMessagingSettings settings) {
-    if (settings.getStore().isTemporary() || (ownership.isAnonymous() && isShared())) {
+    if (temporaryStore || (ownership.isAnonymous() && isShared())) {
       return;
     }
     for (Map.Entry<String, List<QueueDefinition>> system : queues.abandonedSystems().entrySet()) {
@@ -171,6 +175,14 @@ public final class Catalog {
           "There is no topic '%s'. Declare it under rm.topics, or set rm.auto-create-queues=true."
               .formatted(topic.name()));
     }
+    if (temporaryStore) {
+      usedTopics.add(topic.name());
+    }
+  }
+
+  /** The topics that have passed {@link #requireTopic}. Only a temporary store keeps them. */
+  public Set<String> usedTopics() {
+    return Collections.unmodifiableSet(usedTopics);
   }
 
   /** Creates the queue, and stores this application's settings for it, unless that is done. */

@@ -340,7 +340,7 @@ public final class Engine implements AutoCloseable {
     return sender;
   }
 
-  Transactions transactions() {
+  public Transactions transactions() {
     return transactions;
   }
 

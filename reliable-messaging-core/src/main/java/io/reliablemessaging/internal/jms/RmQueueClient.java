@@ -54,6 +54,10 @@ public final class RmQueueClient implements QueueClient {
     registry = newRegistry;
   }
 
+  public MessageConverter converter() {
+    return converter;
+  }
+
   @Override
   public Sending to(String queue) {
     return new ClientSending(this, queue(queue), null);

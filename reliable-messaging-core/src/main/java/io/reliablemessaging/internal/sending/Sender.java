@@ -236,6 +236,11 @@ public final class Sender implements AutoCloseable {
       observed = observer == UNOBSERVED ? null : send;
     }
 
+    /** Null unless the sender has an observer. */
+    public @Nullable Send observed() {
+      return observed;
+    }
+
     public void committed() {
       release();
       if (observed != null) {

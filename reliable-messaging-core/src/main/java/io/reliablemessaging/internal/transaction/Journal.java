@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.springframework.jms.UncategorizedJmsException;
 
@@ -92,6 +93,19 @@ final class Journal {
 
   boolean isEmpty() {
     return parts.isEmpty();
+  }
+
+  /** The sends so far. Those that are appended are only kept for an observer of the sender. */
+  List<Send> sends() {
+    List<Send> sends = new ArrayList<>();
+    for (Part part : parts) {
+      if (part instanceof Held held) {
+        sends.addAll(held.sends);
+      } else if (part instanceof Appended appended) {
+        Optional.ofNullable(appended.send.observed()).ifPresent(sends::add);
+      }
+    }
+    return sends;
   }
 
   void savepoint(Object savepoint) {

@@ -162,6 +162,11 @@ public final class SpringTransaction implements TransactionSynchronization {
     journal.add(receipt);
   }
 
+  /** What it has sent so far, if the sender has an observer. */
+  public List<Send> sends() {
+    return journal.sends();
+  }
+
   public boolean isOpen() {
     return !ended;
   }

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.reliablemessaging.QueueTester;
 import io.reliablemessaging.UnknownQueueException;
 import jakarta.jms.JMSContext;
-import jakarta.jms.JMSException;
 import jakarta.jms.Topic;
 import java.time.Duration;
 import java.util.List;
@@ -21,7 +20,9 @@ import org.springframework.jms.core.JmsClient;
 import org.springframework.jms.core.JmsTemplate;
 
 /** The first test is the example in docs/testing-applications.md. */
-@SpringBootTest(classes = QueueTesterTest.Shop.class)
+@SpringBootTest(
+    classes = QueueTesterTest.Shop.class,
+    properties = "rm.topics.declared.max-deliveries=3")
 class QueueTesterTest {
 
   @Autowired JmsTemplate jms;
@@ -51,12 +52,11 @@ class QueueTesterTest {
   }
 
   @Test
-  void anOrderIsInvoicedAtOnceAndRemindedOfLater() throws JMSException {
+  void anOrderIsInvoicedAtOnceAndRemindedOfLater() {
     jms.convertAndSend("orders", "order 17");
     queues.awaitIdle();
 
-    assertThat(queues.sent("invoices").get(0).getBody(String.class))
-        .isEqualTo("Invoice for order 17");
+    assertThat(queues.sent("invoices", String.class)).containsExactly("Invoice for order 17");
     assertThat(shop.reminded).isEmpty();
 
     queues.makeDue("reminders");
@@ -78,6 +78,16 @@ class QueueTesterTest {
     queues.reset();
     queues.awaitIdle("unread");
     assertThat(queues.sent("unread")).isEmpty();
+  }
+
+  @Test
+  void onlyANameThatNobodyUsesIsAnError() {
+    try (JMSContext context = jms.getConnectionFactory().createContext()) {
+      context.createProducer().send(context.createTopic("unheard"), "text");
+    }
+
+    assertThat(List.of("unheard", "declared", "orders", "DLQ")).flatMap(queues::sent).isEmpty();
+    assertThatThrownBy(() -> queues.sent("misspelt")).isInstanceOf(UnknownQueueException.class);
   }
 
   @Test

@@ -11,7 +11,6 @@ import io.reliablemessaging.internal.store.QueueStore;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.TransferStore;
 import io.reliablemessaging.internal.store.rows.RowStore;
-import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -59,6 +58,9 @@ public final class JdbcStore implements DurableStore {
       database.ids.keepAhead(database);
       database.read(database::readTime);
       database.lookForOlderNodes();
+      if (temporary) {
+        TemporaryStores.dropAbandoned(database);
+      }
     } catch (RuntimeException e) {
       database.close();
       throw e instanceof StoreException
@@ -201,10 +203,7 @@ public final class JdbcStore implements DurableStore {
   @Override
   public void dropIfTemporary() {
     if (temporary) {
-      database.run(
-          Mode.SLOW_TRANSACTION,
-          sql ->
-              tables.stream().map(table -> sql.command("DROP TABLE IF EXISTS " + table)).toList());
+      TemporaryStores.drop(database, database.statements);
     }
   }
 

@@ -191,7 +191,7 @@ final class Schema {
         .toList();
   }
 
-  private static List<String> find(Sql sql, String pattern) {
+  static List<String> find(Sql sql, String pattern) {
     return sql.call(
         connection -> {
           DatabaseMetaData about = connection.getMetaData();

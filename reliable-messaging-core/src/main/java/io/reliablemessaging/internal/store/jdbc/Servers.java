@@ -4,11 +4,9 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.store.DurableStore;
-import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
-import java.util.HexFormat;
 import java.util.ServiceLoader;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
@@ -45,10 +43,7 @@ public final class Servers {
   private static DurableStore connect(
       DataSource dataSource, ReliableMessagingSettings settings, Scheduler scheduler) {
     ReliableMessagingSettings.Store store = settings.getStore();
-    String systemName =
-        store.isTemporary()
-            ? "rmtest" + HexFormat.of().toHexDigits(new SecureRandom().nextLong())
-            : settings.getSystemName();
+    String systemName = store.isTemporary() ? TemporaryStores.newName() : settings.getSystemName();
     Statements statements;
     boolean direct;
     String url;
