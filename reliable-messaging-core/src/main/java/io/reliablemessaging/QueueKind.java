@@ -15,5 +15,7 @@ public enum QueueKind {
   /** A subscription to a topic. Cannot be set. */
   SUBSCRIPTION,
   /** A temporary queue. Cannot be set. */
-  TEMPORARY
+  TEMPORARY,
+  /** Publishes its messages to a broker. */
+  RELAY
 }

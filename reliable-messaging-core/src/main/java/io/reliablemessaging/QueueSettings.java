@@ -332,13 +332,16 @@ public final class QueueSettings {
     }
   }
 
-  /** Where a transfer or shared-send queue leads. */
+  /** Where a transfer, relay or shared-send queue leads. */
   public static final class Target {
 
     private @Nullable String url;
     private @Nullable String token;
     private @Nullable String system;
     private @Nullable String queue;
+    private @Nullable BrokerType type;
+    private @Nullable String destination;
+    private @Nullable String bean;
 
     private Target() {}
 
@@ -372,6 +375,30 @@ public final class QueueSettings {
 
     public void setQueue(@Nullable String queue) {
       this.queue = queue;
+    }
+
+    public @Nullable BrokerType getType() {
+      return type;
+    }
+
+    public void setType(@Nullable BrokerType type) {
+      this.type = type;
+    }
+
+    public @Nullable String getDestination() {
+      return destination;
+    }
+
+    public void setDestination(@Nullable String destination) {
+      this.destination = destination;
+    }
+
+    public @Nullable String getBean() {
+      return bean;
+    }
+
+    public void setBean(@Nullable String bean) {
+      this.bean = bean;
     }
   }
 }

@@ -9,7 +9,6 @@ import static java.util.stream.Collectors.groupingBy;
 
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
-import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.policy.Words;
@@ -211,7 +210,7 @@ record BulkActions(Engine engine) {
   }
 
   static boolean isTransfer(QueueEntry queue) {
-    return queue.policy().kind() == QueueKind.TRANSFER;
+    return queue.policy().forwards();
   }
 
   private static void requireState(String action, MessageFilter filter, MessageState... allowed) {

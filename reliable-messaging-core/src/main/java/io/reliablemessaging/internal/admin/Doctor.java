@@ -24,6 +24,9 @@ import java.util.stream.Stream;
 /** Finds what needs an operator's attention. */
 final class Doctor {
 
+  private static final List<String> FORWARDING =
+      List.of(Words.of(QueueKind.TRANSFER), Words.of(QueueKind.RELAY));
+
   private final Engine engine;
   private final DurableStore store;
   private final Census census;
@@ -93,7 +96,7 @@ final class Doctor {
   private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Problem> problems) {
     List<QueueEntry> still = queues.stream().filter(queue -> isStill(queue, cluster)).toList();
     for (QueueStatus queue : census.of(still, cluster)) {
-      boolean transfer = queue.kind().equals(Words.of(QueueKind.TRANSFER));
+      boolean transfer = FORWARDING.contains(queue.kind());
       if (transfer && queue.lagSeconds() * 1000 > tolerance.toMillis()) {
         problems.add(ProblemType.TRANSFER_STALLED.on(queue.name()));
       } else if (!transfer && queue.pending() > 0) {
@@ -107,7 +110,7 @@ final class Doctor {
     Activity activity = cluster.activity(queue);
     return activity.acknowledgements() == 0
         && switch (queue.policy().kind()) {
-          case TRANSFER -> !queue.isPaused(QueueFlow.TRANSFER_OUT);
+          case TRANSFER, RELAY -> !queue.isPaused(QueueFlow.TRANSFER_OUT);
           case DEAD_LETTER, SHARED_SEND -> false;
           default -> activity.consumers() == 0;
         };

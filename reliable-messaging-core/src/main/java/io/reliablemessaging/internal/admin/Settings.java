@@ -35,6 +35,10 @@ final class Settings {
       add(shown, "target.host", target.url() == null ? null : target.url().getHost());
       add(shown, "target.system", target.system());
       add(shown, "target.queue", target.queue());
+    } else if (value instanceof QueuePolicy.Relay relay) {
+      add(shown, "target.type", relay.type());
+      add(shown, "target.destination", relay.destination());
+      add(shown, "target.bean", relay.bean());
     } else if (value instanceof Record) {
       for (RecordComponent part : value.getClass().getRecordComponents()) {
         String name = part.getName().replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);

@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.maintenance;
 
-import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.catalog.Catalog;
 import io.reliablemessaging.internal.delivery.Consumers;
@@ -78,7 +77,7 @@ public final class Recovery {
     boolean forwarded =
         owner.node() == Upkeep.TRANSFER_OWNER
             && queue != null
-            && queue.policy().kind() == QueueKind.TRANSFER;
+            && queue.policy().forwards();
     // Just after the tables were emptied, a living node may not have registered again.
     boolean more = !forwarded && !nodes.wasEmptiedSince(store.now() - Tuning.EMPTIED_MILLIS);
     while (more) {

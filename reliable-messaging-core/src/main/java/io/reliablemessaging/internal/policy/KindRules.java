@@ -61,12 +61,17 @@ record KindRules(
           "retrieval",
           "max-deliveries",
           "retry.delay",
-          "retry.multiplier",
-          "deduplication-window");
+          "retry.multiplier");
+
+  private static final Set<String> OF_BROKER =
+      Set.of("target.type", "target.destination", "target.bean");
 
   private static final KindRules TRANSFER =
-      new KindRules("a transfer queue", ORDINARY, OF_CONSUMERS::contains, Set.of())
-          .fixing(Map.of("deletion", Deletion.DEFERRED));
+      forwarding(
+          "a transfer queue", key -> OF_BROKER.contains(key) || key.equals("deduplication-window"));
+
+  private static final KindRules RELAY =
+      forwarding("a relay queue", key -> TARGET.test(key) && !OF_BROKER.contains(key));
 
   private static final KindRules SHARED_RECEIVE =
       local("a shared-receive queue", ORDINARY).fixing(DELETED_AT_ONCE);
@@ -113,6 +118,7 @@ record KindRules(
     return switch (kind) {
       case LOCAL -> persistent ? LOCAL : NON_PERSISTENT;
       case TRANSFER -> TRANSFER;
+      case RELAY -> RELAY;
       case SHARED_RECEIVE -> SHARED_RECEIVE;
       case SHARED_SEND -> SHARED_SEND;
       case DEAD_LETTER -> DEAD_LETTER;
@@ -128,6 +134,12 @@ record KindRules(
   /** A kind whose messages stay in this system, so that it has no target. */
   private static KindRules local(String description, Map<String, Object> fixed) {
     return new KindRules(description, fixed, TARGET, Set.of());
+  }
+
+  /** A kind that a forwarder empties, so that it has no consumers. */
+  private static KindRules forwarding(String description, Predicate<String> meaningless) {
+    return new KindRules(description, ORDINARY, meaningless.or(OF_CONSUMERS::contains), Set.of())
+        .fixing(Map.of("deletion", Deletion.DEFERRED));
   }
 
   private KindRules fixing(Map<String, Object> more) {

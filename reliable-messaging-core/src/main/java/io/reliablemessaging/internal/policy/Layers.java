@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.policy;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.reliablemessaging.BrokerType;
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.OnExpiry;
 import io.reliablemessaging.OnOutage;
@@ -126,7 +127,8 @@ record Layers(
         requireNonNullElse(given.getDeduplicationWindow(), Duration.ofMinutes(10)),
         requireNonNullElse(given.getAcceptTransfers(), false),
         requireNonNullElse(given.getBatchSize(), 1),
-        target(given.getTarget()));
+        target(given.getTarget()),
+        relay(given.getTarget()));
   }
 
   private static @Nullable Long maxBytes(@Nullable DataSize size, boolean persistent) {
@@ -160,6 +162,14 @@ record Layers(
         given.getToken(),
         given.getSystem(),
         requireNonNullElse(given.getQueue(), name));
+  }
+
+  private QueuePolicy.@Nullable Relay relay(QueueSettings.Target given) {
+    BrokerType type = given.getType();
+    return type == null
+        ? null
+        : new QueuePolicy.Relay(
+            type, requireNonNullElse(given.getDestination(), name), given.getBean());
   }
 
   private static <N extends Number> @Nullable N limit(@Nullable N value) {

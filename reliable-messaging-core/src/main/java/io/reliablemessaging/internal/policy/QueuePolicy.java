@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.policy;
 
+import io.reliablemessaging.BrokerType;
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.OnExpiry;
 import io.reliablemessaging.OnOutage;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param rateLimit messages a second, over all nodes
  * @param target null unless the queue leads elsewhere and this node knows where: a transfer queue's
  *     address and token are not stored, so a node without them can send but not forward
+ * @param relay null unless it is a relay queue whose broker this node knows
  */
 public record QueuePolicy(
     QueueKind kind,
@@ -46,18 +48,22 @@ public record QueuePolicy(
     Duration deduplicationWindow,
     boolean acceptTransfers,
     int batchSize,
-    @Nullable Target target) {
+    @Nullable Target target,
+    @Nullable Relay relay) {
 
-  /**
-   * Whether its senders' messages wait in it, for as long as it takes, for this system's consumers.
-   */
+  /** Whether its senders' messages wait in it until they are due, however long that takes. */
   public boolean keepsItsMessages() {
-    return kind == QueueKind.LOCAL || kind == QueueKind.SHARED_RECEIVE;
+    return kind == QueueKind.LOCAL || kind == QueueKind.SHARED_RECEIVE || kind == QueueKind.RELAY;
   }
 
   /** Whether its messages are for another system. */
   public boolean leadsElsewhere() {
-    return kind == QueueKind.TRANSFER || kind == QueueKind.SHARED_SEND;
+    return forwards() || kind == QueueKind.SHARED_SEND;
+  }
+
+  /** Whether a forwarder takes its messages, in the place of consumers. */
+  public boolean forwards() {
+    return kind == QueueKind.TRANSFER || kind == QueueKind.RELAY;
   }
 
   /** The limits of each tenant. */
@@ -94,6 +100,9 @@ public record QueuePolicy(
       return Duration.ofMillis((long) Math.min(millis, (double) maxDelay.toMillis()));
     }
   }
+
+  /** Where a relay queue leads. With no bean named, it takes the one that fits the type. */
+  public record Relay(BrokerType type, String destination, @Nullable String bean) {}
 
   /** A transfer queue has a url and a token, a shared-send queue a system. */
   public record Target(

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.policy;
 
+import io.reliablemessaging.BrokerType;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.Deletion;
 import io.reliablemessaging.OnExpiry;
@@ -20,6 +21,8 @@ final class QueueRules {
 
   private static final Pattern LOOPBACK =
       Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|\\[::1]");
+
+  private static final Pattern KAFKA_TOPIC = Pattern.compile("[\\w.-]{1,249}");
 
   private final ReliableMessagingSettings settings;
   private final QueuePolicies policies;
@@ -158,6 +161,19 @@ final class QueueRules {
     if (queue.kind() == QueueKind.TRANSFER) {
       checkUrl(checks.of("target.url"), needed(checks, "target.url", target.getUrl(), queue));
       needed(checks, "target.token", target.getToken(), queue);
+    } else if (queue.kind() == QueueKind.RELAY) {
+      BrokerType type = needed(checks, "target.type", target.getType(), queue);
+      checks.require(
+          "target.destination",
+          target.getDestination(),
+          name -> type != BrokerType.KAFKA || KAFKA_TOPIC.matcher(name).matches(),
+          "a topic's name: at most 249 letters a-z or A-Z, digits, '.', '_' and '-'");
+      checks.require(
+          "target.destination",
+          target.getDestination(),
+          // RabbitMQ's default exchange has the empty name.
+          name -> type == BrokerType.AMQP || !name.isBlank(),
+          "the name of a queue or topic of the broker");
     } else if (queue.kind() == QueueKind.SHARED_SEND) {
       checks.require(
           "target.system",
@@ -196,7 +212,7 @@ final class QueueRules {
     }
   }
 
-  private static String needed(Checks checks, String key, @Nullable String value, Layers queue) {
+  private static <T> T needed(Checks checks, String key, @Nullable T value, Layers queue) {
     if (value == null) {
       throw new ConfigurationException(
           checks.of(key) + " is missing, and " + queue.rules().description() + " needs it.",

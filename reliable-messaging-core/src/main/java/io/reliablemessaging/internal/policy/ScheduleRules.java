@@ -46,7 +46,7 @@ final class ScheduleRules {
         "queue",
         queue,
         name -> policy.keepsItsMessages() && policy.persistent(),
-        "a persistent queue of the kind local or shared-receive");
+        "a persistent queue of the kind local, shared-receive or relay");
     checks.require(
         "queue",
         queue,

@@ -99,7 +99,7 @@ public final class SettingsRules {
         "kind",
         queue.getKind(),
         kind -> kind != QueueKind.SUBSCRIPTION && kind != QueueKind.TEMPORARY,
-        "local, transfer, shared-receive, shared-send or dead-letter");
+        "local, transfer, relay, shared-receive, shared-send or dead-letter");
     checks.time("retention", queue.getRetention(), 0);
     checks.require(
         "concurrency",

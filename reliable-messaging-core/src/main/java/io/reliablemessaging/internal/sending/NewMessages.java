@@ -36,12 +36,12 @@ public final class NewMessages {
     }
     if ((marks.schedule() || marks.awaits() != 0) && !lasting) {
       throw new InvalidDestinationException(
-          "Queue %s cannot keep a %s. Use a persistent queue of the kind local or shared-receive."
+          "Queue %s cannot keep a %s. Use a persistent queue of the kind local, shared-receive or relay."
               .formatted(queue, marks.schedule() ? "schedule" : "message that waits for parts"));
     }
     if (marks.partOf() != 0 && !lasting && policy.kind() != QueueKind.TRANSFER) {
       throw new InvalidDestinationException(
-          "Queue %s cannot take a part, because this system's store would not see it end. Use a persistent queue of the kind local, shared-receive or transfer."
+          "Queue %s cannot take a part, because this system's store would not see it end. Use a persistent queue of the kind local, shared-receive, transfer or relay."
               .formatted(queue));
     }
   }
@@ -49,7 +49,7 @@ public final class NewMessages {
   /** Refuses an action on waiting messages where they wait in another system. */
   public static void requireOwnMessages(QueueEntry queue, String action)
       throws InvalidDestinationException {
-    if (queue.policy().leadsElsewhere()) {
+    if (queue.policy().leadsElsewhere() && !queue.policy().keepsItsMessages()) {
       throw new InvalidDestinationException(
           "The messages of queue %s wait in another system, and only that can %s them. Send it a message that asks for it."
               .formatted(queue, action));
@@ -94,8 +94,8 @@ public final class NewMessages {
   private static Labels labels(QueueEntry holder, Marks marks) {
     String key = marks.key();
     String tenant = marks.tenant();
-    // These two keep the one order of all their messages. A transfer's target reads the property.
-    boolean inOneOrder = holder.isSerial() || holder.policy().kind() == QueueKind.TRANSFER;
+    // These keep the one order of all their messages. A transfer's target reads the property.
+    boolean inOneOrder = holder.isSerial() || holder.policy().forwards();
     Labels.Role role = marks.replaces() ? Labels.Role.REPLACEMENT : Labels.Role.PLAIN;
     return Labels.of(
         key == null ? null : Keys.wide(holder.id(), key),

@@ -11,7 +11,8 @@ public enum DeadReason {
   REJECTED,
   UNREADABLE,
   CRASHED_CONSUMER,
-  TRANSFER_REFUSED;
+  TRANSFER_REFUSED,
+  RELAY_REFUSED;
 
   /** A reason that only a later release knows reads as a rejection. */
   public static DeadReason of(String word) {

@@ -137,7 +137,7 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
     group.gauge("rm.queue.consumers", "Consumers on all nodes", consumers);
     group.gauge(
         "rm.queue.paused", "Paused flows", readings.queue(name, all -> all.paused().size()));
-    if (kind == QueueKind.TRANSFER) {
+    if (kind == QueueKind.TRANSFER || kind == QueueKind.RELAY) {
       var lag = readings.queue(name, QueueStatus::lagSeconds);
       group.seconds("rm.transfer.lag", "How long a message has waited", lag);
     }
