@@ -75,9 +75,7 @@ public final class Recovery {
   private void recoverDead(Upkeep.Owner owner) {
     QueueEntry queue = catalog.find(owner.queueId());
     boolean forwarded =
-        owner.node() == Upkeep.TRANSFER_OWNER
-            && queue != null
-            && queue.policy().forwards();
+        owner.node() == Upkeep.TRANSFER_OWNER && queue != null && queue.policy().forwards();
     // Just after the tables were emptied, a living node may not have registered again.
     boolean more = !forwarded && !nodes.wasEmptiedSince(store.now() - Tuning.EMPTIED_MILLIS);
     while (more) {
