@@ -44,14 +44,14 @@ import tools.jackson.databind.json.JsonMapper;
  * them.
  *
  * <p>The receiver gives the type to read. The simple name in {@code JMS_RM_PayloadType} only
- * chooses among that type's permitted subtypes, so a message never causes a class to be loaded.
- * A receiver that declares one subtype refuses the others.
+ * chooses among that type's permitted subtypes, so a message never causes a class to be loaded. A
+ * receiver that declares one subtype refuses the others.
  *
  * <p>A nested value of a sealed type has a field such as {@code "@type":"Paid"}, or {@code
- * "Events$Paid"} for a nested class. So does a payload whose simple name two subtypes share. An enum
- * constant or a {@code @JsonValue} has no room for the field: in a list or a map it arrives as the
- * one subtype that can read it, an enum first, and does not bind if several can. A subclass of a
- * {@code non-sealed} class arrives as that class.
+ * "Events$Paid"} for a nested class. So does a payload whose simple name two subtypes share. An
+ * enum constant or a {@code @JsonValue} has no room for the field: in a list or a map it arrives as
+ * the one subtype that can read it, an enum first, and does not bind if several can. A subclass of
+ * a {@code non-sealed} class arrives as that class.
  */
 public final class JsonMessageConverter extends SimpleMessageConverter {
 

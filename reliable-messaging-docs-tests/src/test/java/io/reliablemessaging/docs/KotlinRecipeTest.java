@@ -25,8 +25,7 @@ class KotlinRecipeTest {
     try (Example app = new Example(recipe, directory).start(application)) {
       app.bean(QueueClient.class).to("greetings").send(new Greeting("world"));
       app.awaitIdle();
-      assertThat(
-              app.bean(JdbcTemplate.class).queryForList("select * from greetings", String.class))
+      assertThat(app.bean(JdbcTemplate.class).queryForList("select * from greetings", String.class))
           .containsExactly("world");
     }
   }

@@ -40,8 +40,7 @@ class TutorialTest {
       project.write("application.yaml", tutorial.code("yaml").replace("./", directory + "/"));
       project.write("schema.sql", tutorial.code("sql"));
       Class<?> shop = project.compile("shop.Shop", tutorial.code("java"));
-      var application =
-          new SpringApplicationBuilder(shop).properties("logging.level.io.reliablemessaging=info");
+      var application = new SpringApplicationBuilder(shop);
       String port = project.start(application).getEnvironment().getProperty("local.server.port");
       assertThat(log).contains(tutorial.code("text").strip());
 
@@ -65,7 +64,8 @@ class TutorialTest {
   private void run(String command, String port) throws Exception {
     Matcher curl = CURL.matcher(command);
     assertThat(curl.matches()).as(command).isTrue();
-    var request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + curl.group("path")));
+    var request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + curl.group("path")));
     if (curl.group("post") == null) {
       await(command)
           .atMost(Duration.ofMinutes(1))

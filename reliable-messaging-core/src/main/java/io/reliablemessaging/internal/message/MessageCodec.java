@@ -9,7 +9,7 @@ import jakarta.jms.StreamMessage;
 import jakarta.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 
-/** The one stored form of a message. {@code docs/messages.md} gives the layout. */
+/** The one stored form of a message. {@code docs/architecture.md} gives the layout. */
 public final class MessageCodec {
   private static final byte VERSION = 1;
 

@@ -1,7 +1,11 @@
 /**
  * Internal. Forwards transfer queues over HTTP, and receives what other systems forward.
  *
- * <p>A forwarder claims a batch with the place -1 for a holder, and lists the rows' ids in the same commit, which gives each its position. Recovery leaves such rows alone, so whichever node forwards next sends the same messages at the same positions. On the target, a negative {@code rm_transfer_in.changed_at} says that the sender has every answer, and only such a row is ever removed.
+ * <p>A forwarder claims a batch with the place -1 for a holder, and lists the rows' ids in the same
+ * commit, which gives each its position. Recovery leaves such rows alone, so whichever node
+ * forwards next sends the same messages at the same positions. On the target, a negative {@code
+ * rm_transfer_in.changed_at} says that the sender has every answer, and only such a row is ever
+ * removed.
  */
 @NullMarked
 package io.reliablemessaging.internal.transfer;
