@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -80,12 +81,17 @@ public final class Bundles {
 
   /** The messages of a bundle, as the rows that a split would make. */
   static List<Row> unpack(Row bundle, byte[] data) {
+    int[] starts = starts(bundle.key().messages(), data);
+    return messages(bundle, i -> Arrays.copyOfRange(data, starts[i], starts[i + 1]));
+  }
+
+  /** The same, where each message's data is at hand by its index. */
+  static List<Row> messages(Row bundle, IntFunction<byte[]> data) {
     RowKey key = bundle.key();
     int count = key.messages();
     List<Row> messages = new ArrayList<>(count);
-    int[] starts = starts(count, data);
     for (int i = 0; i < count; i++) {
-      byte[] part = Arrays.copyOfRange(data, starts[i], starts[i + 1]);
+      byte[] part = data.apply(i);
       var own =
           new RowKey(
               key.id() - count + i, null, key.state(), key.queueId(), key.place(), part.length, 1);

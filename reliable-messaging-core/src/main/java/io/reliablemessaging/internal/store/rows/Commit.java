@@ -107,8 +107,7 @@ public final class Commit {
       for (; next < ends[i]; next++) {
         RowKey key = claimed[next];
         if (key != null) {
-          handedOver.addAll(
-              RowClaim.of(batch.appends().get(i).queue(), rows.get(next).stored(key, now)));
+          handedOver.addAll(RowClaim.of(batch.appends().get(i).queue(), rows.get(next), key, now));
         } else {
           dueAt = Math.min(dueAt, rows.get(next).message().dueAt(now));
         }

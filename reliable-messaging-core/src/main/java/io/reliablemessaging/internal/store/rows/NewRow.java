@@ -51,6 +51,10 @@ public record NewRow(List<NewMessage> parts, int size, boolean offered) {
 
   /** What reading it back would give. */
   public Row stored(RowKey key, long now) {
+    return stored(key, now, data());
+  }
+
+  Row stored(RowKey key, long now, byte[] data) {
     NewMessage message = message();
     return new Row(
         key,
@@ -64,7 +68,7 @@ public record NewRow(List<NewMessage> parts, int size, boolean offered) {
         message.labels(),
         message.transferred(),
         History.NONE,
-        data(),
+        data,
         null);
   }
 

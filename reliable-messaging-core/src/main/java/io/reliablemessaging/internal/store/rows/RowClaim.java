@@ -38,11 +38,23 @@ final class RowClaim implements Claim {
 
   /** The claim of a claimed row's one message, or those of a bundle's. The row has its data. */
   static List<RowClaim> of(QueueEntry queue, Row row) {
-    if (row.key().messages() == 1) {
-      return List.of(new RowClaim(queue, row, null));
-    }
-    var bundle = new Bundle(new RowClaim(queue, row, null));
-    for (Row one : Bundles.unpack(row, Objects.requireNonNull(row.data()))) {
+    return row.key().messages() == 1
+        ? List.of(new RowClaim(queue, row, null))
+        : ofBundle(queue, row, Bundles.unpack(row, Objects.requireNonNull(row.data())));
+  }
+
+  /** The same for a row that was inserted claimed. Its data is not copied. */
+  static List<RowClaim> of(QueueEntry queue, NewRow inserted, RowKey key, long now) {
+    Row first = inserted.stored(key, now, inserted.message().data());
+    return inserted.messages() == 1
+        ? of(queue, first)
+        : ofBundle(queue, first, Bundles.messages(first, i -> inserted.parts().get(i).data()));
+  }
+
+  private static List<RowClaim> ofBundle(QueueEntry queue, Row row, List<Row> messages) {
+    Row withoutData = row.with(row.key(), row.history(), null, null);
+    var bundle = new Bundle(new RowClaim(queue, withoutData, null));
+    for (Row one : messages) {
       bundle.claims.add(new RowClaim(queue, one, bundle));
     }
     return bundle.claims;
