@@ -23,6 +23,7 @@
     <module>reliable-messaging-spring-boot-autoconfigure</module>
     <module>reliable-messaging-spring-boot-starter</module>
     <module>reliable-messaging-boot-tests</module>
+    <module>reliable-messaging-docs-tests</module>
     <module>samples/quickstart</module>
     <module>samples/transfer</module>
     <module>samples/benchmark</module>
