@@ -2,6 +2,7 @@ package io.reliablemessaging.boot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import javax.sql.DataSource;
@@ -49,6 +50,8 @@ class PoolKindsTest {
                         });
 
                 assertThat(output).contains(line);
+                assertThat(context.getBean(QueueAdmin.class).diagnose().wakeUps())
+                    .isEqualTo(store == TestStore.POSTGRESQL ? "notifications" : "polling");
                 assertThat(jdbc.queryForObject("SELECT count(*) FROM rm_message", int.class))
                     .isEqualTo(rows);
                 assertThat(jms.receiveAndConvert("q")).isEqualTo("a");

@@ -4,15 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.JMSConsumer;
+import jakarta.jms.JMSContext;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -76,6 +80,32 @@ class ApplicationPoolTest {
             .untilAsserted(() -> new JmsTemplate(node).convertAndSend("q", "x"));
       }
       assertThat(states(pool, TestStore.POSTGRESQL)).hasSize(1);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"tomcat", "dbcp"})
+  void aNodeOnAnotherPoolIsWokenByItsPeers(String kind) throws Exception {
+    var settings = new ReliableMessagingSettings();
+    settings.getStore().setType(ReliableMessagingSettings.Store.Type.DATASOURCE);
+    settings.getStore().setPollInterval(Duration.ofHours(1));
+    try (TestDatabase database = TestDatabase.create(TestStore.POSTGRESQL);
+        AutoCloseable pool = pool(database, kind);
+        var sender = start(database.dataSource());
+        var node = new ReliableMessagingConnectionFactory(settings, (DataSource) pool);
+        JMSContext context = node.createContext()) {
+      Diagnosis diagnosis = node.getQueueAdmin().diagnose();
+      assertThat(diagnosis.wakeUps()).isEqualTo("notifications");
+      assertThat(diagnosis.problems()).isEmpty();
+
+      JMSConsumer consumer = context.createConsumer(context.createQueue("q"));
+      assertThat(consumer.receive(200)).isNull();
+      await()
+          .until(
+              () -> {
+                new JmsTemplate(sender).convertAndSend("q", "text");
+                return consumer.receive(200) != null;
+              });
     }
   }
 
@@ -191,7 +221,7 @@ class ApplicationPoolTest {
       pool.setPassword(database.password());
       pool.setMaxTotal(SIZE);
       pool.setTestOnBorrow(false);
-      pool.setMaxWait(java.time.Duration.ofSeconds(10));
+      pool.setMaxWait(Duration.ofSeconds(10));
       return pool;
     }
     class Tomcat extends org.apache.tomcat.jdbc.pool.DataSource implements AutoCloseable {}

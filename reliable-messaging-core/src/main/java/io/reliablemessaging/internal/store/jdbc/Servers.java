@@ -6,14 +6,19 @@ import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.store.DurableStore;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Opens the store in an application's database, or says why it cannot be opened and what to do. */
@@ -22,6 +27,10 @@ public final class Servers {
   private static final Log log = LogFactory.getLog(Servers.class);
   private static final String UNSYNCED =
       "The database does not sync its commits, so a crash of its machine can lose messages. Set %s.";
+
+  /** By what their {@code version()} contains. They lack {@code ctid} or {@code SKIP LOCKED}. */
+  private static final Map<String, String> IMITATORS =
+      Map.of("-YB-", "YugabyteDB", "CockroachDB", "CockroachDB", "-TiDB-", "TiDB");
 
   private Servers() {}
 
@@ -74,20 +83,40 @@ public final class Servers {
 
   /** Throws if no detector recognizes the server. */
   private static Dialect dialectOf(DatabaseMetaData product) throws SQLException {
+    String imitator = imitator(product);
     var known = new StringJoiner(", ");
     for (Dialect.Detector detector :
         ServiceLoader.load(Dialect.Detector.class, Servers.class.getClassLoader())) {
-      Dialect dialect = detector.detect(product);
+      Dialect dialect = imitator == null ? detector.detect(product) : null;
       if (dialect != null) {
         return dialect;
       }
       known.add(detector.oldest());
     }
     throw new ConfigurationException(
-        "Queues cannot be kept in %s %s."
-            .formatted(product.getDatabaseProductName(), product.getDatabaseProductVersion()),
+        imitator != null
+            ? "Queues cannot be kept in %s. It speaks %s's protocol, but does not find and lock rows as the queues need."
+                .formatted(imitator, product.getDatabaseProductName())
+            : "Queues cannot be kept in %s %s."
+                .formatted(product.getDatabaseProductName(), product.getDatabaseProductVersion()),
         "Use at least one of %s; or give the queues a DataSource of their own with @ReliableMessagingDataSource; or set rm.store.type=embedded."
             .formatted(known));
+  }
+
+  /** The true name of a server that gives its driver the name and version of another. */
+  private static @Nullable String imitator(DatabaseMetaData product) throws SQLException {
+    if (!Set.of("PostgreSQL", "MySQL", "MariaDB").contains(product.getDatabaseProductName())) {
+      return null;
+    }
+    try (Statement statement = product.getConnection().createStatement();
+        ResultSet row = statement.executeQuery("SELECT version()")) {
+      String version = row.next() ? String.valueOf(row.getString(1)) : "";
+      return IMITATORS.keySet().stream()
+          .filter(version::contains)
+          .findAny()
+          .map(IMITATORS::get)
+          .orElse(null);
+    }
   }
 
   private static ConfigurationException unreachable(Exception e) {

@@ -221,7 +221,7 @@ final class MemoryRows implements Rows {
     for (int i = 0; i < keys.length; i++) {
       RowKey key = rows.get(i).key(++lastId, owners[i], now);
       Row row = rows.get(i).stored(key, now);
-      if (heapBytes > heapLimit) {
+      if (heapBytes > heapLimit && bodies.isAvailable()) {
         bodies.put(key.id(), rows.get(i).data());
         row = row.with(key, row.history(), null, null);
       }

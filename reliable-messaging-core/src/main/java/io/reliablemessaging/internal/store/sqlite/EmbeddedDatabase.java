@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.sqlite;
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.jdbc.Database;
 import io.reliablemessaging.internal.store.jdbc.Link;
@@ -150,21 +151,40 @@ final class EmbeddedDatabase extends Database {
   protected void close() {
     closed = true;
     // The last connection to close folds the write-ahead log into the file.
-    closeAll(readers, READERS);
-    closeAll(writer, 1);
+    closeReaders();
+    boolean empty = closeWriter();
     guard.reserve.afterClose();
+    if (empty) {
+      directory.markEmpty();
+    }
     directory.unlock();
   }
 
+  /** Returns whether it leaves the store with no undelivered message. */
+  private boolean closeWriter() {
+    Cached link = take(writer);
+    if (link == null) {
+      return false;
+    }
+    try {
+      return new Sql(link, statements).rows().heads(State.READY, State.CLAIMED).isEmpty();
+    } catch (Sql.Failure e) {
+      return false;
+    } finally {
+      JdbcUtils.closeConnection(link.connection());
+      writer.add(link);
+    }
+  }
+
   /** The closed connections go back, so that whoever waits for one fails at once. */
-  private void closeAll(BlockingQueue<Cached> source, int count) {
+  private void closeReaders() {
     List<Cached> taken =
-        Stream.generate(() -> Optional.ofNullable(take(source)))
-            .limit(count)
+        Stream.generate(() -> Optional.ofNullable(take(readers)))
+            .limit(READERS)
             .flatMap(Optional::stream)
             .toList();
     taken.forEach(link -> JdbcUtils.closeConnection(link.connection()));
-    source.addAll(taken);
+    readers.addAll(taken);
   }
 
   /** Keeps prepared statements, which the driver does not. */

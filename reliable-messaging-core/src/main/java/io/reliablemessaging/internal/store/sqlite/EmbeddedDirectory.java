@@ -43,8 +43,11 @@ final class EmbeddedDirectory {
       }
     } catch (IOException e) {
       throw new ConfigurationException(
-          "The embedded store cannot write to " + directory.toAbsolutePath() + ": " + e,
-          "Set rm.store.directory to a directory that this user can create and write to.",
+          "The embedded store cannot write to %s: %s"
+              .formatted(
+                  temporary ? System.getProperty("java.io.tmpdir") : directory.toAbsolutePath(), e),
+          "Set %s to a directory that this user can create and write to."
+              .formatted(temporary ? "java.io.tmpdir" : "rm.store.directory"),
           e);
     }
   }
@@ -71,6 +74,7 @@ final class EmbeddedDirectory {
         throw inUse(files.directory());
       }
       files.requireWhole();
+      Files.deleteIfExists(files.emptyMark());
       return lock;
     } catch (IOException | RuntimeException e) {
       lock.close();
@@ -93,6 +97,14 @@ final class EmbeddedDirectory {
         "The embedded store in " + path + " is locked by another running application.",
         "Stop the other one, give this one its own rm.store.directory, or share queues through a"
             + " database.");
+  }
+
+  void markEmpty() {
+    try {
+      Files.write(files.emptyMark(), new byte[0]);
+    } catch (IOException e) {
+      log.debug("The store is not marked as empty", e);
+    }
   }
 
   void unlock() {

@@ -55,6 +55,24 @@ record EmbeddedFiles(Path directory) {
     return directory.resolve("damaged");
   }
 
+  /** Exists only while SQLite is being loaded. */
+  Path unpackedLibrary() {
+    return directory.resolve("library");
+  }
+
+  /**
+   * Exists from when the store is closed with no undelivered message until it is opened again. An
+   * application that has moved to a database then needs no SQLite to know that nothing is stranded.
+   */
+  Path emptyMark() {
+    return directory.resolve("empty");
+  }
+
+  /** A power cut may undo the mark's removal, but leaves the log. */
+  boolean isMarkedEmpty() {
+    return Files.exists(emptyMark()) && !Files.exists(log());
+  }
+
   String cure() {
     return "Stop the application and replace the directory with a backup, or move it away to start"
         + " with empty queues. The sqlite3 command .recover may rescue messages from it.";

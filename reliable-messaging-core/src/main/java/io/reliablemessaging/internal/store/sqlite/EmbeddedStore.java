@@ -19,6 +19,12 @@ public final class EmbeddedStore {
     ReliableMessagingSettings.Store store = settings.getStore();
     var directory = new EmbeddedDirectory(store.getDirectory(), store.isTemporary());
     Path file = directory.files.database();
+    try {
+      NativeLibrary.load(directory.files.unpackedLibrary());
+    } catch (ConfigurationException e) {
+      directory.unlock();
+      throw e;
+    }
     var guard = new EmbeddedGuard(directory.files, store.isTemporary());
     try {
       String system = settings.getSystemName();
@@ -36,16 +42,25 @@ public final class EmbeddedStore {
 
   /** Messages in an embedded store would be stranded if a database quietly took its place. */
   public static void requireEmpty(ReliableMessagingSettings settings, Clock clock) {
-    if (!Files.exists(new EmbeddedFiles(settings.getStore().getDirectory()).database())) {
+    var files = new EmbeddedFiles(settings.getStore().getDirectory());
+    if (!Files.exists(files.database()) || files.isMarkedEmpty()) {
       return;
     }
+    boolean empty;
     try (DurableStore embedded = open(settings, clock)) {
-      if (!embedded.messages().heads(State.READY, State.CLAIMED).isEmpty()) {
-        throw new ConfigurationException(
-            "The application has a DataSource, but the embedded store %s still holds messages that would never be delivered."
-                .formatted(embedded.location()),
-            "Set rm.store.type=embedded until they are consumed, or rm.store.type=datasource to leave them behind.");
-      }
+      empty = embedded.messages().heads(State.READY, State.CLAIMED).isEmpty();
+    } catch (ConfigurationException e) {
+      throw new ConfigurationException(
+          "The application has a DataSource, and also an embedded store that may still hold messages. "
+              + e.getProblem(),
+          e.getCure() + " Or set rm.store.type=datasource to leave that store unread.",
+          e);
+    }
+    if (!empty) {
+      throw new ConfigurationException(
+          "The application has a DataSource, but the embedded store %s still holds messages that would never be delivered."
+              .formatted(files.database().toAbsolutePath()),
+          "Set rm.store.type=embedded until they are consumed, or rm.store.type=datasource to leave them behind.");
     }
   }
 }
