@@ -37,7 +37,7 @@ final class ClientSending implements QueueClient.Sending {
   private final RmQueueClient client;
   private final RmDestination queue;
 
-  /** The fan-out that its messages are parts of. */
+  /** What its messages are stored with: a fan-out, mostly. */
   private final @Nullable Gathering partOf;
 
   private final Map<String, Object> properties = new LinkedHashMap<>();
@@ -159,7 +159,7 @@ final class ClientSending implements QueueClient.Sending {
   public String send(Object payload) {
     checkOptions();
     List<Outgoing> all = new ArrayList<>(1);
-    var own = parts == null ? null : new Gathering(client);
+    var own = parts == null ? null : Gathering.ofNewFanOut(client);
     int count = 0;
     if (own != null) {
       try {
@@ -247,7 +247,10 @@ final class ClientSending implements QueueClient.Sending {
   }
 
   private RmMessage message(Object payload, RmSession session) throws JMSException {
-    RmMessage message = client.convert(payload, session);
+    RmMessage message =
+        payload instanceof Unconverted ready
+            ? ready.message(session)
+            : client.convert(payload, session);
     for (Map.Entry<String, Object> property : properties.entrySet()) {
       message.setObjectProperty(property.getKey(), property.getValue());
     }
@@ -282,8 +285,12 @@ final class ClientSending implements QueueClient.Sending {
   private void store(List<Outgoing> all, int own, RmSession session) throws JMSException {
     if (partOf != null) {
       partOf.add(all, own);
-      return;
+    } else {
+      store(all, session);
     }
+  }
+
+  static void store(List<Outgoing> all, RmSession session) throws JMSException {
     List<SessionSends.Addressed> addressed = new ArrayList<>(all.size());
     for (Outgoing one : all) {
       addressed.add(

@@ -6,17 +6,16 @@ import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.springframework.util.Assert;
 
-/**
- * The client that a fan-out's callback gets. What is sent through it is stored with that fan-out.
- */
-final class Gathering implements QueueClient {
+/** A client whose sends are stored together, such as the one that a fan-out's callback gets. */
+public final class Gathering implements QueueClient {
 
   private static final SecureRandom IDS = new SecureRandom();
 
-  /** Positive, since it is a place, and random, so that it costs no statement. */
-  final long fanOut = IDS.nextLong(1, Long.MAX_VALUE);
+  /** The fan-out that its messages are parts of, or 0. */
+  final long fanOut;
 
   private final RmQueueClient client;
 
@@ -25,8 +24,27 @@ final class Gathering implements QueueClient {
   private int parts;
   private boolean closed;
 
-  Gathering(RmQueueClient client) {
+  private Gathering(RmQueueClient client, long fanOut) {
     this.client = client;
+    this.fanOut = fanOut;
+  }
+
+  /** The id is positive, since it is a place, and random, so that it costs no statement. */
+  static Gathering ofNewFanOut(RmQueueClient client) {
+    return new Gathering(client, IDS.nextLong(1, Long.MAX_VALUE));
+  }
+
+  /** Stores all or none of what the callback sends, to whichever queues. */
+  public static void together(RmQueueClient client, Consumer<QueueClient> sends) {
+    var gathering = new Gathering(client, 0);
+    sends.accept(gathering);
+    List<Outgoing> all = new ArrayList<>();
+    gathering.close(all);
+    client.inSession(
+        session -> {
+          ClientSending.store(all, session);
+          return all;
+        });
   }
 
   /** Adds so many parts, among messages that also hold the parts of those. */

@@ -30,9 +30,17 @@ public final class JsonReading {
   private final boolean springCanRead;
 
   public JsonReading(JsonSubtypes json, ResolvableType declared, boolean readsUnlabelled) {
+    this(
+        json,
+        javaType(json, declared.toClass() == Optional.class ? declared.getGeneric() : declared, 0),
+        declared.toClass() == Optional.class,
+        readsUnlabelled);
+  }
+
+  private JsonReading(JsonSubtypes json, JavaType type, boolean optional, boolean readsUnlabelled) {
     this.json = json;
-    this.optional = declared.toClass() == Optional.class;
-    this.type = javaType(optional ? declared.getGeneric() : declared, 0);
+    this.optional = optional;
+    this.type = type;
     this.reader = json.mapper.readerFor(type);
     this.readsUnlabelled = readsUnlabelled;
     this.springCanRead =
@@ -43,11 +51,17 @@ public final class JsonReading {
                     .canConvert(String.class, type.getRawClass()));
   }
 
+  /** Reads a subtype, with the type arguments that follow from this type's. */
+  public JsonReading narrowedTo(Class<?> subtype) {
+    JavaType narrowed = json.mapper.getTypeFactory().constructSpecializedType(type, subtype);
+    return new JsonReading(json, narrowed, optional, readsUnlabelled);
+  }
+
   /** The depth ends a type that is its own bound, such as a raw {@code Comparable}. */
-  private JavaType javaType(ResolvableType declared, int depth) {
+  private static JavaType javaType(JsonSubtypes json, ResolvableType declared, int depth) {
     var types = json.mapper.getTypeFactory();
     if (declared.isArray()) {
-      return types.constructArrayType(javaType(declared.getComponentType(), depth + 1));
+      return types.constructArrayType(javaType(json, declared.getComponentType(), depth + 1));
     }
     if (!declared.hasGenerics() || depth > 16) {
       return types.constructType(declared.toClass());
@@ -55,7 +69,7 @@ public final class JsonReading {
     return types.constructParametricType(
         declared.toClass(),
         Arrays.stream(declared.getGenerics())
-            .map(generic -> javaType(generic, depth + 1))
+            .map(generic -> javaType(json, generic, depth + 1))
             .toArray(JavaType[]::new));
   }
 

@@ -1,5 +1,6 @@
 package io.reliablemessaging.boot.internal.listener;
 
+import io.reliablemessaging.listener.QueuedEventListener;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -58,7 +59,8 @@ final class EagerListeners implements LazyInitializationExcludeFilter {
           protected boolean matchSelf(MetadataReader reader) {
             AnnotationMetadata type = reader.getAnnotationMetadata();
             return type.hasAnnotatedMethods(JmsListener.class.getName())
-                || type.hasAnnotatedMethods(JmsListeners.class.getName());
+                || type.hasAnnotatedMethods(JmsListeners.class.getName())
+                || type.hasAnnotatedMethods(QueuedEventListener.class.getName());
           }
         };
     List<Class<?>> found = new ArrayList<>();

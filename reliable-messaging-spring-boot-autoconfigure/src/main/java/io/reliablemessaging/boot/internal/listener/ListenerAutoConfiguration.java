@@ -4,6 +4,7 @@ import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
 import io.reliablemessaging.boot.internal.OnDefaultProviderCondition;
 import io.reliablemessaging.boot.internal.client.ClientPostProcessor;
+import io.reliablemessaging.boot.internal.events.QueuedEvents;
 import io.reliablemessaging.internal.engine.ListenerDefaults;
 import io.reliablemessaging.internal.listener.ContainerBeans;
 import io.reliablemessaging.listener.JsonMessageConverter;
@@ -12,6 +13,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -50,6 +52,13 @@ public final class ListenerAutoConfiguration {
   @Bean
   static EagerListeners rmEagerListeners(ApplicationContext context) {
     return new EagerListeners(context);
+  }
+
+  @Bean
+  static QueuedEvents rmQueuedEvents(
+      ConfigurableListableBeanFactory beans,
+      ObjectProvider<ReliableMessagingConnectionFactory> factory) {
+    return new QueuedEvents(beans, factory);
   }
 
   @Bean
