@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.jms.support.JmsHeaderMapper;
 import org.springframework.jms.support.converter.MessageConversionException;
+import org.springframework.jms.support.converter.MessageConverter;
 import org.springframework.jms.support.converter.SimpleMessageConverter;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.MimeTypeUtils;
@@ -118,6 +119,37 @@ public final class JsonMessageConverter extends SimpleMessageConverter {
     return readings
         .computeIfAbsent(type, key -> new JsonReading(json.obtain(), key, readsUnlabelled))
         .fromBody(message, body);
+  }
+
+  /**
+   * Returns a converter that sends as this one does and reads every body as this type. It is for
+   * code that does not say which type it wants, such as Spring Batch's {@code JmsItemReader} and
+   * Spring Integration's inbound adapters. Another body is a {@link MessageConversionException}.
+   */
+  public MessageConverter forType(Class<?> type) {
+    return forType(ResolvableType.forClass(type));
+  }
+
+  /** As {@link #forType(Class)}, for a generic type. */
+  public MessageConverter forType(ResolvableType type) {
+    return new MessageConverter() {
+      @Override
+      public Message toMessage(Object object, Session session) throws JMSException {
+        return JsonMessageConverter.this.toMessage(object, session);
+      }
+
+      @Override
+      public Object fromMessage(Message message) throws JMSException {
+        Object payload = JsonMessageConverter.this.fromMessage(message, type);
+        // A reader would take null for the end of the queue.
+        if (payload == null || !ClassUtils.isAssignableValue(type.toClass(), payload)) {
+          throw new MessageConversionException(
+              "The body is %s, and not a %s"
+                  .formatted(payload == null ? "null" : "a " + payload.getClass().getName(), type));
+        }
+        return payload;
+      }
+    };
   }
 
   private Message toJson(Object object, Session session) throws JMSException {

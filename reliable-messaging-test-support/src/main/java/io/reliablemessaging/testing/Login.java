@@ -17,7 +17,10 @@ record Login(TestStore store, String host, int port, String username, String pas
   }
 
   String url(String database) {
-    String driver = store == TestStore.POSTGRESQL ? "postgresql" : "mariadb";
+    String driver =
+        store == TestStore.POSTGRESQL
+            ? "postgresql"
+            : MariaDbServer.isMySql() ? "mysql" : "mariadb";
     return "jdbc:" + driver + "://" + host + ":" + port + "/" + database;
   }
 

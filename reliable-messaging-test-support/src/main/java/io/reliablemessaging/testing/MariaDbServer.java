@@ -4,13 +4,25 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** A MariaDB server of the test's own. */
+/**
+ * A MariaDB server of the test's own. With the property {@code mysql} it is MySQL, reached through
+ * MySQL's driver. That names a directory with the program {@code mysqld} and an initialized {@code
+ * data} directory to copy, as {@code .ci/servers} makes it.
+ */
 public final class MariaDbServer extends LocalServer {
+
+  private static final @Nullable String MYSQL = System.getProperty("mysql");
 
   private MariaDbServer(
       ServerHome home, Login login, List<String> command, Map<String, String> settings) {
     super(home, login, command, settings, "KILL");
+  }
+
+  /** Whether MySQL stands in for MariaDB in this run. */
+  public static boolean isMySql() {
+    return MYSQL != null;
   }
 
   public static MariaDbServer start() {
@@ -24,15 +36,22 @@ public final class MariaDbServer extends LocalServer {
     ServerHome home = new ServerHome("mariadb", environment);
     Login login = Login.local(TestStore.MARIADB, home.port());
     String data = "--datadir=" + home.resolve("data");
-    home.run(
-        "mariadb-install-db",
-        "--no-defaults",
-        data,
-        "--skip-test-db",
-        "--skip-name-resolve",
-        "--debug-no-sync");
+    if (isMySql()) {
+      home.run("cp", "-R", mariadbd.resolveSibling("data").toString(), ".");
+    } else {
+      home.run(
+          "mariadb-install-db",
+          "--no-defaults",
+          data,
+          "--skip-test-db",
+          "--skip-name-resolve",
+          "--debug-no-sync");
+    }
     String account =
-        "GRANT ALL ON *.* TO '%s'@'%%' IDENTIFIED BY '%s' WITH GRANT OPTION;%n"
+        """
+        CREATE USER IF NOT EXISTS '%1$s'@'%%' IDENTIFIED BY '%2$s';
+        GRANT ALL ON *.* TO '%1$s'@'%%' WITH GRANT OPTION;
+        """
             .formatted(login.username(), login.password());
     List<String> command =
         List.of(
@@ -50,6 +69,6 @@ public final class MariaDbServer extends LocalServer {
   }
 
   static Optional<Path> mariadbd() {
-    return Processes.find("mariadbd");
+    return MYSQL != null ? Optional.of(Path.of(MYSQL, "mysqld")) : Processes.find("mariadbd");
   }
 }

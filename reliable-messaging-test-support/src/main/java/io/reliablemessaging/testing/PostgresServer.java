@@ -75,9 +75,14 @@ public final class PostgresServer extends LocalServer {
     return new PostgresServer(home, login, command, settings);
   }
 
-  /** Debian keeps each major version's programs off the PATH; the newest is taken. */
+  /**
+   * The property {@code postgresql} may name an installation. Debian keeps each major version's
+   * programs off the PATH; the newest is taken.
+   */
   static Optional<Path> initdb() {
-    return Processes.find("initdb")
+    return Optional.ofNullable(System.getProperty("postgresql"))
+        .map(home -> Path.of(home, "bin", "initdb"))
+        .or(() -> Processes.find("initdb"))
         .or(
             () ->
                 Stream.ofNullable(new File("/usr/lib/postgresql").listFiles())
