@@ -123,6 +123,11 @@
       <artifactId>micrometer-registry-prometheus</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
