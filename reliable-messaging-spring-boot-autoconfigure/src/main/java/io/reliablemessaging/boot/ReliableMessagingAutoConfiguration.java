@@ -11,6 +11,7 @@ import io.reliablemessaging.boot.internal.ReliableMessagingHints;
 import io.reliablemessaging.boot.internal.SliceImports;
 import io.reliablemessaging.boot.internal.StoreChoice;
 import io.reliablemessaging.boot.internal.client.ClientPostProcessor;
+import io.reliablemessaging.boot.internal.relay.Relays;
 import io.reliablemessaging.boot.internal.settings.SettingsReader;
 import io.reliablemessaging.internal.jms.RmQueueClient;
 import io.reliablemessaging.internal.transaction.TransactionWatcher;
@@ -168,6 +169,14 @@ public final class ReliableMessagingAutoConfiguration {
         return bean;
       }
     };
+  }
+
+  @Bean
+  Relays rmRelays(
+      ReliableMessagingConnectionFactory factory,
+      ReliableMessagingSettings settings,
+      ListableBeanFactory beans) {
+    return new Relays(factory, settings, beans);
   }
 
   /** The factory owns the sweeper and stops it. */

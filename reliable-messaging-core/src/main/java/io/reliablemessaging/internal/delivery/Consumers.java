@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +55,7 @@ public final class Consumers implements Arrivals {
   /** By queue id, then by selector text, which is empty for none. Writers hold this monitor. */
   private final Map<Long, Map<String, Feed>> feeds = new ConcurrentHashMap<>();
 
-  private final Map<Long, Runnable> watchers = new ConcurrentHashMap<>();
+  private final Map<Long, LongConsumer> watchers = new ConcurrentHashMap<>();
   volatile boolean closed;
 
   public Consumers(
@@ -173,14 +174,14 @@ public final class Consumers implements Arrivals {
     for (Feed feed : feedsOf(queueId).values()) {
       feed.refill.wake(dueAt);
     }
-    Runnable watcher = watchers.get(queueId);
+    LongConsumer watcher = watchers.get(queueId);
     if (watcher != null) {
-      watcher.run();
+      watcher.accept(dueAt);
     }
   }
 
-  /** Passes a queue's hints to an action that does not block, however late the messages are due. */
-  public void watch(QueueEntry queue, Runnable action) {
+  /** Passes a queue's hints to an action that does not block. */
+  public void watch(QueueEntry queue, LongConsumer action) {
     watchers.put(queue.id(), action);
   }
 
@@ -205,7 +206,7 @@ public final class Consumers implements Arrivals {
       wakeAll();
       long dueFrom = lookBack.next(store.now());
       feeds.keySet().forEach(queueId -> wake(queueId, dueFrom));
-      watchers.values().forEach(Runnable::run);
+      watchers.values().forEach(watcher -> watcher.accept(0));
     }
   }
 

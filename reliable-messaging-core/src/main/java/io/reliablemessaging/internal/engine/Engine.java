@@ -145,10 +145,10 @@ public final class Engine implements AutoCloseable {
     sweeper = new Sweeper(store.messages(), catalog, settings, scheduler);
     restoration = new Restoration(store, catalog, heartbeat, schedules::declare);
     transferEndpoint = new TransferEndpoint(catalog, store.transfers(), durable.route(), settings);
-    forwarders = new Forwarders(catalog, store.transfers(), durable.consumers());
+    forwarders = new Forwarders(messages, store.transfers(), durable.consumers());
     schedules.start();
     StoreDuties.start(durable.duties(), store, catalog, restoration, beat());
-    if (anyQueue(queue -> queue.getTarget().getUrl() != null)) {
+    if (anyQueue(queue -> queue.getTarget().getUrl() != null || queue.getTarget().getType() != null)) {
       durable
           .duties()
           .repeat("Starting forwarders", Tuning.CATALOG_INTERVAL, forwarders::startMissing);
@@ -346,6 +346,10 @@ public final class Engine implements AutoCloseable {
 
   public TransferEndpoint transferEndpoint() {
     return transferEndpoint;
+  }
+
+  public Forwarders forwarders() {
+    return forwarders;
   }
 
   public Restoration restoration() {

@@ -11,7 +11,7 @@ import jakarta.jms.TextMessage;
 import java.util.Enumeration;
 
 /** Copies another provider's message through the standard interfaces (section 3.12). */
-final class ForeignMessages {
+public final class ForeignMessages {
   private ForeignMessages() {}
 
   static RmMessage copy(Message foreign, TrustedClasses trusted, long sizeLimit)
@@ -52,7 +52,8 @@ final class ForeignMessages {
     }
   }
 
-  private static void copyBody(Message foreign, RmMessage copy) throws JMSException {
+  /** Between messages of one kind, of any providers. */
+  public static void copyBody(Message foreign, Message copy) throws JMSException {
     if (copy instanceof TextMessage to) {
       to.setText(((TextMessage) foreign).getText());
     } else if (copy instanceof ObjectMessage to) {

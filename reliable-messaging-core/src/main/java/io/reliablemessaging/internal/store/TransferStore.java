@@ -4,14 +4,14 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The positions of transfers, which commit with their messages. See docs/transfer.md. */
+/** The positions of transfers, which commit with their messages. A relay queue uses the sender's side. */
 public interface TransferStore {
 
   /** How long the position of a stream is kept once its sender is known to have every answer. */
   int KEPT_DAYS = 90;
 
   /**
-   * Takes a transfer queue over, or returns null while another living node forwards it. The limits
+   * Takes a queue over, or returns null while another living node forwards it. The limits
    * are those of one batch.
    */
   @Nullable Outbox open(QueueEntry queue, long node, int maxMessages, long maxBytes);
@@ -46,7 +46,7 @@ public interface TransferStore {
   record Received(long stream, long reached, long batch, byte[] refusals) {}
 
   /**
-   * How far a transfer queue has got.
+   * How far a queue has got.
    *
    * @param stream a random name for this run of positions
    * @param batch a random name for the messages that were numbered last
@@ -57,7 +57,7 @@ public interface TransferStore {
   record Sent(long stream, long batch, long confirmed, List<? extends StoredMessage> unconfirmed) {}
 
   /**
-   * A transfer queue as the node that forwards it last committed it. One thread uses it, and drops
+   * A queue as the node that forwards it last committed it. One thread uses it, and drops
    * it when a method throws: {@link Superseded}, for one, if another node has taken the queue over.
    */
   interface Outbox {

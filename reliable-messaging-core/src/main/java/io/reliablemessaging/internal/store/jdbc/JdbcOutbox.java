@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.jdbc;
 
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.Labels;
@@ -9,6 +10,7 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.TransferStore;
 import io.reliablemessaging.internal.store.Upkeep;
 import io.reliablemessaging.internal.store.rows.Backlog;
+import io.reliablemessaging.internal.store.rows.HeldRows;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import io.reliablemessaging.internal.store.rows.RowStore;
@@ -18,14 +20,14 @@ import java.security.SecureRandom;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 
 /**
- * One row of {@code rm_transfer_out}. It lists the ids of the unconfirmed messages, which gives
- * each its position. Every change names the revision that it is based on, so two nodes that both
+ * One row of {@code rm_transfer_out}. It lists the ids of the unconfirmed rows, which gives each
+ * message its position. Every change names the revision that it is based on, so two nodes that both
  * believe they forward the queue cannot both give out a position.
  */
 final class JdbcOutbox implements TransferStore.Outbox {
@@ -40,6 +42,9 @@ final class JdbcOutbox implements TransferStore.Outbox {
   private final QueueEntry queue;
   private final Backlog backlog;
   private Stream stream;
+
+  /** The messages in the stream's rows. */
+  private List<Row> unconfirmed = List.of();
 
   JdbcOutbox(JdbcTransfers store, QueueEntry queue, Backlog backlog) {
     this.database = store.database();
@@ -66,17 +71,11 @@ final class JdbcOutbox implements TransferStore.Outbox {
       return false;
     }
     stream = new Stream(node, found.revision, found.id, found.batch, found.confirmed, found.rows);
-    stream =
-        database.transaction(
-            sql -> {
-              Stream own = save(sql, found.id, found.batch, found.confirmed, found.rows);
-              Map<Long, Row> present = new HashMap<>();
-              sql.rows()
-                  .read(Row.keys(own.rows), Integer.MAX_VALUE)
-                  .forEach(row -> present.put(row.id(), row));
-              own.rows.replaceAll(row -> present.getOrDefault(row.id(), row));
-              return own;
-            });
+    commit(
+        sql -> {
+          List<Row> held = HeldRows.read(sql.rows(), queue.id(), found.rows);
+          return save(sql, found.id, found.batch, found.confirmed, held);
+        });
     return true;
   }
 
@@ -101,7 +100,7 @@ final class JdbcOutbox implements TransferStore.Outbox {
 
   @Override
   public TransferStore.Sent sent() {
-    return new TransferStore.Sent(stream.id, stream.batch, stream.confirmed, stream.rows);
+    return new TransferStore.Sent(stream.id, stream.batch, stream.confirmed, unconfirmed);
   }
 
   @Override
@@ -111,43 +110,65 @@ final class JdbcOutbox implements TransferStore.Outbox {
 
   @Override
   public void advance(int count, Map<Long, String> refusals, boolean refill) {
-    List<Row> rest = stream.rows.subList(count, stream.rows.size());
-    boolean takes = refill && rest.isEmpty();
+    boolean all = count == unconfirmed.size();
+    boolean takes = refill && all;
     if (takes) {
       backlog.tend();
     } else if (count == 0) {
       return;
     }
+    if (hasBundles() && !(all && refusals.isEmpty())) {
+      commit(
+          sql -> {
+            List<Row> single = HeldRows.split(sql.rows(), stream.rows);
+            return save(sql, stream.id, stream.batch, stream.confirmed, single);
+          });
+    }
+    int settled = all ? stream.rows.size() : count;
+    List<Row> rest = stream.rows.subList(settled, stream.rows.size());
     var settling = new Settling(messages, List.of());
+    DeadReason reason =
+        queue.policy().kind() == QueueKind.RELAY
+            ? DeadReason.RELAY_REFUSED
+            : DeadReason.TRANSFER_REFUSED;
     int acknowledged = 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < settled; i++) {
+      RowKey key = stream.rows.get(i).key();
       String refusal = refusals.get(stream.confirmed + 1 + i);
       Outcome outcome =
           refusal == null
               ? Outcome.ACKNOWLEDGE
-              : new Outcome(
-                  Outcome.Kind.DEAD_LETTER, false, refusal, 0, DeadReason.TRANSFER_REFUSED, 0);
-      settling.add(queue, stream.rows.get(i).key(), true, outcome, false);
-      acknowledged += refusal == null ? 1 : 0;
+              : new Outcome(Outcome.Kind.DEAD_LETTER, false, refusal, 0, reason, 0);
+      settling.add(queue, key, true, outcome, false);
+      acknowledged += refusal == null ? key.messages() : 0;
     }
-    stream =
-        database.transaction(
-            sql -> {
-              settling.write(sql.rows());
-              List<Row> next = takes ? backlog.take(sql.rows()) : rest;
-              long batch = takes && !next.isEmpty() ? RANDOM.nextLong() : stream.batch;
-              return count == 0 && next.isEmpty()
-                  ? stream
-                  : save(sql, stream.id, batch, stream.confirmed + count, next);
-            });
+    commit(
+        sql -> {
+          if (!settling.write(sql.rows()) && hasBundles()) {
+            // A bundle may have been split, and the next take-over finds its messages.
+            throw new TransferStore.Superseded();
+          }
+          List<Row> next = takes ? backlog.take(sql.rows()) : rest;
+          long batch = takes && !next.isEmpty() ? RANDOM.nextLong() : stream.batch;
+          return count == 0 && next.isEmpty()
+              ? stream
+              : save(sql, stream.id, batch, stream.confirmed + count, next);
+        });
     queue.counters().acknowledged().add(acknowledged);
+  }
+
+  private boolean hasBundles() {
+    return unconfirmed.size() > stream.rows.size();
   }
 
   @Override
   public void startNewStream() {
-    stream =
-        database.transaction(
-            sql -> save(sql, RANDOM.nextLong(), RANDOM.nextLong(), 0, stream.rows));
+    commit(sql -> save(sql, RANDOM.nextLong(), RANDOM.nextLong(), 0, stream.rows));
+  }
+
+  private void commit(Function<Sql, Stream> change) {
+    stream = database.transaction(change::apply);
+    unconfirmed = HeldRows.messages(stream.rows);
   }
 
   private Stream save(Sql sql, long id, long batch, long confirmed, List<Row> rows) {

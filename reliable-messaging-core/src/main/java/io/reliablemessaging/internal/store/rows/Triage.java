@@ -4,7 +4,6 @@ import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
 import io.reliablemessaging.internal.store.DeadReason;
-import io.reliablemessaging.internal.store.Keys.WideKey;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import java.util.ArrayList;
@@ -17,7 +16,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what becomes of the locked rows of one claim: claimed, parked, dropped or dead. */
@@ -78,12 +76,8 @@ final class Triage {
       int limit,
       long now) {
     room = limit;
-    Map<WideKey, Long> known = Map.of();
-    Map<WideKey, Long> opened = new HashMap<>();
+    var windows = new Duplicates(rows, queue, turn == 0 ? List.of() : locked);
     if (turn != 0) {
-      known =
-          rows.gates()
-              .windows(keys(locked, row -> row.dedupKey() == null ? 0 : row.dedupKey().key()));
       lines.meet(rows.gates(), keys(locked, Row::groupKey), turn, request.lastHeld());
       finishedGroups.addAll(lines.stalled());
     }
@@ -105,7 +99,7 @@ final class Triage {
       }
       Row before = last;
       last = row;
-      if (isDuplicate(row, known, opened)) {
+      if (windows.includes(row)) {
         duplicates.add(row);
         continue;
       }
@@ -137,18 +131,9 @@ final class Triage {
         take(row, standing == Lines.Standing.NEXT);
         lines.add(row, true);
       }
-      if (row.dedupKey() != null) {
-        opened.put(row.dedupKey(), row.sentAt() + window());
-      }
+      windows.admit(row);
     }
-    if (!opened.isEmpty()) {
-      Set<Long> knownKeys = known.keySet().stream().map(WideKey::key).collect(Collectors.toSet());
-      rows.gates()
-          .replaceWindows(
-              queue.id(),
-              opened.keySet().stream().map(WideKey::key).filter(knownKeys::contains).toList(),
-              opened);
-    }
+    windows.save();
     removed = duplicates.size() + parked.size() + expired.size() + crashed.size();
     if (removed > 0) {
       FanOuts.drop(rows, duplicates);
@@ -243,19 +228,6 @@ final class Triage {
     if (row.turn() != 0) {
       finishedGroups.add(row.groupKey());
     }
-  }
-
-  /** A duplicate was sent within one window before or after the first copy that was claimed. */
-  private boolean isDuplicate(Row row, Map<WideKey, Long> known, Map<WideKey, Long> opened) {
-    Long end =
-        row.dedupKey() == null
-            ? null
-            : opened.getOrDefault(row.dedupKey(), known.get(row.dedupKey()));
-    return end != null && row.sentAt() < end && row.sentAt() > end - 2 * window();
-  }
-
-  private long window() {
-    return queue.policy().deduplicationWindow().toMillis();
   }
 
   private boolean hasCrashedTooOften(Row row) {
