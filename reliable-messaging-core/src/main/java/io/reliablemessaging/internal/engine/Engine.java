@@ -148,7 +148,8 @@ public final class Engine implements AutoCloseable {
     forwarders = new Forwarders(messages, store.transfers(), durable.consumers());
     schedules.start();
     StoreDuties.start(durable.duties(), store, catalog, restoration, beat());
-    if (anyQueue(queue -> queue.getTarget().getUrl() != null || queue.getTarget().getType() != null)) {
+    if (anyQueue(
+        queue -> queue.getTarget().getUrl() != null || queue.getTarget().getType() != null)) {
       durable
           .duties()
           .repeat("Starting forwarders", Tuning.CATALOG_INTERVAL, forwarders::startMissing);

@@ -4,15 +4,18 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The positions of transfers, which commit with their messages. A relay queue uses the sender's side. */
+/**
+ * The positions of transfers, which commit with their messages. A relay queue uses the sender's
+ * side.
+ */
 public interface TransferStore {
 
   /** How long the position of a stream is kept once its sender is known to have every answer. */
   int KEPT_DAYS = 90;
 
   /**
-   * Takes a queue over, or returns null while another living node forwards it. The limits
-   * are those of one batch.
+   * Takes a queue over, or returns null while another living node forwards it. The limits are those
+   * of one batch.
    */
   @Nullable Outbox open(QueueEntry queue, long node, int maxMessages, long maxBytes);
 
@@ -57,8 +60,8 @@ public interface TransferStore {
   record Sent(long stream, long batch, long confirmed, List<? extends StoredMessage> unconfirmed) {}
 
   /**
-   * A queue as the node that forwards it last committed it. One thread uses it, and drops
-   * it when a method throws: {@link Superseded}, for one, if another node has taken the queue over.
+   * A queue as the node that forwards it last committed it. One thread uses it, and drops it when a
+   * method throws: {@link Superseded}, for one, if another node has taken the queue over.
    */
   interface Outbox {
 

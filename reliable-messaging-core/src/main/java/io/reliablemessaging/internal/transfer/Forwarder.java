@@ -59,7 +59,11 @@ abstract sealed class Forwarder permits TransferForwarder, RelayForwarder {
 
   /** Under load, batches start {@code spacing} apart so that they are large. */
   Forwarder(
-      QueueEntry queue, QueueKind kind, TransferStore store, Consumers consumers, Duration spacing) {
+      QueueEntry queue,
+      QueueKind kind,
+      TransferStore store,
+      Consumers consumers,
+      Duration spacing) {
     this.queue = queue;
     this.kind = kind;
     this.store = store;

@@ -13,7 +13,10 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Takes the next batch from the waiting messages of one transfer or relay queue. One thread uses it. */
+/**
+ * Takes the next batch from the waiting messages of one transfer or relay queue. One thread uses
+ * it.
+ */
 public final class Backlog {
 
   /** Larger data is read only for the rows that make it into the batch. */

@@ -37,7 +37,8 @@ final class JmsBroker implements Broker {
   private static final Pattern NOT_IN_NAMES = Pattern.compile("\\P{javaJavaIdentifierPart}");
 
   /** The standard has no exception for it, so these are Artemis's codes and ActiveMQ's words. */
-  private static final Pattern TOO_LARGE = Pattern.compile("AMQ149005|AMQ219021|maxFrameSize|larger than max allowed");
+  private static final Pattern TOO_LARGE =
+      Pattern.compile("AMQ149005|AMQ219021|maxFrameSize|larger than max allowed");
 
   private final JmsTemplate template;
   private final String destination;
