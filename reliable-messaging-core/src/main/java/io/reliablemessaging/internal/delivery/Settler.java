@@ -138,6 +138,9 @@ public final class Settler {
       Failure judged = feed.consumers.outages.judge(delivery, failure, now);
       Outcome outcome = RetryRule.outcome(feed.queue, delivery.history(), judged, now);
       settlements.add(new Settlement(List.of(delivery.claim), outcome, false));
+      if (outcome.isBlamed()) {
+        feed.queue.counters().failed().increment();
+      }
     }
     List<Claim> kept = settle(feed, settlements);
     feed.queue.counters().redelivered().add(kept.size());

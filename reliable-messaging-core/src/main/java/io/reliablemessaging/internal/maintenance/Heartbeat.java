@@ -6,11 +6,10 @@ import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.catalog.Lease;
 import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.Host;
 import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.NodeStore.Node;
 import io.reliablemessaging.internal.store.NodeStore.WakeUp;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
@@ -31,7 +30,7 @@ public final class Heartbeat {
   private final Clock clock;
   private final Lease lease;
   private final long leaseNanos;
-  private final String host = hostName();
+  private final String host = Host.NAME;
   private final Alarm alarm = new Alarm(log, "Renewing the node's lease");
   private volatile LongConsumer wakeQueue = queueId -> {};
   private volatile Runnable recover = () -> {};
@@ -161,14 +160,5 @@ public final class Heartbeat {
 
   private static long newId() {
     return new SecureRandom().nextLong(1, Long.MAX_VALUE);
-  }
-
-  private static String hostName() {
-    String pid = "/" + ProcessHandle.current().pid();
-    try {
-      return InetAddress.getLocalHost().getHostName() + pid;
-    } catch (UnknownHostException e) {
-      return "unknown" + pid;
-    }
   }
 }

@@ -55,6 +55,38 @@ public final class MessageCodec {
     return message;
   }
 
+  /** The JMSMessageID, without decoding the rest. Null if the data cannot be read. */
+  public static @Nullable String messageId(byte[] data) {
+    try {
+      return atMessageId(data).readString();
+    } catch (UnreadableMessageException e) {
+      return null;
+    }
+  }
+
+  /** Whether the message was sent to a topic. False if the data cannot be read. */
+  public static boolean isPublication(byte[] data) {
+    try {
+      Decoder in = atMessageId(data);
+      // The message id, the correlation id and the type.
+      for (int header = 0; header < 3; header++) {
+        in.skipValue();
+      }
+      return in.readByte() == TOPIC;
+    } catch (UnreadableMessageException e) {
+      return false;
+    }
+  }
+
+  /** Passes the four bytes and the three times that {@link #write} starts with. */
+  private static Decoder atMessageId(byte[] data) {
+    Decoder in = new Decoder(data);
+    for (int i = 0; i < 4 + 3 * Long.BYTES; i++) {
+      in.readByte();
+    }
+    return in;
+  }
+
   private static void write(RmMessage message, Encoder out) {
     out.writeByte(VERSION);
     out.writeByte(bodyType(message));

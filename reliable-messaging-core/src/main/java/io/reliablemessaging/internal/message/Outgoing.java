@@ -4,8 +4,6 @@ import static io.reliablemessaging.internal.message.PropertyRules.DEDUPLICATION_
 
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
-import java.util.UUID;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +24,6 @@ public record Outgoing(
     @Nullable String deduplicationId,
     @Nullable String correlationId,
     Marks marks) {
-  private static final String ID_PREFIX = "ID:" + UUID.randomUUID() + ":";
-  private static final AtomicLong ID_SEQUENCE = new AtomicLong();
 
   /** Ten thousand years: as good as for ever, and safe to add to any clock. */
   public static final long MAX_MILLIS = 10_000L * 365 * 24 * 60 * 60 * 1000;
@@ -50,7 +46,7 @@ public record Outgoing(
     if (message.getJMSReplyTo() != null) {
       message.setJMSReplyTo(RmDestination.from(message.getJMSReplyTo()));
     }
-    message.setJMSMessageID(ID_PREFIX + ID_SEQUENCE.incrementAndGet());
+    message.setJMSMessageID(MessageId.next(now, delay));
     message.setJMSDestination(destination);
     message.setJMSDeliveryMode(deliveryMode);
     message.setJMSPriority(priority);

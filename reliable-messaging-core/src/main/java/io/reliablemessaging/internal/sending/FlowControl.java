@@ -89,6 +89,9 @@ public final class FlowControl {
               .formatted(size, queue),
           NEVER_FITS);
     }
+    if (!queue.isPaused(QueueFlow.SEND)) {
+      queue.counters().refused().increment();
+    }
     boolean blocks = mayBlock && policy.whenFull() == WhenFull.BLOCK;
     if (lastFullNanos.put(queue.id(), clock.nanos()) == null) {
       log.warn(refusal(queue) + (blocks ? " Producers wait." : " Sends fail."));

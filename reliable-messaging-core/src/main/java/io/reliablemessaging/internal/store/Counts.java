@@ -22,6 +22,12 @@ public interface Counts {
   /** The claimed messages of a queue, by tenant. */
   Map<Long, Long> inFlightByTenant(long queueId);
 
+  /** The ready messages of a queue. A tenant may have several parts, and 0 stands for none. */
+  List<Share> readyByTenant(long queueId);
+
+  /** How far a fan-out is. */
+  Progress progress(long fanOut);
+
   /** A queue's unacknowledged messages. With a system name, those of that system's queue. */
   Usage usage(@Nullable String system, long queueId);
 
@@ -65,4 +71,10 @@ public interface Counts {
 
   /** What one node has claimed in a queue. */
   record Holder(long node, long count, long since) {}
+
+  /** Some ready messages of a tenant, and where they begin. */
+  record Share(long tenant, long messages, Inspection.Position from) {}
+
+  /** The parts of a fan-out that wait or are claimed, and those that ended unacknowledged. */
+  record Progress(long left, long failed) {}
 }

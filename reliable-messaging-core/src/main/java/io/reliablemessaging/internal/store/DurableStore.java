@@ -22,6 +22,8 @@ public interface DurableStore extends AutoCloseable {
 
   TransferStore transfers();
 
+  DryRunStore dryRuns();
+
   /** Works in the application's open transaction, and leaves that to end it. */
   Joined join(Connection connection);
 

@@ -21,22 +21,20 @@ public record History(
     @Nullable DeadReason deadReason,
     @Nullable String lastError,
     long firstFailedAt,
-    int failedParts) {
+    int failedParts,
+    Trail trail) {
 
-  public static final History NONE = afresh(0, 0, null, null, 0);
+  public static final History NONE = new History(0, 0, 0, 0, null, null, 0, 0, Trail.NONE);
 
-  private static History afresh(
-      int deliveries,
-      long origin,
-      @Nullable DeadReason reason,
-      @Nullable String error,
-      int failedParts) {
-    return new History(deliveries, 0, 0, origin, reason, error, 0, failedParts);
+  /** With no trail, the stored failures stay, and many messages can share one statement. */
+  private History afresh(
+      int seen, long origin, @Nullable DeadReason reason, @Nullable String error) {
+    return new History(seen, 0, 0, origin, reason, error, 0, failedParts, Trail.NONE);
   }
 
   /** That of a message whose fan-out has just finished. */
   public static History afterParts(int failedParts) {
-    return afresh(0, 0, null, null, failedParts);
+    return new History(0, 0, 0, 0, null, null, 0, failedParts, Trail.NONE);
   }
 
   /** Whether so many nodes died with the message that it may be what killed them. */
@@ -46,11 +44,11 @@ public record History(
 
   /** It may have been seen, and comes back through no fault of its own. */
   public History seen() {
-    return failed(false, null, 0);
+    return failed(false, null, 0, trail);
   }
 
   /** A dead letter keeps the error that killed it. */
-  public History failed(boolean attempt, @Nullable String error, long failedAt) {
+  History failed(boolean attempt, @Nullable String error, long failedAt, Trail newTrail) {
     String last = originQueueId == 0 && error != null ? error : lastError;
     return new History(
         deliveries + 1,
@@ -60,7 +58,8 @@ public record History(
         deadReason,
         last,
         firstFailedAt == 0 ? failedAt : firstFailedAt,
-        failedParts);
+        failedParts,
+        newTrail);
   }
 
   /** Its node died while holding it. It may have been seen, but loses no attempt. */
@@ -73,19 +72,27 @@ public record History(
         deadReason,
         lastError,
         firstFailedAt,
-        failedParts);
+        failedParts,
+        trail);
   }
 
   public History dead(long queueId, DeadReason reason) {
-    return afresh(0, originQueueId == 0 ? queueId : originQueueId, reason, lastError, failedParts);
+    long origin = originQueueId == 0 ? queueId : originQueueId;
+    return new History(0, 0, 0, origin, reason, lastError, 0, failedParts, trail);
   }
 
-  /** It counts as redelivered in the queue that it returns to, unless it died by expiry. */
+  /** It counts as redelivered in the queue that it returns to, unless it expired unseen. */
   public History redriven() {
-    return afresh(deadReason == DeadReason.EXPIRED ? 0 : 1, 0, null, null, failedParts);
+    boolean unseen = deadReason == DeadReason.EXPIRED && trail.failures().isEmpty();
+    return afresh(unseen ? 0 : 1, 0, null, null);
+  }
+
+  /** An operator has moved it to another queue, where it has all its attempts. */
+  public History moved() {
+    return originQueueId != 0 ? redriven() : afresh(deliveries, 0, null, null);
   }
 
   public History replayed() {
-    return afresh(deliveries + 1, originQueueId, deadReason, lastError, failedParts);
+    return afresh(deliveries + 1, originQueueId, deadReason, lastError);
   }
 }

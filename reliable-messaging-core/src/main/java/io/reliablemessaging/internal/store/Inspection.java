@@ -1,6 +1,8 @@
 package io.reliablemessaging.internal.store;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What operators and browsers do with a store's messages. */
@@ -19,6 +21,25 @@ public interface Inspection {
    */
   int apply(Action action, QueueEntry queue, List<? extends StoredMessage> messages);
 
+  /**
+   * As {@link #apply}, and puts waiting messages of one queue in another, in one commit.
+   *
+   * @param keys by message, the key that it has in that queue
+   */
+  int move(QueueEntry to, List<? extends StoredMessage> messages, Map<Long, Keys.WideKey> keys);
+
+  /** Finds the messages that have one of these keys, or this correlation key. */
+  Matches labelled(Set<Keys.WideKey> keys, long correlationKey, int limit);
+
+  /** Finds a message by its JMSMessageID, the store's time at its send, and its delay. */
+  Matches withId(String messageId, long sentAt, long delay);
+
+  /** When a queue that waits out an outage may next hand out a message. */
+  long nextProbeAt(QueueEntry queue, long outageSince);
+
+  /** Messages of any queues and states. If not complete, the search stopped at a limit. */
+  record Matches(List<? extends StoredMessage> messages, boolean complete) {}
+
   /** What an operator can do to a message. */
   enum Action {
     PURGE,
@@ -36,6 +57,11 @@ public interface Inspection {
   record Position(long major, long minor) {
 
     public static final Position FIRST = new Position(Long.MIN_VALUE, 0);
+
+    /** Where a group's parked messages begin. */
+    public static Position ofGroup(long groupKey) {
+      return new Position(groupKey, 0);
+    }
 
     public Position next() {
       return new Position(major, minor + 1);

@@ -25,8 +25,17 @@ public record Outcome(
     return kind != Kind.ACKNOWLEDGE && kind != Kind.GIVE_BACK;
   }
 
-  public History after(History before) {
-    return isFailure() ? before.failed(attempt, error, failedAt) : before;
+  /** Whether the listener, or the target of a forwarder, has failed on the message. */
+  public boolean isBlamed() {
+    return failedAt != 0 || (reason != null && error != null);
+  }
+
+  public History after(History before, long queueId, long now) {
+    Trail trail = before.trail();
+    if (isBlamed()) {
+      trail = trail.failed(failedAt != 0 ? failedAt : now, queueId, error);
+    }
+    return isFailure() ? before.failed(attempt, error, failedAt, trail) : before;
   }
 
   /** The ways out of the claimed state. */

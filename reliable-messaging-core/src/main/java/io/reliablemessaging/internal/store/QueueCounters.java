@@ -3,7 +3,12 @@ package io.reliablemessaging.internal.store;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
-/** What this node has done with one queue since it started. */
+/**
+ * What this node has done with one queue since it started.
+ *
+ * @param failed deliveries on which a listener failed
+ * @param refused sends that found no room
+ */
 public record QueueCounters(
     LongAdder sent,
     LongAdder acknowledged,
@@ -11,10 +16,14 @@ public record QueueCounters(
     LongAdder redelivered,
     LongAdder deadLettered,
     LongAdder failedAsyncSends,
+    LongAdder failed,
+    LongAdder refused,
     AtomicInteger blockedProducers) {
 
   QueueCounters() {
     this(
+        new LongAdder(),
+        new LongAdder(),
         new LongAdder(),
         new LongAdder(),
         new LongAdder(),

@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.store;
 
 import io.reliablemessaging.OnOutage;
 import io.reliablemessaging.QueueFlow;
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import java.util.List;
@@ -109,6 +110,13 @@ public final class QueueEntry {
 
   public boolean isSerial() {
     return policy.retrieval() == Retrieval.SERIAL;
+  }
+
+  /**
+   * The others keep the one order of all their messages. A transfer's target reads the property.
+   */
+  public boolean hasTenants() {
+    return !isSerial() && policy.kind() != QueueKind.TRANSFER;
   }
 
   /** Whether what one node may claim depends on what the others have claimed. */

@@ -16,7 +16,11 @@ public interface StoredMessage {
 
   State state();
 
-  /** When it is due, or ticks next, or was acknowledged. Meaningless in the other states. */
+  long queueId();
+
+  /**
+   * When it is due, ticks next or was acknowledged, or else the id of the fan-out that it awaits.
+   */
   long time();
 
   /** Where {@link Inspection#page} begins with this message. */

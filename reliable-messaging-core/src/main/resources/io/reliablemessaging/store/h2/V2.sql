@@ -7,7 +7,7 @@
 ALTER TABLE rm_message ALTER COLUMN IF EXISTS priority RENAME TO jms_priority;
 
 -- Adding the messages' columns
--- The last is reserved for a message's failures.
+-- acknowledged_by is a host, and is set only where the queue has a retention.
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS turn bigint;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS message_key bigint;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS key_check bigint;
@@ -17,6 +17,7 @@ ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS fan_out_id bigint;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS failed_parts integer;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS first_failed_at bigint;
 ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS failures varbinary;
+ALTER TABLE rm_message ADD COLUMN IF NOT EXISTS acknowledged_by varchar;
 
 -- Creating the table of bodies
 -- The shared statements name it. Nothing is written to it on H2.
@@ -46,7 +47,10 @@ CREATE INDEX IF NOT EXISTS rm_message_line ON rm_message (held_group, queue_id, 
 CREATE INDEX IF NOT EXISTS rm_message_line_back ON rm_message (held_group DESC, queue_id DESC, turn DESC, id DESC);
 DROP INDEX IF EXISTS rm_message_group;
 
--- Indexing keys and fan-outs
+-- Indexing keys, correlation ids and fan-outs
+-- The column only_correlation stays, unused, since dropping it would copy the table.
+CREATE INDEX IF NOT EXISTS rm_message_correlation_key ON rm_message (correlation_key, only_place, id);
+DROP INDEX IF EXISTS rm_message_correlation;
 CREATE INDEX IF NOT EXISTS rm_message_key ON rm_message (message_key, key_role);
 CREATE INDEX IF NOT EXISTS rm_message_fan_out ON rm_message (fan_out_id DESC, id DESC);
 
@@ -64,6 +68,15 @@ CREATE TABLE IF NOT EXISTS rm_pace (
   pace_key          bigint NOT NULL,
   next_claim_micros bigint NOT NULL,
   PRIMARY KEY (queue_id, pace_key)
+);
+
+-- Creating the table of dry runs
+-- It remembers which messages an operator was told of, so that the action touches no others.
+CREATE TABLE IF NOT EXISTS rm_dry_run (
+  id          bigint    PRIMARY KEY,
+  queue_id    bigint    NOT NULL,
+  counted_at  bigint    NOT NULL,
+  message_ids varbinary NOT NULL
 );
 
 -- Writing the version

@@ -19,7 +19,7 @@ PREPARE step FROM @step;
 EXECUTE step;
 
 -- Adding the messages' columns
--- The last is reserved for a message's failures.
+-- acknowledged_by is a host, and is set only where the queue has a retention.
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
   WHERE table_schema = database() AND table_name = 'rm_message' AND column_name = 'turn'), '
   ALTER TABLE rm_message
@@ -31,7 +31,8 @@ SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
   ADD COLUMN fan_out_id bigint,
   ADD COLUMN failed_parts integer,
   ADD COLUMN first_failed_at bigint,
-  ADD COLUMN failures longblob', 'DO 0');
+  ADD COLUMN failures longblob,
+  ADD COLUMN acknowledged_by text', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
 
@@ -55,11 +56,13 @@ WHERE state = 0 AND (place BETWEEN 0 AND 11 OR place BETWEEN 14 AND 20);
 UPDATE rm_message SET turn = 1 WHERE held_group IS NOT NULL AND turn IS NULL;
 UPDATE rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn IS NULL;
 
--- Indexing the lines, keys and fan-outs
+-- Indexing the lines, keys, correlation ids and fan-outs
+-- The column only_correlation stays, unused, since dropping it would copy the table.
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.statistics
   WHERE table_schema = database() AND table_name = 'rm_message' AND index_name = 'by_line'), '
   ALTER TABLE rm_message ADD INDEX by_line (held_group, queue_id, turn, id), DROP INDEX by_group,
-  ADD INDEX by_key (message_key, key_role), ADD INDEX by_fan_out (fan_out_id, id)', 'DO 0');
+  ADD INDEX by_key (message_key, key_role), ADD INDEX by_fan_out (fan_out_id, id),
+  ADD INDEX by_correlation_key (correlation_key, only_place, id), DROP INDEX by_correlation', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
 
@@ -77,6 +80,15 @@ CREATE TABLE IF NOT EXISTS rm_pace (
   pace_key          bigint NOT NULL,
   next_claim_micros bigint NOT NULL,
   PRIMARY KEY (queue_id, pace_key)
+) ENGINE = InnoDB;
+
+-- Creating the table of dry runs
+-- It remembers which messages an operator was told of, so that the action touches no others.
+CREATE TABLE IF NOT EXISTS rm_dry_run (
+  id          bigint   PRIMARY KEY,
+  queue_id    bigint   NOT NULL,
+  counted_at  bigint   NOT NULL,
+  message_ids longblob NOT NULL
 ) ENGINE = InnoDB;
 
 -- Writing the version

@@ -11,7 +11,7 @@ ALTER TABLE rm_gate ADD COLUMN turn bigint NOT NULL DEFAULT 0;
 ALTER TABLE rm_message RENAME COLUMN priority TO jms_priority;
 
 -- Adding the messages' columns
--- The last is reserved for a message's failures.
+-- acknowledged_by is a host, and is set only where the queue has a retention.
 ALTER TABLE rm_message
   ADD COLUMN turn bigint,
   ADD COLUMN message_key bigint,
@@ -21,7 +21,8 @@ ALTER TABLE rm_message
   ADD COLUMN fan_out_id bigint,
   ADD COLUMN failed_parts integer,
   ADD COLUMN first_failed_at bigint,
-  ADD COLUMN failures bytea;
+  ADD COLUMN failures bytea,
+  ADD COLUMN acknowledged_by text;
 -- A new version of a row is cheapest on the page of the old one.
 ALTER TABLE rm_message SET (fillfactor = 50);
 
@@ -56,8 +57,13 @@ UPDATE rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn 
 DROP INDEX rm_message_group;
 CREATE INDEX rm_message_line ON rm_message (held_group, queue_id, turn, id) WHERE held_group IS NOT NULL;
 
--- Indexing keys and fan-outs
-CREATE INDEX rm_message_key ON rm_message (message_key, key_role) WHERE message_key IS NOT NULL AND state + 0 < 4;
+-- Indexing keys, correlation ids and fan-outs
+-- Keys and correlation ids are indexed while their message waits, and while it is retained.
+CREATE INDEX rm_message_key ON rm_message (message_key, key_role)
+  WHERE message_key IS NOT NULL AND (state + 0 < 4 OR acknowledged_by IS NOT NULL);
+DROP INDEX rm_message_correlation;
+CREATE INDEX rm_message_correlation ON rm_message (correlation_key, state, place, id)
+  WHERE correlation_key IS NOT NULL AND (state + 0 < 4 OR acknowledged_by IS NOT NULL);
 CREATE INDEX rm_message_fan_out ON rm_message (fan_out_id, id) WHERE fan_out_id IS NOT NULL AND state + 0 < 5;
 
 -- Creating the tables of failed parts and of paces
@@ -74,6 +80,15 @@ CREATE TABLE rm_pace (
   pace_key          bigint NOT NULL,
   next_claim_micros bigint NOT NULL,
   PRIMARY KEY (queue_id, pace_key)
+);
+
+-- Creating the table of dry runs
+-- It remembers which messages an operator was told of, so that the action touches no others.
+CREATE TABLE rm_dry_run (
+  id          bigint PRIMARY KEY,
+  queue_id    bigint NOT NULL,
+  counted_at  bigint NOT NULL,
+  message_ids bytea  NOT NULL
 );
 
 -- Writing the version

@@ -7,7 +7,7 @@ ALTER TABLE rm_message RENAME COLUMN priority TO jms_priority;
 
 -- Adding the messages' columns
 -- The first is a CRC-32C of each message in the row, four bytes each. It stays NULL in the rows of version 1.
--- The last is reserved for a message's failures.
+-- acknowledged_by is a host, and is set only where the queue has a retention.
 ALTER TABLE rm_message ADD COLUMN checksums blob;
 ALTER TABLE rm_message ADD COLUMN turn integer;
 ALTER TABLE rm_message ADD COLUMN message_key integer;
@@ -18,6 +18,7 @@ ALTER TABLE rm_message ADD COLUMN fan_out_id integer;
 ALTER TABLE rm_message ADD COLUMN failed_parts integer;
 ALTER TABLE rm_message ADD COLUMN first_failed_at integer;
 ALTER TABLE rm_message ADD COLUMN failures blob;
+ALTER TABLE rm_message ADD COLUMN acknowledged_by text;
 
 -- Adding the gates' turns
 ALTER TABLE rm_gate ADD COLUMN turn integer NOT NULL DEFAULT 0;
@@ -40,8 +41,13 @@ CREATE INDEX rm_message_line ON rm_message (held_group, queue_id, turn, id) WHER
 UPDATE OR ROLLBACK rm_message SET turn = 1 WHERE held_group IS NOT NULL AND turn IS NULL;
 UPDATE OR ROLLBACK rm_message SET held_group = group_key, turn = 2 WHERE state = 3 AND turn IS NULL;
 
--- Indexing keys and fan-outs
-CREATE INDEX rm_message_key ON rm_message (message_key, key_role) WHERE message_key IS NOT NULL AND state + 0 < 4;
+-- Indexing keys, correlation ids and fan-outs
+-- Keys and correlation ids are indexed while their message waits, and while it is retained.
+CREATE INDEX rm_message_key ON rm_message (message_key, key_role)
+  WHERE message_key IS NOT NULL AND (state + 0 < 4 OR acknowledged_by IS NOT NULL);
+DROP INDEX rm_message_correlation;
+CREATE INDEX rm_message_correlation ON rm_message (correlation_key, state, place)
+  WHERE correlation_key IS NOT NULL AND (state + 0 < 4 OR acknowledged_by IS NOT NULL);
 CREATE INDEX rm_message_fan_out ON rm_message (fan_out_id, id) WHERE fan_out_id IS NOT NULL AND state + 0 < 5;
 
 -- Creating the tables of failed parts and of paces
@@ -58,6 +64,15 @@ CREATE TABLE rm_pace (
   pace_key          integer NOT NULL,
   next_claim_micros integer NOT NULL,
   PRIMARY KEY (queue_id, pace_key)
+);
+
+-- Creating the table of dry runs
+-- It remembers which messages an operator was told of, so that the action touches no others.
+CREATE TABLE rm_dry_run (
+  id          integer PRIMARY KEY,
+  queue_id    integer NOT NULL,
+  counted_at  integer NOT NULL,
+  message_ids blob    NOT NULL
 );
 
 -- Writing the version

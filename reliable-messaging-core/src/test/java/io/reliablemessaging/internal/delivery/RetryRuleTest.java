@@ -47,7 +47,7 @@ class RetryRuleTest {
       long next = Math.max(now, outcome.dueAt());
       waits.add(Math.round((next - now) / 1000.0));
       now = next;
-      history = outcome.after(history);
+      history = outcome.after(history, 1, START);
       outcome = outcome(history, FAILED, now);
     }
     assertThat(outcome.reason()).isEqualTo(reason);
@@ -114,12 +114,12 @@ class RetryRuleTest {
     Failure postponed = Failure.postponed(ofHours(1));
     long later = START + ofHours(2).toMillis();
 
-    History history = outcome(History.NONE, postponed, START).after(History.NONE);
+    History history = outcome(History.NONE, postponed, START).after(History.NONE, 1, START);
     Outcome failed = outcome(history, FAILED, later);
     assertThat(failed.kind()).isEqualTo(Outcome.Kind.REDELIVER);
 
     long last = later + ofHours(1).toMillis();
-    assertThat(outcome(failed.after(history), postponed, last).dueAt())
+    assertThat(outcome(failed.after(history, 1, START), postponed, last).dueAt())
         .isEqualTo(Times.after(last, ofHours(1).toMillis()));
   }
 }

@@ -228,7 +228,7 @@ public abstract class MessageStoreContract extends LockedMessagesContract {
   void aRedeliveryStaysClaimedAndItsFailureIsStored() {
     append("a");
     List<Claim> kept = settle(new Outcome(Kind.REDELIVER, true, "why", 0, null, 0), claim(1));
-    var failed = new History(1, 1, 0, 0, null, "why", 0, 0);
+    var failed = new History(1, 1, 0, 0, null, "why", 0, 0, Trail.NONE);
 
     assertThat(texts(kept)).containsExactly("a");
     assertThat(kept.get(0).message().history()).isEqualTo(failed);
@@ -255,8 +255,10 @@ public abstract class MessageStoreContract extends LockedMessagesContract {
     assertThat(counts()).containsExactly(0L, 0L, 0L);
     StoredMessage dead = deadLetter("bad");
     assertThat(dead.priority()).isEqualTo(7);
+    Trail trail = dead.history().trail();
+    assertThat(trail.failures()).extracting(Trail.Attempt::error).containsExactly("no");
     assertThat(dead.history())
-        .isEqualTo(new History(0, 0, 0, queue.id(), DeadReason.REJECTED, "no", 0, 0));
+        .isEqualTo(new History(0, 0, 0, queue.id(), DeadReason.REJECTED, "no", 0, 0, trail));
     var origins = durable.messages().count(all -> all.byOrigin(Keys.of("DLQ"), 100));
     assertThat(origins).containsEntry(queue.id(), 1L);
   }
@@ -269,7 +271,8 @@ public abstract class MessageStoreContract extends LockedMessagesContract {
     assertThat(store.upkeep().owners()).contains(dead);
     assertThat(store.upkeep().recover(dead, false, 100)).isEqualTo(1);
     Claim current = claim(claimer, NODE + 1, 1).claims().get(0);
-    assertThat(current.message().history()).isEqualTo(new History(1, 0, 1, 0, null, null, 0, 0));
+    assertThat(current.message().history())
+        .isEqualTo(new History(1, 0, 1, 0, null, null, 0, 0, Trail.NONE));
 
     var redeliver = new Outcome(Kind.REDELIVER, true, null, 0, null, 0);
     for (Outcome outcome : List.of(ACKNOWLEDGE, GIVE_BACK, redeliver, retryIn(1), REJECT)) {

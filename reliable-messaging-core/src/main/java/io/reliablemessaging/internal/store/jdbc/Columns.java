@@ -7,6 +7,7 @@ import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.State;
+import io.reliablemessaging.internal.store.Trail;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Columns {
 
   /** The number of the column that has the data. */
-  public static final int DATA = 30;
+  public static final int DATA = 32;
 
   private Columns() {}
 
@@ -45,8 +46,9 @@ public final class Columns {
   public static Row row(ResultSet row) throws SQLException {
     long groupKey = row.getLong(11);
     long dedupKey = row.getLong(13);
+    RowKey key = key(row);
     return new Row(
-        key(row),
+        key,
         row.getInt(8),
         row.getLong(9),
         row.getLong(10),
@@ -56,7 +58,7 @@ public final class Columns {
         row.getLong(15),
         labels(row),
         row.getBoolean(16),
-        history(row),
+        history(row, key.state() == State.DELIVERED),
         row.getBytes(DATA),
         null);
   }
@@ -70,11 +72,12 @@ public final class Columns {
         row.getLong(27));
   }
 
-  private static History history(ResultSet row) throws SQLException {
+  /** A message that has failures has been delivered, or is a dead letter. */
+  private static History history(ResultSet row, boolean acknowledged) throws SQLException {
     int deliveries = row.getInt(17);
     long origin = row.getLong(20);
     int failedParts = row.getInt(29);
-    if (deliveries == 0 && origin == 0 && failedParts == 0) {
+    if (deliveries == 0 && origin == 0 && failedParts == 0 && !acknowledged) {
       return History.NONE;
     }
     String reason = row.getString(21);
@@ -86,7 +89,8 @@ public final class Columns {
         reason == null ? null : DeadReason.of(reason),
         Sql.utf8(row, 22),
         row.getLong(28),
-        failedParts);
+        failedParts,
+        Trail.of(row.getBytes(30), row.getString(31)));
   }
 
   /**

@@ -63,6 +63,20 @@ record JdbcCounts(Sql sql) implements Counts {
   }
 
   @Override
+  public List<Share> readyByTenant(long queueId) {
+    Sql.Reader<Share> reader = row -> Places.share(row.getLong(1), row.getLong(2));
+    return sql.list("count-ready-by-place", reader, queueId).stream()
+        .filter(share -> share.messages() > 0)
+        .toList();
+  }
+
+  @Override
+  public Progress progress(long fanOut) {
+    return new Progress(
+        sql.number("count-parts", 0, fanOut), sql.number("count-failed-parts", 0, fanOut));
+  }
+
+  @Override
   public Usage usage(@Nullable String system, long queueId) {
     Sql.Reader<Usage> reader = row -> new Usage(row.getLong(1), row.getLong(2));
     return sql.inSystem(system).list("queue-usage", reader, queueId).get(0);

@@ -4,12 +4,15 @@ import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.Host;
 import io.reliablemessaging.internal.store.Inspection.Position;
+import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Gates;
+import io.reliablemessaging.internal.store.rows.Lookups;
 import io.reliablemessaging.internal.store.rows.Move;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Parts;
@@ -17,6 +20,7 @@ import io.reliablemessaging.internal.store.rows.Places;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
 import io.reliablemessaging.internal.store.rows.Rows;
+import java.sql.JDBCType;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -222,7 +226,16 @@ public abstract class JdbcRows implements Rows {
     long owner = keys.get(0).place();
     return remains == Remains.NOTHING
         ? remove("acknowledge-and-delete", keys, owner)
-        : change("acknowledge", keys, owner, now, remains == Remains.ROW ? DROPPED_DATA_BYTES : -1);
+        : change("acknowledge", keys, owner, now, dropUpTo(remains), host(remains));
+  }
+
+  protected static int dropUpTo(Remains remains) {
+    return remains == Remains.ROW ? DROPPED_DATA_BYTES : -1;
+  }
+
+  /** Only a retained message pays for the host, and for the index entries that go with it. */
+  protected static Object host(Remains remains) {
+    return Sql.orNull(remains == Remains.MESSAGE ? Host.NAME : null);
   }
 
   @Override
@@ -245,7 +258,25 @@ public abstract class JdbcRows implements Rows {
         Sql.utf8(history.lastError()),
         Sql.orNull(history.firstFailedAt()),
         Sql.orNull(history.failedParts()),
+        Objects.requireNonNullElse(history.trail().encodeFailures(), JDBCType.VARBINARY),
         move.afresh());
+  }
+
+  @Override
+  public void moveToQueue(
+      List<RowKey> keys, Move move, Keys.@Nullable WideKey key, boolean keepsTenant) {
+    change(
+        "move-to-queue",
+        keys,
+        move.state().code(),
+        move.queueId(),
+        move.place(),
+        move.perTenant(),
+        move.changedAt(),
+        move.history().deliveries(),
+        Sql.orNull(key == null ? 0 : key.key()),
+        Sql.orNull(key == null ? 0 : key.check()),
+        keepsTenant);
   }
 
   @Override
@@ -314,5 +345,10 @@ public abstract class JdbcRows implements Rows {
   @Override
   public Counts counts() {
     return new JdbcCounts(sql);
+  }
+
+  @Override
+  public Lookups lookups() {
+    return new JdbcLookups(sql);
   }
 }

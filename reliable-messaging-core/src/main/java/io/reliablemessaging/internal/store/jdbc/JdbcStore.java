@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.jdbc;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.ReliableMessagingSettings.Store;
+import io.reliablemessaging.internal.store.DryRunStore;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Fault;
 import io.reliablemessaging.internal.store.MessageStore;
@@ -101,6 +102,11 @@ public final class JdbcStore implements DurableStore {
   @Override
   public TransferStore transfers() {
     return new JdbcTransfers(database, messages);
+  }
+
+  @Override
+  public DryRunStore dryRuns() {
+    return new JdbcDryRuns(database);
   }
 
   @Override

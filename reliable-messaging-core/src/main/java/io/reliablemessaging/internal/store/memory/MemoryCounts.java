@@ -85,6 +85,22 @@ record MemoryCounts(MemoryRows rows) implements Counts {
   }
 
   @Override
+  public List<Share> readyByTenant(long queueId) {
+    return rows.queue(queueId).in(State.READY).first(Integer.MAX_VALUE).stream()
+        .collect(Collectors.groupingBy(entry -> entry.row().key().place(), Collectors.counting()))
+        .entrySet()
+        .stream()
+        .map(place -> Places.share(place.getKey(), place.getValue()))
+        .toList();
+  }
+
+  /** Fan-outs are in the durable store. */
+  @Override
+  public Progress progress(long fanOut) {
+    return new Progress(0, 0);
+  }
+
+  @Override
   public Usage usage(@Nullable String system, long queueId) {
     return new Usage(rows.queue(queueId).messages, rows.queue(queueId).bytes);
   }

@@ -9,6 +9,7 @@ import io.reliablemessaging.internal.store.memory.QueueRows.By;
 import io.reliablemessaging.internal.store.memory.SortedRows.Entry;
 import io.reliablemessaging.internal.store.rows.Bounds;
 import io.reliablemessaging.internal.store.rows.Gates;
+import io.reliablemessaging.internal.store.rows.Lookups;
 import io.reliablemessaging.internal.store.rows.Move;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Places;
@@ -336,5 +337,10 @@ final class MemoryRows implements Rows {
   @Override
   public Counts counts() {
     return new MemoryCounts(this);
+  }
+
+  @Override
+  public Lookups lookups() {
+    return new MemoryLookups(this);
   }
 }

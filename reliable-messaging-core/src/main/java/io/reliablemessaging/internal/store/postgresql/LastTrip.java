@@ -52,8 +52,15 @@ final class LastTrip extends PostgresRows {
       write(onRows("delete-or-fail", keys, queue.id(), owner));
       statements.add(PostgresDialect.SCANS_ON);
     } else {
-      int dropUpTo = remains == Remains.ROW ? DROPPED_DATA_BYTES : -1;
-      write(onRows("acknowledge-or-fail", keys, queue.id(), owner, now, dropUpTo));
+      write(
+          onRows(
+              "acknowledge-or-fail",
+              keys,
+              queue.id(),
+              owner,
+              now,
+              dropUpTo(remains),
+              host(remains)));
     }
     return keys.size();
   }

@@ -8,6 +8,7 @@ import io.reliablemessaging.internal.store.jdbc.Columns;
 import io.reliablemessaging.internal.store.jdbc.JdbcRows;
 import io.reliablemessaging.internal.store.jdbc.Sql;
 import io.reliablemessaging.internal.store.rows.Bounds;
+import io.reliablemessaging.internal.store.rows.Lookups;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
@@ -270,5 +271,10 @@ class PostgresRows extends JdbcRows {
     int changed = super.acknowledge(keys, remains, now);
     List<RowKey> moved = changed < keys.size() ? Row.keys(read(keys, 0)) : List.of();
     return moved.isEmpty() ? changed : changed + super.acknowledge(moved, remains, now);
+  }
+
+  @Override
+  public Lookups lookups() {
+    return new PostgresLookups(sql);
   }
 }

@@ -3,6 +3,7 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.OnExpiry;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.DeadReason;
+import io.reliablemessaging.internal.store.History;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.Outcome;
@@ -75,7 +76,8 @@ final class DeadLetters {
         rows.insert(
                 List.of(NewRow.of(message, true)), Map.of(), Upkeep.TRANSFER_OWNER, row.sentAt())[
             0];
-    Row copy = row.with(Objects.requireNonNull(key), outcome.after(row.history()), null, null);
+    History history = outcome.after(row.history(), claim.queue().id(), now);
+    Row copy = row.with(Objects.requireNonNull(key), history, null, null);
     move(rows, claim.queue(), List.of(copy), Objects.requireNonNull(outcome.reason()), now);
     return 1;
   }

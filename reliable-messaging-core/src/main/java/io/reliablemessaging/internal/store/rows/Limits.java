@@ -92,7 +92,7 @@ final class Limits {
     return Math.max(0, limit);
   }
 
-  private long nextProbeMicros() {
+  long nextProbeMicros() {
     return paces.of(-outage, outage * 1000 + micros(policy.retry().delay()));
   }
 

@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.store.History;
+import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -52,6 +53,18 @@ public record Move(
   static Move afresh(Row row, long queueId, long turn, long now, History history) {
     Move ready = ready(row, Places.DUE, turn, now, history);
     return new Move(State.READY, queueId, ready.place, ready.byTenant, now, history, true);
+  }
+
+  /** By an operator's choice. A delay and a wait for parts go on, but not the wait for a retry. */
+  static Move toQueue(Row row, QueueEntry to, long turn, long now) {
+    History history = row.history().moved();
+    if (row.state() == State.DELAYED || row.state() == State.AWAITING) {
+      return new Move(row.state(), to.id(), row.key().place(), false, now, history, false);
+    }
+    Move ready = ready(row, Places.DUE, turn, now, history);
+    long place = to.hasTenants() ? ready.place : Places.returned(row.priority(), turn);
+    return new Move(
+        State.READY, to.id(), place, ready.byTenant && to.hasTenants(), now, history, false);
   }
 
   /** To another state or place in its queue. */

@@ -1,5 +1,7 @@
 package io.reliablemessaging.internal.store.rows;
 
+import io.reliablemessaging.internal.store.Counts;
+import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.Keys;
 
 /**
@@ -71,6 +73,11 @@ public final class Places {
   /** The tenant that a ready row's place belongs to, or 0. */
   static long tenant(long place) {
     return isTenants(place) ? (offset(place) - TENANTS) / PER_TENANT : 0;
+  }
+
+  /** So many ready messages, from a place on. */
+  public static Counts.Share share(long place, long messages) {
+    return new Counts.Share(tenant(place), messages, new Inspection.Position(place, 0));
   }
 
   /** Whether a ready row's place is a tenant's. */

@@ -50,6 +50,11 @@ public record Row(
   }
 
   @Override
+  public long queueId() {
+    return key.queueId();
+  }
+
+  @Override
   public long time() {
     return key.place();
   }

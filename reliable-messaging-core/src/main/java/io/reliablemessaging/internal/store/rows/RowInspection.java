@@ -2,13 +2,19 @@ package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoredMessage;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What operators and browsers do with a table. */
@@ -75,6 +81,61 @@ record RowInspection(Table table) implements Inspection {
       }
     }
     return locked.size();
+  }
+
+  @Override
+  public int move(
+      QueueEntry to, List<? extends StoredMessage> messages, Map<Long, Keys.WideKey> keys) {
+    Collection<List<Row>> byState =
+        messages.stream().map(Row.class::cast).collect(Collectors.groupingBy(Row::state)).values();
+    return table.use(
+        Mode.TRANSACTION,
+        rows -> {
+          long now = table.now();
+          long turn = rows.gates().awaitTurn(to.id(), now, Tuning.FROZEN_HOLDER_NANOS);
+          int moved = 0;
+          for (List<Row> alike : byState) {
+            List<Row> locked =
+                new Replacing(rows, alike.get(0).queueId())
+                    .survivors(Bundles.lock(rows, alike, 0, false));
+            move(rows, locked, to, row -> Move.toQueue(row, to, turn, now), keys);
+            moved += locked.size();
+          }
+          return moved;
+        });
+  }
+
+  private static void move(
+      Rows rows,
+      List<Row> locked,
+      QueueEntry to,
+      Function<Row, Move> moveOf,
+      Map<Long, Keys.WideKey> keys) {
+    record Alike(Move move, Keys.@Nullable WideKey key) {}
+    locked.stream()
+        .collect(Collectors.groupingBy(row -> new Alike(moveOf.apply(row), keys.get(row.id()))))
+        .forEach(
+            (alike, own) ->
+                rows.moveToQueue(Row.keys(own), alike.move, alike.key, to.hasTenants()));
+  }
+
+  @Override
+  public Matches labelled(Set<Keys.WideKey> keys, long correlationKey, int limit) {
+    return new Finder(table).labelled(keys, correlationKey, limit);
+  }
+
+  @Override
+  public Matches withId(String messageId, long sentAt, long delay) {
+    return new Finder(table).withId(messageId, sentAt, delay);
+  }
+
+  @Override
+  public long nextProbeAt(QueueEntry queue, long outageSince) {
+    return table.use(
+        Mode.READ,
+        rows ->
+            new Limits(rows, queue, queue.policy(), outageSince, table.now()).nextProbeMicros()
+                / 1000);
   }
 
   private static Move released(QueueEntry queue, Row row, long turn, long now) {

@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueEntry;
@@ -135,6 +136,15 @@ public interface Rows {
   /** Changes locked rows. */
   void move(List<RowKey> keys, Move move);
 
+  /**
+   * Puts locked rows in another queue, where they have this key. They leave their groups' lines and
+   * lose their deduplication ids, but keep their expiry, role and fan-out.
+   */
+  default void moveToQueue(
+      List<RowKey> keys, Move move, Keys.@Nullable WideKey key, boolean keepsTenant) {
+    throw new IllegalStateException("This table's messages stay in their queues");
+  }
+
   /** Parks locked rows, which join their group's line as they do in {@link #claim}. */
   void park(List<RowKey> keys, long turn);
 
@@ -157,6 +167,8 @@ public interface Rows {
   }
 
   Counts counts();
+
+  Lookups lookups();
 
   /** What an acknowledgement leaves of a message. */
   enum Remains {

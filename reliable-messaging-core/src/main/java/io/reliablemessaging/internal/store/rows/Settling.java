@@ -104,11 +104,16 @@ public final class Settling {
           ? rows.acknowledgeAll(queue, keys, alike.remains, store.now())
           : rows.acknowledge(keys, alike.remains, store.now());
     }
+    long now = store.now();
     List<Row> held =
         rows.lock(keys, 0, true).stream()
             .map(
                 row ->
-                    row.with(row.key(), outcome.after(row.history()), keptData.get(row.id()), null))
+                    row.with(
+                        row.key(),
+                        outcome.after(row.history(), queue.id(), now),
+                        keptData.get(row.id()),
+                        null))
             .toList();
     switch (outcome.kind()) {
       case REDELIVER -> {
@@ -117,8 +122,7 @@ public final class Settling {
       }
       case RETRY -> Move.all(rows, held, row -> Move.within(row, State.RETRYING, outcome.dueAt()));
       case DEAD_LETTER ->
-          DeadLetters.move(
-              rows, queue, held, Objects.requireNonNull(outcome.reason()), store.now());
+          DeadLetters.move(rows, queue, held, Objects.requireNonNull(outcome.reason()), now);
       default -> giveBack(rows, queue, held);
     }
     return held.size();

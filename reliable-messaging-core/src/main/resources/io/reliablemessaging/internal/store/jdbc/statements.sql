@@ -17,6 +17,7 @@
 -- A database must replace whatever here is not its SQL, such as LIMIT. It must add these:
 --   groups
 --   insert-returning   unless its Rows overrides insert
+--   labelled           if its indexes of keys and correlation ids leave claimed rows out
 --   now, identity and undo-settings, on a server
 --   sync               if its Dialect needsSync
 -- It may add NAME.one, a cheaper form for a single row, and these, each of which turns something on:
@@ -49,7 +50,7 @@ ORDER BY state DESC, queue_id DESC, place DESC, id DESC LIMIT 1;
 -- name: page-at-place(state, queue, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size * messages <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
 ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -57,7 +58,7 @@ ORDER BY state, queue_id, place, id LIMIT :limit;
 -- name: page-of-places(state, queue, from, to, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size * messages <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
 ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -66,11 +67,11 @@ ORDER BY state, queue_id, place, id LIMIT :limit;
 -- For a database without partial indexes: the columns only_... are NULL in the rows to leave out.
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
-FROM rm_message /*! FORCE INDEX (by_correlation) */ WHERE only_correlation = :key AND queue_id + 0 = :queue
+FROM rm_message /*! FORCE INDEX (by_correlation_key) */ WHERE correlation_key = :key AND queue_id + 0 = :queue
   AND (only_place > :place OR only_place = :place AND id >= :id)
-ORDER BY only_correlation, only_place, id LIMIT :limit;
+ORDER BY correlation_key, only_place, id LIMIT :limit;
 
 -- name: first-ready(queue, place, limit)
 SELECT id, NULL, state, queue_id, place, 0, messages FROM rm_message /*! FORCE INDEX (by_place) */
@@ -79,14 +80,14 @@ WHERE state = 0 AND queue_id = :queue AND place >= :place ORDER BY state, queue_
 -- name: read(ids, places, state, queue, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message /*! FORCE INDEX (PRIMARY) */ WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue;
 
 -- name: lock(ids, places, state, queue, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue FOR UPDATE SKIP LOCKED;
 
@@ -127,20 +128,29 @@ SET state = 4, place = :owner, changed_at = :now, held_group = group_key,
   turn = CASE WHEN group_key IS NOT NULL THEN coalesce(turn, :turn) END, dedup_key = NULL, dedup_check = NULL
 WHERE id IN (:ids) AND size >= 0;
 
--- name: acknowledge(ids, locators, owner, now, dropUpTo)
+-- name: acknowledge(ids, locators, owner, now, dropUpTo, host)
 UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = 5, place = :now, held_group = NULL, key_role = NULL, fan_out_id = NULL,
+  acknowledged_by = :host,
   data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
 WHERE id IN (:ids) AND size >= 0 AND state + 0 = 4 AND place + 0 = :owner;
 
--- name: move(ids, locators, state, queue, place, perTenant, changed, deliveries, attempts, recoveries, origin, reason, error, firstFailed, failedParts, afresh)
+-- name: move(ids, locators, state, queue, place, perTenant, changed, deliveries, attempts, recoveries, origin, reason, error, firstFailed, failedParts, failures, afresh)
 UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = :state, queue_id = :queue,
   place = :place + :perTenant * coalesce(tenant_key, 0), changed_at = coalesce(:changed, changed_at),
   first_failed_at = :firstFailed, failed_parts = :failedParts, fan_out_id = CASE WHEN NOT :afresh THEN fan_out_id END,
+  failures = coalesce(:failures, failures), acknowledged_by = NULL,
   key_role = CASE WHEN :afresh AND message_key IS NOT NULL THEN 1 ELSE key_role END,
   deliveries = :deliveries, attempts = :attempts, recoveries = :recoveries, origin_queue_id = :origin,
   dead_reason = :reason, last_error = :error, expires_at = CASE WHEN NOT :afresh THEN expires_at END,
   held_group = CASE WHEN NOT :afresh THEN held_group END, dedup_key = CASE WHEN NOT :afresh THEN dedup_key END,
   dedup_check = CASE WHEN NOT :afresh THEN dedup_check END, turn = CASE WHEN NOT :afresh THEN turn END
+WHERE id IN (:ids) AND size >= 0;
+
+-- name: move-to-queue(ids, locators, state, queue, place, perTenant, now, deliveries, key, keyCheck, keepsTenant)
+UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = :state, queue_id = :queue,
+  place = :place + :perTenant * coalesce(tenant_key, 0), changed_at = :now, deliveries = :deliveries, attempts = 0,
+  first_failed_at = NULL, origin_queue_id = NULL, dead_reason = NULL, last_error = NULL, held_group = NULL, turn = NULL,
+  dedup_key = NULL, dedup_check = NULL, message_key = :key, key_check = :keyCheck, tenant_key = CASE WHEN :keepsTenant THEN tenant_key END
 WHERE id IN (:ids) AND size >= 0;
 
 -- name: park(ids, locators, turn)
@@ -161,9 +171,26 @@ WHERE id IN (:ids) AND size >= 0;
 -- name: keyed(queue, keys, fromRole, toRole, before, limit)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, NULL
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by, NULL
 FROM rm_message /*! FORCE INDEX (by_key) */ WHERE message_key IN (:keys) AND key_role BETWEEN :fromRole AND :toRole
   AND id + 0 < :before AND state + 0 < 4 AND queue_id + 0 = :queue LIMIT :limit;
+
+-- name: labelled(keys, correlation, limit)
+-- Only a delivered row that is retained has a host.
+(SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_key) */
+  WHERE message_key IN (:keys) AND (state + 0 < 5 OR acknowledged_by IS NOT NULL) LIMIT :limit)
+UNION ALL (SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message /*! FORCE INDEX (by_correlation_key) */
+  WHERE correlation_key = :correlation AND (state + 0 < 5 OR acknowledged_by IS NOT NULL) LIMIT :limit);
+
+-- name: first-from-id(id)
+SELECT id, sent_at FROM rm_message /*! FORCE INDEX (PRIMARY) */ WHERE id >= :id ORDER BY id LIMIT 1;
+
+-- name: sent-between(fromId, toId, from, to, limit)
+SELECT id, NULL, state, queue_id, place, size, messages, sent_at FROM rm_message /*! FORCE INDEX (PRIMARY) */
+WHERE id >= :fromId AND id <= :toId AND sent_at + 0 >= :from AND sent_at + 0 <= :to ORDER BY id LIMIT :limit;
+
+-- name: count-parts(fanOut)
+SELECT sum(messages) FROM rm_message /*! FORCE INDEX (by_fan_out) */ WHERE fan_out_id = :fanOut AND state + 0 < 5;
 
 -- name: finished-fan-outs(queue, ids)
 -- The last part to be sent is mostly the last to finish, so the search starts there.
@@ -220,6 +247,13 @@ FROM (SELECT place, id FROM (
 
 -- name: count-by-tenant(queue)
 SELECT tenant_key, sum(messages) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 4 AND queue_id = :queue GROUP BY tenant_key;
+
+-- name: count-ready-by-place(queue)
+-- A row for each place of a tenant, and one for all other places.
+SELECT place, sum(messages) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 0 AND queue_id = :queue
+  AND (place + 864691128455135220) % 144115188075855872 >= 72057594037927936 GROUP BY state, queue_id, place
+UNION ALL SELECT min(place), sum(messages) FROM rm_message /*! FORCE INDEX (by_place) */ WHERE state = 0 AND queue_id = :queue
+  AND (place + 864691128455135220) % 144115188075855872 < 72057594037927936;
 
 -- name: count-in-state(state, queue, limit)
 SELECT sum(messages), count(*) FROM (
@@ -402,6 +436,18 @@ SELECT node_id FROM rm_report WHERE node_id NOT IN (SELECT id FROM rm_node);
 
 -- name: delete-report(node)
 DELETE FROM rm_report WHERE node_id = :node;
+
+-- name: insert-dry-run(id, queue, now, ids)
+INSERT INTO rm_dry_run (id, queue_id, counted_at, message_ids) VALUES (:id, :queue, :now, :ids);
+
+-- name: find-dry-run(id)
+SELECT queue_id, counted_at, message_ids FROM rm_dry_run WHERE id = :id;
+
+-- name: old-dry-runs(before)
+SELECT id FROM rm_dry_run WHERE counted_at < :before;
+
+-- name: delete-dry-run(id)
+DELETE FROM rm_dry_run WHERE id = :id;
 
 -- name: find-sent(queue)
 SELECT node_id, revision, stream_id, batch_id, confirmed, message_ids FROM rm_transfer_out WHERE queue_id = :queue;

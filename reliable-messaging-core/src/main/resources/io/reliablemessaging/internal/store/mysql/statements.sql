@@ -10,7 +10,7 @@ WHERE only_expiry BETWEEN 0 AND :now ORDER BY only_expiry LIMIT :limit;
 -- The entries are read in the index's order. ORDER BY might make one scan of them.
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
 FROM rm_message FORCE INDEX (by_place) WHERE state = :state AND queue_id = :queue AND (place, id) IN (:entries)
 LIMIT :limit FOR UPDATE SKIP LOCKED;
@@ -19,7 +19,7 @@ LIMIT :limit FOR UPDATE SKIP LOCKED;
 -- Under the application's REPEATABLE READ, only the primary key locks no gap in which senders insert.
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, NULL
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by, NULL
 FROM rm_message FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0 AND state + 0 < 4 AND queue_id + 0 = :queue FOR UPDATE;
 
 -- name: find-ids(ids)
@@ -37,12 +37,12 @@ SELECT last_insert_id(), @@auto_increment_increment;
 
 -- name: read-bundle(id)
 SELECT state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
-  expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id FROM rm_message WHERE id = :id;
+  expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by FROM rm_message WHERE id = :id;
 
 -- name: insert-split(rows)
 -- An INSERT with a SELECT would take the table's AUTO-INC lock, which senders wait for.
 INSERT INTO rm_message (state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
-  transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, id, size, data)
+  transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by, id, size, data)
 VALUES :rows;
 
 -- name: acknowledge-and-delete(ids, locators, owner)

@@ -19,9 +19,9 @@ SELECT * FROM head;
 -- name: correlated(queue, key, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
-FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
+FROM rm_message WHERE correlation_key = :key AND state = 0 AND state + 0 < 4 AND queue_id + 0 = :queue
   AND (place > :place OR place = :place AND id >= :id)
 ORDER BY correlation_key, place, id LIMIT :limit;
 
@@ -29,7 +29,7 @@ ORDER BY correlation_key, place, id LIMIT :limit;
 SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
   SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
     dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-    message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+    message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
     CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
   FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i LIMIT 1) found;
 
@@ -37,7 +37,7 @@ SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) w
 SELECT found.* FROM (SELECT unnest(:ids::bigint[]), unnest(:places::bigint[])) wanted (i, p), LATERAL (
   SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
     dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-    message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+    message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
     CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
   FROM rm_message WHERE state = :state AND queue_id = :queue AND place = p AND id = i FOR UPDATE SKIP LOCKED) found;
 
@@ -51,7 +51,7 @@ WITH locked AS MATERIALIZED (
     range (from_place, from_id, to_place), LATERAL (
     SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
       dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-      message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+      message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
       CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
     FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
       AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
@@ -76,7 +76,7 @@ WITH locked AS MATERIALIZED (
     range (from_place, from_id, to_place), LATERAL (
     SELECT id, ctid, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
       dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-      message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+      message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
       CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
     FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
       AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
@@ -167,10 +167,10 @@ INSERT INTO rm_message_data (id, data) SELECT id, :data FROM written;
 
 -- name: insert-split(bundle, ids, data)
 INSERT INTO rm_message (id, size, data, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries,
-  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id)
+  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by)
 SELECT part.id, octet_length(part.data), part.data, bundle.*
 FROM (SELECT state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
-    expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id FROM rm_message WHERE ctid = :bundle::text::tid LIMIT 1) bundle,
+    expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by FROM rm_message WHERE ctid = :bundle::text::tid LIMIT 1) bundle,
   (SELECT unnest(:ids::bigint[]), unnest(:data::bytea[])) part (id, data)
 RETURNING id, ctid;
 
@@ -185,32 +185,32 @@ UPDATE rm_message SET state = 4, place = :owner, changed_at = :now, held_group =
   turn = CASE WHEN group_key IS NOT NULL THEN coalesce(turn, :turn) END, dedup_key = NULL, dedup_check = NULL
 WHERE ctid = :locator::text::tid AND id + 0 = :id RETURNING id, ctid;
 
--- name: acknowledge(ids, locators, owner, now, dropUpTo)
-UPDATE rm_message SET state = 5, place = :now, held_group = NULL,
+-- name: acknowledge(ids, locators, owner, now, dropUpTo, host)
+UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host,
   data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
   AND state + 0 = 4 AND place + 0 = :owner;
 
--- name: acknowledge.one(id, locator, owner, now, dropUpTo)
-UPDATE rm_message SET state = 5, place = :now, held_group = NULL,
+-- name: acknowledge.one(id, locator, owner, now, dropUpTo, host)
+UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host,
   data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
 WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 0 = :owner;
 
--- name: acknowledge-or-fail(ids, locators, queue, owner, now, dropUpTo)
+-- name: acknowledge-or-fail(ids, locators, queue, owner, now, dropUpTo, host)
 -- Runs on the application's connection, with COMMIT behind it. ON CONFLICT finds a row by its key with
 -- no plan that could scan the table, and with no predicate lock. If the owner has lost the message,
 -- the row is inserted instead, and RETURNING raises an error. Its result has a fixed width, or the
 -- driver would wait for it.
 INSERT INTO rm_message AS held (state, queue_id, place, id, jms_priority, size, sent_at, changed_at, transferred)
 SELECT 4, :queue, :owner, unnest(:ids::bigint[]), 0, 0, 0, 0, false
-ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL,
+ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host,
   data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
 RETURNING (CASE WHEN state = 4 THEN 'the message is no longer held by this consumer' END)::int;
 
--- name: acknowledge-or-fail.one(id, locator, queue, owner, now, dropUpTo)
+-- name: acknowledge-or-fail.one(id, locator, queue, owner, now, dropUpTo, host)
 INSERT INTO rm_message AS held (state, queue_id, place, id, jms_priority, size, sent_at, changed_at, transferred)
 VALUES (4, :queue, :owner, :id, 0, 0, 0, 0, false)
-ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL,
+ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host,
   data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
 RETURNING (CASE WHEN state = 4 THEN 'the message is no longer held by this consumer' END)::int;
 
@@ -241,15 +241,23 @@ WITH gone AS (DELETE FROM rm_message
 gone_data AS (DELETE FROM rm_message_data WHERE id = ANY (ARRAY(SELECT id FROM gone WHERE apart)))
 SELECT count(*) FROM gone;
 
--- name: move(ids, locators, state, queue, place, perTenant, changed, deliveries, attempts, recoveries, origin, reason, error, firstFailed, failedParts, afresh)
+-- name: move(ids, locators, state, queue, place, perTenant, changed, deliveries, attempts, recoveries, origin, reason, error, firstFailed, failedParts, failures, afresh)
 UPDATE rm_message SET state = :state, queue_id = :queue,
   place = :place + :perTenant * coalesce(tenant_key, 0), changed_at = coalesce(:changed, changed_at),
   first_failed_at = :firstFailed, failed_parts = :failedParts, fan_out_id = CASE WHEN NOT :afresh THEN fan_out_id END,
+  failures = coalesce(:failures, failures), acknowledged_by = NULL,
   key_role = CASE WHEN :afresh AND message_key IS NOT NULL THEN 1 ELSE key_role END,
   deliveries = :deliveries, attempts = :attempts, recoveries = :recoveries, origin_queue_id = :origin,
   dead_reason = :reason, last_error = :error, expires_at = CASE WHEN NOT :afresh THEN expires_at END,
   held_group = CASE WHEN NOT :afresh THEN held_group END, dedup_key = CASE WHEN NOT :afresh THEN dedup_key END,
   dedup_check = CASE WHEN NOT :afresh THEN dedup_check END, turn = CASE WHEN NOT :afresh THEN turn END
+WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
+
+-- name: move-to-queue(ids, locators, state, queue, place, perTenant, now, deliveries, key, keyCheck, keepsTenant)
+UPDATE rm_message SET state = :state, queue_id = :queue,
+  place = :place + :perTenant * coalesce(tenant_key, 0), changed_at = :now, deliveries = :deliveries, attempts = 0,
+  first_failed_at = NULL, origin_queue_id = NULL, dead_reason = NULL, last_error = NULL, held_group = NULL, turn = NULL,
+  dedup_key = NULL, dedup_check = NULL, message_key = :key, key_check = :keyCheck, tenant_key = CASE WHEN :keepsTenant THEN tenant_key END
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
 
 -- name: park(ids, locators, turn)
@@ -264,9 +272,37 @@ WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT u
 -- name: keyed(queue, keys, fromRole, toRole, before, limit)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, NULL
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by, NULL
 FROM rm_message WHERE message_key = ANY (:keys) AND key_role BETWEEN :fromRole AND :toRole
   AND id + 0 < :before AND state + 0 < 4 AND queue_id + 0 = :queue LIMIT :limit;
+
+-- name: labelled(keys, correlation, limit)
+-- The two indexes leave out claimed rows, which are few, and delivered rows that are not retained.
+SELECT * FROM (SELECT id, NULL::text, state, queue_id, place, size, messages FROM rm_message
+  WHERE message_key = ANY (:keys) AND (state + 0 < 4 OR acknowledged_by IS NOT NULL) LIMIT :limit) keyed
+UNION ALL SELECT * FROM (SELECT id, NULL::text, state, queue_id, place, size, messages FROM rm_message
+  WHERE correlation_key = :correlation AND (state + 0 < 4 OR acknowledged_by IS NOT NULL) LIMIT :limit) correlated
+UNION ALL SELECT * FROM (SELECT id, NULL::text, state, queue_id, place, size, messages FROM rm_message
+  WHERE state = 4 AND (message_key + 0 = ANY (:keys) OR correlation_key + 0 = :correlation) LIMIT :limit) claimed;
+
+-- name: ids-around(table, from, to)
+-- No index starts with the id. Some 500 pages of the table give an id below those of a time, and one above.
+WITH sample AS MATERIALIZED (SELECT id, sent_at FROM rm_message
+  TABLESAMPLE SYSTEM (least(100, 100.0 * 500 * 8192 / (1 + pg_relation_size(:table::regclass)))))
+SELECT (SELECT max(id) FROM sample WHERE id < (SELECT coalesce(min(id), 9223372036854775807) FROM sample WHERE sent_at >= :from)),
+  (SELECT min(id) FROM sample WHERE id > (SELECT coalesce(max(id), 0) FROM sample WHERE sent_at <= :to));
+
+-- name: sent-between(states, queues, fromPlaces, toPlaces, fromId, toId, from, to, limit)
+-- At a single place the index leads straight to the ids. Over several it is read through, but not the table.
+SELECT found.* FROM (SELECT unnest(:states::bigint[]), unnest(:queues::bigint[]), unnest(:fromPlaces::bigint[]), unnest(:toPlaces::bigint[]))
+  span (s, q, from_place, to_place), LATERAL (
+  SELECT id, NULL::text, state, queue_id, place, size, messages, sent_at FROM rm_message
+  WHERE from_place = to_place AND state = s AND queue_id = q AND place = from_place
+    AND id BETWEEN :fromId AND :toId AND sent_at + 0 BETWEEN :from AND :to
+  UNION ALL SELECT id, NULL::text, state, queue_id, place, size, messages, sent_at FROM rm_message
+  WHERE from_place < to_place AND state = s AND queue_id = q AND place BETWEEN from_place AND to_place
+    AND id BETWEEN :fromId AND :toId AND sent_at + 0 BETWEEN :from AND :to OFFSET 0) found
+LIMIT :limit;
 
 -- name: finished-fan-outs(queue, ids)
 -- The last part to be sent is mostly the last to finish, so the search starts there.

@@ -6,7 +6,7 @@
 -- name: page-at-place(state, queue, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size * messages <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE state = :state AND queue_id = :queue AND place = :place AND id >= :id
 ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -14,7 +14,7 @@ ORDER BY state, queue_id, place, id LIMIT :limit;
 -- name: page-of-places(state, queue, from, to, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size * messages <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE state = :state AND queue_id = :queue AND place >= :from AND place <= :to
 ORDER BY state, queue_id, place, id LIMIT :limit;
@@ -22,23 +22,23 @@ ORDER BY state, queue_id, place, id LIMIT :limit;
 -- name: lock-first(queue, place, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE state = 0 AND queue_id = :queue AND place >= :place ORDER BY state, queue_id, place, id LIMIT :limit;
 
 -- name: correlated(queue, key, place, id, limit, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
-FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
+FROM rm_message WHERE correlation_key = :key AND state = 0 AND state + 0 < 4 AND queue_id + 0 = :queue
   AND (place > :place OR place = :place AND id >= :id)
 ORDER BY correlation_key, place, id LIMIT :limit;
 
 -- name: read(ids, places, state, queue, inline)
 SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, expires_at, group_key, turn,
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
-  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts,
+  message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN (SELECT data FROM rm_message_data WHERE id = rm_message.id) END, checksums
 FROM rm_message WHERE id IN (:ids) AND state + 0 = :state AND queue_id + 0 = :queue;
 
@@ -53,15 +53,26 @@ INSERT INTO rm_message_data VALUES (:id, :data);
 
 -- name: insert-split(bundle, id, size, checksums)
 INSERT INTO rm_message (id, size, checksums, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries,
-  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id)
+  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by)
 SELECT :id, :size, :checksums, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
-  transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id FROM rm_message WHERE id = :bundle;
+  transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by FROM rm_message WHERE id = :bundle;
 
--- name: acknowledge(ids, locators, owner, now, dropUpTo)
-UPDATE rm_message SET state = 5, place = :now, held_group = NULL WHERE id IN (:ids) AND state + 0 = 4 AND place + 0 = :owner;
+-- name: acknowledge(ids, locators, owner, now, dropUpTo, host)
+UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host
+WHERE id IN (:ids) AND state + 0 = 4 AND place + 0 = :owner;
 
--- name: acknowledge.one(id, locator, owner, now, dropUpTo)
-UPDATE rm_message SET state = 5, place = :now, held_group = NULL WHERE id = :id AND state + 0 = 4 AND place + 0 = :owner;
+-- name: acknowledge.one(id, locator, owner, now, dropUpTo, host)
+UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host
+WHERE id = :id AND state + 0 = 4 AND place + 0 = :owner;
+
+-- name: labelled(keys, correlation, limit)
+-- The two indexes leave out claimed rows, which are few, and delivered rows that are not retained.
+SELECT * FROM (SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+  WHERE message_key IN (:keys) AND (state + 0 < 4 OR acknowledged_by IS NOT NULL) LIMIT :limit) keyed
+UNION ALL SELECT * FROM (SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+  WHERE correlation_key = :correlation AND (state + 0 < 4 OR acknowledged_by IS NOT NULL) LIMIT :limit) correlated
+UNION ALL SELECT * FROM (SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
+  WHERE state = 4 AND (message_key + 0 IN (:keys) OR correlation_key + 0 = :correlation) LIMIT :limit) claimed;
 
 -- name: groups(keys, turns, queue)
 SELECT ends.k, head.id, head.turn, head.state, ends.last_id FROM (SELECT k,
