@@ -18,7 +18,7 @@ final class MainTable {
   private static final String BARE = "bare";
 
   /** The workloads that run the two transactions of {@code bare} for each message. */
-  private static final Set<String> LIMITED_BY_BARE = Set.of("business", "ordered");
+  private static final Set<String> LIMITED_BY_BARE = Set.of("business", "ordered", "events");
 
   /** In percent of {@code bare}, on PostgreSQL. */
   private static final Map<String, Double> CLOUD_SHARES = Map.of("business", 90.0, "ordered", 85.0);

@@ -71,6 +71,11 @@ final class Business {
     steady(run, run.app().listeners(Courier.of(run.provider().product())), ORDERS);
   }
 
+  static void events(Run run) throws Exception {
+    Class<?> courier = run.provider().isOurs() ? EventCourier.class : ModulithCourier.class;
+    steady(run, run.app().listeners(courier), ORDERS);
+  }
+
   static void bare(Run run) throws Exception {
     steady(run, bareApp(run), ORDERS);
   }

@@ -24,7 +24,8 @@ public final class Workloads {
               withJdbcAndJpa("ordered", JMS, Business::ordered),
               withJdbcAndJpa("bare", OURS_ON_A_SERVER, Business::bare),
               withJdbcAndJpa("joined-backlog", JMS, Business::joinedBacklog),
-              withJdbcAndJpa("bulk", JMS, Business::bulk))
+              withJdbcAndJpa("bulk", JMS, Business::bulk),
+              withJdbcAndJpa("events", oursAnd(Product.MODULITH), Business::events))
           .flatMap(List::stream)
           .toList();
 
