@@ -22,10 +22,10 @@ public record Diagnosis(
   /**
    * Something that needs attention.
    *
-   * @param type {@code no-consumer}, {@code producers-blocked}, {@code sweeper-behind}, {@code
-   *     transfer-stalled}, {@code old-snapshot} or {@code polling}; or one of those that make the
-   *     node unhealthy: {@code store-damaged}, {@code disk-full}, {@code store-unwritable} and
-   *     {@code claims-failing}
+   * @param type {@code no-consumer}, {@code full}, {@code failing}, {@code outage}, {@code
+   *     producers-blocked}, {@code sweeper-behind}, {@code transfer-stalled}, {@code old-snapshot}
+   *     or {@code polling}; or one of those that make the node unhealthy: {@code store-damaged},
+   *     {@code disk-full}, {@code store-unwritable} and {@code claims-failing}
    * @param description what is wrong and what to do; it holds no error text and no message content
    */
   public record Problem(String type, @Nullable String queue, String description) {}

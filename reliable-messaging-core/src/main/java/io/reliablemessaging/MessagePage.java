@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Some messages of a queue.
  *
  * @param next where the next page starts, or null at the end. A filter that few messages meet can
- *     give a short or empty page before the end, because each call reads a bounded number of rows.
+ *     give a short page before the end, but never an empty one.
  */
 public record MessagePage(List<Entry> messages, @Nullable String next) {
 
@@ -25,6 +25,11 @@ public record MessagePage(List<Entry> messages, @Nullable String next) {
    * @param size the stored bytes
    * @param dueAt when a delay ends or a schedule ticks next; null for a message that awaits parts
    * @param originalQueue where a dead letter came from
+   * @param queue where it is now
+   * @param attempts how many of its deliveries have failed, also before a redrive
+   * @param failures the first and the latest of those, ten at most and oldest first
+   * @param acknowledgedBy the host, which is known where the queue has a retention
+   * @param fanOut null unless it awaits parts
    */
   public record Entry(
       @Nullable String messageId,
@@ -38,7 +43,32 @@ public record MessagePage(List<Entry> messages, @Nullable String next) {
       @Nullable Instant expiresAt,
       @Nullable String originalQueue,
       @Nullable String deadReason,
-      Values values) {}
+      Values values,
+      String queue,
+      @Nullable String replyTo,
+      int attempts,
+      List<Failure> failures,
+      @Nullable Instant acknowledgedAt,
+      @Nullable String acknowledgedBy,
+      @Nullable FanOut fanOut) {}
+
+  /**
+   * A delivery that failed.
+   *
+   * @param attempt its number among the message's failures, from 1
+   * @param queue null if that has been deleted
+   * @param error its first 500 characters, which may be confidential; null for a plain rollback
+   */
+  public record Failure(
+      int attempt, Instant at, @Nullable String queue, String host, @Nullable String error) {}
+
+  /**
+   * How far the parts of a fan-out are.
+   *
+   * @param left those that have not ended
+   * @param failed those that ended unacknowledged
+   */
+  public record FanOut(long parts, long left, long failed) {}
 
   /**
    * What the application put in a message, which may be confidential.
@@ -51,5 +81,6 @@ public record MessagePage(List<Entry> messages, @Nullable String next) {
       boolean truncated,
       @Nullable String correlationId,
       Map<String, Object> properties,
-      @Nullable String lastError) {}
+      @Nullable String lastError,
+      @Nullable String jmsType) {}
 }

@@ -31,12 +31,28 @@ public interface QueueAdmin {
 
   /**
    * Returns messages state by state, each in the order of delivery, without claiming them. A filter
-   * with no state finds the pending, delayed and in-flight ones.
+   * with no state finds the pending, delayed and in-flight ones and, if it has a selector, a
+   * message id or a text, the retained ones too.
    *
    * @param after the previous page's {@link MessagePage#next()}, or null for the first page
    * @param limit from 1 to {@link #MAX_PAGE_SIZE}
    */
   MessagePage messages(String queue, MessageFilter filter, @Nullable String after, int limit);
+
+  /**
+   * Finds the messages with a key, correlation id or {@code JMSMessageID} in all queues and states,
+   * oldest first. An acknowledged message is found for as long as its queue's retention keeps it.
+   */
+  Matches find(String text);
+
+  /** Lists the schedules of a queue or, with null, of all, by their next tick. */
+  Matches schedules(@Nullable String queue);
+
+  /** Lists the messages that await parts in a queue or, with null, in any, oldest first. */
+  Matches fanOuts(@Nullable String queue);
+
+  /** Counts a queue's backlog by tenant, which reads all of it. */
+  Tenants tenants(String queue);
 
   /** Groups the dead letters that came from a queue, or lie in it, by error: largest first. */
   List<ErrorGroup> errors(String queue);
@@ -81,6 +97,18 @@ public interface QueueAdmin {
    * @return how many were deleted
    */
   long purge(String queue, MessageFilter filter);
+
+  /**
+   * Puts pending and delayed messages, or the dead letters that the filter names, in another queue
+   * that exists. They keep their {@code JMSMessageID}, key, delay and expiry, and get all their
+   * attempts back.
+   *
+   * @return how many were moved
+   */
+  long move(String queue, MessageFilter filter, String to);
+
+  /** Counts what an action would touch, and changes no message. */
+  DryRun dryRun(BulkAction action, String queue, MessageFilter filter);
 
   /**
    * Removes now the delivered messages whose retention has ended.

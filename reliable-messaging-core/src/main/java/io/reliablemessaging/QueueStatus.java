@@ -2,6 +2,7 @@ package io.reliablemessaging;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param paused the paused flows, such as {@code receive} and {@code transfer-out}
  * @param countedAt when the counts were exact; a queue that is costly to count is counted less
  *     often. Null until a node has first counted a long queue: the counts are then lower bounds.
+ * @param reason why it is in its state and what to do, unless all is well
+ * @param pausedUntil by flow, the end of each pause that has one
+ * @param target where it forwards its messages, if it does and this node knows
  */
 public record QueueStatus(
     String name,
@@ -30,9 +34,20 @@ public record QueueStatus(
     double oldestInFlightSeconds,
     int consumers,
     List<String> paused,
-    @Nullable Instant countedAt) {
+    @Nullable Instant countedAt,
+    QueueState state,
+    @Nullable String reason,
+    Map<String, Instant> pausedUntil,
+    @Nullable Outage outage,
+    @Nullable String target) {
 
-  /** Returns the longer of the two ages. For a transfer queue it is how far the target lags. */
+  /** An outage that the queue waits out. A probe that is overdue comes when a consumer is free. */
+  public record Outage(Instant since, Instant nextProbeAt) {}
+
+  /**
+   * Returns the longer of the two ages. For a transfer or relay queue it is how far the target
+   * lags.
+   */
   public double lagSeconds() {
     return Math.max(oldestPendingSeconds, oldestInFlightSeconds);
   }

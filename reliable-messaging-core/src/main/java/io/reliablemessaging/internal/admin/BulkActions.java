@@ -1,32 +1,28 @@
 package io.reliablemessaging.internal.admin;
 
-import static io.reliablemessaging.MessageState.DEAD_LETTER;
-import static io.reliablemessaging.MessageState.DELAYED;
-import static io.reliablemessaging.MessageState.DELETE_PENDING;
-import static io.reliablemessaging.MessageState.IN_FLIGHT;
-import static io.reliablemessaging.MessageState.PENDING;
 import static java.util.stream.Collectors.groupingBy;
 
+import io.reliablemessaging.BulkAction;
+import io.reliablemessaging.DryRun;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.engine.Engine;
-import io.reliablemessaging.internal.policy.Words;
 import io.reliablemessaging.internal.store.Inspection.Action;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.Scan;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.StoredMessage;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -35,45 +31,20 @@ record BulkActions(Engine engine) {
 
   private static final Log log = LogFactory.getLog(BulkActions.class);
 
-  private static final Set<MessageState> WAITING = Set.of(PENDING, DELAYED);
-
   /** Few, since an application's open transaction may keep a schedule locked for long. */
   private static final int SCHEDULE_PASSES = 8;
 
-  /** Messages move towards ready, so one that moves meanwhile is still ahead of the scan. */
-  private static final List<State> ORDER =
-      List.of(
-          State.SCHEDULED,
-          State.AWAITING,
-          State.CLAIMED,
-          State.DELAYED,
-          State.RETRYING,
-          State.PARKED,
-          State.READY,
-          State.DELIVERED);
-
   /** Changes messages of one range in one commit, and returns how many. */
   private interface Step {
-    int apply(Scan.Range range, List<StoredMessage> messages);
+    int apply(Scan.Range range, List<? extends StoredMessage> messages);
   }
 
-  long purge(QueueEntry queue, MessageFilter filter) {
-    // No consumer holds what a transfer queue has in flight, and its target may be gone for good.
-    if (!isTransfer(queue)) {
-      requireState(
-          "purge", filter, PENDING, DELAYED, DELETE_PENDING, DEAD_LETTER, MessageState.SCHEDULED);
-    }
-    if (filter.state() == MessageState.SCHEDULED) {
-      return purgeSchedules(queue, filter);
-    }
-    Step purge = (range, messages) -> range.store().apply(Action.PURGE, queue, messages);
-    return run("Purged", new Choice(engine, queue, filter, WAITING), purge);
+  DryRun dryRun(BulkAction action, QueueEntry queue, MessageFilter filter) {
+    return new DryRuns(engine).count(queue, Targets.of(engine, action, queue, filter));
   }
 
   /** A schedule that ticks between the read and the commit has moved, and is looked for again. */
-  private long purgeSchedules(QueueEntry queue, MessageFilter filter) {
-    // Otherwise a changed schedule could count twice, or leave the one before it behind.
-    engine.schedules().takeIn(queue);
+  long purge(QueueEntry queue, MessageFilter filter) {
     var missedSome = new AtomicBoolean(true);
     Step purge =
         (range, messages) -> {
@@ -81,48 +52,27 @@ record BulkActions(Engine engine) {
           missedSome.compareAndSet(false, purged < messages.size());
           return purged;
         };
+    int passes = filter.state() == MessageState.SCHEDULED ? SCHEDULE_PASSES : 1;
     long count = 0;
-    for (int pass = 0; pass < SCHEDULE_PASSES && missedSome.getAndSet(false); pass++) {
+    for (int pass = 0; pass < passes && missedSome.getAndSet(false); pass++) {
       LockSupport.parkNanos(pass == 0 ? 0 : Tuning.FIRST_PAUSE_NANOS << pass);
-      count += run("Purged", new Choice(engine, queue, filter, WAITING), purge);
+      count += run("Purged", Targets.of(engine, BulkAction.PURGE, queue, filter), purge);
     }
     return count;
   }
 
   long replay(QueueEntry queue, MessageFilter filter) {
-    requireState("replay", filter, DELETE_PENDING);
-    if (queue.policy().retention().isZero()) {
-      throw new IllegalArgumentException(
-          "Queue " + queue + " keeps no delivered messages to replay. Give it a retention.");
-    }
-    var choice = new Choice(engine, queue, filter, Set.of(DELETE_PENDING));
     Step replay =
-        (range, messages) -> {
-          // A replayed message is soon delivered again, and must not be met a second time.
-          var earlier = messages.stream().filter(one -> one.time() <= choice.now()).toList();
-          return wake(queue, range.store().apply(Action.REPLAY, queue, earlier));
-        };
-    return run("Replayed", choice, replay);
+        (range, messages) -> wake(queue, range.store().apply(Action.REPLAY, queue, messages));
+    return run("Replayed", Targets.of(engine, BulkAction.REPLAY, queue, filter), replay);
   }
 
   long release(QueueEntry queue, MessageFilter filter) {
-    requireState("release", filter, IN_FLIGHT, DELAYED);
-    if (isTransfer(queue) && filter.state() != DELAYED) {
-      throw new IllegalArgumentException(
-          "The target of queue %s may already have what is in flight, so releasing it could deliver it twice. It is resent until the target answers."
-              .formatted(queue));
-    }
-    Set<MessageState> usual =
-        filter.messageId() == null ? Set.of(IN_FLIGHT) : Set.of(IN_FLIGHT, DELAYED);
-    return run("Released", new Choice(engine, queue, filter, usual), this::release);
+    return run("Released", Targets.of(engine, BulkAction.RELEASE, queue, filter), this::release);
   }
 
-  private int release(Scan.Range range, List<StoredMessage> messages) {
+  private int release(Scan.Range range, List<? extends StoredMessage> messages) {
     QueueEntry queue = range.queue();
-    if (range.state() == State.AWAITING) {
-      // Only the end of its parts makes it due.
-      return 0;
-    }
     if (range.state() == State.CLAIMED) {
       messages.forEach(one -> engine.lane(queue).consumers().holdings().revoke(one.id()));
     }
@@ -130,52 +80,57 @@ record BulkActions(Engine engine) {
   }
 
   long redrive(QueueEntry queue, MessageFilter filter) {
-    requireState("redrive", filter, DEAD_LETTER, PENDING);
-    var choice = new Choice(engine, queue, filter.in(DEAD_LETTER), WAITING);
-    return run("Redrove", choice, this::redrive);
+    var targets = Targets.of(engine, BulkAction.REDRIVE, queue, filter);
+    return run("Redrove", targets, (range, messages) -> redrive(targets, range, messages));
   }
 
-  /** A dead letter whose queue has been deleted stays where it is. */
-  private int redrive(Scan.Range range, List<StoredMessage> messages) {
+  private int redrive(Targets targets, Scan.Range range, List<? extends StoredMessage> messages) {
     int count = 0;
     var byOrigin = messages.stream().collect(groupingBy(one -> one.history().originQueueId()));
-    for (Map.Entry<Long, List<StoredMessage>> group : byOrigin.entrySet()) {
-      QueueEntry origin = engine.catalog().find(group.getKey());
-      if (origin != null && !origin.isDeleted()) {
-        // Stored even for a non-persistent queue, whose consumers may be on another node.
-        count +=
-            wake(origin.stored(), range.store().apply(Action.REDRIVE, origin, group.getValue()));
-        origin.noteStored(true);
+    for (var alike : byOrigin.values()) {
+      QueueEntry origin = targets.origin(alike.get(0));
+      if (origin != null) {
+        count += wakeStored(origin, range.store().apply(Action.REDRIVE, origin, alike));
       }
     }
     return count;
   }
 
-  private long run(String done, Choice choice, Step step) {
-    long count = 0;
+  long move(QueueEntry queue, MessageFilter filter, QueueEntry to) {
+    var moving = new Moving(Targets.of(engine, BulkAction.MOVE, queue, filter), to);
+    Step step = (range, messages) -> wakeStored(to, moving.move(range, messages));
+    return run("Moved to " + to, queue, moving::forEachPage, step);
+  }
+
+  private long run(String done, Targets targets, Step step) {
+    return run(done, targets.choice().queue, targets::forEachPage, step);
+  }
+
+  private long run(String done, QueueEntry queue, Consumer<Consumer<Scan.Page>> pages, Step step) {
+    var count = new AtomicLong();
     String ending = ", and then failed";
     // They wait for the end, or consumers would get messages that the action has yet to reach.
     Map<QueueEntry, Set<Long>> groups = new HashMap<>();
     try {
-      for (Scan.Page page : choice.scan(ORDER, choice.readsMessages()).pages(Scan.PAGE)) {
-        List<StoredMessage> chosen = new ArrayList<>(page.messages());
-        // Leaving out what was sent since the start lets the action end while messages arrive.
-        chosen.removeIf(one -> one.sentAt() > choice.now() + Tuning.CLOCK_MARGIN_MILLIS);
-        chosen.removeIf(one -> !choice.takes(page.range(), one));
-        Set<Long> own = groups.computeIfAbsent(page.range().queue(), any -> new HashSet<>());
-        chosen.stream().filter(StoredMessage::holdsUpGroup).forEach(one -> own.add(one.groupKey()));
-        count += chosen.isEmpty() ? 0 : commit(step, page.range(), chosen);
-        chosen.forEach(
-            one -> engine.durable().consumers().followUps().partEnded(one.labels().fanOut()));
-        if (own.size() >= Tuning.GROUPS_KEPT_WAITING) {
-          letGo(groups);
-        }
-      }
+      pages.accept(
+          page -> {
+            List<? extends StoredMessage> chosen = page.messages();
+            Set<Long> own = groups.computeIfAbsent(page.range().queue(), any -> new HashSet<>());
+            chosen.stream()
+                .filter(StoredMessage::holdsUpGroup)
+                .forEach(one -> own.add(one.groupKey()));
+            count.addAndGet(chosen.isEmpty() ? 0 : commit(step, page.range(), chosen));
+            chosen.forEach(
+                one -> engine.durable().consumers().followUps().partEnded(one.labels().fanOut()));
+            if (own.size() >= Tuning.GROUPS_KEPT_WAITING) {
+              letGo(groups);
+            }
+          });
       ending = "";
-      return count;
+      return count.get();
     } finally {
       letGo(groups);
-      log.info("%s %d message(s) of queue %s%s".formatted(done, count, choice.queue, ending));
+      log.info("%s %d message(s) of queue %s%s".formatted(done, count.get(), queue, ending));
     }
   }
 
@@ -186,7 +141,7 @@ record BulkActions(Engine engine) {
   }
 
   /** Halves what is too large for one commit, or for the room that is left on the disk. */
-  private static int commit(Step step, Scan.Range range, List<StoredMessage> messages) {
+  private static int commit(Step step, Scan.Range range, List<? extends StoredMessage> messages) {
     int half = messages.size() / 2;
     long bytes = messages.stream().mapToLong(StoredMessage::size).sum();
     try {
@@ -209,16 +164,9 @@ record BulkActions(Engine engine) {
     return ready;
   }
 
-  static boolean isTransfer(QueueEntry queue) {
-    return queue.policy().forwards();
-  }
-
-  private static void requireState(String action, MessageFilter filter, MessageState... allowed) {
-    MessageState state = filter.state();
-    if (state != null && !List.of(allowed).contains(state)) {
-      throw new IllegalArgumentException(
-          "'%s' works on messages in the states %s, and not on %s ones."
-              .formatted(action, Stream.of(allowed).map(Words::of).toList(), Words.of(state)));
-    }
+  /** They are stored even for a non-persistent queue, whose consumers may be on another node. */
+  private int wakeStored(QueueEntry queue, int ready) {
+    queue.noteStored(true);
+    return wake(queue.stored(), ready);
   }
 }

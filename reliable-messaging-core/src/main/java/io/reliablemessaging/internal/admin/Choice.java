@@ -14,21 +14,20 @@ import jakarta.jms.InvalidSelectorException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The messages that a filter means for one queue: where to look, and which to take. */
 final class Choice {
-
-  private static final Pattern NUMBERS =
-      Pattern.compile("\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}|\\d+");
-  private static final int LONGEST_ERROR = 200;
 
   private final Engine engine;
   final QueueEntry queue;
   private final MessageFilter filter;
   private final @Nullable Selector selector;
   private final Set<MessageState> states;
+  private final Predicate<StoredMessage> inErrorGroup;
+  private final BiPredicate<Scan.Range, StoredMessage> counted;
 
   /** Whether it means the queue's dead letters, which lie in a dead-letter queue. */
   private final boolean fromQueue;
@@ -45,6 +44,11 @@ final class Choice {
     boolean deadLetters = state == MessageState.DEAD_LETTER;
     this.states = state == null || deadLetters ? usual : Set.of(state);
     this.fromQueue = deadLetters && queue.policy().kind() != QueueKind.DEAD_LETTER;
+    this.inErrorGroup = new ErrorGroups(engine).test(queue, filter);
+    this.counted =
+        filter.upTo() == null
+            ? (range, any) -> true
+            : new DryRuns(engine).find(queue, filter.upTo());
     this.now = engine.now();
   }
 
@@ -56,22 +60,17 @@ final class Choice {
     }
   }
 
-  /** The last error's first line with # for each number, which is how dead letters are grouped. */
-  static String errorOf(StoredMessage stored) {
-    String error = stored.history().lastError();
-    String line = error == null ? "" : error.lines().findFirst().orElse("");
-    String general = NUMBERS.matcher(line).replaceAll("#");
-    int characters = Math.min(general.codePointCount(0, general.length()), LONGEST_ERROR);
-    return general.substring(0, general.offsetByCodePoints(0, characters));
-  }
-
   /** The store's time when the choice was made. */
   long now() {
     return now;
   }
 
   boolean readsMessages() {
-    return selector != null || filter.messageId() != null;
+    return isSearch(filter);
+  }
+
+  static boolean isSearch(MessageFilter filter) {
+    return filter.selector() != null || filter.messageId() != null || filter.text() != null;
   }
 
   /** Walks all that can hold such messages, with the stored states in the order given. */
@@ -93,7 +92,7 @@ final class Choice {
     return new Scan(ranges.toList(), withData);
   }
 
-  MessageState stateOf(StoredMessage stored) {
+  static MessageState stateOf(StoredMessage stored, long now) {
     return shown(stored.state(), stored.time() <= now);
   }
 
@@ -109,9 +108,10 @@ final class Choice {
   }
 
   boolean takes(Scan.Range range, StoredMessage stored) {
-    if (!states.contains(stateOf(stored))
+    if (!states.contains(stateOf(stored, now))
         || (fromQueue && stored.history().originQueueId() != queue.id())
-        || (filter.error() != null && !errorOf(stored).equals(filter.error()))) {
+        || !counted.test(range, stored)
+        || !inErrorGroup.test(stored)) {
       return false;
     }
     if (!readsMessages()) {
@@ -119,8 +119,10 @@ final class Choice {
     }
     RmMessage message = engine.messages().read(range, stored);
     String id = filter.messageId();
+    String text = filter.text();
     return message != null
         && (id == null || id.equals(message.getJMSMessageID()))
-        && (selector == null || selector.matches(message));
+        && (selector == null || selector.matches(message))
+        && (text == null || Previews.holds(message, stored.history().lastError(), text));
   }
 }

@@ -25,6 +25,12 @@ record Cluster(Map<Node, NodeReport> reports) {
         .reduce(Activity.NONE, Activity::plus);
   }
 
+  NodeReport.Lately lately(QueueEntry queue) {
+    return reports.values().stream()
+        .map(report -> report.lately().getOrDefault(queue.id(), NodeReport.Lately.NONE))
+        .reduce(NodeReport.Lately.NONE, NodeReport.Lately::plus);
+  }
+
   String host(long id) {
     return reports.keySet().stream()
         .filter(node -> node.id() == id)

@@ -2,12 +2,8 @@ package io.reliablemessaging.internal.admin;
 
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.Diagnosis.Problem;
-import io.reliablemessaging.QueueFlow;
-import io.reliablemessaging.QueueKind;
-import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.internal.admin.NodeReport.Activity;
 import io.reliablemessaging.internal.engine.Engine;
-import io.reliablemessaging.internal.policy.Words;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Fault;
 import io.reliablemessaging.internal.store.QueueEntry;
@@ -24,9 +20,6 @@ import java.util.stream.Stream;
 /** Finds what needs an operator's attention. */
 final class Doctor {
 
-  private static final List<String> FORWARDING =
-      List.of(Words.of(QueueKind.TRANSFER), Words.of(QueueKind.RELAY));
-
   private final Engine engine;
   private final DurableStore store;
   private final Census census;
@@ -35,7 +28,7 @@ final class Doctor {
   /** When each holder of a snapshot was first seen, for those whose age the server hides. */
   private volatile Map<String, Long> snapshotsSeen = Map.of();
 
-  /** {@code tolerance} is how long a snapshot may be held and a transfer may make no progress. */
+  /** {@code tolerance} is how long a snapshot may be held. */
   Doctor(Engine engine, Census census, Duration tolerance) {
     this.engine = engine;
     this.store = engine.store();
@@ -80,40 +73,13 @@ final class Doctor {
             new Diagnosis.Traffic(
                 activity.sends(), activity.acknowledgements(), activity.redeliveries(), blocked));
       }
-      if (queue.outageSince() != 0) {
-        problems.add(
-            ProblemType.OUTAGE.on(queue.name(), (engine.now() - queue.outageSince()) / 1000));
-      }
       if (blocked > 0) {
         problems.add(ProblemType.PRODUCERS_BLOCKED.on(queue.name()));
       }
     }
-    findStandstills(queues, cluster, problems);
+    problems.addAll(census.problems(queues, cluster));
     return new Diagnosis(
         store.type(), problems, wakeUps(), cluster.nodes(engine.lease().owner()), traffic);
-  }
-
-  private void findStandstills(List<QueueEntry> queues, Cluster cluster, List<Problem> problems) {
-    List<QueueEntry> still = queues.stream().filter(queue -> isStill(queue, cluster)).toList();
-    for (QueueStatus queue : census.of(still, cluster)) {
-      boolean transfer = FORWARDING.contains(queue.kind());
-      if (transfer && queue.lagSeconds() * 1000 > tolerance.toMillis()) {
-        problems.add(ProblemType.TRANSFER_STALLED.on(queue.name()));
-      } else if (!transfer && queue.pending() > 0) {
-        problems.add(ProblemType.NO_CONSUMER.on(queue.name()));
-      }
-    }
-  }
-
-  /** Whether nothing takes messages from a queue that ought to be emptied. */
-  private static boolean isStill(QueueEntry queue, Cluster cluster) {
-    Activity activity = cluster.activity(queue);
-    return activity.acknowledgements() == 0
-        && switch (queue.policy().kind()) {
-          case TRANSFER, RELAY -> !queue.isPaused(QueueFlow.TRANSFER_OUT);
-          case DEAD_LETTER, SHARED_SEND -> false;
-          default -> activity.consumers() == 0;
-        };
   }
 
   private void findOldSnapshot(List<Problem> problems) {

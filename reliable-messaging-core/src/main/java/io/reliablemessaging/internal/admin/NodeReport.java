@@ -23,12 +23,16 @@ import org.jspecify.annotations.Nullable;
  * reports, so a later release may only append to the encoding.
  *
  * @param queues by id; those with nothing to tell are left out
+ * @param lately likewise
  */
 record NodeReport(
-    Map<Long, Activity> queues, List<LocalListeners.Entry> listeners, QueueSweeper.Status sweeper) {
+    Map<Long, Activity> queues,
+    List<LocalListeners.Entry> listeners,
+    QueueSweeper.Status sweeper,
+    Map<Long, Lately> lately) {
 
   static final NodeReport EMPTY =
-      new NodeReport(Map.of(), List.of(), new QueueSweeper.Status(null, 0, false, null));
+      new NodeReport(Map.of(), List.of(), new QueueSweeper.Status(null, 0, false, null), Map.of());
 
   private static final int LONGEST_TEXT = 1000;
 
@@ -61,9 +65,21 @@ record NodeReport(
     }
   }
 
+  /** The deliveries of about the last minute, and the sends that found no room just now. */
+  record Lately(long failures, long successes, long refusals) {
+
+    static final Lately NONE = new Lately(0, 0, 0);
+
+    Lately plus(Lately other) {
+      return new Lately(
+          failures + other.failures, successes + other.successes, refusals + other.refusals);
+    }
+  }
+
   /** Ignores the time of the last sweep, so that an idle node stores no reports. */
   boolean tellsNoMoreThan(NodeReport other) {
     return queues.equals(other.queues)
+        && lately.equals(other.lately)
         && listeners.equals(other.listeners)
         && sweeper.lastDeleted() == other.sweeper.lastDeleted()
         && sweeper.behind() == other.sweeper.behind()
@@ -97,6 +113,13 @@ record NodeReport(
       out.writeLong(sweeper.lastDeleted());
       out.writeBoolean(sweeper.behind());
       writeText(out, sweeper.lastError());
+      out.writeInt(lately.size());
+      for (Map.Entry<Long, Lately> queue : lately.entrySet()) {
+        out.writeLong(queue.getKey());
+        out.writeLong(queue.getValue().failures);
+        out.writeLong(queue.getValue().successes);
+        out.writeLong(queue.getValue().refusals);
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -135,10 +158,20 @@ record NodeReport(
               lastRun == 0 ? null : Instant.ofEpochMilli(lastRun),
               in.readLong(),
               in.readBoolean(),
-              readOptional(in)));
+              readOptional(in)),
+          readLately(in));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** The first release's reports end before this. */
+  private static Map<Long, Lately> readLately(DataInputStream in) throws IOException {
+    Map<Long, Lately> lately = new HashMap<>();
+    for (int left = in.available() == 0 ? 0 : in.readInt(); left > 0; left--) {
+      lately.put(in.readLong(), new Lately(in.readLong(), in.readLong(), in.readLong()));
+    }
+    return lately;
   }
 
   private static void writeText(DataOutput out, @Nullable String text) throws IOException {

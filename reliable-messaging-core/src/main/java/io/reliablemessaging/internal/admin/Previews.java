@@ -13,10 +13,12 @@ import jakarta.jms.ObjectMessage;
 import jakarta.jms.StreamMessage;
 import jakarta.jms.TextMessage;
 import java.util.Collections;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A bounded view of what a message holds. Objects are never deserialized. */
@@ -50,7 +52,7 @@ final class Previews {
 
   static MessagePage.Values values(@Nullable RmMessage message, @Nullable String lastError) {
     if (message == null) {
-      return new MessagePage.Values(null, false, null, Map.of(), lastError);
+      return new MessagePage.Values(null, false, null, Map.of(), lastError, null);
     }
     Map<String, Object> properties = new TreeMap<>();
     for (String name : Collections.list(message.getPropertyNames())) {
@@ -66,7 +68,27 @@ final class Previews {
         body != null && body.length() > LONGEST_TEXT,
         cut(message.getJMSCorrelationID()),
         properties,
-        lastError);
+        lastError,
+        cut(message.getJMSType()));
+  }
+
+  /** Whether what an operator is shown of a message holds a text, in any case and uncut. */
+  static boolean holds(RmMessage message, @Nullable String lastError, String text) {
+    String wanted = text.toLowerCase(Locale.ROOT);
+    Stream<@Nullable Object> headers =
+        Stream.of(
+            lastError,
+            message.getJMSMessageID(),
+            message.getJMSCorrelationID(),
+            message.getJMSType(),
+            body(message));
+    Stream<@Nullable Object> properties =
+        Collections.list(message.getPropertyNames()).stream()
+            .filter(name -> !PROVIDER_PROPERTIES.contains(name))
+            .map(message::getObjectProperty);
+    return Stream.concat(headers, properties)
+        .anyMatch(
+            value -> value != null && value.toString().toLowerCase(Locale.ROOT).contains(wanted));
   }
 
   private static @Nullable String body(RmMessage message) {

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 /** The problems that leave a node healthy. Those that do not are the store's {@code Fault}s. */
 public enum ProblemType {
   NO_CONSUMER("Messages wait, and no node has a consumer."),
+  FULL("Sends find no room. Consume faster, purge, or raise max-messages or max-bytes."),
+  FAILING(
+      "Deliveries have failed lately. Read the errors of its delayed messages and dead letters."),
   PRODUCERS_BLOCKED("Producers wait for room. Consume faster, or raise max-messages or max-bytes."),
   SWEEPER_BEHIND("The sweeper is behind, so delivered messages pile up. The log has the cause."),
   TRANSFER_STALLED("Nothing reaches the target. The forwarding node's log has the cause."),

@@ -29,6 +29,18 @@ final class Settings {
     return shown;
   }
 
+  /** Where a queue forwards its messages, in a few words. */
+  static @Nullable String target(QueueEntry queue) {
+    QueuePolicy.Relay relay = queue.policy().relay();
+    if (relay != null) {
+      return Words.of(relay.type()) + " " + relay.destination();
+    }
+    QueuePolicy.Target target = queue.policy().target();
+    return target == null || target.url() == null
+        ? null
+        : target.url().getHost() + " " + target.queue();
+  }
+
   private static void add(Map<String, Object> shown, String key, @Nullable Object value) {
     if (value instanceof QueuePolicy.Target target) {
       // Neither the token nor the whole URL, which may hold a secret too.

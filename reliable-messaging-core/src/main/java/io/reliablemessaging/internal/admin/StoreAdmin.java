@@ -1,7 +1,10 @@
 package io.reliablemessaging.internal.admin;
 
+import io.reliablemessaging.BulkAction;
 import io.reliablemessaging.Diagnosis;
+import io.reliablemessaging.DryRun;
 import io.reliablemessaging.ErrorGroup;
+import io.reliablemessaging.Matches;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessagePage;
 import io.reliablemessaging.MessageState;
@@ -10,6 +13,7 @@ import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueOverview;
+import io.reliablemessaging.Tenants;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.internal.background.Alarm;
 import io.reliablemessaging.internal.background.Workers;
@@ -53,6 +57,7 @@ public final class StoreAdmin implements QueueAdmin {
   private final Census census;
   private final Doctor doctor;
   private final Listings listings;
+  private final Searches searches;
   private final BulkActions bulk;
   private final Alarm alarm = new Alarm(log, "Reading the store for operators");
 
@@ -65,9 +70,10 @@ public final class StoreAdmin implements QueueAdmin {
     this.engine = engine;
     this.catalog = engine.catalog();
     this.reporter = new Reporter(engine);
-    this.census = new Census(engine);
+    this.census = new Census(engine, tolerance);
     this.doctor = new Doctor(engine, census, tolerance);
     this.listings = new Listings(engine);
+    this.searches = new Searches(engine);
     this.bulk = new BulkActions(engine);
 
     // Two threads, so that a slow count does not hold up the reports.
@@ -160,7 +166,31 @@ public final class StoreAdmin implements QueueAdmin {
 
   @Override
   public List<ErrorGroup> errors(String name) {
-    return call(() -> listings.errors(queue(name)));
+    return call(() -> new ErrorGroups(engine).of(queue(name)));
+  }
+
+  @Override
+  public Matches find(String text) {
+    return call(
+        () -> {
+          catalog.refresh();
+          return searches.find(text);
+        });
+  }
+
+  @Override
+  public Matches schedules(@Nullable String name) {
+    return call(() -> searches.schedules(oneOrAll(name)));
+  }
+
+  @Override
+  public Matches fanOuts(@Nullable String name) {
+    return call(() -> searches.fanOuts(oneOrAll(name)));
+  }
+
+  @Override
+  public Tenants tenants(String name) {
+    return call(() -> TenantBacklogs.of(engine, queue(name)));
   }
 
   @Override
@@ -221,6 +251,16 @@ public final class StoreAdmin implements QueueAdmin {
   }
 
   @Override
+  public long move(String name, MessageFilter filter, String to) {
+    return act(name, queue -> bulk.move(queue, filter, queue(to)));
+  }
+
+  @Override
+  public DryRun dryRun(BulkAction action, String name, MessageFilter filter) {
+    return call(() -> bulk.dryRun(action, queue(name), filter));
+  }
+
+  @Override
   public long sweep(String name) {
     long count = act(name, engine.sweeper()::sweep);
     log.info("Swept %d message(s) of queue '%s'".formatted(count, name));
@@ -235,7 +275,7 @@ public final class StoreAdmin implements QueueAdmin {
   private long delete(QueueEntry queue, boolean force) {
     requireRemovable(queue, force);
     long count = force ? bulk.purge(queue, SCHEDULES) + bulk.purge(queue, MessageFilter.all()) : 0;
-    if (force && BulkActions.isTransfer(queue)) {
+    if (force && queue.policy().forwards()) {
       count += bulk.purge(queue, MessageFilter.all().in(MessageState.IN_FLIGHT));
     }
     catalog.delete(queue);
@@ -255,7 +295,7 @@ public final class StoreAdmin implements QueueAdmin {
           "Queue " + queue + " takes other queues' dead letters. Purge it instead.");
     }
     Cluster cluster = reporter.cluster();
-    if (!BulkActions.isTransfer(queue)
+    if (!queue.policy().forwards()
         && (cluster.activity(queue).consumers() > 0 || !holders(queue, cluster).isEmpty())) {
       throw new IllegalStateException(
           "Queue " + queue + " has consumers or messages in flight. Stop its consumers first.");
@@ -277,6 +317,11 @@ public final class StoreAdmin implements QueueAdmin {
         .filter(StoreAdmin::isListed)
         .sorted(Comparator.comparing(QueueEntry::name))
         .toList();
+  }
+
+  private List<QueueEntry> oneOrAll(@Nullable String name) {
+    catalog.refresh();
+    return name == null ? queues() : List.of(queue(name));
   }
 
   private QueueEntry queue(String name) {

@@ -94,13 +94,11 @@ public final class NewMessages {
   private static Labels labels(QueueEntry holder, Marks marks) {
     String key = marks.key();
     String tenant = marks.tenant();
-    // These keep the one order of all their messages. A transfer's target reads the property.
-    boolean inOneOrder = holder.isSerial() || holder.policy().forwards();
     Labels.Role role = marks.replaces() ? Labels.Role.REPLACEMENT : Labels.Role.PLAIN;
     return Labels.of(
         key == null ? null : Keys.wide(holder.id(), key),
         marks.schedule() ? Labels.Role.SCHEDULE : role,
-        tenant == null || inOneOrder ? 0 : Keys.tenant(tenant),
+        tenant == null || !holder.hasTenants() ? 0 : Keys.tenant(tenant),
         marks.partOf());
   }
 }

@@ -2,7 +2,6 @@ package io.reliablemessaging.internal.store;
 
 import io.reliablemessaging.OnOutage;
 import io.reliablemessaging.QueueFlow;
-import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.Retrieval;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import java.util.List;
@@ -116,7 +115,7 @@ public final class QueueEntry {
    * The others keep the one order of all their messages. A transfer's target reads the property.
    */
   public boolean hasTenants() {
-    return !isSerial() && policy.kind() != QueueKind.TRANSFER;
+    return !isSerial() && !policy.forwards();
   }
 
   /** Whether what one node may claim depends on what the others have claimed. */

@@ -9,6 +9,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueOverview;
+import io.reliablemessaging.QueueState;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.internal.admin.ProblemType;
 import io.reliablemessaging.internal.admin.StoreAdmin;
@@ -20,6 +21,7 @@ import io.reliablemessaging.internal.store.QueueEntry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -137,6 +139,12 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
     group.gauge("rm.queue.consumers", "Consumers on all nodes", consumers);
     group.gauge(
         "rm.queue.paused", "Paused flows", readings.queue(name, all -> all.paused().size()));
+    for (QueueState state : EnumSet.range(QueueState.STALLED, QueueState.SLOW)) {
+      var holds = readings.queue(name, status -> status.state() == state ? 1 : 0);
+      group
+          .with("state", Words.of(state))
+          .gauge("rm.queue.state", "1 while it is in this state", holds);
+    }
     if (kind == QueueKind.TRANSFER || kind == QueueKind.RELAY) {
       var lag = readings.queue(name, QueueStatus::lagSeconds);
       group.seconds("rm.transfer.lag", "How long a message has waited", lag);

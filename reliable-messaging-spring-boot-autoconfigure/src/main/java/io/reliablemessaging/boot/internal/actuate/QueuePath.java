@@ -16,6 +16,10 @@ record QueuePath(List<String> segments) {
     return !segments.isEmpty() && segments.get(0).equals(segment);
   }
 
+  boolean isPlaceholder() {
+    return segments.equals(List.of(PLACEHOLDER));
+  }
+
   String last() {
     return segments.isEmpty() ? "" : segments.get(segments.size() - 1);
   }

@@ -1,15 +1,16 @@
 package io.reliablemessaging.boot.internal.actuate;
 
+import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueAdmin;
-import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.boot.internal.actuate.QueuesEndpointProperties.Action;
 import io.reliablemessaging.internal.policy.Words;
 import java.security.Principal;
-import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -24,7 +25,6 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector.Match;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
-import org.springframework.boot.convert.DurationStyle;
 import org.springframework.dao.DataAccessException;
 import org.springframework.util.Assert;
 import org.springframework.util.MimeType;
@@ -69,6 +69,9 @@ public final class QueuesEndpoint {
       @Nullable String selector,
       @Nullable String messageId,
       @Nullable String error,
+      @Nullable String reason,
+      @Nullable String text,
+      @Nullable String q,
       @Nullable String after,
       @Nullable Integer limit) {
     QueuePath path = new QueuePath(List.of(name));
@@ -76,7 +79,11 @@ public final class QueuesEndpoint {
     return answer(
         () -> {
           Object part =
-              path.startsWith(Dashboard.PATH) ? dashboard(path, wanted, showValues) : null;
+              path.startsWith(Dashboard.PATH)
+                  ? dashboard(path, wanted, showValues)
+                  : path.parent().isPlaceholder()
+                      ? acrossQueues(path.last(), queue, q, showValues)
+                      : null;
           if (part != null) {
             return part;
           }
@@ -86,15 +93,13 @@ public final class QueuesEndpoint {
           if (!path.endsWith("messages")) {
             return Views.Detail.of(admin.describe(path.queue(queue)));
           }
-          if (!showValues && (selector != null || error != null)) {
-            throw new SecurityException(
-                "A search by selector or error would reveal hidden values. Allow them with"
-                    + " management.endpoint.queues.show-values.");
+          if (selector != null || error != null || text != null) {
+            requireValues(showValues, "selector, error or text");
           }
           return Views.Messages.of(
               admin.messages(
                   path.parent().queue(queue),
-                  filter(state, selector, messageId, error),
+                  new MessageFilter(state(state), selector, messageId, error, reason, text, null),
                   after,
                   limit != null ? limit : DEFAULT_PAGE_SIZE),
               showValues);
@@ -116,21 +121,27 @@ public final class QueuesEndpoint {
       @Nullable String selector,
       @Nullable String messageId,
       @Nullable String error,
+      @Nullable String reason,
+      @Nullable String text,
       @Nullable Boolean all,
-      @Nullable String lasting) {
+      @Nullable String lasting,
+      @Nullable String to,
+      @Nullable String dryRun,
+      @Nullable String upTo) {
     QueuePath path = new QueuePath(List.of(segments));
     return answer(
         () -> {
           Action action = Words.parse(Action.class, "action", path.last());
           String target = path.parent().queue(queue);
-          permit(action, target, caller);
-          MessageFilter filter = filter(state, selector, messageId, error);
-          checkParameters(action, what, filter, all);
-          QueueFlow flow =
-              what == null ? QueueFlow.RECEIVE : Words.parse(QueueFlow.class, "flow", what);
-          Duration time = lasting == null ? null : pauseTime(action, lasting);
-          long count = run(action, target, flow, time, filter);
-          return new Views.Outcome(target, Words.of(action), count);
+          // Boot would read an empty text as no flag, and the action would run.
+          Assert.isTrue(
+              dryRun == null || dryRun.matches("true|false"), "'dryRun' must be true or false.");
+          boolean counts = "true".equals(dryRun);
+          permit(action, counts ? "a dry run of " : "", target, caller);
+          var filter =
+              new MessageFilter(state(state), selector, messageId, error, reason, text, upTo);
+          return new ActionRequest(action, target, filter, what, all, lasting, to, counts)
+              .run(admin);
         });
   }
 
@@ -143,83 +154,37 @@ public final class QueuesEndpoint {
     return answer(
         () -> {
           String target = new QueuePath(List.of(segments)).queue(queue);
-          permit(Action.DELETE, target, caller);
-          return new Views.Outcome(
-              target, Words.of(Action.DELETE), admin.delete(target, Boolean.TRUE.equals(force)));
+          permit(Action.DELETE, "", target, caller);
+          return Views.Outcome.of(
+              target, Action.DELETE, admin.delete(target, Boolean.TRUE.equals(force)));
         });
   }
 
-  /** An action that ignored a parameter would do more than the caller asked for. */
-  private static void checkParameters(
-      Action action, @Nullable String what, MessageFilter filter, @Nullable Boolean all) {
-    String word = Words.of(action);
-    boolean takesWhat = action == Action.PAUSE || action == Action.RESUME;
-    if (what != null && !takesWhat) {
-      throw new IllegalArgumentException(
-          "'%s' takes no 'what', which is for pause and resume. Leave it out.".formatted(word));
-    }
-    if (takesWhat || action == Action.SWEEP) {
-      if (!filter.equals(MessageFilter.all())) {
-        throw new IllegalArgumentException(
-            "'%s' applies to the whole queue. Leave out state, selector, messageId and error."
-                .formatted(word));
+  /** Returns null for a request that is about a queue whose name starts with "-/". */
+  private @Nullable Object acrossQueues(
+      String resource, @Nullable String queue, @Nullable String q, boolean showValues) {
+    return switch (resource) {
+      case "find" -> {
+        requireValues(showValues, "key, correlation id or message id");
+        Assert.isTrue(queue == null, "'find' looks in all queues. Leave out 'queue'.");
+        yield Views.Found.of(admin.find(Objects.requireNonNullElse(q, "")), true);
       }
-      return;
-    }
-    boolean mayTakeAll = all != null ? all : action != Action.PURGE;
-    if (!mayTakeAll && !narrows(filter)) {
-      throw new IllegalArgumentException(
-          "Give a selector or a messageId, or \"all\": true to %s everything.".formatted(word));
-    }
-  }
-
-  /** A bare number is refused as in the settings: Boot would take it for milliseconds. */
-  private static Duration pauseTime(Action action, String text) {
-    if (action != Action.PAUSE) {
-      throw new IllegalArgumentException(
-          "'%s' takes no 'for', which only pause has. Leave it out.".formatted(Words.of(action)));
-    }
-    String refusal =
-        "'for' cannot be '%s'. Give a whole number and a unit, such as 30s, 15m, 2h or 1d."
-            .formatted(text);
-    Assert.isTrue(!text.matches("[+-]?\\d*"), refusal);
-    try {
-      return DurationStyle.detectAndParse(text);
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(refusal, e);
-    }
-  }
-
-  /** An empty error is one group of dead letters, but it is also what any other message has. */
-  private static boolean narrows(MessageFilter filter) {
-    String error = filter.error();
-    return filter.selector() != null
-        || filter.messageId() != null
-        || (error != null && (!error.isEmpty() || filter.state() == MessageState.DEAD_LETTER));
-  }
-
-  private long run(
-      Action action, String queue, QueueFlow flow, @Nullable Duration time, MessageFilter filter) {
-    return switch (action) {
-      case PAUSE -> {
-        if (time == null) {
-          admin.pause(queue, flow);
-        } else {
-          admin.pause(queue, flow, time);
-        }
-        yield 0;
+      case "schedules" -> Views.Found.of(admin.schedules(queue), showValues);
+      case "fan-outs" -> Views.Found.of(admin.fanOuts(queue), showValues);
+      case "tenants" -> {
+        Assert.notNull(queue, "Give 'queue', whose tenants to count.");
+        yield Views.Backlogs.of(admin.tenants(queue), showValues);
       }
-      case RESUME -> {
-        admin.resume(queue, flow);
-        yield 0;
-      }
-      case REDRIVE -> admin.redrive(queue, filter);
-      case REPLAY -> admin.replay(queue, filter);
-      case RELEASE -> admin.release(queue, filter);
-      case PURGE -> admin.purge(queue, filter);
-      case SWEEP -> admin.sweep(queue);
-      case DELETE -> throw new IllegalArgumentException("Remove a queue with the DELETE method.");
+      default -> null;
     };
+  }
+
+  private static void requireValues(boolean showValues, String searchedBy) {
+    if (!showValues) {
+      throw new SecurityException(
+          "A search by %s would reveal hidden values. Allow them with management.endpoint.queues.show-values."
+              .formatted(searchedBy));
+    }
   }
 
   /** Returns null for a request that is about a queue whose name starts with "dashboard". */
@@ -233,21 +198,25 @@ public final class QueuesEndpoint {
     if (!path.last().equals(Dashboard.STATE)) {
       return dashboard.file(path.last());
     }
+    // First, because it fails without waiting once the node has lost its lease.
+    Diagnosis diagnosis = admin.diagnose();
     return new Views.DashboardState(
         Views.Overview.of(admin.overview(), showValues),
-        admin.diagnose(),
+        diagnosis,
         allowed.stream().map(Words::of).toList(),
-        showValues);
+        showValues,
+        Instant.now());
   }
 
-  private void permit(Action action, String queue, SecurityContext caller) {
+  private void permit(Action action, String manner, String queue, SecurityContext caller) {
     if (!allowed.contains(action)) {
       throw new SecurityException(
           "'%s' is not in management.endpoint.queues.allowed-actions.".formatted(Words.of(action)));
     }
     Principal user = caller.getPrincipal();
     if (user != null) {
-      String line = "%s asks for %s on '%s'".formatted(user.getName(), Words.of(action), queue);
+      String line =
+          "%s asks for %s%s on '%s'".formatted(user.getName(), manner, Words.of(action), queue);
       log.info(line.replaceAll("\\p{Cc}", " "));
     }
   }
@@ -256,13 +225,8 @@ public final class QueuesEndpoint {
     return properties.getShowValues().isShown(caller, properties.getRoles());
   }
 
-  private static MessageFilter filter(
-      @Nullable String state,
-      @Nullable String selector,
-      @Nullable String messageId,
-      @Nullable String error) {
-    MessageState parsed = state == null ? null : Words.parse(MessageState.class, "state", state);
-    return new MessageFilter(parsed, selector, messageId, error);
+  private static @Nullable MessageState state(@Nullable String word) {
+    return word == null ? null : Words.parse(MessageState.class, "state", word);
   }
 
   private static WebEndpointResponse<Object> answer(Supplier<Object> call) {
@@ -282,12 +246,14 @@ public final class QueuesEndpoint {
     } catch (DataAccessException e) {
       // A driver's text can quote the URL or a row, so it goes to the log alone.
       log.debug("The store failed a call of the queues endpoint", e);
-      return failure(503, "The store does not answer. The log has the cause.");
+      return json(
+          503,
+          new Views.Failure("The store does not answer. The log has the cause.", "store-down"));
     }
   }
 
   static WebEndpointResponse<Object> failure(int status, @Nullable String error) {
-    return json(status, new Views.Failure(String.valueOf(error)));
+    return json(status, new Views.Failure(String.valueOf(error), null));
   }
 
   private static WebEndpointResponse<Object> json(int status, Object body) {

@@ -51,6 +51,7 @@ public class QueuesEndpointProperties {
     REPLAY,
     RELEASE,
     PURGE,
+    MOVE,
     SWEEP,
     DELETE
   }

@@ -6,12 +6,14 @@ import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.ErrorGroup;
+import io.reliablemessaging.Matches;
 import io.reliablemessaging.MessagePage;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.QueueSweeper;
+import io.reliablemessaging.Tenants;
 import io.reliablemessaging.internal.policy.Words;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -53,11 +55,13 @@ final class Views {
   /** Writes {@code countedAt} itself, because the actuator's mapper leaves out a null. */
   @JsonInclude(Include.ALWAYS)
   record Row(
-      @JsonUnwrapped @JsonIgnoreProperties("countedAt") QueueStatus status,
-      @Nullable Instant countedAt) {
+      @JsonUnwrapped @JsonIgnoreProperties({"countedAt", "state"}) QueueStatus status,
+      @Nullable Instant countedAt,
+      String state,
+      double lagSeconds) {
 
     static Row of(QueueStatus status) {
-      return new Row(status, status.countedAt());
+      return new Row(status, status.countedAt(), Words.of(status.state()), status.lagSeconds());
     }
   }
 
@@ -112,7 +116,16 @@ final class Views {
               entry.expiresAt(),
               entry.originalQueue(),
               entry.deadReason(),
-              showValues ? shown(values, properties) : hidden(values, properties.keySet()));
+              showValues ? shown(values, properties) : hidden(values, properties.keySet()),
+              entry.queue(),
+              entry.replyTo(),
+              entry.attempts(),
+              showValues
+                  ? entry.failures()
+                  : entry.failures().stream().map(Message::hidden).toList(),
+              entry.acknowledgedAt(),
+              entry.acknowledgedBy(),
+              entry.fanOut());
       return new Message(shown, cron, zone, missed, shown.values());
     }
 
@@ -123,7 +136,8 @@ final class Views {
           values.truncated(),
           values.correlationId(),
           properties,
-          values.lastError());
+          values.lastError(),
+          values.jmsType());
     }
 
     private static MessagePage.Values hidden(MessagePage.Values values, Set<String> names) {
@@ -134,7 +148,36 @@ final class Views {
           false,
           hide(values.correlationId()),
           properties,
-          hide(values.lastError()));
+          hide(values.lastError()),
+          hide(values.jmsType()));
+    }
+
+    private static MessagePage.Failure hidden(MessagePage.Failure one) {
+      return new MessagePage.Failure(
+          one.attempt(), one.at(), one.queue(), one.host(), hide(one.error()));
+    }
+  }
+
+  record Found(List<Message> messages, boolean complete) implements OperationResponseBody {
+
+    static Found of(Matches matches, boolean showValues) {
+      return new Found(
+          matches.messages().stream().map(entry -> Message.of(entry, showValues)).toList(),
+          matches.complete());
+    }
+  }
+
+  record Backlogs(List<Tenants.Backlog> tenants, int count) implements OperationResponseBody {
+
+    static Backlogs of(Tenants all, boolean showValues) {
+      return new Backlogs(
+          showValues ? all.tenants() : all.tenants().stream().map(Backlogs::hidden).toList(),
+          all.count());
+    }
+
+    private static Tenants.Backlog hidden(Tenants.Backlog one) {
+      return new Tenants.Backlog(
+          hide(one.tenant()), one.pending(), one.inFlight(), one.oldestPendingSeconds());
     }
   }
 
@@ -158,11 +201,22 @@ final class Views {
       @JsonUnwrapped Overview overview,
       @JsonUnwrapped Diagnosis diagnosis,
       List<String> actions,
-      boolean showValues)
+      boolean showValues,
+      Instant now)
       implements OperationResponseBody {}
 
-  /** How many messages an action touched. */
-  record Outcome(String queue, String action, long count) implements OperationResponseBody {}
+  /** How many messages an action touched or, in a dry run, would touch. */
+  @JsonInclude(Include.NON_NULL)
+  record Outcome(
+      String queue, String action, long count, @Nullable Boolean dryRun, @Nullable String upTo)
+      implements OperationResponseBody {
 
-  record Failure(String error) implements OperationResponseBody {}
+    static Outcome of(String queue, QueuesEndpointProperties.Action action, long count) {
+      return new Outcome(queue, Words.of(action), count, null, null);
+    }
+  }
+
+  /** The code tells a store that is down from a proxy's answer for an application that is. */
+  @JsonInclude(Include.NON_NULL)
+  record Failure(String error, @Nullable String code) implements OperationResponseBody {}
 }

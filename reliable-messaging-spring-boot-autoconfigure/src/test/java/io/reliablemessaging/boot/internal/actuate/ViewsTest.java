@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueOverview;
+import io.reliablemessaging.QueueState;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.QueueSweeper;
 import java.time.Instant;
@@ -25,7 +26,26 @@ class ViewsTest {
   @ParameterizedTest
   @CsvSource({",null", "2027-01-02T10:00:03Z,\"2027-01-02T10:00:03Z\""})
   void countedAtIsWrittenOnceEvenBeforeTheFirstCount(Instant countedAt, String json) {
-    var status = new QueueStatus("q", "local", 1, 0, 0, 0, 1, 0, 0, 0, 0, List.of(), countedAt);
+    var status =
+        new QueueStatus(
+            "q",
+            "local",
+            1,
+            0,
+            0,
+            0,
+            1,
+            0,
+            0,
+            0,
+            0,
+            List.of(),
+            countedAt,
+            QueueState.NO_CONSUMER,
+            null,
+            Map.of(),
+            null,
+            null);
     var overview =
         new QueueOverview(
             new QueueOverview.Store("embedded", 1),
@@ -36,7 +56,9 @@ class ViewsTest {
     for (Object view : List.of(Views.Overview.of(overview, false), Views.Detail.of(detail))) {
       assertThat(mapper.writeValueAsString(view))
           .contains("\"countedAt\":" + json)
-          .containsOnlyOnce("countedAt");
+          .containsOnlyOnce("countedAt")
+          .contains("\"state\":\"no-consumer\"")
+          .containsOnlyOnce("state");
     }
   }
 }
