@@ -142,7 +142,7 @@ class QueuesEndpointTest {
       assertRefused(app.post(pause + "?for=" + time, "{}"), 400, "above zero");
     }
     assertRefused(app.post(pause + "?for=1h&for=2h", "{}"), 400, "such as 30s");
-    assertRefused(app.post(pause, "{\"lasting\": \"1h\"}"), 400, "all, for]");
+    assertRefused(app.post(pause, "{\"lasting\": \"1h\"}"), 400, "all, for, to,");
     assertRefused(app.post("/queues/untimed/resume?for=1h", "{}"), 400, "takes no 'for'");
     assertRefused(app.post("/queues/untimed/purge?for=1h&all=true", "{}"), 400, "takes no 'for'");
 
