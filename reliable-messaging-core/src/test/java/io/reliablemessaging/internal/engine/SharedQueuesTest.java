@@ -120,7 +120,7 @@ class SharedQueuesTest {
                       .allMatch(engine -> engine.store().nodes().isListening()));
       var woken = new AtomicInteger();
       send(billing, "in", "own", "JMS_RM_DeduplicationId", "d");
-      billing.durable().consumers().watch(billing.queue("in"), woken::incrementAndGet);
+      billing.durable().consumers().watch(billing.queue("in"), any -> woken.incrementAndGet());
       send(
           shop,
           message("out", "duplicate", 4, 0, 0, "JMS_RM_DeduplicationId", "d"),
