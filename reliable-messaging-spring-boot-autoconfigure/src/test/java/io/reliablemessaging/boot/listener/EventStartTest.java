@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.listener.QueuedEventListener;
 import io.reliablemessaging.testing.TestStore;
 import java.util.List;
@@ -100,6 +101,22 @@ class EventStartTest {
   void anEventFromBeforeItsListenerExistsArrives() {
     try (App app = App.embedded().start(Seeder.class, Pings.class)) {
       App.until(() -> app.bean(Pings.class).got.contains(new Ping(1)));
+    }
+  }
+
+  /** It asks for the client only so that the store closes after it. */
+  record LastWords(ApplicationEventPublisher events, QueueClient queues) implements AutoCloseable {
+    @Override
+    public void close() {
+      events.publishEvent(new Ping(1));
+    }
+  }
+
+  @Test
+  void anEventFromABeanThatIsBeingDestroyedIsStored() {
+    try (App app = new App(Stack.jdbc(TestStore.POSTGRESQL)).start(LastWords.class, Pings.class)) {
+      app.context.close();
+      assertThat(app.unacknowledged("events.Pings.on")).isOne();
     }
   }
 

@@ -13,7 +13,6 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -22,6 +21,7 @@ import org.springframework.boot.jms.autoconfigure.DefaultJmsListenerContainerFac
 import org.springframework.boot.jms.autoconfigure.JmsAutoConfiguration;
 import org.springframework.boot.thread.Threading;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -55,10 +55,8 @@ public final class ListenerAutoConfiguration {
   }
 
   @Bean
-  static QueuedEvents rmQueuedEvents(
-      ConfigurableListableBeanFactory beans,
-      ObjectProvider<ReliableMessagingConnectionFactory> factory) {
-    return new QueuedEvents(beans, factory);
+  static QueuedEvents rmQueuedEvents(ConfigurableApplicationContext context) {
+    return new QueuedEvents(context);
   }
 
   @Bean
