@@ -29,6 +29,8 @@
     <module>samples/benchmark</module>
     <module>reliable-messaging-system-tests</module>
     <module>samples/orders</module>
+    <module>reliable-messaging-relay-tests</module>
+    <module>samples/outbox</module>
   </modules>
 
   <properties>

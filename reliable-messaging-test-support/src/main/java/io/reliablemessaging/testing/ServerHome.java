@@ -1,16 +1,12 @@
 package io.reliablemessaging.testing;
 
-import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 import org.awaitility.Awaitility;
 
 /** The directory, port, user and log of a server that is started from local programs. */
@@ -22,7 +18,7 @@ final class ServerHome {
 
   private final Path directory;
   private final Map<String, String> environment;
-  private final int port = freePort();
+  private final int port = Ports.free();
 
   ServerHome(String name, Map<String, String> environment) {
     this.directory = Scratch.directory(name);
@@ -88,19 +84,5 @@ final class ServerHome {
         .directory(directory.toFile())
         .redirectErrorStream(true)
         .redirectOutput(Redirect.appendTo(resolve("log").toFile()));
-  }
-
-  /** Keeps below the ephemeral range, where a client could take the port during a restart. */
-  private static int freePort() {
-    for (int attempt = 1; ; attempt++) {
-      int port = ThreadLocalRandom.current().nextInt(20_000, 32_000);
-      try (var socket = new ServerSocket(port, 1, InetAddress.getByName(LOOPBACK))) {
-        return socket.getLocalPort();
-      } catch (IOException e) {
-        if (attempt == 100) {
-          throw new IllegalStateException("Found no free port on " + LOOPBACK, e);
-        }
-      }
-    }
   }
 }

@@ -38,7 +38,7 @@ final class JmsBroker implements Broker {
 
   /** The standard has no exception for it, so these are Artemis's codes and ActiveMQ's words. */
   private static final Pattern TOO_LARGE =
-      Pattern.compile("AMQ149005|AMQ219021|maxFrameSize|larger than max allowed");
+      Pattern.compile("AMQ149005|AMQ219022|larger than max allowed");
 
   private final JmsTemplate template;
   private final String destination;

@@ -1,0 +1,4 @@
+@NullMarked
+package io.reliablemessaging.samples.outbox;
+
+import org.jspecify.annotations.NullMarked;
