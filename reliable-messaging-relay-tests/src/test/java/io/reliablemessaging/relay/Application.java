@@ -21,8 +21,10 @@ class Application {
   private static final Map<BrokerType, String> CONFIGURATIONS =
       Map.of(
           BrokerType.KAFKA, "org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration",
-          BrokerType.AMQP, "org.springframework.boot.rabbitmq.autoconfigure.RabbitAutoConfiguration",
-          BrokerType.JMS, "org.springframework.boot.artemis.autoconfigure.ArtemisAutoConfiguration");
+          BrokerType.AMQP,
+              "org.springframework.boot.rabbitmq.autoconfigure.RabbitAutoConfiguration",
+          BrokerType.JMS,
+              "org.springframework.boot.artemis.autoconfigure.ArtemisAutoConfiguration");
 
   public static void main(String[] arguments) throws InterruptedException {
     SpringApplication.run(Application.class, arguments);

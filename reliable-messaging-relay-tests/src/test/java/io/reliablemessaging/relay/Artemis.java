@@ -58,7 +58,8 @@ final class Artemis extends TestBroker {
 
   @Override
   List<String> properties() {
-    return List.of("rm.primary=true", "spring.artemis.mode=native", "spring.artemis.broker-url=" + url);
+    return List.of(
+        "rm.primary=true", "spring.artemis.mode=native", "spring.artemis.broker-url=" + url);
   }
 
   @Override

@@ -100,7 +100,11 @@ class BrokersTest {
         transaction -> {
           queues.to("out").group("g").sendAll(numbers(0, 20));
           // Artemis takes a body of any size, but not such a property.
-          queues.to("out").group("g").property("p", type == BrokerType.JMS ? large : "").send(large);
+          queues
+              .to("out")
+              .group("g")
+              .property("p", type == BrokerType.JMS ? large : "")
+              .send(large);
           queues.to("out").group("g").sendAll(numbers(20, 40));
         });
     awaitEmpty();
@@ -188,7 +192,8 @@ class BrokersTest {
     String queue = start(rabbit, rabbit.create(TestBroker.newName(), "#", small));
     inTransaction(
         transaction ->
-            IntStream.range(0, 200).forEach(i -> queues.to("out").group("g" + i % 10).send("" + i)));
+            IntStream.range(0, 200)
+                .forEach(i -> queues.to("out").group("g" + i % 10).send("" + i)));
     List<Integer> arrived = new ArrayList<>();
     try (var connection = rabbit.connect()) {
       Channel channel = connection.createChannel();
@@ -227,7 +232,8 @@ class BrokersTest {
   private String start(TestBroker broker, String destination, String... more) {
     context =
         new SpringApplicationBuilder(Application.class)
-            .properties(Application.properties(broker, destination, database).toArray(String[]::new))
+            .properties(
+                Application.properties(broker, destination, database).toArray(String[]::new))
             .properties(more)
             .run();
     queues = context.getBean(QueueClient.class);

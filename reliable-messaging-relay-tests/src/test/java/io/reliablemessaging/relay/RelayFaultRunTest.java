@@ -171,10 +171,7 @@ class RelayFaultRunTest {
         .atMost(Application.PATIENCE)
         .pollInterval(Duration.ofMillis(20))
         .untilAsserted(
-            () ->
-                assertThat(condition.call())
-                    .as(() -> String.join("\n", node.lines()))
-                    .isTrue());
+            () -> assertThat(condition.call()).as(() -> String.join("\n", node.lines())).isTrue());
   }
 
   private void check(BrokerType type, List<Arrival> arrivals) {
@@ -186,7 +183,9 @@ class RelayFaultRunTest {
       assertThat(arrival.key()).isEqualTo("g" + number % GROUPS);
       if (seen.add(number)) {
         Integer last = lastOfGroup.put(arrival.key(), number);
-        assertThat(number).as("after %s", last).isEqualTo(last == null ? number % GROUPS : last + GROUPS);
+        assertThat(number)
+            .as("after %s", last)
+            .isEqualTo(last == null ? number % GROUPS : last + GROUPS);
       }
     }
     assertThat(seen.size()).isEqualTo(ids.size());

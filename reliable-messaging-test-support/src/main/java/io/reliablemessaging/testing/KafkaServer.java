@@ -100,7 +100,9 @@ public final class KafkaServer implements AutoCloseable {
       Class.forName("kafka.tools.StorageTool")
           .getMethod("execute", String[].class, PrintStream.class)
           .invoke(null, format, System.out);
-      Class.forName("kafka.Kafka").getMethod("main", String[].class).invoke(null, (Object) settings);
+      Class.forName("kafka.Kafka")
+          .getMethod("main", String[].class)
+          .invoke(null, (Object) settings);
     }
   }
 }

@@ -26,7 +26,7 @@ final class Latency {
     }
   }
 
-  private Latency(Run run) {
+  Latency(Run run) {
     int sends = (int) (run.options().seconds().toMillis() * SENDS_A_SECOND / 1000);
     sentAt = new AtomicLongArray(sends);
     arrivedAt = new AtomicLongArray(sends);
@@ -55,7 +55,7 @@ final class Latency {
     return Ledger.number(body) % sentAt.length();
   }
 
-  private void measure(Run run, App sender, @Nullable Double medianTarget) throws Exception {
+  void measure(Run run, App sender, @Nullable Double medianTarget) throws Exception {
     // Paced sends are too few for the JIT, so the warm-up sends at full speed.
     Measures.warmUp(run, sender, Traffic.SINGLE);
     // What that leaves to a provider's clean-up is no part of this pace.

@@ -88,6 +88,8 @@ public final class Workloads {
           new Workload("client-business", Group.CLIENT, OURS, ClientSends::business),
           new Workload("client-business-jpa", Group.CLIENT, OURS, ClientSends::business),
           new Workload("client-fanin", Group.CLIENT, OURS, ClientSends::fanin),
+          new Workload("relay", Group.CLIENT, OURS, KafkaRelay::backlog),
+          new Workload("relay-latency", Group.CLIENT, OURS, KafkaRelay::latency),
           new Workload("key-changes", Group.CLIENT, OURS, KeyChanges::run),
           new Workload("tenants", Group.CLIENT, OURS, Tenants::run),
           new Workload("schedules", Group.CLIENT, OURS, Schedules::run));
