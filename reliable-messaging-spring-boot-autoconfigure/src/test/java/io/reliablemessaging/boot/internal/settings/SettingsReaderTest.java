@@ -1,5 +1,6 @@
 package io.reliablemessaging.boot.internal.settings;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -72,8 +73,15 @@ class SettingsReaderTest {
         .containsExactly("1", "2", "3", "4", "5");
   }
 
+  /** Older versions of Boot drop a key whose value is an empty mapping. */
+  private static void assumeThatBootReadsEmptyBraces() throws IOException {
+    var file = new ByteArrayResource("{a: {}, b: 1}".getBytes(UTF_8));
+    assumeTrue(new YamlPropertySourceLoader().load("probe", file).get(0).containsProperty("a"));
+  }
+
   @Test
   void emptyValuesLeaveDefaultsAndDeclareQueues() throws IOException {
+    assumeThatBootReadsEmptyBraces();
     yaml(
         """
         rm:
@@ -429,6 +437,9 @@ class SettingsReaderTest {
         "no"
       })
   void aBodyThatYamlDidNotKeepAsTextIsRefusedWithTheCure(String body) throws IOException {
+    if (body.equals("{}")) {
+      assumeThatBootReadsEmptyBraces();
+    }
     for (String name : List.of("[Sales.EU]", "Sales.EU")) {
       yaml("rm.schedules: {'%s': {queue: q, cron: '@daily', body: %s}}".formatted(name, body));
       assertRefused("rm.schedules[Sales.EU].body was read as");
