@@ -1,9 +1,9 @@
 package io.reliablemessaging.boot.internal.settings;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.MissedTicks;
