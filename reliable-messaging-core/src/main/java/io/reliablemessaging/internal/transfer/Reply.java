@@ -8,7 +8,18 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The body of a reply. {@code docs/transfer.md} gives the layout.
+ * The body of a reply with status 200. After <em>behind</em> or <em>ahead</em>, the sender makes its
+ * unanswered messages the start of a new stream.
+ *
+ * <pre>
+ * magic         4      as in a {@link Request}
+ * outcome       1      0 open, 1 full, 2 paused, 3 behind (a gap before the
+ *                      first entry), 4 ahead (another batch is at its position)
+ * reached       8
+ * largest       8
+ * count         4      of the batch's refusals so far
+ * each refusal  8 + 1  a position, then 0 for too large or withdrawn, or 1 for unreadable
+ * </pre>
  *
  * @param reached every position up to this one is durably stored, or among the refusals
  * @param largest the size of the largest message that the queue can take

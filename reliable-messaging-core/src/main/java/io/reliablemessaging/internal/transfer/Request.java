@@ -8,7 +8,20 @@ import java.util.List;
 
 /**
  * The body of a request: consecutive positions of one stream. With no entries it only asks how far
- * the stream has got. {@code docs/transfer.md} gives the layout.
+ * the stream has got. Numbers are signed and big-endian.
+ *
+ * <pre>
+ * magic          4      R, M, T, then the version, 1
+ * queue          4 + n  a length, then the target's name in UTF-8
+ * stream, batch  8 + 8
+ * first          8      the position of the first entry
+ * count          4      of the entries that follow, up to 2,000
+ * each entry:
+ *   age          8      milliseconds since the send
+ *   life         8      milliseconds until it expires, or 0 for never
+ *   message      4 + n  a length, then the stored encoding. Length 0 withdraws
+ *                       the message, which is refused unless it has already arrived.
+ * </pre>
  */
 record Request(String queue, long stream, long batch, long first, List<Entry> entries) {
 

@@ -20,6 +20,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * {@code POST /rm/transfer}, whatever the web server. Call {@link #screen} before reading the body,
  * read no more than one byte past {@link #maxRequestBytes()}, and pass that to {@link #receive}.
+ *
+ * <p>A {@link Request} comes with {@code Authorization: Bearer <token>} and the content type {@value
+ * #MEDIA_TYPE}. The answer is a {@link Reply}, or one of these statuses:
+ *
+ * <pre>
+ * 400  The body is malformed, or of another version.
+ * 401  The token is missing or unknown. The body is not read.
+ * 403  The queue does not exist, or does not accept transfers.
+ * 405  The method is not POST.
+ * 409  Another request moved the stream at the same moment.
+ * 413  The body is more than 64 KB over the larger of
+ *      rm.producer.max-message-size and 4 MB.
+ * 503  The receiver's store failed. The request may have been stored.
+ * </pre>
  */
 public final class TransferEndpoint {
 
