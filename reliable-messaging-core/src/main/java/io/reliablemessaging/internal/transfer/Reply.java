@@ -8,8 +8,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The body of a reply with status 200. After <em>behind</em> or <em>ahead</em>, the sender makes its
- * unanswered messages the start of a new stream.
+ * The body of a reply with status 200. After <em>behind</em> or <em>ahead</em>, the sender makes
+ * its unanswered messages the start of a new stream.
  *
  * <pre>
  * magic         4      as in a {@link Request}

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * {@code POST /rm/transfer}, whatever the web server. Call {@link #screen} before reading the body,
  * read no more than one byte past {@link #maxRequestBytes()}, and pass that to {@link #receive}.
  *
- * <p>A {@link Request} comes with {@code Authorization: Bearer <token>} and the content type {@value
- * #MEDIA_TYPE}. The answer is a {@link Reply}, or one of these statuses:
+ * <p>A {@link Request} comes with {@code Authorization: Bearer <token>} and the content type
+ * {@value #MEDIA_TYPE}. The answer is a {@link Reply}, or one of these statuses:
  *
  * <pre>
  * 400  The body is malformed, or of another version.

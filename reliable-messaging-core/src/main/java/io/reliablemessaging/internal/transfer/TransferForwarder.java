@@ -21,9 +21,10 @@ import java.util.Map;
  * <p>The queue has a <em>stream</em>, with a random id. Before a batch is sent, each message gets a
  * committed position: 1, 2, 3 and so on without gaps, whatever the messages' ids. The batch gets a
  * random id too. The target commits the messages together with the last position, the batch's id
- * and its refusals, in one row of {@code rm_transfer_in} for each stream. It skips positions that it
- * has, and repeats their refusals. A sender that falls idle says with an empty request that it has every answer. {@link Request} and
- * {@link Reply} have the wire format, and {@link TransferEndpoint} the other statuses.
+ * and its refusals, in one row of {@code rm_transfer_in} for each stream. It skips positions that
+ * it has, and repeats their refusals. A sender that falls idle says with an empty request that it
+ * has every answer. {@link Request} and {@link Reply} have the wire format, and {@link
+ * TransferEndpoint} the other statuses.
  */
 final class TransferForwarder extends Forwarder {
 
