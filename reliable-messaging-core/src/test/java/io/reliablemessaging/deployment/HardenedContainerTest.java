@@ -1,6 +1,7 @@
 package io.reliablemessaging.deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
@@ -98,6 +99,10 @@ class HardenedContainerTest {
       try (var embedded = new ReliableMessagingConnectionFactory(settings(store))) {
         new JmsTemplate(embedded).convertAndSend("q", "left again");
       }
+      ReliableMessagingSettings renamed = settings(store);
+      renamed.setSystemName("other");
+      assertThatThrownBy(() -> new ReliableMessagingConnectionFactory(renamed))
+          .hasMessageContaining("rm.system-name");
       assertThat(run("-Djava.io.tmpdir=" + temp, login)).contains("still holds messages");
     }
   }

@@ -39,6 +39,7 @@ final class EmbeddedDatabase extends Database {
   private static final int READERS = 2;
   static final int PAGE_SIZE = 8192;
 
+  private final String system;
   private final Duration timeout;
   private final EmbeddedDirectory directory;
   private final BlockingQueue<Cached> writer = new ArrayBlockingQueue<>(1, true);
@@ -55,6 +56,7 @@ final class EmbeddedDatabase extends Database {
       throws SQLException {
     super(new Statements(new SqliteDialect(guard, clock), system), clock);
     this.guard = guard;
+    this.system = system;
     // Waits here are for the provider's own short transactions, not for a statement.
     this.timeout = timeout.compareTo(Tuning.SLOW_WORK) < 0 ? Tuning.SLOW_WORK : timeout;
     this.directory = directory;
@@ -155,7 +157,7 @@ final class EmbeddedDatabase extends Database {
     boolean empty = closeWriter();
     guard.reserve.afterClose();
     if (empty) {
-      directory.markEmpty();
+      directory.markEmpty(system);
     }
     directory.unlock();
   }

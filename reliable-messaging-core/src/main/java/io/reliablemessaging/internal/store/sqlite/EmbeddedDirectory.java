@@ -99,9 +99,9 @@ final class EmbeddedDirectory {
             + " database.");
   }
 
-  void markEmpty() {
+  void markEmpty(String system) {
     try {
-      Files.write(files.emptyMark(), new byte[0]);
+      Files.writeString(files.emptyMark(), system);
     } catch (IOException e) {
       log.debug("The store is not marked as empty", e);
     }

@@ -63,14 +63,19 @@ record EmbeddedFiles(Path directory) {
   /**
    * Exists from when the store is closed with no undelivered message until it is opened again. An
    * application that has moved to a database then needs no SQLite to know that nothing is stranded.
+   * It names the system, since the file may hold the messages of another.
    */
   Path emptyMark() {
     return directory.resolve("empty");
   }
 
   /** A power cut may undo the mark's removal, but leaves the log. */
-  boolean isMarkedEmpty() {
-    return Files.exists(emptyMark()) && !Files.exists(log());
+  boolean isMarkedEmpty(String system) {
+    try {
+      return Files.readString(emptyMark()).equals(system) && !Files.exists(log());
+    } catch (IOException noMark) {
+      return false;
+    }
   }
 
   String cure() {

@@ -43,7 +43,7 @@ public final class EmbeddedStore {
   /** Messages in an embedded store would be stranded if a database quietly took its place. */
   public static void requireEmpty(ReliableMessagingSettings settings, Clock clock) {
     var files = new EmbeddedFiles(settings.getStore().getDirectory());
-    if (!Files.exists(files.database()) || files.isMarkedEmpty()) {
+    if (!Files.exists(files.database()) || files.isMarkedEmpty(settings.getSystemName())) {
       return;
     }
     boolean empty;
