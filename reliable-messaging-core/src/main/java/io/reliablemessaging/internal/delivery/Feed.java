@@ -100,6 +100,7 @@ final class Feed {
             ? Long.MAX_VALUE / 2
             : Math.min(TimeUnit.MILLISECONDS.toNanos(timeoutMillis), Long.MAX_VALUE / 2);
     long demandedClaim = 0;
+    boolean first = false;
     lock.lock();
     try {
       for (long now = start; !receiver.closed && !consumers.closed; now = clock.nanos()) {
@@ -110,13 +111,15 @@ final class Feed {
           }
           continue;
         }
-        boolean first = !receiver.hasAsked;
+        first |= !receiver.hasAsked;
         receiver.hasAsked = true;
         Delivery delivery = next(receiver, now);
         if (delivery != null) {
           return delivery;
         }
-        if (demandedClaim == 0 && (first || timeoutMillis == 0)) {
+        // A new queue's first message is announced, so it is only looked for when the time is up.
+        if (demandedClaim == 0
+            && (timeoutMillis == 0 || (first && (left <= 0 || !refill.isUntouched())))) {
           demandedClaim = refill.demandClaim();
         }
         boolean awaitsAnswer = !refill.hasAnswered(demandedClaim) && isDispatching();

@@ -147,6 +147,18 @@ final class Refill {
     }
   }
 
+  /** For a queue that this node has just made, and that nobody can have sent to. */
+  void startEmpty() {
+    maybeReady = false;
+    dueAt = Times.NEVER;
+    caughtUp = true;
+  }
+
+  /** Whether no claim has been needed since {@link #startEmpty}. */
+  boolean isUntouched() {
+    return claimsBegun == 0 && !maybeReady;
+  }
+
   /** Asks for a claim that begins after this call, and returns its number. */
   long demandClaim() {
     maybeReady = true;
@@ -439,7 +451,7 @@ final class Refill {
     lock.lock();
     try {
       long fitting = Math.max(1, freeBytes() * count / Math.max(1, bytes));
-      int room = (int) Math.min(Math.min(count, fitting), room(clock.nanos()));
+      int room = (int) Math.min(Math.min(count, fitting), roomForHandOver(clock.nanos()));
       if (room > 0) {
         offer = new Offer(room, claimer, claims -> handOver(room, claims));
         reserved += room;
@@ -451,6 +463,12 @@ final class Refill {
         order.readLock().unlock();
       }
     }
+  }
+
+  /** A reply may come before its consumer has begun to wait. */
+  private int roomForHandOver(long now) {
+    boolean first = isUntouched() && held() + reserved == 0 && mayHold(now);
+    return Math.max(first ? 1 : 0, room(now));
   }
 
   /** Waits for a running claim, which is short on an empty queue. Giving up only costs a claim. */

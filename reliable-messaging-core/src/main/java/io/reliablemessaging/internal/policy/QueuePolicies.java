@@ -11,8 +11,10 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Combines a node's validated settings with those stored with each queue. Thread-safe. */
 public final class QueuePolicies {
@@ -25,6 +27,7 @@ public final class QueuePolicies {
   private final ReliableMessagingSettings settings;
   private final Set<String> deadLetterQueues = new LinkedHashSet<>();
   private final Set<String> declared = new LinkedHashSet<>();
+  private final Supplier<QueuePolicy> temporary = SingletonSupplier.of(this::resolveTemporary);
 
   public QueuePolicies(ReliableMessagingSettings settings) {
     this.settings = settings;
@@ -99,6 +102,10 @@ public final class QueuePolicies {
   }
 
   public QueuePolicy temporary() {
+    return temporary.get();
+  }
+
+  private QueuePolicy resolveTemporary() {
     return new Layers(
             "", QueueKind.TEMPORARY, KindRules.SHORT_LIVED, UNSET, settings.getDefaults(), Map.of())
         .policy();

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.sending;
 
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
@@ -87,7 +88,7 @@ public final class GroupCommit {
     var write = new Write(sends, acknowledged, false);
     if (store.isDurable()) {
       submit(write);
-      returnedNanos.set(clock.nanos());
+      returnedNanos.set(write.isReply ? null : clock.nanos());
     } else {
       commit(List.of(write), store::commit);
     }
@@ -205,7 +206,8 @@ public final class GroupCommit {
 
   private void add(Write write) {
     Long returned = returnedNanos.get();
-    write.straightBack = returned != null && write.queuedNanos - returned < gatherNanos();
+    write.straightBack =
+        !write.isReply && returned != null && write.queuedNanos - returned < gatherNanos();
     lastCallerNanos = write.background ? lastCallerNanos : write.queuedNanos;
     pending.add(write);
     pendingCallers += write.background ? 0 : 1;
@@ -398,6 +400,9 @@ public final class GroupCommit {
     final Thread caller = Thread.currentThread();
     long bytes;
 
+    /** Whoever sends or acknowledges a reply then waits for another thread's commit. */
+    boolean isReply;
+
     // Guarded by the lock.
     long queuedNanos;
     boolean taken;
@@ -414,7 +419,13 @@ public final class GroupCommit {
       this.background = background;
       for (Send send : sends) {
         bytes += send.size();
+        isReply |= isTemporary(send.queue());
       }
+      isReply |= !acknowledged.isEmpty() && isTemporary(acknowledged.get(0).queue());
+    }
+
+    private static boolean isTemporary(QueueEntry queue) {
+      return queue.policy().kind() == QueueKind.TEMPORARY;
     }
 
     Settlement settlement() {

@@ -40,6 +40,41 @@ class TemporaryDestinationsTest extends OnEachStore {
   }
 
   @Test
+  void theShortestFirstReceiveFindsWhatAnotherNodeHasSent() throws Exception {
+    JMSContext client = context(node);
+    JMSContext server = context(otherNode);
+    for (int i = 0; i < 20; i++) {
+      Destination replies = client.createTemporaryQueue();
+      server.createProducer().send(replies, "reply " + i);
+
+      assertThat(client.createConsumer(replies).receiveBody(String.class, 1))
+          .isEqualTo("reply " + i);
+    }
+  }
+
+  @Test
+  void oneCommitAcknowledgesTheRepliesOfSeveralQueues() throws Exception {
+    Connection connection = connect(node);
+    connection.start();
+    Session session = connection.createSession(Session.SESSION_TRANSACTED);
+    List<TemporaryQueue> queues =
+        List.of(session.createTemporaryQueue(), session.createTemporaryQueue());
+    for (TemporaryQueue replies : queues) {
+      send(replies, "reply");
+      try (MessageConsumer consumer = session.createConsumer(replies)) {
+        assertThat(text(consumer.receive(PATIENCE))).isEqualTo("reply");
+      }
+    }
+
+    session.commit();
+    session.close();
+
+    for (TemporaryQueue replies : queues) {
+      assertThat(connection.createSession().createConsumer(replies).receiveNoWait()).isNull();
+    }
+  }
+
+  @Test
   void onlyItsOwnConnectionConsumesATemporaryDestination() throws Exception {
     Session owner = session(node);
     Session stranger = session(node);

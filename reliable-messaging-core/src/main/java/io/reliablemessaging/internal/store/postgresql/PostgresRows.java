@@ -269,7 +269,11 @@ class PostgresRows extends JdbcRows {
   @Override
   public int acknowledge(List<RowKey> keys, Remains remains, long now) {
     int changed = super.acknowledge(keys, remains, now);
-    List<RowKey> moved = changed < keys.size() ? Row.keys(read(keys, 0)) : List.of();
+    if (changed == keys.size()) {
+      return changed;
+    }
+    List<RowKey> moved = new ArrayList<>();
+    RowKey.byStateAndQueue(keys).forEach(own -> moved.addAll(Row.keys(read(own, 0))));
     return moved.isEmpty() ? changed : changed + super.acknowledge(moved, remains, now);
   }
 

@@ -122,7 +122,7 @@ public interface Rows {
    */
   List<RowKey> claim(List<RowKey> keys, long owner, long turn, long now);
 
-  /** Acknowledges those rows that the keys' one owner still holds, and returns how many. */
+  /** Acknowledges those rows, of any queues, that their one owner still holds. Returns how many. */
   int acknowledge(List<RowKey> keys, Remains remains, long now);
 
   /**

@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.Deletion;
+import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.ClaimLostException;
@@ -30,6 +31,7 @@ public final class Settling {
   private final Map<Alike, List<RowKey>> groups = new LinkedHashMap<>();
   private final Map<Long, byte[]> keptData = new HashMap<>(0);
   private final Map<Long, RowClaim> grouped = new HashMap<>(0);
+  private @Nullable QueueEntry firstTemporary;
   private @Nullable Alike last;
   private List<RowKey> lastKeys = List.of();
 
@@ -61,12 +63,22 @@ public final class Settling {
     if (policy.deletion() == Deletion.IMMEDIATE && !transferred) {
       remains = Remains.NOTHING;
     }
-    var alike = new Alike(queue, key.place(), remains, outcome, required);
+    var alike = new Alike(standIn(queue, outcome), key.place(), remains, outcome, required);
     if (!alike.equals(last)) {
       last = alike;
       lastKeys = groups.computeIfAbsent(alike, any -> new ArrayList<>());
     }
     lastKeys.add(key);
+  }
+
+  /** Each reply has a queue of its own, and one statement acknowledges them all. */
+  private QueueEntry standIn(QueueEntry queue, Outcome outcome) {
+    if (outcome.kind() != Outcome.Kind.ACKNOWLEDGE
+        || queue.policy().kind() != QueueKind.TEMPORARY) {
+      return queue;
+    }
+    firstTemporary = Objects.requireNonNullElse(firstTemporary, queue);
+    return firstTemporary;
   }
 
   /** Whether nothing here needs a transaction: each acknowledgement stands by itself. */
