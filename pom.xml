@@ -35,6 +35,7 @@
 
   <properties>
     <java.version>17</java.version>
+    <camel.version>4.22.3</camel.version>
     <!-- JUnit tags of long tests. The profile of the same name adds each; soak adds both. -->
     <excludedGroups>ci,soak</excludedGroups>
     <!-- Lets spring-boot:run pass over the libraries on its way to a sample. -->

@@ -12,10 +12,6 @@
   <artifactId>reliable-messaging-core</artifactId>
   <description>The Jakarta Messaging provider</description>
 
-  <properties>
-    <camel.version>4.22.3</camel.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>jakarta.jms</groupId>

@@ -26,16 +26,27 @@ final class Example implements AutoCloseable {
   private static final String IMPORTS =
       Stream.of(
               "io.reliablemessaging",
+              "io.reliablemessaging.boot",
               "io.reliablemessaging.listener",
+              "jakarta.jms",
               "jakarta.validation",
               "jakarta.validation.constraints",
               "java.time",
               "java.util",
+              "org.apache.camel.builder",
+              "org.junit.jupiter.api",
+              "org.springframework.batch.infrastructure.item.jms",
+              "org.springframework.beans.factory.annotation",
+              "org.springframework.boot.jdbc.test.autoconfigure",
+              "org.springframework.context.annotation",
               "org.springframework.jms.annotation",
+              "org.springframework.jms.core",
               "org.springframework.jms.support",
               "org.springframework.messaging.handler.annotation",
               "org.springframework.transaction.annotation",
-              "org.springframework.web.client")
+              "org.springframework.web.client",
+              "static org.assertj.core.api.Assertions",
+              "tools.jackson.databind.json")
           .map(name -> "import " + name + ".*;")
           .collect(Collectors.joining());
 

@@ -24,9 +24,11 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.batch.infrastructure.item.jms.JmsItemReader;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jms.core.JmsClient;
 import org.springframework.jms.core.JmsTemplate;
@@ -153,6 +155,28 @@ class RecipesTest {
       assertThat(deadLetters(app, "signups"))
           .singleElement()
           .satisfies(dead -> assertThat(dead.values().lastError()).contains("address"));
+    }
+  }
+
+  @Test
+  void anEventReachesItsListener() throws Exception {
+    try (Example app = start(recipe("React to an event, durably"))) {
+      app.call("place", new Order(1));
+      app.awaitIdle();
+      assertThat(app.bean(QueueTester.class).sent("events.shipping")).hasSize(1);
+      assertThat(app.bean(JdbcTemplate.class).queryForList("select id from shipments", Long.class))
+          .containsExactly(1L);
+    }
+  }
+
+  @Test
+  void theBatchReaderGivesRecords() throws Exception {
+    try (Example app = start(recipe("Read records in Spring Batch or Spring Integration"))) {
+      app.bean(JmsTemplate.class).convertAndSend("orders", new Order(1));
+      JmsItemReader<?> reader = app.bean(JmsItemReader.class);
+      Object read =
+          await().atMost(Duration.ofMillis(PATIENCE)).until(reader::read, Objects::nonNull);
+      assertThat(read).isEqualTo(new Order(1));
     }
   }
 

@@ -2,6 +2,7 @@ package io.reliablemessaging.docs;
 
 import io.reliablemessaging.QueueClient;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jms.core.JmsTemplate;
 import org.springframework.web.client.RestClient;
@@ -11,6 +12,7 @@ public abstract class Surroundings {
 
   @Autowired protected JmsTemplate jms;
   @Autowired protected QueueClient queues;
+  @Autowired protected ApplicationEventPublisher events;
   @Autowired protected RestClient restClient;
   @Autowired protected Mailer mailer;
   @Autowired protected Tables orders;
@@ -25,6 +27,12 @@ public abstract class Surroundings {
   public record Shipment(long orderId) {
     public static Shipment of(Order order) {
       return new Shipment(order.id());
+    }
+  }
+
+  public record Checkout(JmsTemplate jms) {
+    public void place(Order order) {
+      jms.convertAndSend("orders", order);
     }
   }
 
