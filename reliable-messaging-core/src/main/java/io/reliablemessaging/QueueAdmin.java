@@ -125,4 +125,21 @@ public interface QueueAdmin {
    * @throws IllegalStateException if it is in use, or holds messages and {@code force} is false
    */
   long delete(String queue, boolean force);
+
+  /**
+   * Returns the shards by name, or none if the application has no {@link QueueShards}. With shards,
+   * every other read adds up those that are up, and every action goes to all.
+   */
+  default List<ShardStatus> shards() {
+    return List.of();
+  }
+
+  /**
+   * Returns the view of one shard, which lasts until that shard leaves or moves.
+   *
+   * @throws IllegalArgumentException if there is no such shard
+   */
+  default QueueAdmin shard(String name) {
+    throw new IllegalArgumentException("There are no shards here. Leave out 'shard'.");
+  }
 }

@@ -1,10 +1,15 @@
 package io.reliablemessaging;
 
+import io.reliablemessaging.internal.admin.ShardedAdmin;
+import io.reliablemessaging.internal.admin.ShardedSweeper;
+import io.reliablemessaging.internal.admin.ShardedTester;
 import io.reliablemessaging.internal.admin.StoreAdmin;
 import io.reliablemessaging.internal.admin.StoreTester;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.engine.ShardSet;
+import io.reliablemessaging.internal.engine.Shards;
 import io.reliablemessaging.internal.jms.Connections;
 import io.reliablemessaging.internal.jms.RmQueueClient;
 import io.reliablemessaging.listener.JsonMessageConverter;
@@ -18,6 +23,7 @@ import jakarta.jms.QueueConnectionFactory;
 import jakarta.jms.TopicConnection;
 import jakarta.jms.TopicConnectionFactory;
 import java.util.function.BiPredicate;
+import java.util.function.Function;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.support.converter.MessageConverter;
@@ -34,10 +40,11 @@ public final class ReliableMessagingConnectionFactory
 
   static {
     Engines.grantAccess(
-        factory -> factory instanceof ReliableMessagingConnectionFactory own ? own.engine : null);
+        factory -> factory instanceof ReliableMessagingConnectionFactory own ? own.shards : null);
   }
 
-  private final Engine engine;
+  private final Shards shards;
+  private final QueueSweeper sweeper;
   private final Connections connections;
   private final RmQueueClient client;
   private final QueueAdmin admin;
@@ -56,12 +63,38 @@ public final class ReliableMessagingConnectionFactory
    */
   public ReliableMessagingConnectionFactory(
       ReliableMessagingSettings settings, @Nullable DataSource dataSource) {
-    this.engine = Engine.start(settings, dataSource, Clock.system());
-    this.connections = new Connections(engine);
+    this(Shards.of(Engine.start(settings, dataSource, Clock.system())));
+  }
+
+  /**
+   * Starts a node with a store in each shard. A shard that cannot be opened is tried again in the
+   * background.
+   *
+   * @param dataSource routes as {@code shards} says
+   * @throws ConfigurationException if the settings are wrong
+   */
+  public ReliableMessagingConnectionFactory(
+      ReliableMessagingSettings settings, DataSource dataSource, QueueShards shards) {
+    this(new ShardSet(settings, dataSource, shards, Clock.system()));
+  }
+
+  private ReliableMessagingConnectionFactory(Shards shards) {
+    this.shards = shards;
+    this.connections = new Connections(shards);
     this.client = new RmQueueClient(this, connections, defaultConverter());
-    this.admin = new StoreAdmin(engine);
-    this.tester =
-        settings.getStore().isTemporary() ? new StoreTester(engine, client::converter) : null;
+    boolean temporary = shards.settings().getStore().isTemporary();
+    Function<Engine, StoreTester> testers = engine -> new StoreTester(engine, client::converter);
+    if (shards instanceof ShardSet set) {
+      this.admin = new ShardedAdmin(set);
+      this.sweeper = new ShardedSweeper(set);
+      this.tester = temporary ? new ShardedTester(set, testers) : null;
+      set.start();
+    } else {
+      Engine engine = shards.engines().get(0);
+      this.admin = StoreAdmin.of(engine);
+      this.sweeper = engine.sweeper();
+      this.tester = temporary ? testers.apply(engine) : null;
+    }
   }
 
   private static MessageConverter defaultConverter() {
@@ -117,7 +150,7 @@ public final class ReliableMessagingConnectionFactory
   }
 
   public QueueSweeper getQueueSweeper() {
-    return engine.sweeper();
+    return sweeper;
   }
 
   @Override
@@ -180,7 +213,7 @@ public final class ReliableMessagingConnectionFactory
     try {
       connections.close();
     } finally {
-      engine.close();
+      shards.close();
     }
   }
 }

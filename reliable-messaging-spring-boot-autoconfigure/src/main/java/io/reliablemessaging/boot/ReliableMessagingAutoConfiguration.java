@@ -2,6 +2,7 @@ package io.reliablemessaging.boot;
 
 import io.micrometer.observation.ObservationRegistry;
 import io.reliablemessaging.QueueClient;
+import io.reliablemessaging.QueueShards;
 import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
@@ -97,12 +98,17 @@ public final class ReliableMessagingAutoConfiguration {
       @ReliableMessagingDataSource ObjectProvider<DataSource> qualifiedCandidates,
       ObjectProvider<DataSource> allCandidates,
       ObjectProvider<ExceptionListener> exceptionListeners,
+      ObjectProvider<QueueShards> shardBeans,
       Environment environment,
       ListableBeanFactory beans) {
     StoreChoice choice = new StoreChoice(settings.getStore(), environment, beans);
+    DataSource dataSource = choice.choose(qualifiedCandidates, allCandidates);
+    QueueShards shards = shardBeans.getIfAvailable();
     var factory =
-        new ReliableMessagingConnectionFactory(
-            settings, choice.choose(qualifiedCandidates, allCandidates));
+        shards == null
+            ? new ReliableMessagingConnectionFactory(settings, dataSource)
+            : new ReliableMessagingConnectionFactory(
+                settings, choice.forShards(dataSource), shards);
     // Looked up late, since the listener may itself depend on the factory.
     factory.setExceptionListener(
         failure -> exceptionListeners.ifUnique(listener -> listener.onException(failure)));

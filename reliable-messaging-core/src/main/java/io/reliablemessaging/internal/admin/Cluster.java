@@ -76,7 +76,10 @@ record Cluster(Map<Node, NodeReport> reports) {
 
   /** The latest sweep by any node. It is behind, or has an error, if any node's is or has. */
   Status sweeper() {
-    List<Status> all = reports.values().stream().map(NodeReport::sweeper).toList();
+    return latest(reports.values().stream().map(NodeReport::sweeper).toList());
+  }
+
+  static Status latest(List<Status> all) {
     Status latest =
         all.stream()
             .filter(run -> run.lastRun() != null)

@@ -16,6 +16,7 @@ public enum ProblemType {
   OUTAGE("Its messages have all failed for %d s, so it only probes. The log has the error."),
   OLD_SNAPSHOT(
       "The %s has kept vacuum from removing deleted messages for %d s. End it if you can."),
+  SHARD_DOWN("Shard '%s' is down. %s"),
   POLLING(
       "Notifications do not reach this node, as behind a transaction pooler. It finds"
           + " other nodes' messages by polling, up to rm.store.poll-interval later.");

@@ -61,6 +61,11 @@ public final class StoreAdmin implements QueueAdmin {
   private final BulkActions bulk;
   private final Alarm alarm = new Alarm(log, "Reading the store for operators");
 
+  /** The one that a store's engine has. */
+  public static StoreAdmin of(Engine engine) {
+    return engine.attached(StoreAdmin.class, StoreAdmin::new);
+  }
+
   public StoreAdmin(Engine engine) {
     this(engine, Duration.ofMinutes(1));
   }

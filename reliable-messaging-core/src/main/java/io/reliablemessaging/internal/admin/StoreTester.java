@@ -7,7 +7,6 @@ import io.reliablemessaging.QueueTester;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.DeliveryFacts;
-import io.reliablemessaging.internal.message.MessageCodec;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.store.Counts;
 import io.reliablemessaging.internal.store.QueueDefinition;
@@ -75,7 +74,7 @@ public final class StoreTester implements QueueTester {
     return sendCount > MOST_MESSAGES || sentBytes > MOST_BYTES;
   }
 
-  private synchronized long sendCount() {
+  synchronized long sendCount() {
     return sendCount;
   }
 
@@ -165,8 +164,7 @@ public final class StoreTester implements QueueTester {
         // The copies of a publication share one array.
         .map(send -> send.message().data())
         .distinct()
-        .<Message>map(
-            data -> MessageCodec.decode(data, DeliveryFacts.NONE, engine.messages().trusted()))
+        .<Message>map(data -> engine.messages().decode(data, DeliveryFacts.NONE))
         .toList();
   }
 

@@ -381,5 +381,51 @@ public final class Tuning {
   /** One that has not come for this long is news again, and is logged with its trace. */
   public static final long FAILURE_FORGET_NANOS = 600 * SECOND;
 
+  // Shards
+
+  /** How soon a node notices that a shard has come or gone, unless a send names it first. */
+  public static final long SHARD_NAMES_NANOS = 3 * SECOND;
+
+  /** An idle shard's look for work. With the heartbeat it stays under a statement a second. */
+  public static final long PULSE_NANOS = 2 * SECOND;
+
+  /** A shard dozes after this many pulses with no work. By then its rates have fallen to zero. */
+  public static final int QUIET_PULSES = 3;
+
+  /** Its duties still run once in so many pulses, for upkeep that is in no hurry. */
+  public static final int PULSES_PER_ROUND = 300;
+
+  /** And one in so many of its heartbeats also reads the time and the other nodes. */
+  public static final int BEATS_PER_FULL_BEAT = 10;
+
+  /** How long its work waits for its one connection before it takes another. */
+  public static final long DOZING_WAIT_NANOS = 500 * MILLI;
+
+  /** Shards open this many at a time, and one that takes longer than this is not waited for. */
+  public static final int SHARDS_OPENING = 4;
+
+  public static final long SHARD_OPENING_NANOS = 250 * MILLI;
+
+  /** Start-up waits for its shards until none has opened for this long. */
+  public static final long SHARD_START_NANOS = 3 * SECOND;
+
+  /** A store that answers, but cannot be used, waits for a person and is tried this seldom. */
+  public static final long SHARD_REFUSED_NANOS = 15 * SECOND;
+
+  /** A shard that leaves gives its running listeners this long. */
+  public static final long SHARD_LEAVE_NANOS = 30 * SECOND;
+
+  /** Long enough to serve a pulse of each shard, and short enough to shed a burst's threads. */
+  public static final long SHARED_THREAD_MILLIS = 3000;
+
+  /** A listener's thread waits this long for one shard's claim before it also asks the next. */
+  public static final long ORDER_WAIT_NANOS = 20 * MILLI;
+
+  /** The answer of a shard that took longer is kept this long, or that shard would get no turn. */
+  public static final long ORDER_KEPT_NANOS = 2 * SECOND;
+
+  /** A shard has a right to its share of a listener's threads for this long after a message. */
+  public static final long SHARE_KEPT_NANOS = SECOND;
+
   private Tuning() {}
 }

@@ -13,9 +13,42 @@ public final class Workers implements Executor {
   private static final Log log = LogFactory.getLog(Workers.class);
 
   private final Clock clock;
-  private final ExecutorService threads;
+  private final Threads threads;
+  private final Doze doze;
+  private final String place;
+
+  interface Threads extends Executor {
+
+    void stop();
+
+    boolean isStopped();
+  }
+
+  private record Pool(ExecutorService pool) implements Threads {
+
+    @Override
+    public void execute(Runnable task) {
+      pool.execute(task);
+    }
+
+    @Override
+    public void stop() {
+      pool.shutdown();
+    }
+
+    @Override
+    public boolean isStopped() {
+      return pool.isShutdown();
+    }
+  }
 
   public Workers(Clock clock, ExecutorService threads) {
+    this(clock, new Pool(threads), new Doze(), "");
+  }
+
+  Workers(Clock clock, Threads threads, Doze doze, String place) {
+    this.place = place;
+    this.doze = doze;
     this.clock = clock;
     this.threads = threads;
   }
@@ -55,11 +88,16 @@ public final class Workers implements Executor {
    * @param step returns true while it has more to do at once
    */
   public void repeatInChunks(String duty, Pacing pacing, BooleanSupplier step) {
-    var alarm = new Alarm(log, duty);
-    execute(() -> run(alarm, pacing, step));
+    var alarm = new Alarm(log, duty + place);
+    Doze.Gate gate = doze.new Gate();
+    execute(() -> run(gate, alarm, pacing, step));
   }
 
-  private void run(Alarm alarm, Pacing pacing, BooleanSupplier step) {
+  private void run(Doze.Gate gate, Alarm alarm, Pacing pacing, BooleanSupplier step) {
+    Runnable again = () -> run(gate, alarm, pacing, step);
+    if (!gate.pass(() -> execute(again))) {
+      return;
+    }
     long start = clock.nanos();
     long rest = pacing.restAfterFailureNanos();
     try {
@@ -68,21 +106,24 @@ public final class Workers implements Executor {
       pacing.took(more ? 0 : cost);
       rest = more ? Math.min(cost, pacing.usualLimit().toNanos()) : pacing.restNanos();
       alarm.clear();
+      if (more) {
+        doze.stir();
+      }
     } catch (RuntimeException | Error e) {
       if (!isStopped()) {
         alarm.raise(e);
       }
     } finally {
-      after(rest, () -> run(alarm, pacing, step));
+      after(rest, again);
     }
   }
 
   /** Work that is under way or due still runs. */
   public void stop() {
-    threads.shutdown();
+    threads.stop();
   }
 
   public boolean isStopped() {
-    return threads.isShutdown();
+    return threads.isStopped();
   }
 }

@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.delivery;
 
 import io.reliablemessaging.internal.background.Alarm;
 import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Doze;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Claim;
@@ -17,6 +18,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Acknowledgements that nobody waits for. They are written in batches, and retried until done. */
 final class BackgroundAcknowledgements {
@@ -28,14 +30,18 @@ final class BackgroundAcknowledgements {
   private final Alarm alarm = new Alarm(log, "Writing acknowledgements");
   private final ConcurrentLinkedQueue<Delivery> queue = new ConcurrentLinkedQueue<>();
   private final AtomicInteger backlog = new AtomicInteger();
-  private final Thread thread;
+  private final Doze doze;
+
+  /** Null while there is nothing to write in a shard that dozes. Changed under this monitor. */
+  private volatile @Nullable Thread thread;
+
   private volatile boolean urgent;
   private volatile boolean closed;
 
-  BackgroundAcknowledgements(Consumer<List<Claim>> store, Clock clock) {
+  BackgroundAcknowledgements(Consumer<List<Claim>> store, Scheduler scheduler) {
     this.store = store;
-    this.clock = clock;
-    this.thread = Scheduler.start("acknowledge", this::run);
+    this.clock = scheduler.clock();
+    this.doze = scheduler.doze();
   }
 
   void add(Delivery delivery) {
@@ -46,8 +52,24 @@ final class BackgroundAcknowledgements {
       urgent = true;
     }
     if (first || hurry) {
+      wake();
+    }
+  }
+
+  private synchronized void wake() {
+    if (thread == null) {
+      thread = Scheduler.start("acknowledge", this::run);
+    } else {
       LockSupport.unpark(thread);
     }
+  }
+
+  private synchronized boolean retire() {
+    boolean idle = backlog.get() == 0;
+    if (idle) {
+      thread = null;
+    }
+    return idle;
   }
 
   boolean isBackedUp() {
@@ -59,7 +81,10 @@ final class BackgroundAcknowledgements {
     List<Delivery> early = List.of();
     while (!closed || backlog.get() > 0) {
       if (backlog.get() == 0) {
-        LockSupport.park(this);
+        if (doze.isDozing() && retire()) {
+          return;
+        }
+        LockSupport.parkNanos(this, Tuning.PULSE_NANOS);
         continue;
       }
       if (!urgent && !closed && backlog.get() - early.size() < size) {
@@ -124,6 +149,9 @@ final class BackgroundAcknowledgements {
 
   void close() throws InterruptedException {
     stop();
-    thread.join();
+    Thread writing = thread;
+    if (writing != null) {
+      writing.join();
+    }
   }
 }

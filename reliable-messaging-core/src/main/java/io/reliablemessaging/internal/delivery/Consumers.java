@@ -1,9 +1,11 @@
 package io.reliablemessaging.internal.delivery;
 
+import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Alarm;
 import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Doze;
 import io.reliablemessaging.internal.background.Pacing;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
@@ -12,6 +14,7 @@ import io.reliablemessaging.internal.catalog.Lease;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.sending.Arrivals;
+import io.reliablemessaging.internal.sending.Arrivals.Offer;
 import io.reliablemessaging.internal.sending.FollowUps;
 import io.reliablemessaging.internal.sending.GroupCommit;
 import io.reliablemessaging.internal.store.Keys;
@@ -36,6 +39,7 @@ public final class Consumers implements Arrivals {
   private final Lease lease;
   final StoredMessages decoder;
   private final Clock clock;
+  private final Doze doze;
   private final Pacing polling;
   private final LookBack lookBack;
   private final GroupCommit commits;
@@ -69,6 +73,7 @@ public final class Consumers implements Arrivals {
     this.lease = lease;
     this.decoder = decoder;
     this.clock = scheduler.clock();
+    this.doze = scheduler.doze();
     this.claiming = scheduler.workers("claim", Tuning.CLAIM_THREADS);
     this.watching = scheduler.workers("poll", 2);
     this.timeoutNanos = settings.getStore().getStatementTimeout().toNanos();
@@ -78,10 +83,26 @@ public final class Consumers implements Arrivals {
     this.followUps = new FollowUps(store, this, decoder.catalog(), scheduler);
     this.outages = new Outages(this, decoder.catalog());
     this.commits = new GroupCommit(store, lease, this, settings, clock);
-    this.background = new BackgroundAcknowledgements(commits::writeInBackground, clock);
+    this.background = new BackgroundAcknowledgements(commits::writeInBackground, scheduler);
     watching.repeat("Tending prefetch buffers", Tuning.TICK, this::tick);
     watching.repeat("Polling the store", polling, this::poll);
     watching.repeat("Standing in for the poll", polling.usualLimit(), this::standInForPoll);
+  }
+
+  /** A receiver of this store alone. */
+  public synchronized Receiver receiver(QueueEntry queue, @Nullable Selector selector) {
+    return new Receiver(feed(queue, selector));
+  }
+
+  /** The ids of the queues that this node takes messages from. */
+  public List<Long> consumed() {
+    return Stream.concat(
+            watchers.keySet().stream(),
+            allFeeds()
+                .filter(feed -> feed.receivers.get() > 0 && !feed.queue.isPaused(QueueFlow.RECEIVE))
+                .map(feed -> feed.queue.id()))
+        .distinct()
+        .toList();
   }
 
   /** {@code durable} is the durable store's side, where any queue may have messages. */
@@ -156,6 +177,7 @@ public final class Consumers implements Arrivals {
 
   @Override
   public void stored(QueueEntry queue, long dueAt) {
+    doze.stir();
     QueuePolicy.Target target = queue.policy().target();
     if (queue.policy().kind() == QueueKind.SHARED_SEND
         && target != null

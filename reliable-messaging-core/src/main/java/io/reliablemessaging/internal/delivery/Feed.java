@@ -16,6 +16,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +56,9 @@ final class Feed {
 
   private long unusedSince;
 
+  /** Set while listeners serve this feed by turns with those of other shards. */
+  @Nullable Seat seat;
+
   Feed(Consumers consumers, QueueEntry queue, Claimer claimer) {
     this.clock = consumers.clock();
     this.unusedSince = clock.nanos();
@@ -83,6 +87,7 @@ final class Feed {
         available.signalAll();
       }
       restarted.signalAll();
+      wakeOne();
       giveBack = started == 0 && refill.held() > 0;
     } finally {
       lock.unlock();
@@ -200,7 +205,22 @@ final class Feed {
     return taken;
   }
 
-  private @Nullable Delivery next(Receiver receiver, long now) {
+  /** How many messages consumers are waiting for. */
+  int wanted() {
+    return seat == null ? waiting : waiting + seat.ordered;
+  }
+
+  <T extends @Nullable Object> T locked(LongFunction<T> work) {
+    lock.lock();
+    try {
+      return work.apply(clock.nanos());
+    } finally {
+      wakeOne();
+      lock.unlock();
+    }
+  }
+
+  @Nullable Delivery next(Receiver receiver, long now) {
     while (buffer.size() > 0 && isDispatching() && !buffer.isKeptFrom(receiver, now)) {
       Delivery delivery = buffer.remove(receiver, now);
       if (delivery.isSettling()) {
@@ -234,6 +254,9 @@ final class Feed {
 
   /** One consumer is woken at a time, and wakes the next: quick listeners then need few threads. */
   private void wakeOne() {
+    if (seat != null) {
+      seat.update(clock.nanos());
+    }
     if (!waking && waiting > 0 && buffer.size() > 0 && isDispatching()) {
       waking = true;
       available.signal();
@@ -241,7 +264,7 @@ final class Feed {
   }
 
   /** Reads the clock anew, since the lease may have run out during a wait for the lock. */
-  private boolean isDispatching() {
+  boolean isDispatching() {
     return isWanted() && consumers.lease().isValid();
   }
 

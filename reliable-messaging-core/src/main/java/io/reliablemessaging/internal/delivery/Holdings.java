@@ -21,6 +21,10 @@ public final class Holdings {
     this.suspectFinished = suspectFinished;
   }
 
+  public boolean isEmpty() {
+    return held.isEmpty();
+  }
+
   public boolean holds(long id) {
     return held.containsKey(id);
   }

@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One consumer of a feed. Making one costs no I/O, and it holds no message itself. */
-public class Receiver implements AutoCloseable {
+public class Receiver implements Supply {
 
   final Feed feed;
 
@@ -32,27 +32,35 @@ public class Receiver implements AutoCloseable {
    * negative time waits for ever. The first take, and any with 0, asks the store before it gives
    * up.
    */
+  @Override
   public @Nullable Delivery take(long timeoutMillis) throws JMSException {
     try {
       return feed.take(this, timeoutMillis);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      var exception = new JMSException("The wait for a message was interrupted", null, e);
-      exception.initCause(e);
-      throw exception;
+      throw interrupted(e);
     }
   }
 
+  static JMSException interrupted(InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    var exception = new JMSException("The wait for a message was interrupted", null, cause);
+    exception.initCause(cause);
+    return exception;
+  }
+
   /** Up to so many first deliveries of those that are ready now, to fill a batch. */
+  @Override
   public List<Delivery> takeFresh(int max) {
     return feed.takeFresh(this, max);
   }
 
+  @Override
   public void start() {
     feed.change(this, true, false);
   }
 
   /** Takes go on waiting, but get nothing. */
+  @Override
   public void stop() {
     feed.change(this, false, false);
   }

@@ -213,9 +213,21 @@ final class Refill {
     return scheduled;
   }
 
+  /** Whether a claim is likely to find something. */
+  boolean hasHint() {
+    return maybeReady || isDue();
+  }
+
+  boolean isFailing() {
+    return failure != null;
+  }
+
   void scheduleIfWanted(long now) {
+    if (feed.seat != null) {
+      feed.seat.update(now);
+    }
     if (!scheduled
-        && (((maybeReady || isDue()) && isLow(now))
+        && ((hasHint() && isLow(now))
             || groupsNeedClaim(now)
             || !rejected.isEmpty()
             || feed.buffer.size() > worthKeeping(now))) {
@@ -237,7 +249,7 @@ final class Refill {
   /** How many more messages the consumers can use. Followers are of no use to one that waits. */
   private int room(long now) {
     return mayHold(now) && freeBytes() > 0 && !consumers.background.isBackedUp()
-        ? feed.waiting + feed.wantedForBatches + spare(now) - feed.buffer.size() - reserved
+        ? feed.wanted() + feed.wantedForBatches + spare(now) - feed.buffer.size() - reserved
         : 0;
   }
 
@@ -248,7 +260,7 @@ final class Refill {
 
   /** Whether the buffer is low enough to be worth a claim. */
   private boolean isLow(long now) {
-    return (held() <= prefetch(now) / 2 + feed.waiting || feed.buffer.size() < feed.waiting)
+    return (held() <= prefetch(now) / 2 + feed.wanted() || feed.buffer.size() < feed.wanted())
         && feed.buffer.bytes() <= freeBytes()
         && room(now) > 0;
   }
@@ -260,7 +272,7 @@ final class Refill {
       return 0;
     }
     boolean stale = now - head.bufferedNanos > Tuning.PREFETCH_STALE_NANOS;
-    return stale ? feed.waiting + prefetch(now) : Integer.MAX_VALUE;
+    return stale ? feed.wanted() + prefetch(now) : Integer.MAX_VALUE;
   }
 
   private boolean mayHold(long now) {
@@ -354,7 +366,7 @@ final class Refill {
     long start = clock.nanos();
     lock.lock();
     try {
-      int limit = maybeReady || isDue() ? Math.max(0, Math.min(room(start), Tuning.CLAIM_MAX)) : 0;
+      int limit = hasHint() ? Math.max(0, Math.min(room(start), Tuning.CLAIM_MAX)) : 0;
       if (limit == 0 && finishedGroups.isEmpty()) {
         return;
       }

@@ -17,7 +17,11 @@ import io.reliablemessaging.internal.store.StoredMessage;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes stored messages, with the properties that the provider sets. */
-public record StoredMessages(Catalog catalog, TrustedClasses trusted) {
+public record StoredMessages(Catalog catalog, TrustedClasses trusted, @Nullable String shard) {
+
+  public StoredMessages(Catalog catalog, TrustedClasses trusted) {
+    this(catalog, trusted, null);
+  }
 
   public RmMessage read(StoredMessage message, byte[] data) {
     if (data.length > 0 && data[0] == StoredMessage.DAMAGED) {
@@ -35,7 +39,15 @@ public record StoredMessages(Catalog catalog, TrustedClasses trusted) {
             reason == null ? null : reason.word(),
             reason == null ? null : history.lastError(),
             history.failedParts());
-    return MessageCodec.decode(data, facts, trusted);
+    return decode(data, facts);
+  }
+
+  public RmMessage decode(byte[] data, DeliveryFacts facts) {
+    RmMessage decoded = MessageCodec.decode(data, facts, trusted);
+    if (shard != null) {
+      decoded.markShard(shard);
+    }
+    return decoded;
   }
 
   /** A message of a scan. Null when it has moved on, was not retained, or cannot be decoded. */

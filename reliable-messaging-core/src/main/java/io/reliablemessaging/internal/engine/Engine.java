@@ -30,6 +30,7 @@ import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.Scan;
+import io.reliablemessaging.internal.store.ShardRoute;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.jdbc.Servers;
@@ -45,10 +46,13 @@ import java.time.Duration;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Spliterators;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
@@ -56,7 +60,9 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 
-/** One node: its stores, its queues and its background work. Thread-safe. */
+/**
+ * One node, or its part in one shard: its stores, its queues and its background work. Thread-safe.
+ */
 public final class Engine implements AutoCloseable {
 
   private static final Log log = LogFactory.getLog(Engine.class);
@@ -66,7 +72,9 @@ public final class Engine implements AutoCloseable {
   private final DurableStore store;
   private final Lease lease;
   private final Heartbeat heartbeat;
-  private final LocalListeners listeners = new LocalListeners();
+  private final LocalListeners listeners;
+  private final @Nullable ShardRoute route;
+  private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
   private final Catalog catalog;
   private final StoredMessages messages;
   private final Lane durable;
@@ -84,26 +92,50 @@ public final class Engine implements AutoCloseable {
   /** Opens the store: the DataSource's database or, with none, the embedded one. */
   public static Engine start(
       ReliableMessagingSettings settings, @Nullable DataSource dataSource, Clock clock) {
-    var scheduler = new Scheduler(clock);
+    return start(
+        settings,
+        dataSource == null ? null : bindingKey(dataSource),
+        new Scheduler(clock),
+        null,
+        new LocalListeners());
+  }
+
+  /** Transaction managers bind their connection under the proxy's target. */
+  static DataSource bindingKey(DataSource dataSource) {
+    return dataSource instanceof TransactionAwareDataSourceProxy proxy
+        ? Objects.requireNonNull(proxy.getTargetDataSource())
+        : dataSource;
+  }
+
+  static void check(
+      ReliableMessagingSettings settings, @Nullable DataSource dataSource, Clock clock) {
+    SettingsRules.check(settings);
+    Store wanted = settings.getStore();
+    if (dataSource != null && wanted.getType() == Store.Type.AUTO && !wanted.isTemporary()) {
+      EmbeddedStore.requireEmpty(settings, clock);
+    }
+  }
+
+  /** A shard's store is reached by its route, and its settings have been checked. */
+  static Engine start(
+      ReliableMessagingSettings settings,
+      @Nullable DataSource own,
+      Scheduler scheduler,
+      @Nullable ShardRoute route,
+      LocalListeners listeners) {
+    Clock clock = scheduler.clock();
     var shutdown = new Shutdown(scheduler);
     DurableStore store = null;
     try {
-      SettingsRules.check(settings);
-      // Transaction managers bind their connection under the proxy's target.
-      DataSource own =
-          dataSource instanceof TransactionAwareDataSourceProxy proxy
-              ? proxy.getTargetDataSource()
-              : dataSource;
-      Store wanted = settings.getStore();
-      if (own != null && wanted.getType() == Store.Type.AUTO && !wanted.isTemporary()) {
-        EmbeddedStore.requireEmpty(settings, clock);
+      if (route == null) {
+        check(settings, own, clock);
       }
       store =
           own == null
               ? EmbeddedStore.open(settings, clock)
-              : Servers.open(own, settings, scheduler);
+              : Servers.open(route != null ? route : own, settings, scheduler);
       shutdown.stopLast(store::close);
-      return new Engine(settings, own, store, scheduler, shutdown);
+      return new Engine(settings, own, store, scheduler, shutdown, route, listeners);
     } catch (RuntimeException e) {
       shutdown.stopAll();
       if (e instanceof StoreException && store != null) {
@@ -121,16 +153,27 @@ public final class Engine implements AutoCloseable {
       @Nullable DataSource dataSource,
       DurableStore store,
       Scheduler scheduler,
-      Shutdown shutdown) {
+      Shutdown shutdown,
+      @Nullable ShardRoute route,
+      LocalListeners listeners) {
+    this.route = route;
+    this.listeners = listeners;
     this.settings = settings;
     this.store = store;
     this.scheduler = scheduler;
     this.shutdown = shutdown;
     lease = new Lease(clock());
-    heartbeat = new Heartbeat(store, lease, settings.getStore().getLease(), clock());
+    heartbeat =
+        new Heartbeat(
+            store,
+            lease,
+            settings.getStore().getLease(),
+            clock(),
+            route == null ? null : scheduler);
     shutdown.stopFirst(heartbeat::stop);
     catalog = new Catalog(store, lease, settings);
-    messages = new StoredMessages(catalog, new TrustedClasses(settings.getTrustedPackages()));
+    messages =
+        new StoredMessages(catalog, new TrustedClasses(settings.getTrustedPackages()), shard());
     durable = newLane(store.messages(), lease, settings.getStore().getMaxBytes().toBytes());
     memory =
         anyQueue(queue -> Boolean.FALSE.equals(queue.getPersistent())) ? startMemoryLane() : null;
@@ -162,8 +205,13 @@ public final class Engine implements AutoCloseable {
                 ? ". Sends in a transaction are written with its commit"
                 : ". Each send in a transaction is an INSERT of its own";
     log.info(
-        "Reliable Messaging keeps its queues in the %s%s store %s%s"
-            .formatted(temporary, store.type(), store.location(), joined));
+        "%s keeps its queues in the %s%s store %s%s"
+            .formatted(
+                route == null ? "Reliable Messaging" : "Shard '" + shard() + "'",
+                temporary,
+                store.type(),
+                store.location(),
+                joined));
   }
 
   private boolean anyQueue(Predicate<QueueSettings> test) {
@@ -294,6 +342,20 @@ public final class Engine implements AutoCloseable {
 
   public List<Lane> lanes() {
     return memory == null ? List.of(durable) : List.of(durable, memory);
+  }
+
+  /** Null on a node without shards. */
+  public @Nullable ShardRoute route() {
+    return route;
+  }
+
+  public @Nullable String shard() {
+    return route == null ? null : route.name();
+  }
+
+  /** The one object of a type that a layer above keeps for this store. */
+  public <T> T attached(Class<T> type, Function<Engine, T> maker) {
+    return type.cast(attachments.computeIfAbsent(type, key -> maker.apply(this)));
   }
 
   public DurableStore store() {

@@ -29,13 +29,14 @@ public final class SessionSends {
   private final Unsettled unsettled;
   private final boolean transacted;
   private final Consumer<JMSException> asyncFailures;
-  private boolean holdsSends = true;
+  final Engine engine;
 
   SessionSends(
       Engine engine,
       Unsettled unsettled,
       boolean transacted,
       Consumer<JMSException> asyncFailures) {
+    this.engine = engine;
     this.settings = engine.settings();
     this.sender = engine.sender();
     this.transactions = engine.transactions();
@@ -49,7 +50,7 @@ public final class SessionSends {
    * after that, and a crash in between would lose a send that had waited for it.
    */
   public void setHoldsSends(boolean holdsSends) {
-    this.holdsSends = holdsSends;
+    unsettled.holdsSends = holdsSends;
   }
 
   /** Sends one message to several queues, to all or to none. */
@@ -137,7 +138,7 @@ public final class SessionSends {
    * and a rollback of it would not bring back the event that caused the send.
    */
   private boolean holds() {
-    return holdsSends && transacted && !Transactions.surroundThread();
+    return unsettled.holdsSends && transacted && !Transactions.surroundThread();
   }
 
   /**
@@ -151,10 +152,11 @@ public final class SessionSends {
         unsettled.join(transaction);
         return transaction.change(change);
       }
-      List<Send> held = new ArrayList<>(unsettled.sends());
+      boolean here = unsettled.engine() == engine;
+      List<Send> held = new ArrayList<>(here ? unsettled.sends() : List.of());
       Unstored unstored = Unstored.change(held, change, sender.storeOf(change.queue()).now());
       long stored = sender.change(change, unstored.unsentParts());
-      if (unsettled.replaceSends(held)) {
+      if (here && unsettled.replaceSends(held)) {
         unstored.dropped().forEach(Send::release);
       }
       return unstored.plus(stored);
@@ -164,6 +166,12 @@ public final class SessionSends {
   }
 
   private void hold(List<Send> sends) throws JMSException {
+    try {
+      unsettled.enter(engine);
+    } catch (JMSException e) {
+      sends.forEach(Send::release);
+      throw e;
+    }
     if (!unsettled.hold(sends)) {
       sends.forEach(Send::release);
       unsettled.checkOpen();

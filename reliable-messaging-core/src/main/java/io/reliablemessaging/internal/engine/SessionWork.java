@@ -4,6 +4,7 @@ import io.reliablemessaging.internal.delivery.Delivery;
 import io.reliablemessaging.internal.delivery.Failure;
 import io.reliablemessaging.internal.delivery.Receiver;
 import io.reliablemessaging.internal.delivery.Settler;
+import io.reliablemessaging.internal.delivery.Supply;
 import io.reliablemessaging.internal.message.Acknowledger;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.message.UnreadableMessageException;
@@ -12,6 +13,7 @@ import io.reliablemessaging.internal.sending.Sender;
 import io.reliablemessaging.internal.store.ClaimLostException;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.ShardRoute;
 import io.reliablemessaging.internal.transaction.Receipt;
 import io.reliablemessaging.internal.transaction.SpringTransaction;
 import io.reliablemessaging.internal.transaction.Transactions;
@@ -37,13 +39,12 @@ public final class SessionWork implements Acknowledger {
 
   private static final Log log = LogFactory.getLog(SessionWork.class);
 
-  private final Engine engine;
-  private final Sender sender;
+  private final Consumer<JMSException> asyncFailures;
   private final int mode;
-  private final Unsettled unsettled = new Unsettled();
-  private final SessionSends sends;
+  private final Unsettled unsettled;
+  private @Nullable SessionSends sends;
 
-  private @Nullable Receiver lastReceiver;
+  private @Nullable Supply lastReceiver;
   private @Nullable QueueEntry lastQueue;
   private volatile @Nullable Failure failure;
 
@@ -55,12 +56,11 @@ public final class SessionWork implements Acknowledger {
   /** Whether the messages received last have gone back to their queue. */
   private volatile boolean returned;
 
-  SessionWork(Engine engine, int mode, Consumer<JMSException> asyncFailures) {
-    this.engine = engine;
-    this.sender = engine.sender();
+  /** A session in shards has no engine until it {@link #enter}s one. */
+  public SessionWork(@Nullable Engine engine, int mode, Consumer<JMSException> asyncFailures) {
+    this.unsettled = new Unsettled(engine);
     this.mode = mode;
-    this.sends =
-        new SessionSends(engine, unsettled, mode == Session.SESSION_TRANSACTED, asyncFailures);
+    this.asyncFailures = asyncFailures;
     this.lazy = mode == Session.DUPS_OK_ACKNOWLEDGE;
   }
 
@@ -71,20 +71,61 @@ public final class SessionWork implements Acknowledger {
         : null;
   }
 
+  /** The engine of what it has received or holds. */
+  public Engine engine() {
+    return Objects.requireNonNull(unsettled.engine());
+  }
+
+  /** Whether nothing of another shard waits for a commit. */
+  public boolean mayEnter(@Nullable Engine engine) {
+    return unsettled.mayEnter(engine);
+  }
+
+  /** Precedes a delivery from a shard, and throws unless it {@link #mayEnter} that. */
+  public void enter(Engine engine) throws JMSException {
+    unsettled.enter(engine);
+  }
+
+  /** Calls a listener inside the shard of its message. */
+  public void inShard(ShardRoute.Work<JMSException> listener) throws JMSException {
+    ShardRoute route = engine().route();
+    if (route == null) {
+      listener.run();
+      return;
+    }
+    route.run(listener);
+  }
+
   public SessionSends sends() {
-    return sends;
+    return sends(engine());
+  }
+
+  public SessionSends sends(Engine to) {
+    SessionSends known = sends;
+    if (known == null || known.engine != to) {
+      known = new SessionSends(to, unsettled, mode == Session.SESSION_TRANSACTED, asyncFailures);
+      sends = known;
+    }
+    return known;
   }
 
   /** See {@link Receiver#take} for the time-out. */
-  public @Nullable RmMessage receive(Receiver receiver, long timeoutMillis) throws JMSException {
+  public @Nullable RmMessage receive(Supply receiver, long timeoutMillis) throws JMSException {
     return receive(receiver, timeoutMillis, message -> true);
   }
 
   /** A message that is not {@code wanted} goes back unseen, and is returned unacknowledged. */
-  public @Nullable RmMessage receive(
-      Receiver receiver, long timeoutMillis, Predicate<RmMessage> wanted) throws JMSException {
-    SpringTransaction transaction = engine.transactions().current();
-    if (transaction != null && timeoutMillis != 0 && transaction.awaitsReplyOn(receiver.queue())) {
+  public @Nullable RmMessage receive(Supply supply, long timeoutMillis, Predicate<RmMessage> wanted)
+      throws JMSException {
+    Supply receiver = supply instanceof ShardReceiver shards ? shards.choose() : supply;
+    if (receiver == null) {
+      return null;
+    }
+    SpringTransaction transaction =
+        receiver instanceof Receiver ? engine().transactions().current() : null;
+    if (transaction != null
+        && timeoutMillis != 0
+        && transaction.awaitsReplyOn(((Receiver) receiver).queue())) {
       throw new jakarta.jms.IllegalStateException(
           "No reply can come, because the request is part of this thread's uncommitted transaction."
               + " Send it outside the transaction, or set join-transaction: false on its queue.");
@@ -95,6 +136,10 @@ public final class SessionWork implements Acknowledger {
       Delivery delivery = receiver.take(timeoutMillis);
       if (delivery == null) {
         return null;
+      }
+      if (receiver instanceof ShardReceiver shards) {
+        enter(shards.source());
+        transaction = engine().transactions().current();
       }
       RmMessage message = decode(delivery);
       if (message != null && !isWanted(delivery, message, wanted)) {
@@ -192,7 +237,7 @@ public final class SessionWork implements Acknowledger {
       Settler.acknowledgeInBackground(deliveries);
       return true;
     }
-    return Settler.acknowledgeSeen(sender, deliveries);
+    return Settler.acknowledgeSeen(engine().sender(), deliveries);
   }
 
   private void shareOutcome(SpringTransaction transaction, List<Delivery> deliveries) {
@@ -206,7 +251,7 @@ public final class SessionWork implements Acknowledger {
   public void acknowledge() throws JMSException {
     unsettled.checkOpen();
     if (mode == Session.CLIENT_ACKNOWLEDGE && unsettled.hasDeliveries()) {
-      SpringTransaction transaction = engine.transactions().current();
+      SpringTransaction transaction = engine().transactions().current();
       if (transaction != null) {
         shareOutcome(transaction, unsettled.takeDeliveries());
       } else {
@@ -239,12 +284,12 @@ public final class SessionWork implements Acknowledger {
       commitFailed(deliveries, e);
       return;
     }
-    if (lazy && held.isEmpty()) {
+    if (held.isEmpty() && (lazy || unsettled.engine() == null)) {
       Settler.acknowledgeInBackground(deliveries);
       return;
     }
     try {
-      Settler.acknowledge(sender, deliveries, held);
+      Settler.acknowledge(engine().sender(), deliveries, held);
     } catch (RuntimeException | Error e) {
       deliveries.forEach(Delivery::cancelSettling);
       commitFailed(deliveries, e);
@@ -315,7 +360,7 @@ public final class SessionWork implements Acknowledger {
    * @throws ClaimLostException if one is no longer held; the transaction cannot commit then
    */
   public void acknowledgeInTransaction() {
-    SpringTransaction transaction = engine.transactions().current();
+    SpringTransaction transaction = engine().transactions().current();
     if (transaction == null || !transaction.writesToStore()) {
       throw new IllegalStateException("The thread has no writing transaction on the store");
     }

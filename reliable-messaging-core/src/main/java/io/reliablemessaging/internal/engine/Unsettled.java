@@ -6,6 +6,7 @@ import io.reliablemessaging.internal.transaction.SpringTransaction;
 import jakarta.jms.JMSException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,40 @@ final class Unsettled {
 
   /** The Spring transaction that fails if the session rolls back. For the session's own thread. */
   private @Nullable SpringTransaction joined;
+
+  /** Where the sends and deliveries are. A session in shards has none before its first work. */
+  private volatile @Nullable Engine engine;
+
+  /** See {@link SessionSends#setHoldsSends}. For the session's own thread. */
+  boolean holdsSends = true;
+
+  Unsettled(@Nullable Engine engine) {
+    this.engine = engine;
+  }
+
+  @Nullable Engine engine() {
+    return engine;
+  }
+
+  boolean mayEnter(@Nullable Engine other) {
+    return other == engine || holdsNothing();
+  }
+
+  private synchronized boolean holdsNothing() {
+    return sends.isEmpty() && deliveries.isEmpty();
+  }
+
+  /** One commit settles all that is here, and no commit spans two shards. */
+  void enter(Engine other) throws JMSException {
+    if (other != engine) {
+      if (!holdsNothing()) {
+        throw new jakarta.jms.IllegalStateException(
+            "This session has work in shard '%s' that it has not committed, so it cannot work in shard '%s' too. Commit it first, or use a transaction of that shard's own."
+                .formatted(Objects.requireNonNull(engine).shard(), other.shard()));
+      }
+      engine = other;
+    }
+  }
 
   void join(@Nullable SpringTransaction transaction) {
     joined = transaction;

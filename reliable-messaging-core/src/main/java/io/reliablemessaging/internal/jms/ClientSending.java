@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.MissedTicks;
 import io.reliablemessaging.QueueClient;
+import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.SessionSends;
 import io.reliablemessaging.internal.message.Marks;
 import io.reliablemessaging.internal.message.Outgoing;
@@ -291,13 +292,13 @@ final class ClientSending implements QueueClient.Sending {
   }
 
   static void store(List<Outgoing> all, RmSession session) throws JMSException {
+    Engine engine = session.engine();
     List<SessionSends.Addressed> addressed = new ArrayList<>(all.size());
     for (Outgoing one : all) {
-      addressed.add(
-          new SessionSends.Addressed(session.engine().sendTarget(one.destination()), one));
+      addressed.add(new SessionSends.Addressed(engine.sendTarget(one.destination()), one));
     }
     if (!all.isEmpty()) {
-      session.work.sends().sendAll(addressed);
+      session.work.sends(engine).sendAll(addressed);
     }
   }
 }

@@ -1,8 +1,7 @@
 package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.internal.engine.Engine;
-import io.reliablemessaging.internal.topics.Presences;
-import io.reliablemessaging.internal.topics.Routes;
+import io.reliablemessaging.internal.engine.Shards;
 import jakarta.jms.ExceptionListener;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSContext;
@@ -25,9 +24,7 @@ public final class Connections {
 
   private static final Log log = LogFactory.getLog(Connections.class);
 
-  final Engine engine;
-  final Routes routes;
-  final Presences presences;
+  final Shards shards;
 
   /** For completion and exception listeners, which must never hold up the engine's threads. */
   final ThreadPoolExecutor callbackThreads;
@@ -43,9 +40,13 @@ public final class Connections {
   private volatile boolean closed;
 
   public Connections(Engine engine) {
-    this.engine = engine;
-    this.routes = new Routes(engine);
-    this.presences = new Presences(engine, routes);
+    this(Shards.of(engine));
+  }
+
+  public Connections(Shards shards) {
+    this.shards = shards;
+    // Every node tidies the subscriptions of dead ones, whether or not it uses topics.
+    shards.follow(Topics::of);
     CustomizableThreadFactory threads = new CustomizableThreadFactory("rm-callback-");
     threads.setDaemon(true);
     this.callbackThreads =
@@ -53,7 +54,7 @@ public final class Connections {
             0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), threads);
     this.reports =
         new Callbacks(
-            callbackThreads, "The connection factory's ExceptionListener", engine.clock());
+            callbackThreads, "The connection factory's ExceptionListener", shards.clock());
   }
 
   public void setExceptionListener(@Nullable ExceptionListener listener) {
@@ -106,7 +107,7 @@ public final class Connections {
       }
     }
     closed = true;
-    presences.close();
+    shards.engines().forEach(engine -> Topics.of(engine).presences().close());
     // Not a shutdown: a failure that the engine reports while it closes still needs a thread.
     callbackThreads.setKeepAliveTime(1, TimeUnit.MILLISECONDS);
   }

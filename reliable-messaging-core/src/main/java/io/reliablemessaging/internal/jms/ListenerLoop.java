@@ -2,7 +2,9 @@ package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.internal.background.FailureLog;
 import io.reliablemessaging.internal.delivery.Delivery;
-import io.reliablemessaging.internal.delivery.Receiver;
+import io.reliablemessaging.internal.delivery.Supply;
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.ShardReceiver;
 import io.reliablemessaging.internal.transaction.ThreadState;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
@@ -24,17 +26,17 @@ final class ListenerLoop {
 
   private final RmSession session;
   private final RmConsumer consumer;
-  private final Receiver receiver;
+  private final Supply receiver;
   private final String destination;
   private final FailureLog failures;
 
-  ListenerLoop(RmSession session, RmConsumer consumer, Receiver receiver, String destination) {
+  ListenerLoop(RmSession session, RmConsumer consumer, Supply receiver, String destination) {
     this.session = session;
     this.consumer = consumer;
     this.receiver = receiver;
     this.destination = destination;
     this.failures =
-        new FailureLog(log, "The MessageListener on " + destination, session.engine().clock());
+        new FailureLog(log, "The MessageListener on " + destination, session.shards().clock());
   }
 
   void start() {
@@ -67,7 +69,7 @@ final class ListenerLoop {
     LockSupport.parkNanos(PAUSE_AFTER_FAILURE);
   }
 
-  private void deliverInTurn(Delivery delivery, int redeliveriesAtTake) {
+  private void deliverInTurn(Delivery delivery, int redeliveriesAtTake) throws JMSException {
     SessionConsumers consumers = session.consumers;
     ReentrantLock turn = consumers.turn;
     boolean waited = turn.isLocked();
@@ -77,11 +79,17 @@ final class ListenerLoop {
       MessageListener listener = consumer.listenerFor(receiver);
       // If another listener of the session rolled back meanwhile, its messages have to go first.
       boolean overtaking = waited && consumers.redeliveries() != redeliveriesAtTake;
-      if (listener == null || overtaking || !session.connection.isStarted()) {
+      Engine source =
+          receiver instanceof ShardReceiver shards ? shards.source() : session.work.engine();
+      if (listener == null
+          || overtaking
+          || !session.work.mayEnter(source)
+          || !session.connection.isStarted()) {
         // A closing connection has not stopped the receiver, which would yield this again at once.
         consumer.followConnection();
         delivery.giveBack();
       } else {
+        session.work.enter(source);
         deliver(delivery, listener);
       }
     } finally {
@@ -98,7 +106,7 @@ final class ListenerLoop {
     Throwable failure = null;
     ThreadState before = ThreadState.beforeCall();
     try {
-      listener.onMessage(message);
+      session.work.inShard(() -> listener.onMessage(message));
       before.checkTransactionEnded();
     } catch (Throwable e) {
       failures.failed(e);

@@ -1,13 +1,15 @@
 package io.reliablemessaging.internal.jms;
 
-import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.Shards;
 import jakarta.jms.ConnectionMetaData;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
 
-/** Carries the engine, so that it can be found behind a pool that hides the connection factory. */
-public record ProviderMetaData(Engine engine) implements ConnectionMetaData {
+/**
+ * Carries the engines, so that they can be found behind a pool that hides the connection factory.
+ */
+public record ProviderMetaData(Shards shards) implements ConnectionMetaData {
 
   public static final String NAME = "Reliable Messaging";
 

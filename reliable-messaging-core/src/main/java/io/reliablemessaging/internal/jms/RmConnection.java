@@ -1,17 +1,21 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.jms.RmSession.Domain;
 import io.reliablemessaging.internal.message.JmsAction;
-import io.reliablemessaging.internal.topics.Presence;
+import io.reliablemessaging.internal.topics.Presences;
 import jakarta.jms.ConnectionMetaData;
 import jakarta.jms.ExceptionListener;
 import jakarta.jms.IllegalStateException;
+import jakarta.jms.InvalidClientIDException;
 import jakarta.jms.JMSException;
 import jakarta.jms.QueueSession;
 import jakarta.jms.Session;
 import jakarta.jms.TopicSession;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -28,9 +32,9 @@ public final class RmConnection extends WithoutConnectionConsumers {
   private final ReentrantLock lock = new ReentrantLock();
 
   private boolean used;
-  private volatile @Nullable TemporaryDestinations temporaries;
+  private volatile @Nullable Map<Engine, TemporaryDestinations> temporaries;
   private volatile @Nullable String clientId;
-  private volatile @Nullable Presence clientIdPresence;
+  private volatile @Nullable ClientIdHolds clientIdHolds;
   private volatile @Nullable String origin;
   private volatile @Nullable ExceptionListener exceptionListener;
   private volatile boolean tracked;
@@ -39,7 +43,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
 
   RmConnection(Connections node) {
     this.node = node;
-    this.reports = new Callbacks(node.callbackThreads, "An ExceptionListener", node.engine.clock());
+    this.reports = new Callbacks(node.callbackThreads, "An ExceptionListener", node.shards.clock());
   }
 
   @Override
@@ -100,9 +104,15 @@ public final class RmConnection extends WithoutConnectionConsumers {
             throw new IllegalStateException(
                 "A client id can be set only once, before the connection is used");
           }
-          Presence presence = node.presences.takeClientId(id, this::fail);
-          clientIdPresence = presence;
-          origin = presence.origin();
+          if (id == null || id.isEmpty()) {
+            throw new InvalidClientIDException("A client id must not be empty");
+          }
+          var holds = new ClientIdHolds(id, this::fail);
+          if (!node.shards.isSplit()) {
+            holds.takeIn(node.shards.current());
+          }
+          clientIdHolds = holds;
+          origin = Presences.originOf(id);
           clientId = id;
           track();
         });
@@ -111,7 +121,7 @@ public final class RmConnection extends WithoutConnectionConsumers {
   @Override
   public ConnectionMetaData getMetaData() throws JMSException {
     checkOpen();
-    return new ProviderMetaData(node.engine);
+    return new ProviderMetaData(node.shards);
   }
 
   @Override
@@ -182,11 +192,13 @@ public final class RmConnection extends WithoutConnectionConsumers {
         session.close();
       }
       if (temporaries != null) {
-        temporaries.deleteAll();
+        for (TemporaryDestinations own : temporaries.values()) {
+          own.deleteAll();
+        }
       }
     } finally {
-      if (clientIdPresence != null) {
-        node.presences.release(clientIdPresence);
+      if (clientIdHolds != null) {
+        clientIdHolds.release();
       }
       if (tracked) {
         node.forget(this);
@@ -232,12 +244,21 @@ public final class RmConnection extends WithoutConnectionConsumers {
     }
   }
 
-  synchronized TemporaryDestinations temporaries() {
+  synchronized TemporaryDestinations temporaries(Engine engine) {
     if (temporaries == null) {
-      temporaries = new TemporaryDestinations(node.engine);
+      temporaries = new ConcurrentHashMap<>();
       track();
     }
-    return temporaries;
+    return temporaries.computeIfAbsent(engine, TemporaryDestinations::new);
+  }
+
+  /** A store's subscriptions, once this connection has its client id there. */
+  Presences presences(Engine engine) throws JMSException {
+    ClientIdHolds holds = clientIdHolds;
+    if (holds != null) {
+      holds.takeIn(engine);
+    }
+    return Topics.of(engine).presences();
   }
 
   /** Names this connection to noLocal subscriptions. Null while none could be ignoring it. */

@@ -1,14 +1,13 @@
 package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.internal.background.Clock;
-import io.reliablemessaging.internal.delivery.Receiver;
+import io.reliablemessaging.internal.delivery.Supply;
+import io.reliablemessaging.internal.engine.Feeding;
 import io.reliablemessaging.internal.engine.WakeableConsumer;
 import io.reliablemessaging.internal.message.ConvertingReceive;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.selector.Selector;
-import io.reliablemessaging.internal.store.QueueEntry;
-import io.reliablemessaging.internal.topics.Presence;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
@@ -37,15 +36,15 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   private static final long NEARLY_OVER_MILLIS = 1000;
 
   private interface Take {
-    @Nullable RmMessage from(Receiver receiver, long waitMillis) throws JMSException;
+    @Nullable RmMessage from(Supply receiver, long waitMillis) throws JMSException;
   }
 
   private final RmSession session;
   private final RmDestination destination;
-  private final QueueEntry queue;
+  private final Feeding feeding;
   private final @Nullable Selector selector;
   private final boolean noLocal;
-  private final @Nullable Presence subscription;
+  private final Runnable onClose;
   private final Lifetime lifetime = new Lifetime("consumer");
 
   /** Held during a receive or a listener call, so that a close can wait for it. */
@@ -54,7 +53,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
   /** Guards changes to the fields below. It is taken last, and never held while waiting. */
   private final ReentrantLock state = new ReentrantLock();
 
-  private volatile Receiver receiver;
+  private volatile Supply receiver;
   private volatile @Nullable MessageListener listener;
   private volatile boolean halted;
 
@@ -66,21 +65,19 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
       RmDestination destination,
       @Nullable Selector selector,
       boolean noLocal,
-      @Nullable Presence subscription)
-      throws JMSException {
+      Feeding feeding,
+      Runnable onClose) {
     this.session = session;
     this.destination = destination;
-    this.queue =
-        subscription == null ? session.engine().queue(destination.name()) : subscription.queue();
+    this.feeding = feeding;
     this.selector = selector;
-    this.noLocal = noLocal && subscription != null;
-    this.subscription = subscription;
+    this.noLocal = noLocal;
+    this.onClose = onClose;
     this.receiver = newReceiver();
   }
 
-  /** A subscription's selector was applied when each message was published. */
-  private Receiver newReceiver() {
-    return session.engine().receiver(queue, subscription == null ? selector : null);
+  private Supply newReceiver() {
+    return feeding.newSupply(listener != null);
   }
 
   /** Translates the API's time-out, where 0 means for ever, into the engine's. */
@@ -103,7 +100,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     return await(NO_WAIT, this::take);
   }
 
-  private @Nullable RmMessage take(Receiver from, long waitMillis) throws JMSException {
+  private @Nullable RmMessage take(Supply from, long waitMillis) throws JMSException {
     return session.work.receive(from, waitMillis, ConvertingReceive::accept);
   }
 
@@ -176,13 +173,13 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     if (listener != null) {
       throw new IllegalStateException("A consumer with a MessageListener cannot also receive");
     }
-    Clock clock = session.engine().clock();
+    Clock clock = session.shards().clock();
     long began = clock.nanos();
     busy.lock();
     try {
       long left = waitMillis;
       while (true) {
-        Receiver current = receiver;
+        Supply current = receiver;
         RmMessage message = take.from(current, left);
         idle = message == null;
         if (message != null || halted || listener != null || current == receiver) {
@@ -210,6 +207,10 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
       if (wasListening && newListener == null) {
         replaceReceiver();
       } else if (!wasListening && newListener != null) {
+        if (session.shards().isSplit()) {
+          // A listener serves every shard.
+          replaceReceiver();
+        }
         new ListenerLoop(session, this, receiver, destination.name()).start();
       }
     } finally {
@@ -238,7 +239,7 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     if (halted) {
       return;
     }
-    Receiver old = receiver;
+    Supply old = receiver;
     receiver = newReceiver();
     old.close();
     if (session.connection.isStarted()) {
@@ -264,13 +265,14 @@ final class RmConsumer implements QueueReceiver, TopicSubscriber, WakeableConsum
     halt();
     lifetime.end(
         () -> {
-          session.consumers.release(destination, subscription);
+          onClose.run();
+          feeding.release();
           session.consumers.remove(this);
         });
   }
 
   /** The listener to call with what {@code from} yields, or null if that receiver is done with. */
-  @Nullable MessageListener listenerFor(Receiver from) {
+  @Nullable MessageListener listenerFor(Supply from) {
     return halted || from != receiver ? null : listener;
   }
 

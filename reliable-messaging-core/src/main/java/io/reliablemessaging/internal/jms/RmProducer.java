@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.message.RmMessage;
@@ -139,8 +140,7 @@ final class RmProducer implements QueueSender, TopicPublisher {
       long timeToLive,
       @Nullable CompletionListener listener)
       throws JMSException {
-    RmMessage own =
-        RmMessage.from(message, session.engine().messages().trusted(), session.sizeLimit());
+    RmMessage own = RmMessage.from(message, session.shards().trusted(), session.sizeLimit());
     Outgoing outgoing =
         Outgoing.stamp(own, destination, deliveryMode, priority, timeToLive, deliveryDelay);
     if (!(message instanceof RmMessage)) {
@@ -151,14 +151,15 @@ final class RmProducer implements QueueSender, TopicPublisher {
       return;
     }
     RmConnection connection = session.connection;
+    Engine engine = session.engine();
     List<QueueEntry> targets =
         destination.isTopic()
-            ? connection.node.routes.match(destination, own, connection.origin())
-            : List.of(session.engine().sendTarget(destination));
+            ? Topics.of(engine).routes().match(destination, own, connection.origin())
+            : List.of(engine.sendTarget(destination));
     if (listener == null) {
-      session.work.sends().send(targets, outgoing);
+      session.work.sends(engine).send(targets, outgoing);
     } else {
-      session.complete(session.work.sends().sendAsync(targets, outgoing), message, listener);
+      session.complete(session.work.sends(engine).sendAsync(targets, outgoing), message, listener);
     }
   }
 

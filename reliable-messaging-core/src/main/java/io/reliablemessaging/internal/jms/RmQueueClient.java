@@ -83,19 +83,20 @@ public final class RmQueueClient implements QueueClient {
 
   private long change(RmDestination name, String key, KeyChange.Kind kind, long delay) {
     Marks.check(ClientSending.text("key", key), false, false);
-    Engine engine = connections.engine;
+
     return inSession(
         session -> {
+          Engine engine = session.engine();
           QueueEntry queue = engine.sendTarget(name);
           NewMessages.requireOwnMessages(queue, Words.of(kind));
           long now = engine.sender().storeOf(queue).now();
           long dueAt = delay == 0 ? now : Times.after(now, delay);
-          return session.work.sends().change(KeyChange.of(queue, key, kind, dueAt));
+          return session.work.sends(engine).change(KeyChange.of(queue, key, kind, dueAt));
         });
   }
 
   long now() {
-    return connections.engine.clock().millis();
+    return connections.shards.clock().millis();
   }
 
   long millisUntil(Instant time) {
@@ -138,9 +139,7 @@ public final class RmQueueClient implements QueueClient {
         payload, "The payload is null. Send an empty string for a message that needs none.");
     RmMessage message =
         RmMessage.from(
-            converter.toMessage(payload, session),
-            session.engine().messages().trusted(),
-            session.sizeLimit());
+            converter.toMessage(payload, session), session.shards().trusted(), session.sizeLimit());
     message.markPropertiesWritable();
     return message;
   }

@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.jms;
 
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.SessionWork;
+import io.reliablemessaging.internal.engine.Shards;
 import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.message.RmBytesMessage;
 import io.reliablemessaging.internal.message.RmDestination;
@@ -66,9 +67,9 @@ final class RmSession implements QueueSession, TopicSession {
     this.connection = connection;
     this.domain = domain;
     this.mode = mode;
-    this.work = engine().openSession(mode, connection::report);
+    this.work = new SessionWork(shards().isSplit() ? null : engine(), mode, connection::report);
     this.completions =
-        new Callbacks(connection.node.callbackThreads, "A CompletionListener", engine().clock());
+        new Callbacks(connection.node.callbackThreads, "A CompletionListener", shards().clock());
   }
 
   static void checkMode(int mode) throws JMSException {
@@ -179,7 +180,7 @@ final class RmSession implements QueueSession, TopicSession {
 
   @Override
   public ObjectMessage createObjectMessage() throws JMSException {
-    return limited(new RmObjectMessage(engine().messages().trusted()));
+    return limited(new RmObjectMessage(shards().trusted()));
   }
 
   @Override
@@ -241,13 +242,13 @@ final class RmSession implements QueueSession, TopicSession {
   @Override
   public TemporaryQueue createTemporaryQueue() throws JMSException {
     checkQueues();
-    return connection.temporaries().createQueue();
+    return connection.temporaries(engine()).createQueue();
   }
 
   @Override
   public TemporaryTopic createTemporaryTopic() throws JMSException {
     checkTopics();
-    return connection.temporaries().createTopic();
+    return connection.temporaries(engine()).createTopic();
   }
 
   @Override
@@ -384,7 +385,7 @@ final class RmSession implements QueueSession, TopicSession {
   @Override
   public void unsubscribe(@Nullable String name) throws JMSException {
     checkTopics();
-    connection.node.presences.unsubscribe(connection.getClientID(), name);
+    connection.presences(engine()).unsubscribe(connection.getClientID(), name);
   }
 
   void checkOpen() throws JMSException {
@@ -434,10 +435,15 @@ final class RmSession implements QueueSession, TopicSession {
 
   /** The most bytes that a message may have. */
   long sizeLimit() {
-    return engine().settings().getProducer().getMaxMessageSize().toBytes();
+    return shards().settings().getProducer().getMaxMessageSize().toBytes();
   }
 
-  Engine engine() {
-    return connection.node.engine;
+  Shards shards() {
+    return connection.node.shards;
+  }
+
+  /** The engine of the thread's shard. */
+  Engine engine() throws JMSException {
+    return shards().current();
   }
 }

@@ -1,12 +1,18 @@
 package io.reliablemessaging.internal.jms;
 
+import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.Feeding;
+import io.reliablemessaging.internal.engine.ShardFeeding;
+import io.reliablemessaging.internal.engine.ShardSet;
 import io.reliablemessaging.internal.message.RmDestination;
 import io.reliablemessaging.internal.selector.Selector;
 import io.reliablemessaging.internal.topics.Presence;
+import io.reliablemessaging.internal.topics.Presences;
 import io.reliablemessaging.internal.topics.SubscriptionRequest;
 import io.reliablemessaging.internal.topics.SubscriptionType;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.JMSException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -38,22 +44,31 @@ final class SessionConsumers {
       throws JMSException {
     RmConnection connection = session.connection;
     Selector selector = Selector.parse(selectorText);
-    if (destination.isTemporary()) {
-      connection.temporaries().addConsumer(destination);
+    boolean subscribes = destination.isTopic() || type != SubscriptionType.PLAIN;
+    SubscriptionRequest request =
+        subscribes
+            ? new SubscriptionRequest(
+                type,
+                destination,
+                connection.getClientID(),
+                name,
+                selector,
+                noLocal ? connection.requireOrigin() : null)
+            : null;
+    TemporaryDestinations temporaries =
+        destination.isTemporary() ? connection.temporaries(session.engine()) : null;
+    Runnable onClose =
+        temporaries == null ? () -> {} : () -> temporaries.removeConsumer(destination);
+    if (temporaries != null) {
+      temporaries.addConsumer(destination);
     }
     RmConsumer consumer;
     try {
-      Presence subscription = null;
-      if (destination.isTopic() || type != SubscriptionType.PLAIN) {
-        String ignored = noLocal ? connection.requireOrigin() : null;
-        var request =
-            new SubscriptionRequest(
-                type, destination, connection.getClientID(), name, selector, ignored);
-        subscription = connection.node.presences.subscribe(request, connection::fail);
-      }
-      consumer = new RmConsumer(session, destination, selector, noLocal, subscription);
+      Feeding feeding = feeding(destination, request, selector);
+      consumer =
+          new RmConsumer(session, destination, selector, noLocal && subscribes, feeding, onClose);
     } catch (JMSException | RuntimeException e) {
-      release(destination, null);
+      onClose.run();
       throw e;
     }
     open.add(consumer);
@@ -69,14 +84,36 @@ final class SessionConsumers {
     return consumer;
   }
 
-  /** Gives up what {@link #open} took. */
-  void release(RmDestination destination, @Nullable Presence subscription) {
-    if (destination.isTemporary()) {
-      session.connection.temporaries().removeConsumer(destination);
+  private Feeding feeding(
+      RmDestination destination, @Nullable SubscriptionRequest request, @Nullable Selector selector)
+      throws JMSException {
+    Feeding.Joiner joiner =
+        (engine, onLoss) -> {
+          if (request == null) {
+            return new Feeding.Joined(engine.queue(destination.name()), () -> {});
+          }
+          Presences presences = session.connection.presences(engine);
+          Presence presence = presences.subscribe(request, onLoss);
+          return new Feeding.Joined(presence.queue(), () -> presences.release(presence));
+        };
+    // A subscription's selector was applied when each message was published.
+    Selector applied = request == null ? selector : null;
+    if (!(session.shards() instanceof ShardSet shards)) {
+      Engine engine = session.engine();
+      return Feeding.of(engine, joiner.join(engine, session.connection::fail), applied);
     }
-    if (subscription != null) {
-      session.connection.node.presences.release(subscription);
+    if (request != null) {
+      request.check();
     }
+    Object key =
+        request == null
+            ? List.of(destination.name(), selector == null ? "" : selector.text())
+            : request.type() == SubscriptionType.PLAIN
+                ? new Object()
+                : Arrays.asList(request.type(), request.clientId(), request.name());
+    Engine only = destination.isTemporary() ? session.engine() : null;
+    return new ShardFeeding(
+        shards, new ShardFeeding.Request(destination, key, applied, only, joiner), session.work);
   }
 
   void remove(RmConsumer consumer) {

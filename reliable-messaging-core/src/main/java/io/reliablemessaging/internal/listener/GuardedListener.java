@@ -116,7 +116,7 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     var invocation =
         new Invocation(work, session, message, batch ? work.receiveMore(batchSize - 1) : List.of());
     try {
-      listener.call(invocation);
+      work.inShard(() -> listener.call(invocation));
       before.checkTransactionEnded();
       if (invocation.isRolledBack()) {
         throw new UnexpectedRollbackException(

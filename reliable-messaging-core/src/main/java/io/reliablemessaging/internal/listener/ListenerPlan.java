@@ -3,7 +3,7 @@ package io.reliablemessaging.internal.listener;
 import static io.reliablemessaging.internal.listener.SpringInternals.field;
 
 import io.reliablemessaging.ConfigurationException;
-import io.reliablemessaging.internal.engine.Engine;
+import io.reliablemessaging.internal.engine.Shards;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.transaction.ApplicationWork;
 import io.reliablemessaging.listener.JsonMessageConverter;
@@ -156,7 +156,7 @@ final class ListenerPlan {
    */
   Guarantee joinTransaction(
       AbstractMessageListenerContainer container,
-      Engine engine,
+      Shards shards,
       QueuePolicy policy,
       @Nullable PlatformTransactionManager outer,
       @Nullable BeanFactory beans) {
@@ -177,7 +177,7 @@ final class ListenerPlan {
     StoreTransactions.Verdict verdict =
         obstacle != null
             ? new StoreTransactions.Verdict(obstacle)
-            : StoreTransactions.judge(manager, engine.dataSource());
+            : StoreTransactions.judge(manager, shards.dataSource(), shards.isSplit());
     BooleanSupplier acknowledges = verdict.acknowledges(name, policy.requireExactlyOnce());
     for (TransactionalMethod one : transactional) {
       if (one.manager(beans) instanceof PlatformTransactionManager && !one.proxy().isFrozen()) {

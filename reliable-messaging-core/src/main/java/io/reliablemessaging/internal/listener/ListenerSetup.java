@@ -2,9 +2,9 @@ package io.reliablemessaging.internal.listener;
 
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.internal.catalog.LocalListeners;
-import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Engines;
 import io.reliablemessaging.internal.engine.ListenerDefaults;
+import io.reliablemessaging.internal.engine.Shards;
 import io.reliablemessaging.listener.JsonMessageConverter;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Session;
@@ -110,10 +110,10 @@ public final class ListenerSetup {
           "The listener of container '%s' runs on its sessions' threads, because on the task executor one message would acknowledge another. Its concurrency sets their number."
               .formatted(id));
     }
-    Engine engine = provider.engine();
+    Shards shards = provider.shards();
     String clientId = container.getClientId();
-    if (engine != null && clientId != null) {
-      container.setClientId(engine.listeners().shareClientId(clientId));
+    if (shards != null && clientId != null) {
+      container.setClientId(shards.listeners().shareClientId(clientId));
     }
     if (listener == null
         || (container.getDestination() == null && container.getDestinationName() == null)) {
@@ -127,8 +127,8 @@ public final class ListenerSetup {
       return false;
     }
     var plan = new ListenerPlan(endpoint, id, listener);
-    if (engine != null) {
-      guard(container, plan, engine, hasConcurrency);
+    if (shards != null) {
+      guard(container, plan, shards, hasConcurrency);
       return true;
     }
     String why =
@@ -145,11 +145,14 @@ public final class ListenerSetup {
   private void guard(
       AbstractMessageListenerContainer container,
       ListenerPlan plan,
-      Engine engine,
+      Shards shards,
       boolean hasConcurrency) {
-    Source source = Source.of(container, engine, plan.name);
+    Source source = Source.of(container, shards, plan.name);
     plan.adaptMethod(source.policy(), jsonConverter(container));
     applyThreads(container, hasConcurrency, source);
+    if (shards.isSplit()) {
+      Source.serveAllShards(container);
+    }
 
     PlatformTransactionManager outer = takeTransactionManager(container);
     if (!acknowledgesRegardless(container)) {
@@ -158,10 +161,14 @@ public final class ListenerSetup {
     Guarantee guarantee =
         acknowledgesRegardless(container)
             ? acknowledgedRegardless(plan)
-            : plan.joinTransaction(container, engine, source.policy(), outer, beans);
+            : plan.joinTransaction(container, shards, source.policy(), outer, beans);
     int batchSize = plan.takesBatches() ? source.policy().batchSize() : 1;
     announce(
-        plan.name, source, guarantee, batchSize, StoreTransactions.routes(engine.dataSource()));
+        plan.name,
+        source,
+        guarantee,
+        batchSize,
+        !shards.isSplit() && StoreTransactions.routes(shards.dataSource()));
 
     boolean named = container.isSubscriptionDurable() || container.isSubscriptionShared();
     var entry =
@@ -172,13 +179,13 @@ public final class ListenerSetup {
             named ? container.getSubscriptionName() : null,
             guarantee.name(),
             guarantee.reason());
-    engine.listeners().add(entry);
+    shards.listeners().add(entry);
     GuardedListener.install(
         container,
-        Failures.logging(plan.name, engine.clock()),
+        Failures.logging(plan.name, shards.clock()),
         plan.call,
         batchSize,
-        () -> engine.listeners().remove(entry));
+        () -> shards.listeners().remove(entry));
   }
 
   private @Nullable JsonMessageConverter jsonConverter(AbstractMessageListenerContainer container) {

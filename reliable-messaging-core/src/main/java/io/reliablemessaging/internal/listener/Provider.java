@@ -1,7 +1,7 @@
 package io.reliablemessaging.internal.listener;
 
-import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.engine.Shards;
 import io.reliablemessaging.internal.jms.ProviderMetaData;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * The JMS provider behind a connection factory.
  *
- * @param engine null for another provider, and behind a wrapper that hides it
+ * @param shards null for another provider, and behind a wrapper that hides it
  * @param failure why the factory gave no connection, which leaves its provider unknown
  */
-public record Provider(boolean ours, @Nullable Engine engine, @Nullable Exception failure) {
+public record Provider(boolean ours, @Nullable Shards shards, @Nullable Exception failure) {
 
   /** Asks a connection where the factory itself does not tell. */
   public static Provider of(ConnectionFactory factory) {
-    Engine engine = Engines.find(factory);
-    if (engine != null) {
-      return new Provider(true, engine, null);
+    Shards shards = Engines.find(factory);
+    if (shards != null) {
+      return new Provider(true, shards, null);
     }
     ConnectionFactory inner = Engines.unwrapped(factory);
     // The specification asks both of a provider's own factory. Its broker may be down, so ask no
@@ -34,7 +34,7 @@ public record Provider(boolean ours, @Nullable Engine engine, @Nullable Exceptio
     try (Connection connection = inner.createConnection()) {
       ConnectionMetaData about = connection.getMetaData();
       return about instanceof ProviderMetaData own
-          ? new Provider(true, own.engine(), null)
+          ? new Provider(true, own.shards(), null)
           : new Provider(ProviderMetaData.NAME.equals(about.getJMSProviderName()), null, null);
     } catch (JMSException | RuntimeException e) {
       return new Provider(false, null, e);

@@ -62,7 +62,8 @@ final class StoreTransactions {
 
   private StoreTransactions() {}
 
-  static Verdict judge(@Nullable TransactionManager manager, @Nullable DataSource store) {
+  static Verdict judge(
+      @Nullable TransactionManager manager, @Nullable DataSource store, boolean sharded) {
     if (store == null) {
       return new Verdict(
           "the queues are in the embedded store, which no Spring transaction reaches");
@@ -81,7 +82,8 @@ final class StoreTransactions {
               == AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER;
       return new Verdict(never ? UNSYNCHRONIZED : null);
     }
-    return probe(platform, store);
+    // A trial would have no shard to run in.
+    return sharded ? untried(platform, store) : probe(platform, store);
   }
 
   /** Whether the DataSource may send a transaction to a database other than the store's. */
@@ -99,17 +101,22 @@ final class StoreTransactions {
           manager.getTransaction(
               new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW));
     } catch (TransactionException e) {
-      // A busy pool says nothing about later transactions. JPA's manager names its DataSource.
+      // A busy pool says nothing about later transactions.
       log.debug("No trial transaction could begin", e);
-      Method getter = ClassUtils.getMethodIfAvailable(manager.getClass(), "getDataSource");
-      boolean elsewhere = getter != null && ReflectionUtils.invokeMethod(getter, manager) != store;
-      return elsewhere ? new Verdict(ELSEWHERE) : new Verdict(null, store);
+      return untried(manager, store);
     }
     try {
       return new Verdict(obstacleOfThisTransaction(store));
     } finally {
       manager.rollback(trial);
     }
+  }
+
+  /** JPA's manager names its DataSource. */
+  private static Verdict untried(PlatformTransactionManager manager, DataSource store) {
+    Method getter = ClassUtils.getMethodIfAvailable(manager.getClass(), "getDataSource");
+    boolean elsewhere = getter != null && ReflectionUtils.invokeMethod(getter, manager) != store;
+    return elsewhere ? new Verdict(ELSEWHERE) : new Verdict(null, store);
   }
 
   private static @Nullable String obstacleOfThisTransaction(DataSource store) {

@@ -2,8 +2,10 @@ package io.reliablemessaging.internal.maintenance;
 
 import io.reliablemessaging.internal.background.Alarm;
 import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Doze;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.background.Workers;
 import io.reliablemessaging.internal.catalog.Lease;
 import io.reliablemessaging.internal.store.DurableStore;
 import io.reliablemessaging.internal.store.Host;
@@ -13,10 +15,14 @@ import io.reliablemessaging.internal.store.NodeStore.WakeUp;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps this node's lease, judges silent nodes dead, and listens for wake-ups in between. */
 public final class Heartbeat {
@@ -28,24 +34,43 @@ public final class Heartbeat {
   private final NodeStore nodes;
   private final NodeStore reserved;
   private final Clock clock;
+  private final LongSupplier storeTime;
   private final Lease lease;
   private final long leaseNanos;
+  private final Doze doze;
+
+  /** Only a shard has these. It holds a thread only while it is awake. */
+  private final @Nullable Workers shardThread;
+
+  private volatile Set<Long> known = Set.of();
+
   private final String host = Host.NAME;
-  private final Alarm alarm = new Alarm(log, "Renewing the node's lease");
+  private final Alarm alarm;
   private volatile LongConsumer wakeQueue = queueId -> {};
   private volatile Runnable recover = () -> {};
   private volatile boolean closed;
   private volatile boolean urgent;
   private long lastBeat;
+  private int quietBeats;
 
   /** Before this time no other node is judged dead. */
   private long judgeFrom;
 
   /** Registers the node. */
   public Heartbeat(DurableStore store, Lease lease, Duration leaseTime, Clock clock) {
+    this(store, lease, leaseTime, clock, null);
+  }
+
+  /** {@code shard} is the scheduler of a shard's store, and null for any other. */
+  public Heartbeat(
+      DurableStore store, Lease lease, Duration leaseTime, Clock clock, @Nullable Scheduler shard) {
+    this.alarm = new Alarm(log, "Renewing the node's lease" + (shard == null ? "" : shard.place()));
+    this.doze = shard == null ? new Doze() : shard.doze();
+    this.shardThread = shard == null ? null : shard.workers("heartbeat", 1);
     this.nodes = store.nodes();
     this.reserved = nodes.reserved();
     this.clock = clock;
+    this.storeTime = () -> store.messages().now();
     this.lease = lease;
     this.leaseNanos = leaseTime.toNanos();
     if (store.messages().isExclusive()) {
@@ -59,7 +84,11 @@ public final class Heartbeat {
     // The store may have just come back, so the others get time for a heartbeat.
     judgeFrom = lastBeat + 2 * leaseNanos / Tuning.BEATS_PER_LEASE;
     beat();
-    Scheduler.start("heartbeat", this::run);
+    if (shardThread == null) {
+      Scheduler.start("heartbeat", this::run);
+    } else {
+      shardThread.execute(this::run);
+    }
   }
 
   /** Both actions run on the heartbeat's thread, and must not block. */
@@ -78,9 +107,15 @@ public final class Heartbeat {
       try {
         long untilBeat = lastBeat + leaseNanos / Tuning.BEATS_PER_LEASE - clock.nanos();
         if (untilBeat <= 0 || urgent || alarm.isRaised()) {
+          boolean routine = !urgent && !alarm.isRaised();
           urgent = false;
-          beat();
+          if (!routine || !beatQuietly()) {
+            beat();
+          }
           alarm.clear();
+        } else if (shardThread != null && doze.isDozing()) {
+          shardThread.after(untilBeat, this::run);
+          return;
         } else {
           long millis = 1 + Math.min(untilBeat, MAX_WAIT_NANOS) / 1_000_000;
           reserved.awaitWakeUps(millis).forEach(this::deliver);
@@ -95,10 +130,28 @@ public final class Heartbeat {
   }
 
   private void deliver(WakeUp wakeUp) {
-    if (wakeUp.node() != lease.owner()) {
+    // The schemas of a database share a channel. The poll finds what a node not yet known has sent.
+    boolean foreign = shardThread != null && wakeUp.node() != 0 && !known.contains(wakeUp.node());
+    if (wakeUp.node() != lease.owner() && !foreign) {
       lease.setPeers(true);
       wakeUp.queueIds().forEach(wakeQueue::accept);
     }
+  }
+
+  /** Renews a dozing shard's lease in one statement. Returns false if a whole beat is due. */
+  private boolean beatQuietly() {
+    long asked = clock.nanos();
+    if (!doze.isDozing() || !lease.isValid() || ++quietBeats % Tuning.BEATS_PER_FULL_BEAT == 0) {
+      return false;
+    }
+    // The estimate is a little behind the store's time, and the stored lease must not end first.
+    long until = storeTime.getAsLong() + Tuning.CLOCK_MARGIN_MILLIS + leaseNanos / 1_000_000;
+    if (!reserved.renew(lease.owner(), until)) {
+      return false;
+    }
+    lease.grant(lease.owner(), asked + leaseNanos);
+    lastBeat = asked;
+    return true;
   }
 
   private void beat() {
@@ -124,6 +177,7 @@ public final class Heartbeat {
     lastBeat = asked;
     List<Node> all = reserved.all();
     lease.setPeers(all.size() > 1);
+    known = all.stream().map(Node::id).collect(Collectors.toSet());
     for (Node node : all) {
       if (node.leaseUntil() < now && asked - judgeFrom >= 0 && reserved.remove(node.id(), now)) {
         log.warn("The node on " + node.host() + " has gone silent. Its messages are recovered.");

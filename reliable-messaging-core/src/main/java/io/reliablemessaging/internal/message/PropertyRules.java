@@ -16,6 +16,7 @@ public final class PropertyRules {
   public static final String PARTS = "JMS_RM_Parts";
   public static final String FAILED_PARTS = "JMS_RM_FailedParts";
   public static final String PAYLOAD_TYPE = "JMS_RM_PayloadType";
+  public static final String SHARD = "JMS_RM_Shard";
   public static final String DELIVERY_COUNT = "JMSXDeliveryCount";
   public static final String ORIGINAL_QUEUE = "JMS_RM_OriginalQueue";
   public static final String DEAD_REASON = "JMS_RM_DeadReason";
@@ -91,6 +92,7 @@ public final class PropertyRules {
   static boolean isStored(String name) {
     return switch (name) {
       case DELIVERY_COUNT,
+          SHARD,
           ORIGINAL_QUEUE,
           DEAD_REASON,
           LAST_ERROR,

@@ -8,6 +8,7 @@ import jakarta.jms.Queue;
 import jakarta.jms.Topic;
 import java.io.Serializable;
 import java.util.Objects;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The name of a queue or topic. It holds no resources, and says nothing of whether that exists. */
@@ -19,6 +20,7 @@ public abstract sealed class RmDestination implements Destination, Serializable
   private static final long serialVersionUID = 1L;
 
   private final String name;
+  private transient @Nullable IntSupplier listenerThreads;
 
   RmDestination(String name) {
     this.name = Objects.requireNonNull(name, "name");
@@ -62,6 +64,23 @@ public abstract sealed class RmDestination implements Destination, Serializable
     QueueNames.check(name.substring(isTemporary() ? TEMPORARY_PREFIX.length() : 0));
   }
 
+  /**
+   * A copy whose consumers serve every shard. It is for a container that runs its listener inside
+   * each message's shard, since nothing else passes from there through any wrapper to the session.
+   *
+   * @param threads the most that the container runs
+   */
+  public final RmDestination inAllShards(IntSupplier threads) {
+    RmDestination copy = of(name, isTopic());
+    copy.listenerThreads = threads;
+    return copy;
+  }
+
+  /** Null unless this came from {@link #inAllShards}. */
+  public final @Nullable IntSupplier listenerThreads() {
+    return listenerThreads;
+  }
+
   public final String name() {
     return name;
   }
@@ -88,6 +107,7 @@ public abstract sealed class RmDestination implements Destination, Serializable
   public final boolean equals(@Nullable Object other) {
     return other instanceof RmDestination that
         && isTopic() == that.isTopic()
+        && listenerThreads == that.listenerThreads
         && name.equals(that.name);
   }
 

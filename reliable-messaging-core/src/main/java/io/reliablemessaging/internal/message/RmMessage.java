@@ -307,4 +307,8 @@ public sealed class RmMessage extends MessageHeaders
       throw new MessageNotReadableException("The body is write-only; call reset() first");
     }
   }
+
+  public final void markShard(String shard) {
+    properties().put(PropertyRules.SHARD, shard);
+  }
 }

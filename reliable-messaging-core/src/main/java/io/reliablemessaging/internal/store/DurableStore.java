@@ -58,6 +58,9 @@ public interface DurableStore extends AutoCloseable {
    */
   record Snapshot(String holder, String horizon, long millis) {}
 
+  /** Only for a store that was opened through a {@link ShardRoute}. */
+  ShardStore shard();
+
   /** Drops the tables of a temporary store. */
   void dropIfTemporary();
 

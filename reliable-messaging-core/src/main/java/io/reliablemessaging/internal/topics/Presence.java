@@ -30,11 +30,6 @@ public final class Presence {
     return Objects.requireNonNull(queue);
   }
 
-  /** Names the client id, on every node, to a noLocal subscription that ignores its publishes. */
-  public String origin() {
-    return Long.toHexString(key);
-  }
-
   boolean isClientId() {
     return queue == null;
   }

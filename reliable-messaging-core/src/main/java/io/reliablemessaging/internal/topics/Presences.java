@@ -8,7 +8,6 @@ import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueStore;
 import io.reliablemessaging.internal.store.StoreException;
-import jakarta.jms.InvalidClientIDException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
 import java.time.Duration;
@@ -94,13 +93,8 @@ public final class Presences {
   }
 
   /** Listener containers that were given one client id are one client; any other use is refused. */
-  public Presence takeClientId(@Nullable String clientId, Consumer<JMSException> onLoss)
-      throws JMSException {
-    if (clientId == null || clientId.isEmpty()) {
-      throw new InvalidClientIDException("A client id must not be empty");
-    }
-    // No queue's name has a question mark, so this is no queue's key.
-    long key = Keys.of("client?" + clientId);
+  public Presence takeClientId(String clientId, Consumer<JMSException> onLoss) throws JMSException {
+    long key = keyOf(clientId);
     boolean shared = engine.listeners().isSharedClientId(clientId);
     return locked(
         () -> {
@@ -110,6 +104,16 @@ public final class Presences {
           }
           return add(new Presence(key, shared, null, onLoss));
         });
+  }
+
+  /** No queue's name has a question mark, so this is no queue's key. */
+  private static long keyOf(String clientId) {
+    return Keys.of("client?" + clientId);
+  }
+
+  /** Names a client id, on every node, to a noLocal subscription that ignores its publishes. */
+  public static String originOf(String clientId) {
+    return Long.toHexString(keyOf(clientId));
   }
 
   private Presence add(Presence presence) {

@@ -43,7 +43,7 @@ public record SubscriptionRequest(
     return UNFIT_FOR_A_PATH.matcher(start).replaceAll("_");
   }
 
-  void check() throws JMSException {
+  public void check() throws JMSException {
     topic.checkName();
     if (type != SubscriptionType.PLAIN && (name == null || name.isEmpty())) {
       throw new InvalidDestinationException("A shared or durable subscription needs a name");

@@ -38,7 +38,8 @@ final class TargetClient {
         case 400 -> "It may be a release that does not know this version of the transfer format.";
         case 401 -> "Set target.token to one of its rm.transfer.tokens.";
         case 403 -> "Check target.queue, and set accept-transfers on that queue.";
-        case 404, 405 -> "Check target.url, and set rm.transfer.tokens there.";
+        case 404, 405 ->
+            "Check target.url, and set rm.transfer.tokens there. For a shard, end the URL with /rm/transfer/<shard>.";
         case 301, 302, 303, 307, 308 -> "Redirects are not followed: correct target.url.";
         default -> "";
       };
@@ -53,7 +54,10 @@ final class TargetClient {
     String base = url.toString().replaceFirst("/+$", "");
     this.client = client;
     this.uri =
-        URI.create(base.endsWith(TransferEndpoint.PATH) ? base : base + TransferEndpoint.PATH);
+        URI.create(
+            (base + "/").contains(TransferEndpoint.PATH + "/")
+                ? base
+                : base + TransferEndpoint.PATH);
     this.token = token;
   }
 

@@ -13,6 +13,8 @@ import java.security.MessageDigest;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +63,11 @@ public final class TransferEndpoint {
 
   private final List<String> tokens;
   private final int maxRequestBytes;
-  private final Intake intake;
+  private final boolean sharded;
+
+  /** By shard, or by null without shards. It gives null for a shard that is not open. */
+  private final Function<@Nullable String, @Nullable Intake> intakes;
+
   private final Alarm alarm = new Alarm(log, "Storing transferred messages");
 
   public TransferEndpoint(
@@ -69,17 +75,48 @@ public final class TransferEndpoint {
       TransferStore store,
       Sender.Route route,
       ReliableMessagingSettings settings) {
+    this(
+        settings,
+        false,
+        shard ->
+            new Intake(
+                catalog, store, route, settings.getProducer().getMaxMessageSize().toBytes()));
+  }
+
+  /** Serves {@code /rm/transfer/<shard>}, through the endpoint of that shard if it is open. */
+  public static TransferEndpoint ofShards(
+      ReliableMessagingSettings settings, Function<String, @Nullable TransferEndpoint> shards) {
+    return new TransferEndpoint(
+        settings,
+        true,
+        shard ->
+            Optional.ofNullable(shard)
+                .map(shards)
+                .map(own -> own.intakes.apply(null))
+                .orElse(null));
+  }
+
+  private TransferEndpoint(
+      ReliableMessagingSettings settings,
+      boolean sharded,
+      Function<@Nullable String, @Nullable Intake> intakes) {
     long maxMessageBytes = settings.getProducer().getMaxMessageSize().toBytes();
     this.tokens = List.copyOf(settings.getTransfer().getTokens());
     this.maxRequestBytes =
         Math.toIntExact(
             Math.max(maxMessageBytes, Request.MAX_DATA_BYTES) + Request.MAX_FRAMING_BYTES);
-    this.intake = new Intake(catalog, store, route, maxMessageBytes);
+    this.sharded = sharded;
+    this.intakes = intakes;
   }
 
   /** Without tokens there must be no such route. */
   public boolean isEnabled() {
     return !tokens.isEmpty();
+  }
+
+  /** Whether a request for this path, within the application, is a transfer. */
+  public boolean serves(String path) {
+    return isEnabled() && (path.equals(PATH) || (sharded && path.startsWith(PATH + "/")));
   }
 
   public int maxRequestBytes() {
@@ -120,6 +157,18 @@ public final class TransferEndpoint {
 
   /** Stores a request that passed {@link #screen}. Blocks until it is durable. */
   public Answer receive(byte[] body) {
+    return receive(PATH, body);
+  }
+
+  /** The same for a path that it {@link #serves}. */
+  public Answer receive(String path, byte[] body) {
+    String shard = path.equals(PATH) ? null : path.substring(PATH.length() + 1);
+    Intake intake = intakes.apply(shard);
+    if (intake == null) {
+      return shard == null
+          ? Answer.error(404, "This system has shards. Post to " + PATH + "/<shard>.")
+          : Answer.error(503, "The shard is unknown, or is not available.");
+    }
     if (body.length > maxRequestBytes) {
       return tooLarge();
     }

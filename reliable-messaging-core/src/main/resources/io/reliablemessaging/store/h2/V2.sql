@@ -79,6 +79,9 @@ CREATE TABLE IF NOT EXISTS rm_dry_run (
   message_ids varbinary NOT NULL
 );
 
+-- Adding the shard's name
+ALTER TABLE rm_schema ADD COLUMN IF NOT EXISTS shard varbinary;
+
 -- Writing the version
 ALTER TABLE rm_node ADD COLUMN IF NOT EXISTS format integer NOT NULL DEFAULT 1;
 UPDATE rm_schema SET version = 2, oldest_compatible = 2;

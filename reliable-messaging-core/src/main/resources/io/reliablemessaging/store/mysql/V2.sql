@@ -91,6 +91,14 @@ CREATE TABLE IF NOT EXISTS rm_dry_run (
   message_ids longblob NOT NULL
 ) ENGINE = InnoDB;
 
+-- Adding the shard's name
+SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
+  WHERE table_schema = database() AND table_name = 'rm_schema' AND column_name = 'shard'), '
+  ALTER TABLE rm_schema ADD COLUMN shard blob', 'DO 0');
+PREPARE step FROM @step;
+EXECUTE step;
+DEALLOCATE PREPARE step;
+
 -- Writing the version
 SET @step = IF(NOT EXISTS (SELECT 1 FROM information_schema.columns
   WHERE table_schema = database() AND table_name = 'rm_node' AND column_name = 'format'), '

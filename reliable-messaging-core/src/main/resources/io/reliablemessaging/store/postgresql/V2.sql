@@ -91,6 +91,9 @@ CREATE TABLE rm_dry_run (
   message_ids bytea  NOT NULL
 );
 
+-- Adding the shard's name
+ALTER TABLE rm_schema ADD COLUMN shard bytea;
+
 -- Writing the version
 -- The nodes' table is locked last, so that running nodes keep their leases through the steps above.
 ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1;

@@ -75,6 +75,9 @@ CREATE TABLE rm_dry_run (
   message_ids blob    NOT NULL
 );
 
+-- Adding the shard's name
+ALTER TABLE rm_schema ADD COLUMN shard blob;
+
 -- Writing the version
 ALTER TABLE rm_node ADD COLUMN format integer NOT NULL DEFAULT 1;
 UPDATE rm_schema SET version = 2, oldest_compatible = 2;

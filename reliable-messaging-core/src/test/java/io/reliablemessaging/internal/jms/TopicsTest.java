@@ -249,7 +249,8 @@ class TopicsTest extends OnEachStore {
   }
 
   private List<QueueEntry> subscriptionQueues() throws JMSException {
-    return ((RmConnection) connect(node))
-        .node.routes.match((RmTopic) topic, new RmTextMessage(), null);
+    return Topics.of(((RmConnection) connect(node)).node.shards.current())
+        .routes()
+        .match((RmTopic) topic, new RmTextMessage(), null);
   }
 }

@@ -3,8 +3,10 @@ package io.reliablemessaging.boot.internal;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings.Store;
 import io.reliablemessaging.boot.internal.settings.SettingsReader;
+import io.reliablemessaging.internal.transaction.HibernateTenants;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -12,6 +14,7 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 
 /** Picks the database that holds the queues. The embedded store is never a silent fallback. */
 public record StoreChoice(Store settings, Environment environment, ListableBeanFactory beans) {
@@ -22,6 +25,7 @@ public record StoreChoice(Store settings, Environment environment, ListableBeanF
           "spring.datasource.jndi-name",
           "spring.datasource.hikari.jdbc-url");
 
+  private static final String JPA_FACTORY = "jakarta.persistence.EntityManagerFactory";
   private static final String ADD_JDBC = "Add spring-boot-starter-jdbc and the database's driver";
   private static final String OR_EMBEDDED =
       ", or set rm.store.type=embedded to keep messages in a local file.";
@@ -46,6 +50,24 @@ public record StoreChoice(Store settings, Environment environment, ListableBeanF
           "Mark exactly one with @ReliableMessagingDataSource or @Primary" + OR_EMBEDDED);
     }
     return chosen;
+  }
+
+  /** Where Hibernate routes the tenants, the provider's own connections must come from it too. */
+  public DataSource forShards(@Nullable DataSource chosen) {
+    if (chosen == null) {
+      throw new ConfigurationException(
+          "The application has a QueueShards bean, but its queues would be in the embedded store, which has no shards.",
+          "Declare the DataSource that routes to the shards, and leave out rm.store.type=embedded.");
+    }
+    ClassLoader loader = StoreChoice.class.getClassLoader();
+    if (!ClassUtils.isPresent(JPA_FACTORY, loader)) {
+      return chosen;
+    }
+    return beans.getBeansOfType(ClassUtils.resolveClassName(JPA_FACTORY, loader)).values().stream()
+        .map(factory -> HibernateTenants.of(factory, chosen))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(chosen);
   }
 
   private void checkThatEmbeddedIsMeant() {

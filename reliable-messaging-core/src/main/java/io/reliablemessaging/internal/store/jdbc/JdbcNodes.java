@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.internal.store.NodeStore;
+import io.reliablemessaging.internal.store.NodeStore.WakeUp;
 import io.reliablemessaging.internal.store.jdbc.ServerDatabase.Reserved;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.sql.ResultSet;
@@ -107,7 +108,7 @@ record JdbcNodes(Database database, @Nullable Reserved own) implements NodeStore
 
   @Override
   public boolean isListening() {
-    return database instanceof ServerDatabase server && server.reserved.listening;
+    return database instanceof ServerDatabase server && server.reserved.isListening();
   }
 
   /** A node's first report also clears away those of nodes that are gone. */

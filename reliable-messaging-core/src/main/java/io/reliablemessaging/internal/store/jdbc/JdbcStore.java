@@ -9,12 +9,14 @@ import io.reliablemessaging.internal.store.Fault;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.NodeStore;
 import io.reliablemessaging.internal.store.QueueStore;
+import io.reliablemessaging.internal.store.ShardStore;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.TransferStore;
 import io.reliablemessaging.internal.store.rows.RowStore;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -28,6 +30,7 @@ public final class JdbcStore implements DurableStore {
   private final Database database;
   private final RowStore messages;
   private final JoinGuard joinGuard;
+  private final @Nullable JdbcShard shard;
   private final String location;
   private final boolean temporary;
   private final List<String> tables;
@@ -42,10 +45,20 @@ public final class JdbcStore implements DurableStore {
    */
   public JdbcStore(
       Database database, String location, Store settings, @Nullable Runnable retireUnhooked) {
+    this(database, location, settings, retireUnhooked, null);
+  }
+
+  JdbcStore(
+      Database database,
+      String location,
+      Store settings,
+      @Nullable Runnable retireUnhooked,
+      @Nullable JdbcShard shard) {
+    this.shard = shard;
     this.retireUnhooked = retireUnhooked;
     this.database = database;
     this.messages = new RowStore(database, database, database.clock, settings.getPollInterval());
-    this.joinGuard = new JoinGuard(database, location);
+    this.joinGuard = new JoinGuard(database, location, shard);
     this.location = location;
     this.tables = Schema.tables(database.statements);
     // An embedded store goes with its directory, and nobody else can create its tables.
@@ -59,6 +72,9 @@ public final class JdbcStore implements DurableStore {
       database.ids.keepAhead(database);
       database.read(database::readTime);
       database.lookForOlderNodes();
+      if (shard != null) {
+        shard.takeName();
+      }
       if (temporary) {
         TemporaryStores.dropAbandoned(database);
       }
@@ -204,6 +220,11 @@ public final class JdbcStore implements DurableStore {
     return database.statements.has("snapshots")
         ? database.read(sql -> sql.list("snapshots", reader))
         : List.of();
+  }
+
+  @Override
+  public ShardStore shard() {
+    return Objects.requireNonNull(shard);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.reliablemessaging.internal.store.jdbc;
 
+import com.zaxxer.hikari.HikariDataSource;
+import io.reliablemessaging.internal.store.ShardRoute;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -33,8 +35,12 @@ final class Lender extends AbstractDataSource {
   private volatile List<String> identity = List.of();
   private volatile boolean closed;
 
+  /** A shard's pool, which is larger by one for each loan. Other pools are enlarged once. */
+  private final @Nullable HikariDataSource shardPool;
+
   Lender(DataSource application, Statements statements, boolean direct) {
     this.application = application;
+    this.shardPool = application instanceof ShardRoute route ? route.pool() : null;
     this.statements = statements;
     this.direct = direct;
   }
@@ -42,16 +48,36 @@ final class Lender extends AbstractDataSource {
   /** One thread at a time asks. */
   @Override
   public Connection getConnection() throws SQLException {
+    resize(1);
+    try {
+      return borrow();
+    } catch (SQLException | RuntimeException e) {
+      resize(-1);
+      throw e;
+    }
+  }
+
+  private void resize(int by) {
+    if (shardPool != null) {
+      synchronized (Lender.class) {
+        shardPool.setMaximumPoolSize(Math.max(1, shardPool.getMaximumPoolSize() + by));
+      }
+    }
+  }
+
+  private Connection borrow() throws SQLException {
     Connection lent = application.getConnection();
     Loan loan;
     try {
       var sql = new Sql(new Link(lent), statements);
       List<String> found = sql.dialect().identity(sql);
+      if (application instanceof ShardRoute route && !found.equals(identity)) {
+        requireShard(route, sql);
+      }
       // The store only moves, as in a failover, once every connection to its old place has ended.
       if (direct && !loans.isEmpty() && !found.equals(identity)) {
         throw new SQLTransientConnectionException(
-            "The DataSource leads to another database than the one that holds the queues. Give the"
-                + " queues a DataSource of their own with @ReliableMessagingDataSource.");
+            "The DataSource leads to another database than the one that holds the queues. Declare a QueueShards bean, or give the queues a DataSource of their own with @ReliableMessagingDataSource.");
       }
       identity = found;
       loan = new Loan(sql);
@@ -68,6 +94,27 @@ final class Lender extends AbstractDataSource {
     }
     Class<?>[] types = {Connection.class};
     return (Connection) Proxy.newProxyInstance(Lender.class.getClassLoader(), types, loan);
+  }
+
+  /** A router may fall back to another shard's database, whose messages are not this shard's. */
+  private void requireShard(ShardRoute route, Sql sql) throws SQLException {
+    if (identity.isEmpty()) {
+      return;
+    }
+    route.doubt();
+    boolean same = false;
+    try {
+      same = JdbcShard.name(sql).equals(route.name());
+    } catch (Sql.Failure e) {
+      if (sql.dialect().endsConnection(e.cause)) {
+        throw e;
+      }
+    }
+    if (!same) {
+      route.setMoved();
+      throw new SQLTransientConnectionException(
+          "Shard '%s' is now routed to another store".formatted(route.name()));
+    }
   }
 
   /** A pool that closes forgets a connection that it is just opening. */
@@ -149,10 +196,14 @@ final class Lender extends AbstractDataSource {
         try {
           if (!mayReuse || !restore()) {
             discard();
+          } else if (shardPool != null) {
+            // Or each idle shard would leave connections open there.
+            shardPool.evictConnection(lent);
           }
         } finally {
           JdbcUtils.closeConnection(lent);
           loans.remove(this);
+          resize(-1);
         }
       }
     }

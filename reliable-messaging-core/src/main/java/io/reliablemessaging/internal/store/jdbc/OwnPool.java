@@ -3,9 +3,12 @@ package io.reliablemessaging.internal.store.jdbc;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.Credentials;
+import io.reliablemessaging.internal.store.ShardRoute;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.Set;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -36,6 +39,7 @@ final class OwnPool {
   OwnPool(DataSource dataSource, Statements statements, boolean direct, int size, long waitMillis) {
     this.size = size;
     DataSource target = dataSource;
+    boolean shard = dataSource instanceof ShardRoute;
     while (target instanceof DelegatingDataSource delegating
         && TRANSPARENT.contains(declarer(target, "getConnection"))
         && delegating.getTargetDataSource() != null
@@ -50,12 +54,15 @@ final class OwnPool {
       config.setDataSource(lender);
       // A replacement would have to be waited for while listeners exhaust the application's pool.
       config.setMaxLifetime(0);
-      lending = hikariBehind(target);
+      lending = shard ? null : hikariBehind(target);
     }
     config.setThreadFactory(OwnPool::unboundThread);
     config.setPoolName(statements.prefix() + "store");
     config.setMaximumPoolSize(size);
-    config.setMinimumIdle(size);
+    config.setMinimumIdle(shard ? 0 : size);
+    if (shard) {
+      config.setScheduledExecutor(Housekeeping.THREADS);
+    }
     config.setAutoCommit(true);
     config.setReadOnly(false);
     // Behind a pooler the level would stay in somebody else's session.
@@ -73,6 +80,19 @@ final class OwnPool {
       pool = new HikariDataSource(config);
     } finally {
       DriverManager.setLoginTimeout(loginTimeout);
+    }
+  }
+
+  /** Each pool would otherwise have a thread of its own. */
+  private static final class Housekeeping {
+
+    static final ScheduledThreadPoolExecutor THREADS =
+        new ScheduledThreadPoolExecutor(2, OwnPool::unboundThread);
+
+    static {
+      THREADS.setRemoveOnCancelPolicy(true);
+      THREADS.setKeepAliveTime(1, TimeUnit.MINUTES);
+      THREADS.allowCoreThreadTimeOut(true);
     }
   }
 

@@ -1,8 +1,10 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Doze;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
+import io.reliablemessaging.internal.store.ShardRoute;
 import io.reliablemessaging.internal.store.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -30,8 +32,12 @@ import org.springframework.jdbc.support.JdbcUtils;
 final class ServerDatabase extends Database {
 
   private static final Log log = LogFactory.getLog(ServerDatabase.class);
+  private static final long WATCH_NANOS = 250_000_000;
 
   private final OwnPool source;
+  private final boolean shard;
+  private final Doze doze;
+  private final DozingConnection dozing;
 
   private final Duration timeout;
   private final Duration lease;
@@ -63,9 +69,18 @@ final class ServerDatabase extends Database {
     this.permits = new Semaphore(sharedConnections, true);
     long waitMillis = Math.max(1000, Math.min(timeout.toMillis(), 10_000));
     this.source = new OwnPool(dataSource, statements, direct, sharedConnections + 1, waitMillis);
-    scheduler
-        .workers("watchdog", 1)
-        .repeat("Watching connections", Duration.ofMillis(250), this::cutOverdue);
+    this.shard = dataSource instanceof ShardRoute;
+    this.doze = scheduler.doze();
+    this.dozing = new DozingConnection(source.pool, doze);
+    watch();
+  }
+
+  /** Runs on the clock's thread, since it never blocks. */
+  private void watch() {
+    if (!closed || !inUse.isEmpty()) {
+      clock.after(doze.isDozing() ? Tuning.PULSE_NANOS : WATCH_NANOS, this::watch);
+      cutOverdue();
+    }
   }
 
   @Override
@@ -76,9 +91,14 @@ final class ServerDatabase extends Database {
         throw StoreException.unavailable(
             "all of rm.store.max-connections stayed busy for rm.store.statement-timeout");
       }
+      boolean inTurn = false;
       try {
+        inTurn = dozing.awaitTurn();
         return borrowAndRun(mode, work);
       } finally {
+        if (inTurn) {
+          dozing.endTurn();
+        }
         permits.release();
       }
     } catch (InterruptedException e) {
@@ -121,6 +141,7 @@ final class ServerDatabase extends Database {
       if (!mode.reads() && dialect.needsSync()) {
         sync(sql);
       }
+      link.reusable = true;
       return result;
     } catch (SQLException | Sql.Failure failure) {
       SQLException e = Sql.Failure.causeOf(failure);
@@ -169,7 +190,7 @@ final class ServerDatabase extends Database {
     if (closed) {
       throw new SQLTransientConnectionException("it is closed");
     }
-    var link = new Watched(source.pool.getConnection(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
+    var link = new Watched(dozing.take(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
     inUse.add(link);
     try {
       dialect.limitSilence(link.connection(), limit.plus(Tuning.TIMEOUT_GRACE));
@@ -183,8 +204,20 @@ final class ServerDatabase extends Database {
   /** The pool rolls back what is uncommitted, under the watchdog's eye. */
   private void release(Watched link) {
     link.watch();
-    JdbcUtils.closeConnection(link.connection());
+    if (!link.reusable || closed || !dozing.keep(link.connection())) {
+      JdbcUtils.closeConnection(link.connection());
+    }
     inUse.remove(link);
+  }
+
+  /** For a shard that dozes. */
+  void shrink() {
+    reserved.drop();
+    try {
+      dozing.shrink();
+    } catch (SQLException e) {
+      throw dialect.translate(e, false);
+    }
   }
 
   /** A socket time-out would not do: it does not cover a write to a server that has frozen. */
@@ -206,6 +239,7 @@ final class ServerDatabase extends Database {
         && deadline - clock.nanos() > 0) {
       LockSupport.parkNanos(1_000_000);
     }
+    dozing.giveBack();
     if (source.borrows()) {
       reserved.giveBack(deadline);
     }
@@ -224,6 +258,9 @@ final class ServerDatabase extends Database {
     private final Connection physical;
     private final long limitNanos;
     private volatile long deadline;
+
+    /** Whether its work has ended well. */
+    private boolean reusable;
 
     Watched(Connection connection, long limitNanos) throws SQLException {
       super(connection);
@@ -278,12 +315,43 @@ final class ServerDatabase extends Database {
   final class Reserved {
 
     private final ReentrantLock held = new ReentrantLock();
-    private @Nullable Watched link;
+    private volatile @Nullable Watched link;
     volatile boolean listening;
     private volatile boolean running;
 
+    /** A shard reserves no connection while it dozes, nor the only one that it has. */
+    boolean isLent() {
+      return shard
+          && !closed
+          && (doze.isDozing()
+              || (link == null && source.pool.getHikariPoolMXBean().getTotalConnections() < 2));
+    }
+
+    boolean isListening() {
+      return listening || (ownsSessions && isLent() && statements.has("wake-up"));
+    }
+
+    /** Closes it, which also ends its listening. */
+    void drop() {
+      if (held.tryLock()) {
+        try {
+          if (link != null) {
+            listening = false;
+            source.pool.evictConnection(link.connection());
+            release(link);
+            link = null;
+          }
+        } finally {
+          held.unlock();
+        }
+      }
+    }
+
     /** Runs statements that each commit by themselves. */
     <T extends @Nullable Object> T run(Function<Sql, T> work) {
+      if (isLent()) {
+        return ServerDatabase.this.run(Mode.STATEMENT, work);
+      }
       running = true;
       try {
         return hold(work);
@@ -339,7 +407,7 @@ final class ServerDatabase extends Database {
 
     /** Returns their payloads. */
     List<String> awaitWakeUps(long millis) {
-      if (listening) {
+      if (listening && !isLent()) {
         return hold(own -> dialect.awaitWakeUps(own, millis));
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));

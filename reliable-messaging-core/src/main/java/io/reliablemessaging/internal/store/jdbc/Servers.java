@@ -4,6 +4,7 @@ import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.ShardRoute;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -56,6 +57,7 @@ public final class Servers {
     Statements statements;
     boolean direct;
     String url;
+    String schema;
     try (Connection connection = dataSource.getConnection()) {
       try {
         statements = new Statements(dialectOf(connection.getMetaData()), systemName);
@@ -65,6 +67,7 @@ public final class Servers {
         }
         direct = sql.dialect().isDirect(sql);
         url = connection.getMetaData().getURL();
+        schema = dataSource instanceof ShardRoute ? JdbcShard.schemaOf(connection) : "";
       } finally {
         // Not every pool ends the transaction of a connection that returns to it.
         if (!connection.getAutoCommit()) {
@@ -78,7 +81,9 @@ public final class Servers {
     String location = withoutCredentials + ", tables " + statements.prefix() + "*";
     var database = new ServerDatabase(dataSource, statements, store, direct, scheduler);
     Runnable hooked = statements.dialect().gainsByWaiting() ? PoolHook.install(dataSource) : null;
-    return new JdbcStore(database, location, store, hooked);
+    JdbcShard shard =
+        dataSource instanceof ShardRoute route ? new JdbcShard(database, route, schema) : null;
+    return new JdbcStore(database, location, store, hooked, shard);
   }
 
   /** Throws if no detector recognizes the server. */
@@ -123,7 +128,7 @@ public final class Servers {
     return new ConfigurationException(
         "The database that holds the queues cannot be reached: " + describe(e),
         "Start the database, or correct spring.datasource.url and its user name and password. A"
-            + " DataSource that routes needs a default target, which then holds the queues.",
+            + " DataSource that routes needs a QueueShards bean, or a default target that holds the queues.",
         e);
   }
 

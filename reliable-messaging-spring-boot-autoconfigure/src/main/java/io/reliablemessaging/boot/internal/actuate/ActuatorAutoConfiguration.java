@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.engine.ShardSet;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -65,8 +66,10 @@ public final class ActuatorAutoConfiguration {
   static class WithMetrics {
 
     @Bean
-    QueueMeters rmQueueMeters(ReliableMessagingConnectionFactory factory) {
-      return new QueueMeters(Engines.of(factory), factory.getQueueAdmin());
+    MeterBinder rmQueueMeters(ReliableMessagingConnectionFactory factory) {
+      return Engines.shardsOf(factory) instanceof ShardSet shards
+          ? new ShardMeters(shards)
+          : new QueueMeters(Engines.of(factory), factory.getQueueAdmin());
     }
   }
 }

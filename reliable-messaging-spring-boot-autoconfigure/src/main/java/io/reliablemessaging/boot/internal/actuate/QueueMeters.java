@@ -43,6 +43,7 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
 
   private final Engine engine;
   private final Readings readings;
+  private final Tags tags;
 
   // Guarded by this.
   private final List<Runnable> removals = new ArrayList<>();
@@ -53,18 +54,25 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
   private record Tagged(QueueEntry queue, QueueKind kind) {}
 
   QueueMeters(Engine engine, QueueAdmin admin) {
+    String shard = engine.shard();
+    this.tags = shard == null ? Tags.empty() : Tags.of("shard", shard);
     this.engine = engine;
     this.readings = new Readings(admin, engine.clock());
   }
 
   @Override
-  public synchronized void bindTo(MeterRegistry registry) {
+  public void bindTo(MeterRegistry registry) {
+    engine.durable().duties().repeat("Adding meters", Duration.ofMillis(500), register(registry));
+  }
+
+  /** Returns what keeps the meters in step with the queues. */
+  synchronized Runnable register(MeterRegistry registry) {
     Map<Tagged, Group> queues = new HashMap<>();
     removals.add(ofStore(registry)::remove);
     removals.add(() -> queues.values().forEach(Group::remove));
     Runnable update = () -> update(registry, queues);
     update.run();
-    engine.durable().duties().repeat("Adding meters", Duration.ofMillis(500), update);
+    return update;
   }
 
   /** Follows the queues that this node knows, and never reads the store. */
@@ -100,7 +108,7 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
   }
 
   private Group ofStore(MeterRegistry registry) {
-    var group = new Group(registry, Tags.empty(), new ArrayList<>());
+    var group = new Group(registry, tags, new ArrayList<>());
     group.gauge("rm.nodes", "Nodes that hold a lease", readings.store(all -> all.store().nodes()));
     var behind = readings.store(all -> all.sweeper().behind() ? 1 : 0);
     group.gauge("rm.sweeper.behind", "1 while a sweeper is behind", behind);
@@ -126,7 +134,7 @@ final class QueueMeters implements MeterBinder, AutoCloseable {
   private Group ofQueue(MeterRegistry registry, QueueEntry queue, QueueKind kind) {
     String name = queue.name();
     var group =
-        new Group(registry, Tags.of("queue", name, "kind", Words.of(kind)), new ArrayList<>());
+        new Group(registry, tags.and("queue", name, "kind", Words.of(kind)), new ArrayList<>());
     count(group, name, "pending", QueueStatus::pending);
     count(group, name, "delayed", QueueStatus::delayed);
     count(group, name, "in-flight", QueueStatus::inFlight);

@@ -6,6 +6,7 @@ import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.boot.internal.actuate.QueuesEndpointProperties.Action;
+import io.reliablemessaging.internal.admin.ShardDownException;
 import io.reliablemessaging.internal.policy.Words;
 import java.security.Principal;
 import java.time.Instant;
@@ -39,13 +40,13 @@ public final class QueuesEndpoint {
   private static final int DEFAULT_PAGE_SIZE = 50;
   private static final Log log = LogFactory.getLog(QueuesEndpoint.class);
 
-  private final QueueAdmin admin;
+  private final QueueAdmin whole;
   private final QueuesEndpointProperties properties;
   private final List<Action> allowed;
   private final Dashboard dashboard = new Dashboard();
 
   QueuesEndpoint(QueueAdmin admin, QueuesEndpointProperties properties, Access access) {
-    this.admin = admin;
+    this.whole = admin;
     this.properties = properties;
     this.allowed =
         access == Access.UNRESTRICTED
@@ -54,8 +55,13 @@ public final class QueuesEndpoint {
   }
 
   @ReadOperation
-  WebEndpointResponse<Object> overview(SecurityContext caller) {
-    return answer(() -> Views.Overview.of(admin.overview(), showsValues(caller)));
+  WebEndpointResponse<Object> overview(SecurityContext caller, @Nullable String shard) {
+    return answer(
+        () -> Views.Overview.of(admin(shard).overview(), whole.shards(), showsValues(caller)));
+  }
+
+  private QueueAdmin admin(@Nullable String shard) {
+    return shard == null ? whole : whole.shard(shard);
   }
 
   @ReadOperation(
@@ -73,16 +79,18 @@ public final class QueuesEndpoint {
       @Nullable String text,
       @Nullable String q,
       @Nullable String after,
-      @Nullable Integer limit) {
+      @Nullable Integer limit,
+      @Nullable String shard) {
     QueuePath path = new QueuePath(List.of(name));
     boolean showValues = showsValues(caller);
     return answer(
         () -> {
+          QueueAdmin admin = admin(shard);
           Object part =
               path.startsWith(Dashboard.PATH)
-                  ? dashboard(path, wanted, showValues)
+                  ? dashboard(admin, path, wanted, showValues)
                   : path.parent().isPlaceholder()
-                      ? acrossQueues(path.last(), queue, q, showValues)
+                      ? acrossQueues(admin, path.last(), queue, q, showValues)
                       : null;
           if (part != null) {
             return part;
@@ -127,7 +135,8 @@ public final class QueuesEndpoint {
       @Nullable String lasting,
       @Nullable String to,
       @Nullable String dryRun,
-      @Nullable String upTo) {
+      @Nullable String upTo,
+      @Nullable String shard) {
     QueuePath path = new QueuePath(List.of(segments));
     return answer(
         () -> {
@@ -141,7 +150,7 @@ public final class QueuesEndpoint {
           var filter =
               new MessageFilter(state(state), selector, messageId, error, reason, text, upTo);
           return new ActionRequest(action, target, filter, what, all, lasting, to, counts)
-              .run(admin);
+              .run(admin(shard));
         });
   }
 
@@ -150,19 +159,24 @@ public final class QueuesEndpoint {
       SecurityContext caller,
       @Selector(match = Match.ALL_REMAINING) String[] segments,
       @Nullable String queue,
-      @Nullable Boolean force) {
+      @Nullable Boolean force,
+      @Nullable String shard) {
     return answer(
         () -> {
           String target = new QueuePath(List.of(segments)).queue(queue);
           permit(Action.DELETE, "", target, caller);
           return Views.Outcome.of(
-              target, Action.DELETE, admin.delete(target, Boolean.TRUE.equals(force)));
+              target, Action.DELETE, admin(shard).delete(target, Boolean.TRUE.equals(force)));
         });
   }
 
   /** Returns null for a request that is about a queue whose name starts with "-/". */
   private @Nullable Object acrossQueues(
-      String resource, @Nullable String queue, @Nullable String q, boolean showValues) {
+      QueueAdmin admin,
+      String resource,
+      @Nullable String queue,
+      @Nullable String q,
+      boolean showValues) {
     return switch (resource) {
       case "find" -> {
         requireValues(showValues, "key, correlation id or message id");
@@ -188,7 +202,8 @@ public final class QueuesEndpoint {
   }
 
   /** Returns null for a request that is about a queue whose name starts with "dashboard". */
-  private @Nullable Object dashboard(QueuePath path, @Nullable Wanted wanted, boolean showValues) {
+  private @Nullable Object dashboard(
+      QueueAdmin admin, QueuePath path, @Nullable Wanted wanted, boolean showValues) {
     if (path.segments().size() == 1) {
       boolean queueMeant =
           wanted != Wanted.HTML
@@ -201,7 +216,7 @@ public final class QueuesEndpoint {
     // First, because it fails without waiting once the node has lost its lease.
     Diagnosis diagnosis = admin.diagnose();
     return new Views.DashboardState(
-        Views.Overview.of(admin.overview(), showValues),
+        Views.Overview.of(admin.overview(), whole.shards(), showValues),
         diagnosis,
         allowed.stream().map(Words::of).toList(),
         showValues,
@@ -243,6 +258,8 @@ public final class QueuesEndpoint {
       return failure(403, e.getMessage());
     } catch (IllegalStateException e) {
       return failure(409, e.getMessage());
+    } catch (ShardDownException e) {
+      return json(503, new Views.Failure(String.valueOf(e.getMessage()), "store-down"));
     } catch (DataAccessException e) {
       // A driver's text can quote the URL or a row, so it goes to the log alone.
       log.debug("The store failed a call of the queues endpoint", e);

@@ -13,6 +13,7 @@ import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.QueueOverview;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.QueueSweeper;
+import io.reliablemessaging.ShardStatus;
 import io.reliablemessaging.Tenants;
 import io.reliablemessaging.internal.policy.Words;
 import java.time.Instant;
@@ -35,16 +36,21 @@ final class Views {
     return value == null ? null : HIDDEN;
   }
 
-  record Overview(QueueOverview.Store store, Sweeper sweeper, List<Row> queues)
+  record Overview(
+      QueueOverview.Store store,
+      Sweeper sweeper,
+      List<Row> queues,
+      @JsonInclude(Include.NON_EMPTY) List<ShardStatus> shards)
       implements OperationResponseBody {
 
-    static Overview of(QueueOverview overview, boolean showValues) {
+    static Overview of(QueueOverview overview, List<ShardStatus> shards, boolean showValues) {
       QueueSweeper.Status sweeper = overview.sweeper();
       String error = showValues ? sweeper.lastError() : hide(sweeper.lastError());
       return new Overview(
           overview.store(),
           new Sweeper(sweeper.lastRun(), sweeper.lastDeleted(), sweeper.behind(), error),
-          overview.queues().stream().map(Row::of).toList());
+          overview.queues().stream().map(Row::of).toList(),
+          shards);
     }
   }
 

@@ -3,7 +3,10 @@ package io.reliablemessaging.boot.internal.relay;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.background.Scheduler;
+import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.engine.Shards;
 import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.policy.Setting;
@@ -11,6 +14,7 @@ import io.reliablemessaging.internal.transfer.Broker;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +28,8 @@ public final class Relays implements SmartLifecycle {
   private final ReliableMessagingSettings settings;
   private final ListableBeanFactory beans;
   private volatile boolean running;
+  private volatile boolean following;
+  private volatile Function<QueuePolicy.Relay, @Nullable Broker> brokers = relay -> null;
 
   public Relays(
       ReliableMessagingConnectionFactory factory,
@@ -90,7 +96,25 @@ public final class Relays implements SmartLifecycle {
   }
 
   private void relayThrough(Function<QueuePolicy.Relay, @Nullable Broker> brokers) {
-    Engines.of(factory).forwarders().relayThrough(brokers);
+    Shards shards = Engines.shardsOf(factory);
+    this.brokers = brokers;
+    if (following) {
+      // Each may wait for its broker's last confirmations.
+      shards.engines().stream()
+          .map(
+              engine ->
+                  CompletableFuture.runAsync(
+                      () -> relayIn(engine), task -> Scheduler.start("relays", task)))
+          .toList()
+          .forEach(CompletableFuture::join);
+    } else {
+      following = true;
+      shards.follow(this::relayIn);
+    }
+  }
+
+  private void relayIn(Engine engine) {
+    engine.forwarders().relayThrough(relay -> brokers.apply(relay));
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.reliablemessaging.boot.internal.transfer;
 
 import io.reliablemessaging.internal.transfer.TransferEndpoint;
 import io.reliablemessaging.internal.transfer.TransferEndpoint.Answer;
+import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.core.Ordered;
 import org.springframework.core.io.buffer.DataBuffer;
@@ -10,6 +11,7 @@ import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -27,8 +29,8 @@ record ReactiveTransferFilter(TransferEndpoint endpoint) implements WebFilter, O
   @Override
   public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
     ServerHttpRequest request = exchange.getRequest();
-    if (!endpoint.isEnabled()
-        || !request.getPath().pathWithinApplication().value().equals(TransferEndpoint.PATH)) {
+    String path = request.getPath().pathWithinApplication().value();
+    if (!endpoint.serves(path)) {
       return chain.filter(exchange);
     }
     HttpHeaders headers = request.getHeaders();
@@ -37,11 +39,14 @@ record ReactiveTransferFilter(TransferEndpoint endpoint) implements WebFilter, O
             request.getMethod().name(),
             headers.getFirst("Authorization"),
             headers.getContentLength());
-    Mono<Answer> answer = refusal == null ? receive(request) : Mono.just(refusal);
+    Mono<Answer> answer =
+        refusal == null
+            ? receive(StringUtils.uriDecode(path, StandardCharsets.UTF_8), request)
+            : Mono.just(refusal);
     return answer.flatMap(given -> write(given, exchange.getResponse()));
   }
 
-  private Mono<Answer> receive(ServerHttpRequest request) {
+  private Mono<Answer> receive(String path, ServerHttpRequest request) {
     return DataBufferUtils.join(request.getBody(), endpoint.maxRequestBytes())
         .map(ReactiveTransferFilter::drain)
         .defaultIfEmpty(new byte[0])
@@ -50,7 +55,7 @@ record ReactiveTransferFilter(TransferEndpoint endpoint) implements WebFilter, O
             body ->
                 Mono.fromFuture(
                     CompletableFuture.supplyAsync(
-                        () -> endpoint.receive(body), Schedulers.boundedElastic()::schedule)))
+                        () -> endpoint.receive(path, body), Schedulers.boundedElastic()::schedule)))
         .onErrorResume(DataBufferLimitException.class, e -> Mono.just(endpoint.tooLarge()));
   }
 

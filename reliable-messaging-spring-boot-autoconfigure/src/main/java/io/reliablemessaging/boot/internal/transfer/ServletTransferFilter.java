@@ -9,6 +9,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.function.Supplier;
+import org.springframework.web.util.UrlPathHelper;
 
 /** Answers the requests that it is mapped to, unless there are no tokens. */
 @SuppressWarnings("serial") // Filters are never serialized.
@@ -25,7 +26,8 @@ final class ServletTransferFilter extends HttpFilter {
       HttpServletRequest request, HttpServletResponse response, FilterChain chain)
       throws IOException, ServletException {
     TransferEndpoint endpoint = endpoints.get();
-    if (!endpoint.isEnabled()) {
+    String path = UrlPathHelper.defaultInstance.getPathWithinApplication(request);
+    if (!endpoint.serves(path)) {
       chain.doFilter(request, response);
       return;
     }
@@ -36,7 +38,8 @@ final class ServletTransferFilter extends HttpFilter {
             request.getContentLengthLong());
     if (answer == null) {
       answer =
-          endpoint.receive(request.getInputStream().readNBytes(endpoint.maxRequestBytes() + 1));
+          endpoint.receive(
+              path, request.getInputStream().readNBytes(endpoint.maxRequestBytes() + 1));
     }
     response.setStatus(answer.status());
     answer.headers().forEach(response::setHeader);

@@ -37,9 +37,10 @@ public final class TransferAutoConfiguration {
     FilterRegistrationBean<ServletTransferFilter> rmTransferFilter(
         ObjectProvider<ReliableMessagingConnectionFactory> factory) {
       Supplier<TransferEndpoint> endpoint =
-          SingletonSupplier.of(() -> Engines.of(factory.getObject()).transferEndpoint())::obtain;
+          SingletonSupplier.of(() -> Engines.shardsOf(factory.getObject()).transferEndpoint())
+              ::obtain;
       var registration = new FilterRegistrationBean<>(new ServletTransferFilter(endpoint));
-      registration.addUrlPatterns(TransferEndpoint.PATH);
+      registration.addUrlPatterns(TransferEndpoint.PATH + "/*");
       registration.setOrder(ORDER);
 
       return registration;
@@ -52,7 +53,7 @@ public final class TransferAutoConfiguration {
 
     @Bean
     ReactiveTransferFilter rmTransferFilter(ReliableMessagingConnectionFactory factory) {
-      return new ReactiveTransferFilter(Engines.of(factory).transferEndpoint());
+      return new ReactiveTransferFilter(Engines.shardsOf(factory).transferEndpoint());
     }
   }
 }

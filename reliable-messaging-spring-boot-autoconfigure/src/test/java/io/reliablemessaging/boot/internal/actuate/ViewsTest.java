@@ -53,7 +53,8 @@ class ViewsTest {
             List.of(status));
     var detail = new QueueDetail(status, Map.of(), List.of(), List.of(), 0);
 
-    for (Object view : List.of(Views.Overview.of(overview, false), Views.Detail.of(detail))) {
+    for (Object view :
+        List.of(Views.Overview.of(overview, List.of(), false), Views.Detail.of(detail))) {
       assertThat(mapper.writeValueAsString(view))
           .contains("\"countedAt\":" + json)
           .containsOnlyOnce("countedAt")

@@ -126,7 +126,7 @@ final class Business {
     }
   }
 
-  private static Senders.Sender orders(App app, Consumer<String> send) {
+  static Senders.Sender orders(App app, Consumer<String> send) {
     TransactionTemplate transactions = app.bean(TransactionTemplate.class);
     Rows rows = app.bean(Rows.class);
     return () ->

@@ -91,6 +91,8 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
   public Map<String, String> postgresSettings() {
     return switch (name) {
       case "idle", "stuck-groups" -> Map.of("shared_preload_libraries", "pg_stat_statements");
+      case "idle-shards" ->
+          Map.of("shared_preload_libraries", "pg_stat_statements", "max_connections", "400");
       case "log-volume" -> Map.of("autovacuum", "off");
       default -> Map.of();
     };

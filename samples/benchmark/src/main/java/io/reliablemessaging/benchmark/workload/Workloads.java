@@ -84,6 +84,8 @@ public final class Workloads {
           new Workload("sustained", Group.SCALE, OURS, Endurance::sustained),
           new Workload("idle", Group.SCALE, OURS, Idle::run),
           new Workload("nodes", Group.SCALE, OURS_ON_A_SERVER, Nodes::run),
+          new Workload("shards", Group.SCALE, Provider.POSTGRESQL::equals, Sharding::business),
+          new Workload("idle-shards", Group.SCALE, Provider.POSTGRESQL::equals, Sharding::idle),
           new Workload("log-volume", Group.SCALE, Provider.POSTGRESQL::equals, LogVolume::run),
           new Workload("client-business", Group.CLIENT, OURS, ClientSends::business),
           new Workload("client-business-jpa", Group.CLIENT, OURS, ClientSends::business),
