@@ -112,6 +112,11 @@ public final class Consumers implements Arrivals {
     return store.isDurable() ? new Receiver(feed) : new TwoStoreReceiver(feed, durable, selector);
   }
 
+  /** Says that this node has just made a queue, so that its first message can be handed over. */
+  public synchronized void created(QueueEntry queue) {
+    feed(queue, null).refill.startEmpty();
+  }
+
   @Override
   public synchronized void groupsFinished(QueueEntry queue, Collection<Long> groups) {
     feed(queue, null).refill.unblocked(groups);

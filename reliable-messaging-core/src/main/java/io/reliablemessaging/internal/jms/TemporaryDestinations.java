@@ -28,7 +28,9 @@ final class TemporaryDestinations {
   }
 
   RmTemporaryQueue createQueue() throws JMSException {
-    String name = Engine.call(engine.catalog()::createTemporary).name();
+    QueueEntry queue = Engine.call(engine.catalog()::createTemporary);
+    engine.lane(queue).consumers().created(queue);
+    String name = queue.name();
     return own(new RmTemporaryQueue(name, () -> delete(new RmTemporaryQueue(name, null))));
   }
 

@@ -1,0 +1,36 @@
+package io.reliablemessaging.internal.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.JMSConsumer;
+import jakarta.jms.JMSContext;
+import jakarta.jms.TemporaryQueue;
+import org.junit.jupiter.api.Test;
+
+class RepliesTest {
+
+  @Test
+  void aReplyFromTheSameNodeNeedsNoClaim() throws Exception {
+    try (var nodes = new TestNodes(TestStore.POSTGRESQL)) {
+      var statements = new CountedStatements(nodes.database.dataSource());
+      try (var factory =
+              new ReliableMessagingConnectionFactory(new ReliableMessagingSettings(), statements);
+          JMSContext context = factory.createContext()) {
+        for (int i = 0; i < 40; i++) {
+          TemporaryQueue replies = context.createTemporaryQueue();
+          try (JMSConsumer consumer = context.createConsumer(replies)) {
+            context.createProducer().send(replies, "reply " + i);
+            assertThat(consumer.receiveBody(String.class, 20_000)).isEqualTo("reply " + i);
+          }
+          replies.delete();
+        }
+      }
+
+      // A node whose polls are slow claims unasked now and then.
+      assertThat(statements.containing("WITH locked AS MATERIALIZED")).isLessThan(10);
+    }
+  }
+}
