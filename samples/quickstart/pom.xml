@@ -33,16 +33,6 @@
       <artifactId>spring-boot-starter-test</artifactId>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>io.reliablemessaging</groupId>
-      <artifactId>reliable-messaging-test-support</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.seleniumhq.selenium</groupId>
-      <artifactId>selenium-chrome-driver</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

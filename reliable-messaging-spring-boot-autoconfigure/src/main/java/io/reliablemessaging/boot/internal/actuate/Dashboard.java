@@ -25,7 +25,8 @@ final class Dashboard {
   private static final Pattern OWN_FILES =
       Pattern.compile(
           "index\\.html|icon\\.svg|style\\.css"
-              + "|(actions|api|app|charts|dom|format|history|messages|overview|queue|summary)\\.js");
+              + "|(actions|api|app|charts|dialogs|dom|find|format|history|list|live|message"
+              + "|messages|overview|queue|route|shards|summary|tables|timeline)\\.js");
   private static final List<String> UPLOT_FILES = List.of("uPlot.iife.min.js", "uPlot.min.css");
 
   private final String uplot = UPLOT_DIRECTORY + uplotVersion() + "/dist/";

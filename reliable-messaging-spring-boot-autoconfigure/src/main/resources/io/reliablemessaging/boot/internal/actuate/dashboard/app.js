@@ -1,57 +1,62 @@
-import {readState} from './api.js';
-import {fill} from './dom.js';
-import {plural} from './format.js';
-import {record} from './history.js';
+import {fill, h, redraw} from './dom.js';
+import {findView} from './find.js';
+import {plural, setNow} from './format.js';
+import {forget, record} from './history.js';
+import {follow} from './live.js';
 import {overview} from './overview.js';
 import {queueView} from './queue.js';
-import {verdict} from './summary.js';
+import {go, route} from './route.js';
+import {shardChoice} from './shards.js';
+import {look} from './summary.js';
 
-const POLL_MS = 2000;
-const NO_TRAFFIC = {sends: 0, acknowledgements: 0, redeliveries: 0, blockedProducers: 0};
+const NO_TRAFFIC = {sends: 0, acknowledgements: 0, redeliveries: 0};
 const THEME_KEY = 'rm-dashboard-theme';
 const byId = id => document.getElementById(id);
 
-let state, view, viewed, timer;
+let state, view, viewed, shards;
+let {shard} = route();
+
+function open(screen, make) {
+  view?.close?.();
+  [viewed, view] = [screen, make()];
+  document.title = `${view.title} · Reliable Messaging`;
+  fill(byId('view'), view.elements).focus({preventScroll: true});
+  scrollTo(0, 0);
+}
 
 function render() {
-  if (!state) return;
-  const route = new URLSearchParams(location.hash.slice(1));
-  const queue = route.get('queue');
-  if (!view || queue !== viewed) {
-    view?.close();
-    view = queue == null ? overview() : queueView(queue);
-    viewed = queue;
-    document.title = `${view.title} · Reliable Messaging`;
-    fill(byId('view'), view.elements).focus({preventScroll: true});
-    scrollTo(0, 0);
+  redraw(byId('shard'), [shards, shard], () => shardChoice(shards, shard));
+  const {queue, find} = route();
+  const screen = state ? JSON.stringify([queue, find]) : 'waiting';
+  if (screen !== viewed) {
+    open(screen, () => {
+      if (!state) return {title: 'Queues', elements: h('p.muted', 'Loading…'), update() {}};
+      if (find) return findView(find, () => state);
+      return queue ? queueView(queue, () => state) : overview(() => state);
+    });
   }
-  view.update(state, route.get('tab'));
+  view.update();
 }
 
-function accept(answer) {
+const poll = follow(answer => {
   const traffic = new Map(Object.entries(answer.traffic));
-  const queues = answer.queues.map(queue => ({...queue, ...traffic.get(queue.name) ?? NO_TRAFFIC}));
+  const queues = answer.queues.map(queue => ({...queue, ...traffic.get(queue.name) ?? NO_TRAFFIC, ...look(queue)}));
   record(queues);
-  state = {...answer, at: Date.now(), queues: queues.map(queue => ({...queue, ...verdict(queue, answer.problems)}))};
+  setNow(answer.now);
+  state = {...answer, queues, at: Date.now()};
+  shards = answer.shards;
   fill(byId('store'), `${state.store.type} · ${plural(state.store.nodes, 'node')}`).hidden = false;
   byId('access').hidden = state.actions.length > 0;
-}
+  render();
+});
 
-function showConnection(error) {
-  const label = error ? 'Offline' : 'Live';
-  if (byId('live').textContent !== label) fill(byId('live'), label).className = `pill ${error ? 'bad' : 'good'}`;
-  fill(byId('offline'), error && `The figures are not current. ${error.message}`).hidden = !error;
-}
-
-async function poll() {
-  try {
-    accept(await readState());
-    showConnection(null);
-  } catch (error) {
-    showConnection(error);
+function navigate() {
+  if (shard !== route().shard) {
+    // One shard's figures must not pass for another's while the first answer is awaited.
+    [shard, state] = [route().shard, null];
+    forget();
+    poll();
   }
-  clearTimeout(timer);
-  timer = setTimeout(poll, POLL_MS);
   render();
 }
 
@@ -71,13 +76,18 @@ byId('theme').addEventListener('click', () => {
 
 addEventListener('keydown', event => {
   if (event.target.closest('input, select, dialog') || event.ctrlKey || event.metaKey) return;
-  if (event.key === 'Escape') location.hash = '';
+  if (event.key === 'Escape') go();
   if (event.key === '/') {
-    document.querySelector('input[type=search]')?.focus();
+    const box = document.querySelector('input[type=search]:enabled');
+    box?.focus();
+    box?.select();
     event.preventDefault();
   }
 });
-addEventListener('hashchange', render);
-addEventListener('acted', poll);
+addEventListener('hashchange', navigate);
+addEventListener('acted', () => {
+  view.reload?.();
+  poll();
+});
 followPreference();
 poll();

@@ -1,5 +1,5 @@
 import {h} from './dom.js';
-import {compact, duration} from './format.js';
+import {clock, compact, duration} from './format.js';
 
 const HEIGHT = 150;
 const SHORTEST_WINDOW_S = 30;
@@ -15,8 +15,6 @@ const CHARTS = [
 // A function, so that each draw picks up the current theme.
 const colour = (name, alpha = '') => () =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim() + alpha;
-
-const clock = seconds => new Date(seconds * 1000).toLocaleTimeString('en-GB');
 
 function span(times) {
   const to = times.at(-1) ?? Date.now() / 1000;
@@ -36,7 +34,7 @@ function options({format, least, series}) {
       y: {range: (_, low, high) => [0, Math.max(least, high * 1.1)]},
     },
     axes: [
-      {...axis, size: 24, space: 90, grid: {show: false}, values: (_, times) => times.map(clock)},
+      {...axis, size: 24, space: 90, grid: {show: false}, values: (_, times) => times.map(time => clock(time * 1000))},
       {...axis, size: 50, space: 30, grid: {stroke: colour('line'), width: 1}, values: (_, values) => values.map(format)},
     ],
     series: [{}, ...series.map(([, label, tone], index) => ({
@@ -72,7 +70,7 @@ function chart(spec) {
 export function charts() {
   const all = CHARTS.map(chart);
   return {
-    element: h('div.columns', all.map(each => each.element)),
+    element: h('div.columns.charts', all.map(each => each.element)),
     update: samples => all.forEach(each => each.update(samples)),
     close: () => all.forEach(each => each.close()),
   };

@@ -5,7 +5,7 @@ const SUMMED = ['pending', 'delayed', 'inFlight', 'deletePending', 'sends', 'ack
 const OLDEST = ['oldestPendingSeconds', 'oldestInFlightSeconds'];
 
 let byQueue = new Map();
-const ofAll = [];
+let ofAll = [];
 
 /** Adds up the working queues. Dead letters would drown them, so they are a figure of their own. */
 export function totals(queues) {
@@ -20,7 +20,7 @@ export function totals(queues) {
 
 function append(samples, figures) {
   const sample = {time: Date.now() / 1000};
-  for (const figure of [...SUMMED, ...OLDEST]) sample[figure] = figures[figure];
+  for (const figure of [...SUMMED, ...OLDEST]) sample[figure] = figures[figure] ?? null;
   if (samples.push(sample) > KEPT_SAMPLES) samples.shift();
   return samples;
 }
@@ -28,6 +28,17 @@ function append(samples, figures) {
 export function record(queues) {
   append(ofAll, totals(queues));
   byQueue = new Map(queues.map(queue => [queue.name, append(byQueue.get(queue.name) ?? [], queue)]));
+}
+
+/** Breaks the lines, which would otherwise run smoothly through a time of which nothing is known. */
+export function recordGap() {
+  for (const samples of [ofAll, ...byQueue.values()]) {
+    if (samples.at(-1)?.pending != null) append(samples, {});
+  }
+}
+
+export function forget() {
+  [ofAll, byQueue] = [[], new Map()];
 }
 
 export const samplesOfAll = () => ofAll;

@@ -1,8 +1,11 @@
 import {charts, sparkline} from './charts.js';
 import {button, card, facts, h, pill, queueLink, redraw} from './dom.js';
+import {findBox} from './find.js';
 import {compact, count, duration, plural, since} from './format.js';
 import {samplesOf, samplesOfAll, totals} from './history.js';
+import {shardList} from './shards.js';
 import {notices, tiles} from './summary.js';
+import {fanOuts, relays, schedules} from './tables.js';
 
 const PAGE_SIZE = 25;
 const SPARK_SAMPLES = 45;
@@ -10,7 +13,7 @@ const figure = (format, key) => queue => queue[key] ? format(queue[key]) : h('sp
 const COLUMNS = [
   ['Queue', 'name', queue => [queueLink(queue.name), queue.kind !== 'local' && h('span.chip', queue.kind)]],
   ['State', 'rank', pill],
-  ['Trend', null, queue => sparkline(samplesOf(queue.name).slice(-SPARK_SAMPLES).map(sample => sample.pending))],
+  ['Trend', null, queue => sparkline(samplesOf(queue.name).slice(-SPARK_SAMPLES).map(sample => sample.pending).filter(Number.isFinite))],
   ['Pending', 'pending', figure(count, 'pending')],
   ['Delayed', 'delayed', figure(count, 'delayed')],
   ['In flight', 'inFlight', figure(count, 'inFlight')],
@@ -41,8 +44,9 @@ function heading([label, key], change) {
 }
 
 function queueTable(queues, change) {
+  if (!queues.length) return h('p.empty', 'No queues yet. One appears here when it is declared, sent to or listened on.');
   const search = table.search.toLowerCase();
-  const found = queues.filter(queue => `${queue.name}\n${queue.label}`.toLowerCase().includes(search)).sort(compare);
+  const found = queues.filter(queue => `${queue.name}\n${queue.label}\n${queue.kind}`.toLowerCase().includes(search)).sort(compare);
   const pages = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
   const page = Math.min(table.page, pages - 1);
   const rows = found.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
@@ -84,29 +88,35 @@ function moveFocus(event, list) {
   event.preventDefault();
 }
 
-export function overview() {
+export function overview(state) {
   const [problems, figures, list, sweeper, nodes] = [h('div.stack'), h('div.tiles'), h('div.scroll'), h('div'), h('div')];
   const plots = charts();
-  let latest;
-  const drawTable = () => redraw(list, [latest.at, table], () => queueTable(latest.queues, change));
+  const [forwarding, shards] = [h('section.card.flush'), h('section.card')];
+  const loaded = [schedules(null, state), fanOuts(null, state)];
+  loaded.forEach(each => each.reload());
+  const drawTable = () => redraw(list, [state().at, table], () => queueTable(state().queues, change));
   function change(settings) {
     Object.assign(table, settings);
     drawTable();
   }
-  const search = h('input', {type: 'search', placeholder: 'Filter by name or state   /', value: table.search,
+  const search = h('input', {type: 'search', id: 'filter', placeholder: 'Filter by name or state', value: table.search,
     'aria-label': 'Filter queues', oninput: () => change({search: search.value, page: 0})});
   return {
     title: 'Queues',
-    elements: [h('h1.unseen', 'All queues'), problems, figures, plots.element,
+    elements: [h('h1.unseen', 'All queues'), findBox(state()), problems, figures, plots.element,
       h('section.card.flush', {onkeydown: event => moveFocus(event, list)},
         h('div.toolbar', h('h2.grow', 'Queues'), search), list),
+      forwarding, loaded.map(each => each.element), shards,
       h('div.columns', card('Sweeper', sweeper), card('Nodes', nodes))],
-    update(state) {
-      latest = state;
-      redraw(problems, state.problems, notices);
-      redraw(figures, totals(state.queues), tiles);
-      redraw(sweeper, state.at, () => sweeperFacts(state));
-      redraw(nodes, state.at, () => nodeList(state));
+    update() {
+      const latest = state();
+      redraw(problems, latest.problems, notices);
+      redraw(figures, totals(latest.queues), tiles);
+      redraw(forwarding, latest.queues.filter(queue => queue.target), relays);
+      redraw(shards, latest.shards ?? [], shardList);
+      redraw(sweeper, latest.at, () => sweeperFacts(latest));
+      redraw(nodes, latest.at, () => nodeList(latest));
+      loaded.forEach(each => each.follow());
       plots.update(samplesOfAll());
       drawTable();
     },

@@ -1,18 +1,24 @@
 import {actionsOn} from './actions.js';
-import {readQueue} from './api.js';
+import {readResource} from './api.js';
 import {charts} from './charts.js';
-import {facts, fill, h, pill, queueLink, redraw} from './dom.js';
-import {count, duration} from './format.js';
+import {breadcrumb, facts, fill, h, loader, pill, queueLink, redraw, ticking} from './dom.js';
+import {count, duration, moment} from './format.js';
 import {samplesOf} from './history.js';
 import {deadLettersTab, messagesTab} from './messages.js';
+import {route} from './route.js';
 import {notices, tiles} from './summary.js';
+import {fanOuts, schedules, tenants} from './tables.js';
 
 const TABS = {
   messages: ['Messages', messagesTab],
   'dead-letters': ['Dead letters', deadLettersTab],
+  schedules: ['Schedules', schedules],
+  tenants: ['Tenants', tenants],
+  'fan-outs': ['Fan-outs', fanOuts],
   details: ['Consumers and settings', detailsTab],
 };
 
+const DETAILS_MS = 1000;
 const PAUSES = [['', 'until resumed'], ['5m', 'for 5 minutes'], ['1h', 'for an hour'], ['1d', 'for a day']];
 
 function flatten(settings, prefix = '') {
@@ -35,70 +41,77 @@ function details({listeners, holders, settings}) {
   ];
 }
 
-function detailsTab({queue}) {
-  const element = h('div.columns.padded');
-  const reload = () => readQueue(queue).then(
-    ({listeners, holders, settings}) => redraw(element, {listeners, holders, settings}, details),
-    error => redraw(element, error.message, message => h('p.notice.bad', message)));
-  return {element, reload, live: true};
+function detailsTab(queue) {
+  const read = () => readResource('', {queue}).then(({listeners, holders, settings}) => ({listeners, holders, settings}));
+  return loader(h('div'), read, answer => h('div.columns.padded', details(answer)), DETAILS_MS);
 }
 
-function pauseButtons({kind, paused, label}, time, action) {
-  const usual = {transfer: ['transfer-out', 'send'], 'shared-send': ['send'], 'dead-letter': ['receive']}[kind];
+function pauseButtons({kind, paused, outage}, time, {pause, resume}) {
+  const forwards = ['transfer-out', 'send'];
+  const usual = {transfer: forwards, relay: forwards, 'shared-send': ['send'], 'dead-letter': ['receive']}[kind];
   const flows = [...new Set([...usual ?? ['receive', 'send'], ...paused])];
   return [
-    label === 'Outage' && action('End outage', 'resume', {what: 'receive'}),
-    ...flows.map(what => paused.includes(what)
-      ? action(`Resume ${what}`, 'resume', {what})
-      : action(`Pause ${what}`, 'pause', {what, for: time || null}, what === 'send' ? 'Refuse sends to this queue on all nodes?' : '')),
+    outage && !paused.includes('receive') && resume('receive', 'End outage'),
+    flows.map(what => paused.includes(what) ? resume(what) : pause(what, time)),
   ];
 }
 
-export function queueView(name) {
-  const [head, problems, figures, nav, panel] = [h('div.toolbar.head'), h('div.stack'), h('div.tiles'), h('nav.tabs'), h('div')];
-  const plots = charts();
-  const pauseTime = h('select', {'aria-label': 'Length of a pause', 'data-key': 'pause-time', onchange: () => drawHead()},
-    PAUSES.map(([value, label]) => h('option', {value}, label)));
-  let shown, tab, drawHead;
-  const reload = () => tab?.reload();
-  addEventListener('acted', reload);
+/** Why the queue is in its state, and when that changes by itself. */
+function explanation({tone, reason, outage, paused, pausedUntil}) {
+  const lines = [
+    reason,
+    outage && ['The outage began ', ticking('since', outage.since), ' ago. The next probe is due ', ticking('until', outage.nextProbeAt), '.'],
+    ...paused.map(what => pausedUntil[what]
+      ? [`The pause of ${what} ends `, ticking('until', pausedUntil[what]), `, at ${moment(pausedUntil[what])}.`]
+      : `The pause of ${what} lasts until it is resumed.`),
+  ].filter(Boolean);
+  return lines.length > 0 && h(`div.notice.${tone}`, lines.map(line => h('p', [line])));
+}
 
-  function showTab(key, queue, state, action) {
-    if (key === shown) return tab.live && reload();
+export function queueView(name, state) {
+  const [title, buttons, problems] = [h('div.toolbar.grow'), h('div.toolbar'), h('div.stack')];
+  const [figures, nav, panel] = [h('div.tiles'), h('nav.tabs'), h('div')];
+  const plots = charts();
+  const pauseTime = h('select', {'aria-label': 'Length of a pause', onchange: () => update()},
+    PAUSES.map(([value, label]) => h('option', {value}, label)));
+  const body = [problems, figures, plots.element, h('section.card.flush', nav, panel)];
+  let shown, tab;
+
+  function showTab(key) {
+    if (key === shown) return tab.follow?.();
     shown = key;
-    tab = TABS[key][1]({queue: name, kind: queue.kind, showValues: state.showValues, action});
+    tab = TABS[key][1](name, state);
     fill(panel, tab.element);
     redraw(nav, key, () => Object.entries(TABS).map(([each, [label]]) => {
       const link = queueLink(name, each, label);
       if (each === key) link.setAttribute('aria-current', 'page');
       return link;
     }));
-    reload();
+    tab.reload();
+  }
+
+  function update() {
+    const queue = state().queues.find(each => each.name === name);
+    for (const element of [buttons, ...body]) element.hidden = !queue;
+    pauseTime.hidden = !queue || !state().actions.includes('pause');
+    if (!queue) return redraw(title, null, () => [breadcrumb(name), pill({tone: 'bad', label: 'No such queue'})]);
+    const {kind, target, tone, label, reason, outage, paused, pausedUntil} = queue;
+    const others = state().problems.filter(problem => problem.queue === name && !problem.description.includes(reason));
+    const deadLetterQueue = kind === 'dead-letter';
+    redraw(title, [kind, target, label], () => [breadcrumb(name), h('span.chip', target ? `${kind} to ${target}` : kind), pill(queue)]);
+    redraw(buttons, [kind, paused, Boolean(outage), pauseTime.value], () => pauseButtons(queue, pauseTime.value, actionsOn(name, state())));
+    redraw(problems, [tone, reason, outage, paused, pausedUntil, others], () => [explanation(queue), notices(others)]);
+    redraw(figures, deadLetterQueue ? {...queue, deadLetters: queue.pending} : queue, tiles);
+    plots.update(samplesOf(name));
+    const usualTab = deadLetterQueue ? 'dead-letters' : 'messages';
+    showTab(Object.hasOwn(TABS, route().tab) ? route().tab : usualTab);
   }
 
   return {
     title: name,
-    elements: [head, problems, figures, plots.element, h('section.card.flush', nav, panel)],
-    update(state, wantedTab) {
-      const queue = state.queues.find(each => each.name === name);
-      const back = h('a.muted', {href: '#', 'data-key': 'back'}, 'Queues');
-      const title = [back, h('span.faint', '/'), h('h1', name)];
-      if (!queue) return redraw(head, null, () => [title, pill({tone: 'bad', label: 'No such queue'})]);
-      const action = actionsOn(name, state.actions);
-      const deadLetterQueue = queue.kind === 'dead-letter';
-      drawHead = () => redraw(head, [queue.label, queue.paused, pauseTime.value], () =>
-        [title, h('span.chip', queue.kind), pill(queue), h('span.grow'), pauseButtons(queue, pauseTime.value, action),
-          state.actions.includes('pause') && pauseTime]);
-      drawHead();
-      redraw(problems, state.problems.filter(problem => problem.queue === name), notices);
-      redraw(figures, deadLetterQueue ? {...queue, deadLetters: queue.pending} : queue, tiles);
-      plots.update(samplesOf(name));
-      const usualTab = deadLetterQueue ? 'dead-letters' : 'messages';
-      showTab(Object.hasOwn(TABS, wantedTab) ? wantedTab : usualTab, queue, state, action);
-    },
-    close() {
-      removeEventListener('acted', reload);
-      plots.close();
-    },
+    elements: [h('div.toolbar.head', title, h('div.toolbar', buttons, pauseTime)), body],
+    update,
+    reload: () => tab?.reload(),
+    close: plots.close,
   };
 }
