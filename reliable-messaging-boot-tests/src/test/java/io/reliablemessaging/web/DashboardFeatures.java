@@ -22,9 +22,10 @@ interface DashboardFeatures {
     browser.awaitText("tr", "<i>yearly</i>", "0 0 3 1 7 * Europe/Oslo", "in ");
     browser.click("a[href*=schedules]", "reports");
     browser.click("tr:has(a[href*=yearly]) button", "End");
-    browser.click("dialog button", "Purge 1");
+    browser.awaitText("dialog", "End 1 schedule?", "<i>yearly</i>");
+    browser.click("dialog button", "End 1");
 
-    browser.awaitText("#toasts", "Purged 1 schedule in reports.");
+    browser.awaitText("#toasts", "Ended 1 schedule in reports.");
     browser.awaitCount("tbody tr", 1);
     browser.awaitText("tbody tr", "kept");
   }

@@ -11,9 +11,9 @@ const ON_MESSAGES = {
   release: {verb: 'Release', done: 'Released', effect: 'A message becomes pending now. A listener that has it is not stopped.'},
   move: {verb: 'Move', done: 'Moved', effect: 'The other queue’s consumers get what is moved.'},
 };
+const ON_SCHEDULES = {verb: 'End', done: 'Ended', effect: 'It ticks no more. One that is under rm.schedules returns at the next start.'};
 const NOUNS = {scheduled: 'schedule', 'dead-letter': 'dead letter'};
 const STATES = {'delete-pending': 'delivered', scheduled: '', 'dead-letter': '', undefined: 'pending and delayed'};
-const ENDS_SCHEDULE = 'A purged schedule ticks no more. One that is under rm.schedules returns at the next start.';
 
 let busy = false;
 
@@ -31,6 +31,8 @@ function actionButton(label, step, style) {
   }, style);
 }
 
+const shardsMeant = ({shards}) => shards && (route().shard ?? 'all shards');
+
 function destination(queues) {
   const input = h('input', {list: 'destinations', required: '', autocomplete: 'off', autocapitalize: 'off', spellcheck: false});
   const others = queues.filter(other => !['dead-letter', 'subscription'].includes(other.kind));
@@ -38,22 +40,22 @@ function destination(queues) {
 }
 
 /** Counts first, and then touches no message that arrived since, so that it does no more than the user agreed to. */
-async function onMessages(queue, action, filter, queues) {
+async function onMessages(queue, action, filter, key, state) {
   const noun = NOUNS[filter.state] ?? 'message';
-  const {verb, done, effect} = ON_MESSAGES[action];
+  const {verb, done, effect} = filter.state === 'scheduled' ? ON_SCHEDULES : ON_MESSAGES[action];
   const screen = location.hash;
   const request = {...filter, all: true};
   const {count: counted, upTo} = await act(queue, action, {...request, dryRun: true});
   if (location.hash !== screen) return null;
-  if (!counted) return ['warn', `Nothing to ${action} in ${queue}: no ${noun} matches now.`];
+  if (!counted) return ['warn', `Nothing to ${verb.toLowerCase()} in ${queue}: no ${noun} matches now.`];
   const these = plural(counted, noun);
-  const [to, field] = action === 'move' ? destination(queues.filter(other => other.name !== queue)) : [];
+  const [to, field] = action === 'move' ? destination(state.queues.filter(other => other.name !== queue)) : [];
   const harmless = counted === 1 && filter.messageId && (action === 'redrive' || action === 'release' && filter.state === 'delayed');
-  const scope = facts([['Queue', queue], ['Shard', filter.shard ?? route().shard], ['State', STATES[filter.state] ?? filter.state],
+  const scope = facts([['Queue', queue], ['Shard', filter.shard ?? shardsMeant(state)],
+    ['State', STATES[filter.state] ?? filter.state],
     ['Selector', filter.selector && h('code', filter.selector)], ['Text', filter.text], ['Reason', filter.reason],
-    ['Error', filter.error], ['Message id', filter.messageId]]);
-  const content = [scope, field, h('p.muted', filter.state === 'scheduled' ? ENDS_SCHEDULE : effect,
-    !filter.messageId && ' Later arrivals are left alone.')];
+    ['Error', filter.error], ['Key', key], ['Message id', filter.messageId]]);
+  const content = [scope, field, h('p.muted', effect, !filter.messageId && ' Later arrivals are left alone.')];
   if (!harmless && !await confirmed(`${verb} ${these}?`, content, `${verb} ${count(counted)}`, action === 'purge' ? 'destructive' : 'primary')) return null;
   const {count: touched} = await act(queue, action, {...request, upTo, to: to?.value});
   const place = to ? `from ${queue} to ${to.value}` : `in ${queue}`;
@@ -65,15 +67,15 @@ async function onMessages(queue, action, filter, queues) {
 export function actionsOn(queue, state) {
   const offer = (action, ...button) => state.actions.includes(action) && actionButton(...button);
   return {
-    messages(label, action, filter) {
-      const made = offer(action, label, () => onMessages(queue, action, filter, state.queues), ON_MESSAGES[action].style);
+    messages(label, action, filter, key) {
+      const made = offer(action, label, () => onMessages(queue, action, filter, key, state), ON_MESSAGES[action].style);
       // Rows have buttons with one label, and after a redraw the focus must not go to another row's.
       if (made) made.dataset.key = JSON.stringify([label, queue, filter]);
       return made;
     },
 
     pause: (what, time) => offer('pause', `Pause ${what}`, async () => {
-      const content = [facts([['Queue', queue]]), h('p.muted', 'Every node refuses sends to it.')];
+      const content = [facts([['Queue', queue], ['Shard', shardsMeant(state)]]), h('p.muted', 'Every node refuses sends to it.')];
       if (what === 'send' && !await confirmed('Pause send?', content, 'Pause')) return null;
       await act(queue, 'pause', {what, for: time || null});
       return ['good', `Paused ${what} of ${queue}${time && ` for ${time}`}.`];

@@ -3,6 +3,7 @@ import {breadcrumb, button, h, loader, queueLink, searchBox} from './dom.js';
 import {plural} from './format.js';
 import {messageActions, messageChips, messageContent, messageFacts, statePill} from './message.js';
 import {go, route} from './route.js';
+import {notices, shardsDown} from './summary.js';
 import {timeline} from './timeline.js';
 
 const RETENTION = 'An acknowledged message is found only while its queue’s retention lasts.';
@@ -30,6 +31,7 @@ function matches({messages, complete}, state, reload) {
   const found = messages.length ? `${plural(messages.length, 'message')}, oldest first` : 'No message found';
   return [
     h('div.toolbar.head', h('span.muted.grow', `${found}. ${RETENTION}`), button('Refresh', reload)),
+    notices(shardsDown(state)),
     !complete && h('p.notice.warn', 'The search stopped at its limit, so there may be more.'),
     messages.map(message => match(message, state)),
   ];

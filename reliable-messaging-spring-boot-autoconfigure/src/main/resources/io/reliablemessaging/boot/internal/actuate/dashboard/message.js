@@ -24,17 +24,17 @@ export function messageActions(message, state) {
   const {messageId, dueAt} = message;
   if (!messageId) return [];
   // A topic's subscriptions put copies with one id in one dead-letter queue, and their origin tells them apart.
-  const action = actionsOn(isDead(message) && message.originalQueue || message.queue, state).messages;
+  const actions = actionsOn(isDead(message) && message.originalQueue || message.queue, state);
   const one = {messageId, shard: shardOf(message, state), state: isDead(message) ? 'dead-letter' : message.state};
-  const purge = label => action(label, 'purge', one);
-  const move = action('Move', 'move', one);
+  const action = (label, name) => actions.messages(label, name, one, state.showValues ? message.properties.JMS_RM_Key : null);
+  const [move, purge] = [action('Move', 'move'), action('Purge', 'purge')];
   return {
-    'dead-letter': [action('Redrive', 'redrive', one), move, purge('Purge')],
-    pending: [move, purge('Purge')],
-    delayed: [dueAt && [action('Deliver now', 'release', one), move], purge('Purge')],
-    'in-flight': [action('Release', 'release', one)],
-    'delete-pending': [action('Replay', 'replay', one), purge('Purge')],
-    scheduled: [purge('End')],
+    'dead-letter': [action('Redrive', 'redrive'), move, purge],
+    pending: [move, purge],
+    delayed: [dueAt && [action('Deliver now', 'release'), move], purge],
+    'in-flight': [action('Release', 'release')],
+    'delete-pending': [action('Replay', 'replay'), purge],
+    scheduled: [action('End', 'purge')],
   }[one.state];
 }
 

@@ -1,5 +1,5 @@
 import {charts, sparkline} from './charts.js';
-import {button, card, facts, h, pill, queueLink, redraw} from './dom.js';
+import {button, card, facts, h, pill, queueLink, redraw, ticking} from './dom.js';
 import {findBox} from './find.js';
 import {compact, count, duration, plural, since} from './format.js';
 import {samplesOf, samplesOfAll, totals} from './history.js';
@@ -12,7 +12,7 @@ const SPARK_SAMPLES = 45;
 const figure = (format, key) => queue => queue[key] ? format(queue[key]) : h('span.faint', '–');
 const COLUMNS = [
   ['Queue', 'name', queue => [queueLink(queue.name), queue.kind !== 'local' && h('span.chip', queue.kind)]],
-  ['State', 'rank', pill],
+  ['State', 'rank', queue => [pill(queue), queue.outage && h('span.muted.wide', ' next probe ', ticking('until', queue.outage.nextProbeAt))]],
   ['Trend', null, queue => sparkline(samplesOf(queue.name).slice(-SPARK_SAMPLES).map(sample => sample.pending).filter(Number.isFinite))],
   ['Pending', 'pending', figure(count, 'pending')],
   ['Delayed', 'delayed', figure(count, 'delayed')],

@@ -6,7 +6,7 @@ import {count, duration, moment} from './format.js';
 import {samplesOf} from './history.js';
 import {deadLettersTab, messagesTab} from './messages.js';
 import {route} from './route.js';
-import {notices, tiles} from './summary.js';
+import {notices, shardsDown, tiles} from './summary.js';
 import {fanOuts, schedules, tenants} from './tables.js';
 
 const TABS = {
@@ -96,7 +96,8 @@ export function queueView(name, state) {
     pauseTime.hidden = !queue || !state().actions.includes('pause');
     if (!queue) return redraw(title, null, () => [breadcrumb(name), pill({tone: 'bad', label: 'No such queue'})]);
     const {kind, target, tone, label, reason, outage, paused, pausedUntil} = queue;
-    const others = state().problems.filter(problem => problem.queue === name && !problem.description.includes(reason));
+    const others = [...shardsDown(state()),
+      ...state().problems.filter(problem => problem.queue === name && problem.type !== queue.state)];
     const deadLetterQueue = kind === 'dead-letter';
     redraw(title, [kind, target, label], () => [breadcrumb(name), h('span.chip', target ? `${kind} to ${target}` : kind), pill(queue)]);
     redraw(buttons, [kind, paused, Boolean(outage), pauseTime.value], () => pauseButtons(queue, pauseTime.value, actionsOn(name, state())));

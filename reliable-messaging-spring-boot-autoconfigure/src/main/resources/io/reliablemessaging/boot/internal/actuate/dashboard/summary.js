@@ -30,6 +30,9 @@ export function tiles(figures) {
   ];
 }
 
+/** Whatever is shown for all shards leaves out one that is down, so every screen names it. */
+export const shardsDown = ({problems}) => problems.filter(problem => problem.type === 'shard-down');
+
 /** One line for each description, however many queues it fits, and few lines for one type. */
 export function notices(problems) {
   return [...Map.groupBy(problems, problem => problem.type)].map(([type, ofType]) => {

@@ -30,8 +30,8 @@ function lastStep(message, {queues}) {
   if (fanOut) return step('warn', null, 'Awaits its parts in ', queue, `: ${partsEnded(fanOut)}`);
   const hindrance = status?.reason && h('p.muted', status.reason);
   if (!dueAt) return step('accent', null, 'Waits in ', queue, hindrance);
-  const due = state === 'scheduled' ? 'Next tick' : message.deliveryCount ? 'Next attempt' : 'Due';
-  return step('ahead.warn', dueAt, `${due} in `, queue, ', ', ticking('until', dueAt), hindrance);
+  const due = state === 'scheduled' ? 'the next tick is' : message.deliveryCount ? 'the next attempt is' : 'it is due';
+  return step('ahead.warn', dueAt, 'Waits in ', queue, `; ${due} `, ticking('until', dueAt), hindrance);
 }
 
 /** What has happened to a message, and what it waits for. */
