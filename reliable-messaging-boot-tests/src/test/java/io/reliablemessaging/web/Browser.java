@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.support.TypeBasedParameterResolver;
@@ -114,7 +115,7 @@ final class Browser implements AutoCloseable {
 
   /** Waits for a visible element whose text holds the one given, and clicks it. */
   void click(String css, String text) {
-    eventually(() -> showing(css, text).click());
+    onPage(css + " with " + text, () -> showing(css, text).click());
   }
 
   /** Clicks twice on one spot, as a slow double click does, whatever happens there in between. */
@@ -139,11 +140,11 @@ final class Browser implements AutoCloseable {
 
   /** Waits for one element that shows all the texts. */
   void awaitText(String css, String... texts) {
-    eventually(() -> assertThat(texts(css)).anySatisfy(text -> assertThat(text).contains(texts)));
+    onPage(css + " with " + List.of(texts), () -> assertThat(texts(css)).anyMatch(text -> Stream.of(texts).allMatch(text::contains)));
   }
 
   void awaitCount(String css, int count) {
-    eventually(() -> assertThat(texts(css)).as(css).hasSize(count));
+    onPage(count + " of " + css, () -> assertThat(texts(css)).hasSize(count));
   }
 
   void press(CharSequence... keys) {
@@ -172,8 +173,17 @@ final class Browser implements AutoCloseable {
                 + " element.checkVisibility() && element.innerText.includes(arguments[1]))",
             css,
             text);
-    assertThat(element).as("%s that shows %s", css, text).isNotNull();
+    assertThat(element).isNotNull();
     return element;
+  }
+
+  private void onPage(String wanted, Runnable step) {
+    try {
+      eventually(step);
+    } catch (ConditionTimeoutException e) {
+      throw new AssertionError(
+          "No %s at %s, which shows %s".formatted(wanted, driver.getCurrentUrl(), texts("body")), e);
+    }
   }
 
   static void eventually(Runnable step) {
