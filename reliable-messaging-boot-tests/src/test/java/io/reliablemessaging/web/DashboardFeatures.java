@@ -3,6 +3,7 @@ package io.reliablemessaging.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.MessageFilter;
+import io.reliablemessaging.QueueFlow;
 import java.time.ZoneId;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -67,6 +68,24 @@ interface DashboardFeatures {
     shop().admin.purge("caption", MessageFilter.all());
 
     browser.awaitText("tr", "holiday", "2 of 4 parts ended, 1 failed");
+  }
+
+  @Test
+  default void aRelayShowsItsLagAndCanBeResumed(Browser browser) {
+    shop().admin.pause("outbox", QueueFlow.TRANSFER_OUT);
+    shop().send("outbox", 2, "event");
+    Browser.eventually(() -> assertThat(shop().status("outbox").lagSeconds()).isGreaterThan(0.1));
+    shop().open();
+
+    browser.awaitText("tr", "outbox", "Paused", "jms order-events");
+    assertThat(browser.texts("tr:has(td.name):has(.pill) td:last-child"))
+        .singleElement()
+        .isNotEqualTo("0 s");
+    browser.click("td.name a", "outbox");
+    browser.click("button", "Resume transfer-out");
+
+    browser.awaitText(".tile", "Lag\n0 s");
+    assertThat(shop().status("outbox").pending()).isZero();
   }
 
   @Test

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.apache.activemq.ActiveMQConnectionFactory;
 import org.openqa.selenium.Keys;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.WebApplicationType;
@@ -59,10 +60,15 @@ final class Shop implements AutoCloseable {
       return pool;
     }
 
+    @Bean
+    ActiveMQConnectionFactory broker() {
+      return new ActiveMQConnectionFactory(
+          "vm://shop?broker.persistent=false&broker.useJmx=false&broker.useShutdownHook=false");
+    }
+
     @JmsListener(destination = ODD_NAME)
     @JmsListener(destination = "bank")
     @JmsListener(destination = "invoices")
-    @JmsListener(destination = "refunds")
     @JmsListener(destination = "retried")
     @JmsListener(destination = "returns")
     @JmsListener(destination = "shipping")
@@ -93,6 +99,7 @@ final class Shop implements AutoCloseable {
             "management.endpoint.queues.access=unrestricted",
             "management.endpoint.queues.show-values=when-authorized",
             "logging.level.io.reliablemessaging=ERROR",
+            "rm.primary=true",
             "rm.store.temporary=false",
             "rm.defaults.max-deliveries=1",
             "rm.defaults.retention=1h",
@@ -100,6 +107,9 @@ final class Shop implements AutoCloseable {
             "rm.queues.bank.max-deliveries=20",
             "rm.queues.bank.retry.delay=1h",
             "rm.queues.bank.retry.max-delay=1h",
+            "rm.queues.outbox.kind=relay",
+            "rm.queues.outbox.target.type=jms",
+            "rm.queues.outbox.target.destination=order-events",
             "rm.queues.retried.max-deliveries=20",
             "rm.queues.retried.retry.delay=1h",
             "rm.queues.shipping.max-deliveries=3",
