@@ -118,6 +118,16 @@ final class Browser implements AutoCloseable {
     onPage(css + " with " + text, () -> showing(css, text).click());
   }
 
+  /** Chooses in a list whose options are out of sight. */
+  void choose(String css, String option) {
+    onPage(css + " with " + option, () -> showing(css, option).findElement(By.xpath("option[.='%s']".formatted(option))).click());
+  }
+
+  /** Spares the wait for the next poll: the page polls when its tab is shown. */
+  void showTab() {
+    script("dispatchEvent(new Event('visibilitychange'))");
+  }
+
   /** Clicks twice on one spot, as a slow double click does, whatever happens there in between. */
   void doubleClick(String css, String text, Runnable between) {
     awaitText(css, text);

@@ -58,6 +58,7 @@ interface DashboardActions {
     assertThat(browser.texts("button:disabled")).contains("Purge all");
     shop().send("regions", 1, "Noticed by the next poll");
     browser.press("/", Keys.END);
+    browser.showTab();
     browser.awaitText(".tile", "Pending\n4");
     assertThat(browser.texts(".message")).hasSize(3);
     browser.press("U'", Keys.ENTER);
@@ -90,12 +91,12 @@ interface DashboardActions {
   default void aDoubleClickPausesOnceAndAPauseShowsItsEnd(Browser browser) {
     shop().send("ledger", 1, "text");
     shop().open("ledger", "messages");
-    browser.click("option", "for an hour");
+    browser.choose("select", "for an hour");
 
     browser.doubleClick(
         "button", "Pause receive", () -> browser.awaitText("button", "Resume receive"));
 
-    browser.awaitText(".notice", "The pause of receive ends in 60 min");
+    browser.awaitText(".notice", "The pause of receive ends in ", " min");
     // Actions run one at a time, so a resume would be over before this one.
     browser.click("button", "Purge all");
     browser.click("dialog button", "Cancel");

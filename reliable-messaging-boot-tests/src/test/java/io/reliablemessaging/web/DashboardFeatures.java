@@ -84,8 +84,9 @@ interface DashboardFeatures {
     browser.click("td.name a", "outbox");
     browser.click("button", "Resume transfer-out");
 
+    Browser.eventually(() -> assertThat(shop().status("outbox").lagSeconds()).isZero());
+    browser.showTab();
     browser.awaitText(".tile", "Lag\n0 s");
-    assertThat(shop().status("outbox").pending()).isZero();
   }
 
   @Test

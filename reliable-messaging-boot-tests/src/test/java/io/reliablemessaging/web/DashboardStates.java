@@ -34,6 +34,7 @@ interface DashboardStates {
     try {
       shop().proxy.reaching(false);
       browser.script("scrollTo(0, document.body.scrollHeight)");
+      browser.showTab();
       browser.awaitText("#offline", "The application does not answer.", "The figures are from");
       assertThat(browser.<Boolean>script("return scrollY > 200")).isTrue();
       assertThat(browser.<Number>script("return offline.getBoundingClientRect().top").intValue())
@@ -44,6 +45,7 @@ interface DashboardStates {
 
       shop().databaseAnswers(false);
       shop().proxy.reaching(true);
+      browser.showTab();
       browser.awaitText("#offline", "The application is up, but", "database");
     } finally {
       shop().proxy.reaching(true);

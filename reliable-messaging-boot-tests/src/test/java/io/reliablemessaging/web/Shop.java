@@ -21,6 +21,8 @@ import org.apache.activemq.ActiveMQConnectionFactory;
 import org.openqa.selenium.Keys;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.messaging.handler.annotation.SendTo;
@@ -98,7 +100,6 @@ final class Shop implements AutoCloseable {
             "server.request.header.forwarded.use-prefix=true",
             "management.endpoint.queues.access=unrestricted",
             "management.endpoint.queues.show-values=when-authorized",
-            "logging.level.io.reliablemessaging=ERROR",
             "rm.primary=true",
             "rm.store.temporary=false",
             "rm.defaults.max-deliveries=1",
@@ -121,6 +122,8 @@ final class Shop implements AutoCloseable {
             stack,
             List.of(Beans.class),
             Stream.concat(settings, connection).toArray(String[]::new));
+    // Hundreds of messages fail on purpose, each with a stack trace.
+    app.bean(LoggingSystem.class).setLogLevel("io.reliablemessaging", LogLevel.ERROR);
     proxy = new ReverseProxy(app.url());
     client = app.bean(QueueClient.class);
     admin = app.bean(QueueAdmin.class);
@@ -178,6 +181,7 @@ final class Shop implements AutoCloseable {
   public void close() {
     browser.leave();
     proxy.close();
+    app.bean(LoggingSystem.class).setLogLevel("io.reliablemessaging", LogLevel.INFO);
     app.close();
     cable.close();
     database.close();

@@ -85,6 +85,8 @@ addEventListener('keydown', event => {
   }
 });
 addEventListener('hashchange', navigate);
+// A browser slows the timers of a hidden tab, so its figures are old when it is shown again.
+addEventListener('visibilitychange', () => document.hidden || poll());
 addEventListener('acted', () => {
   view.reload?.();
   poll();

@@ -8,22 +8,26 @@ const SEARCHES = {
   text: ['Text', 'Part of a body, an error or a property'],
 };
 
-/** Loads page after page on request. It does not follow the polls, so that rows stay put while being read. */
+/**
+ * Loads page after page on request. It does not follow the polls, so that rows stay put while being read.
+ * A search is answered with what it has found so far, so the list asks on until its page is full.
+ */
 export function messageList(queue, filter, state) {
   const foot = h('div');
   const list = h('div.messages', foot);
-  async function load(after) {
-    fill(foot, h('p.empty', 'Loading…'));
+  const searching = filter.selector || filter.text;
+  async function load(after, limit = PAGE_SIZE) {
+    fill(foot, h('p.empty', searching ? 'Searching…' : 'Loading…'));
     try {
-      const {messages, next} = await readResource('/messages', {queue, ...filter, after, limit: PAGE_SIZE});
+      const {messages, next} = await readResource('/messages', {queue, ...filter, after, limit});
       const rows = messages.map(message => messageRow(message, state));
       foot.before(...rows);
-      if (after && document.activeElement === document.body) rows[0]?.firstChild.focus();
-      fill(foot, next != null
-        ? h('div.toolbar.pager', button('Show more', () => load(next)))
-        : list.children.length === 1 && h('p.empty', filter.selector || filter.text ? 'No message matches.' : 'No messages.'));
+      if (after && document.activeElement === document.body) rows[0]?.firstChild.focus({preventScroll: true});
+      if (next == null) fill(foot, list.children.length === 1 && h('p.empty', searching ? 'No message matches.' : 'No messages.'));
+      else if (rows.length >= limit) fill(foot, h('div.toolbar.pager', button('Show more', () => load(next))));
+      else if (list.isConnected) load(next, limit - rows.length);
     } catch (error) {
-      fill(foot, failure(error, () => load(after)));
+      fill(foot, failure(error, () => load(after, limit)));
     }
   }
   load();

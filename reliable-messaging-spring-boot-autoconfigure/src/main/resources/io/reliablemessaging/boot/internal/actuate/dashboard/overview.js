@@ -44,7 +44,9 @@ function heading([label, key], change) {
 }
 
 function queueTable(queues, change) {
-  if (!queues.length) return h('p.empty', 'No queues yet. One appears here when it is declared, sent to or listened on.');
+  // The dead-letter queue is there from the start.
+  const unused = queues.every(queue => queue.kind === 'dead-letter' && queue.state === 'idle');
+  if (unused) return h('p.empty', 'No queues yet. One appears here when it is declared, sent to or listened on.');
   const search = table.search.toLowerCase();
   const found = queues.filter(queue => `${queue.name}\n${queue.label}\n${queue.kind}`.toLowerCase().includes(search)).sort(compare);
   const pages = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
