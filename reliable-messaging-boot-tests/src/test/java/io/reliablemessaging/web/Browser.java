@@ -120,7 +120,10 @@ final class Browser implements AutoCloseable {
 
   /** Chooses in a list whose options are out of sight. */
   void choose(String css, String option) {
-    onPage(css + " with " + option, () -> showing(css, option).findElement(By.xpath("option[.='%s']".formatted(option))).click());
+    onPage(
+        css + " with " + option,
+        () ->
+            showing(css, option).findElement(By.xpath("option[.='%s']".formatted(option))).click());
   }
 
   /** Spares the wait for the next poll: the page polls when its tab is shown. */
@@ -150,7 +153,9 @@ final class Browser implements AutoCloseable {
 
   /** Waits for one element that shows all the texts. */
   void awaitText(String css, String... texts) {
-    onPage(css + " with " + List.of(texts), () -> assertThat(texts(css)).anyMatch(text -> Stream.of(texts).allMatch(text::contains)));
+    onPage(
+        css + " with " + List.of(texts),
+        () -> assertThat(texts(css)).anyMatch(text -> Stream.of(texts).allMatch(text::contains)));
   }
 
   void awaitCount(String css, int count) {
@@ -192,7 +197,8 @@ final class Browser implements AutoCloseable {
       eventually(step);
     } catch (ConditionTimeoutException e) {
       throw new AssertionError(
-          "No %s at %s, which shows %s".formatted(wanted, driver.getCurrentUrl(), texts("body")), e);
+          "No %s at %s, which shows %s".formatted(wanted, driver.getCurrentUrl(), texts("body")),
+          e);
     }
   }
 

@@ -12,8 +12,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
 
 /**
- * Drives the dashboard of a {@link Shop} on each web stack. The tests are in the interfaces, so that
- * they share one application. Each has queues of its own.
+ * Drives the dashboard of a {@link Shop} on each web stack. The tests are in the interfaces, so
+ * that they share one application. Each has queues of its own.
  */
 @ParameterizedClass
 @EnumSource(names = {"SERVLET", "REACTIVE"})

@@ -2,6 +2,7 @@ package io.reliablemessaging.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.QueueStatus;
@@ -26,7 +27,6 @@ import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.messaging.handler.annotation.SendTo;
-import com.zaxxer.hikari.HikariDataSource;
 
 /**
  * An application on PostgreSQL, deployed as in production: behind a reverse proxy with a path
@@ -168,8 +168,7 @@ final class Shop implements AutoCloseable {
   }
 
   void awaitDeadLetters(String queue, long count) {
-    Browser.eventually(
-        () -> assertThat(status(queue).deadLetters()).isEqualTo(count));
+    Browser.eventually(() -> assertThat(status(queue).deadLetters()).isEqualTo(count));
   }
 
   void databaseAnswers(boolean answers) {
