@@ -18,6 +18,7 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.flyway.autoconfigure.FlywayAutoConfiguration;
 import org.springframework.boot.liquibase.autoconfigure.LiquibaseAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
@@ -54,7 +55,7 @@ class MigrationToolsTest {
 
     Files.write(
         directory.resolve("V8__queues.sql"), script("postgresql", 2).getContentAsByteArray());
-    runner.run(Contexts::assertRoundTrip);
+    runner.run(this::assertSendsFromJavaAndSql);
   }
 
   @Test
@@ -64,7 +65,7 @@ class MigrationToolsTest {
         .run(failsSaying("is at version 1", SHIPPED + "postgresql/V2.sql"));
     liquibase("classpath:" + SHIPPED + "postgresql/V2.sql")
         .withPropertyValues("rm.store.initialize-schema=never")
-        .run(Contexts::assertRoundTrip);
+        .run(this::assertSendsFromJavaAndSql);
   }
 
   @ParameterizedTest
@@ -93,6 +94,12 @@ class MigrationToolsTest {
         .withPropertyValues("rm.store.initialize-schema=never", "rm.store.temporary=true")
         .run(Contexts::assertRoundTrip);
     assertThat(tables()).isEmpty();
+  }
+
+  private void assertSendsFromJavaAndSql(ApplicationContext context) {
+    Contexts.assertRoundTrip(context);
+    new JdbcTemplate(database.dataSource()).execute("SELECT rm_send('round-trip', 'from SQL')");
+    assertThat(Contexts.template(context).receiveAndConvert("round-trip")).isEqualTo("from SQL");
   }
 
   private static ClassPathResource script(String folder, int version) {

@@ -2,9 +2,11 @@ package io.reliablemessaging.testing;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -95,6 +97,28 @@ public final class TestDatabase implements AutoCloseable {
       "spring.datasource.username=" + username(),
       "spring.datasource.password=" + password()
     };
+  }
+
+  /** Runs a script in psql or in MariaDB's client, and throws at its first error. */
+  public void runInClient(String script) {
+    Login at = login();
+    boolean psql = store == TestStore.POSTGRESQL;
+    String client = psql ? "psql" : "mariadb";
+    Path program = Processes.find(client).orElseThrow(() -> Prerequisite.missing(client));
+    List<String> command = new ArrayList<>(List.of(program.toString()));
+    command.addAll(
+        psql ? List.of("-X", "-vON_ERROR_STOP=1", "-U") : List.of("--no-defaults", "-u"));
+    command.add(at.username());
+    command.addAll(List.of("--host=" + at.host(), "--port=" + at.port(), name));
+    Path files = Scratch.directory("client");
+    Path input = Unchecked.call(() -> Files.writeString(files.resolve("input"), script));
+    Path output = files.resolve("output");
+    var builder = new ProcessBuilder(command).redirectErrorStream(true);
+    builder.redirectInput(input.toFile()).redirectOutput(output.toFile());
+    builder.environment().putAll(Map.of("PGPASSWORD", at.password(), "MYSQL_PWD", at.password()));
+    if (Processes.awaitExit(Processes.startTethered(builder, "KILL")) != 0) {
+      throw new IllegalStateException(Unchecked.call(() -> Files.readString(output)));
+    }
   }
 
   /** The same database, reached through a {@link TcpProxy} or {@link PgBouncer} on this port. */

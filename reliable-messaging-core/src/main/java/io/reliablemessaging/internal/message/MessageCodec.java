@@ -9,7 +9,10 @@ import jakarta.jms.StreamMessage;
 import jakarta.jms.TextMessage;
 import org.jspecify.annotations.Nullable;
 
-/** The one stored form of a message. {@code docs/architecture.md} gives the layout. */
+/**
+ * The stored form of every message but one in the {@link PlainForm}. {@code docs/architecture.md}
+ * gives the layout.
+ */
 public final class MessageCodec {
   private static final byte VERSION = 1;
 
@@ -37,7 +40,7 @@ public final class MessageCodec {
    * @throws UnreadableMessageException if any part of the data, the body included, is malformed
    */
   public static RmMessage decode(byte[] data, DeliveryFacts facts, TrustedClasses trusted) {
-    Decoder in = new Decoder(data);
+    Decoder in = new Decoder(PlainForm.toBinary(data));
     byte version = in.readByte();
     if (version != VERSION) {
       throw new UnreadableMessageException(
@@ -80,7 +83,7 @@ public final class MessageCodec {
 
   /** Passes the four bytes and the three times that {@link #write} starts with. */
   private static Decoder atMessageId(byte[] data) {
-    Decoder in = new Decoder(data);
+    Decoder in = new Decoder(PlainForm.toBinary(data));
     for (int i = 0; i < 4 + 3 * Long.BYTES; i++) {
       in.readByte();
     }

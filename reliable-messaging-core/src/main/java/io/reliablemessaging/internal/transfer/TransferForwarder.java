@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.transfer;
 
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.internal.delivery.Consumers;
+import io.reliablemessaging.internal.message.PlainForm;
 import io.reliablemessaging.internal.policy.QueuePolicy;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoredMessage;
@@ -94,7 +95,9 @@ final class TransferForwarder extends Forwarder {
     long now = consumers.store().now();
     List<Request.Entry> entries = new ArrayList<>(messages.size());
     for (StoredMessage message : messages) {
-      byte[] data = message.data();
+      byte[] stored = message.data();
+      // The protocol has one encoding, which a target of any release reads.
+      byte[] data = stored == null ? null : PlainForm.toBinary(stored);
       // One that has expired meanwhile still goes, since it may have arrived, and expires there.
       long life = message.expiresAt() == 0 ? 0 : Math.max(1, message.expiresAt() - now);
       entries.add(

@@ -3,6 +3,7 @@ package io.reliablemessaging.boot.listener;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.QueueFlow;
@@ -259,6 +260,16 @@ class EventsTest {
     app.jms.convertAndSend("events.refunds", "{\"id\":5}");
     publish();
     assertThat(got).containsExactlyInAnyOrder("refund 3 try 1", new Refunded(4), "refund 5 try 1");
+  }
+
+  @Test
+  void eventsThatARenamedListenerLeftBehindCanBeMoved() {
+    forge("events.former", Logout.class.getName(), "{\"user\":\"bo\"}");
+    app.bean(ReliableMessagingConnectionFactory.class)
+        .getQueueAdmin()
+        .move("events.former", MessageFilter.all(), "events.audit");
+    publish();
+    assertThat(got).containsExactly(new Logout("bo"));
   }
 
   @Test

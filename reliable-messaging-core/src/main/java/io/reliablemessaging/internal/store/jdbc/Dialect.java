@@ -152,6 +152,12 @@ public abstract class Dialect {
   /** Runs once the schema is ready, and again whenever the ids' sequence has gone back. */
   protected void keepIdsAhead(Sql sql) {}
 
+  /** Gives a temporary store's functions the names that a system with this prefix would have. */
+  protected void standIn(Sql sql, String prefix) {}
+
+  /** Drops what a temporary store has beside its tables. */
+  protected void dropFunctions(Sql sql) {}
+
   /** Returns whether the connection now gets wake-ups. */
   protected boolean listen(Sql sql) {
     return false;

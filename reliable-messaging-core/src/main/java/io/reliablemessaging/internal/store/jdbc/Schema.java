@@ -39,7 +39,10 @@ final class Schema {
   private static final String SCRIPTS = "io/reliablemessaging/store/";
   private static final Pattern CREATE_TABLE =
       Pattern.compile("CREATE TABLE (?:IF NOT EXISTS )?rm_(\\w+)");
-  private static final Pattern END_OF_STATEMENT = Pattern.compile(";(\n|$)");
+
+  /** The lines of a function's body are indented. */
+  private static final Pattern END_OF_STATEMENT = Pattern.compile(";(\n(?! )|$)");
+
   private static final Pattern SYSTEM = Pattern.compile("([a-z][a-z0-9_]{0,29})_transfer_out");
 
   private Schema() {}

@@ -83,7 +83,11 @@ public final class Servers {
     Runnable hooked = statements.dialect().gainsByWaiting() ? PoolHook.install(dataSource) : null;
     JdbcShard shard =
         dataSource instanceof ShardRoute route ? new JdbcShard(database, route, schema) : null;
-    return new JdbcStore(database, location, store, hooked, shard);
+    var opened = new JdbcStore(database, location, store, hooked, shard);
+    if (store.isTemporary()) {
+      TemporaryStores.standIn(database, settings.getSystemName());
+    }
+    return opened;
   }
 
   /** Throws if no detector recognizes the server. */

@@ -47,13 +47,30 @@ final class TemporaryStores {
             new SecureRandom().nextInt());
   }
 
+  /** Never fails the caller: the function that stands in so far may be another user's. */
+  static void standIn(Database database, String systemName) {
+    String prefix = database.statements.of(systemName).prefix();
+    try {
+      database.run(
+          Mode.SLOW_TRANSACTION,
+          sql -> {
+            sql.dialect().standIn(sql, prefix);
+            return prefix;
+          });
+    } catch (StoreException e) {
+      log.warn(prefix + "send does not lead to this temporary store: " + e.getMessage());
+    }
+  }
+
   static void drop(Database database, Statements system) {
     database.run(
         Mode.SLOW_TRANSACTION,
-        sql ->
-            Schema.tables(system).stream()
-                .map(table -> sql.command("DROP TABLE IF EXISTS " + table))
-                .toList());
+        sql -> {
+          sql.dialect().dropFunctions(new Sql(sql.link(), system));
+          return Schema.tables(system).stream()
+              .map(table -> sql.command("DROP TABLE IF EXISTS " + table))
+              .toList();
+        });
   }
 
   /** Never fails the caller: the tables may be another user's, or another run may be at it too. */

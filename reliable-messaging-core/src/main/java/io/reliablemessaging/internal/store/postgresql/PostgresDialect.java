@@ -186,6 +186,16 @@ public final class PostgresDialect extends Dialect {
   }
 
   @Override
+  protected void standIn(Sql sql, String prefix) {
+    new SendFunctions(sql).standIn(prefix);
+  }
+
+  @Override
+  protected void dropFunctions(Sql sql) {
+    new SendFunctions(sql).drop();
+  }
+
+  @Override
   protected boolean listen(Sql sql) {
     sql.command("LISTEN " + sql.statements().channel());
     return true;
