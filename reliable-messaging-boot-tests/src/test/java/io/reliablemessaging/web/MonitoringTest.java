@@ -65,6 +65,7 @@ class MonitoringTest {
     @JmsListener(destination = "orders")
     @JmsListener(destination = "payments")
     @JmsListener(destination = "impatient")
+    @JmsListener(destination = "hopeless")
     void order(String body) {
       if (body.equals("bad")) {
         throw new IllegalStateException(body);
@@ -94,6 +95,7 @@ class MonitoringTest {
             "management.endpoint.health.show-details=always",
             "rm.sweeper.interval=1h",
             "rm.queues.orders.max-deliveries=2",
+            "rm.queues.hopeless.max-deliveries=1",
             "rm.queues.payments.on-outage=wait",
             "rm.queues.payments.retry.delay=1h",
             "rm.queues.impatient.retry.give-up-after=1ms",
@@ -253,6 +255,35 @@ class MonitoringTest {
     app.bean(QueueAdmin.class).purge("payments", MessageFilter.all());
     app.bean(QueueAdmin.class).resume("payments", QueueFlow.RECEIVE);
     assertThat(app.get("/health").text()).doesNotContain("outage");
+  }
+
+  @Test
+  void aFailingQueueIsSoInEveryViewAndItsValuesStayHidden() {
+    app.bean(QueueClient.class).to("hopeless").key("secret").tenant("secret").send("bad");
+    app.bean(QueueClient.class).to("shared").tenant("secret").send("text");
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(scrape())
+                    .contains(
+                        "rm_queue_state{kind=\"local\",queue=\"hopeless\",state=\"failing\"} 1.0"));
+    assertThat(app.get("/queues/hopeless").json().required("state").asString())
+        .isEqualTo("failing");
+    assertThat(app.get("/health").text()).contains("{\"type\":\"failing\",\"queue\":\"hopeless\"");
+
+    String letters = "/queues/hopeless/messages?state=dead-letter&reason=max-deliveries";
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(app.get(letters).json().at("/messages/0/failures/0/error").asString())
+                    .isEqualTo("******"));
+    assertThat(app.get(letters).text()).doesNotContain("secret", "bad");
+    assertThat(app.get("/queues/-/tenants?queue=shared").text())
+        .contains("******")
+        .doesNotContain("secret");
+    assertThat(app.get(letters + "&text=bad").status()).isEqualTo(403);
+    assertThat(app.get("/queues/-/find?q=secret").status()).isEqualTo(403);
   }
 
   @Test

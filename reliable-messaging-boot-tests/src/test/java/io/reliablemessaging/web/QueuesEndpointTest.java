@@ -38,7 +38,7 @@ class QueuesEndpointTest {
             "management.server.port=0",
             "management.server.address=127.0.0.1",
             "management.endpoint.queues.access=unrestricted",
-            "management.endpoint.queues.allowed-actions=pause,resume,release,purge,sweep,delete",
+            "management.endpoint.queues.allowed-actions=pause,resume,release,purge,move,sweep,delete",
             "management.endpoint.queues.show-values=always");
   }
 
@@ -190,6 +190,60 @@ class QueuesEndpointTest {
     assertThat(album.at("/properties/JMS_RM_Key").asString()).isEqualTo("album-9");
     assertThat(album.at("/properties/JMS_RM_Tenant").asString()).isEqualTo("acme");
     assertThat(app.get("/queues/albums").json().required("delayed").asInt()).isOne();
+  }
+
+  @Test
+  void anActionAfterADryRunTouchesOnlyWhatThatCounted() {
+    QueueClient queues = app.bean(QueueClient.class);
+    queues.to("counted").sendAll(List.of("a", "b"));
+    queues.to("target-of-move").send("c");
+
+    JsonNode dryRun = app.post("/queues/counted/move", "{\"dryRun\": true}").json();
+    queues.to("counted").send("since");
+
+    assertThat(dryRun.required("count").asInt()).isEqualTo(2);
+    assertRefused(app.post("/queues/counted/purge?all=true&dryRun=", "{}"), 400, "true or false");
+    assertRefused(app.post("/queues/counted/purge", "{\"upTo\": \"\"}"), 400, "dry run");
+    assertRefused(app.post("/queues/counted/pause", "{\"dryRun\": true}"), 400, "dryRun");
+    assertRefused(app.post("/queues/counted/move", "{}"), 400, "'to'");
+    assertRefused(app.post("/queues/counted/purge?all=true&to=x", "{}"), 400, "'to'");
+    assertRefused(app.post("/queues/counted/move?dryRun=true&to=nowhere", "{}"), 404, "nowhere");
+    String move = "{\"to\": \"target-of-move\", \"upTo\": " + dryRun.required("upTo") + "}";
+    assertThat(count(app.post("/queues/counted/move", move))).isEqualTo(2);
+    assertThat(app.get("/queues/counted/messages").json().findValuesAsString("body"))
+        .containsExactly("since");
+  }
+
+  @Test
+  void messagesTenantsAndFanOutsAreFoundAcrossQueues() {
+    String id =
+        app.bean(QueueClient.class)
+            .to("invoices")
+            .key("order 4711")
+            .property("account", Long.MAX_VALUE)
+            .afterAll(parts -> parts.to("lines").tenant("acme").send("line"))
+            .send("invoice");
+
+    for (String q : List.of("order 4711", id)) {
+      JsonNode found = app.get("/queues/-/find?q=" + URLEncoder.encode(q, UTF_8)).json();
+      assertThat(found.required("complete").asBoolean()).isTrue();
+      assertThat(found.at("/messages/0/queue").asString()).isEqualTo("invoices");
+      assertThat(found.at("/messages/0/properties/account").asLong()).isEqualTo(Long.MAX_VALUE);
+    }
+    assertThat(
+            app.get("/queues/-/fan-outs?queue=invoices")
+                .json()
+                .at("/messages/0/fanOut/left")
+                .asInt())
+        .isOne();
+    assertThat(app.get("/queues/-/tenants?queue=lines").json().at("/tenants/0/tenant").asString())
+        .isEqualTo("acme");
+    assertThat(app.get("/queues/-/schedules?queue=lines").json().required("messages")).isEmpty();
+    assertThat(app.get("/queues/lines").json().required("state").asString())
+        .isEqualTo("no-consumer");
+    assertRefused(app.get("/queues/-/find"), 400, "Give a key");
+    assertRefused(app.get("/queues/-/tenants"), 400, "'queue'");
+    assertRefused(app.get("/queues/lines/messages?reason=typo"), 400, "max-deliveries");
   }
 
   @Test

@@ -1,13 +1,18 @@
 package io.reliablemessaging.internal.admin;
 
+import static io.reliablemessaging.MessageFilter.bySelector;
 import static io.reliablemessaging.internal.engine.TestNodes.fill;
+import static io.reliablemessaging.internal.engine.TestNodes.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.reliablemessaging.MessagePage;
+import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueStatus;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.TestNodes;
 import io.reliablemessaging.testing.TestStore;
+import jakarta.jms.JMSException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -47,5 +52,20 @@ class LongQueuesTest {
 
     assertThat(first.countedAt()).isNotNull();
     assertThat(first.pending()).isEqualTo(MESSAGES);
+  }
+
+  @Test
+  void aSearchThatFindsLittleNeverGivesAnEmptyPageWithMoreToCome() throws JMSException {
+    try (var nodes = new TestNodes(TestStore.EMBEDDED)) {
+      Engine engine = nodes.start();
+      QueueAdmin admin = new StoreAdmin(engine);
+      fill(engine, "q", 51_000);
+      send(engine, "q", "rare", "colour", "red");
+
+      MessagePage page = admin.messages("q", bySelector("colour = 'red'"), null, 50);
+
+      assertThat(OnEachAdmin.bodies(page.messages())).containsExactly("rare");
+      assertThat(page.next()).isNull();
+    }
   }
 }

@@ -9,6 +9,7 @@ import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -28,13 +29,26 @@ public final class RowProbe {
   }
 
   /** The same durable store, each of whose transactions goes through {@code around}. */
-  @SuppressWarnings("unchecked")
   public static MessageStore around(
       MessageStore store, BiFunction<Rows, Function<Rows, Object>, Object> around) {
+    return around(store, Set.of(Table.Mode.TRANSACTION), around);
+  }
+
+  /** As {@link #around}, where every other piece of work becomes a transaction too. */
+  public static MessageStore aroundAll(
+      MessageStore store, BiFunction<Rows, Function<Rows, Object>, Object> around) {
+    return around(store, Set.of(Table.Mode.values()), around);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static MessageStore around(
+      MessageStore store,
+      Set<Table.Mode> modes,
+      BiFunction<Rows, Function<Rows, Object>, Object> around) {
     Table table = table(store);
     InvocationHandler handler =
         (self, method, arguments) -> {
-          if (arguments != null && arguments[0] == Table.Mode.TRANSACTION) {
+          if (arguments != null && modes.contains(arguments[0])) {
             var work = (Function<Rows, Object>) arguments[1];
             return table.use(Table.Mode.TRANSACTION, rows -> around.apply(rows, work));
           }
