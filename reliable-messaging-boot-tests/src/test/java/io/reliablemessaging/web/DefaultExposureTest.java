@@ -74,7 +74,7 @@ class DefaultExposureTest {
     assertThat(String.join(" ", overview.at("/queues/0").propertyNames()))
         .isEqualTo(
             "name kind pending delayed inFlight deletePending total deadLetters"
-                + " oldestPendingSeconds oldestInFlightSeconds consumers paused countedAt");
+                + " oldestPendingSeconds oldestInFlightSeconds consumers paused reason pausedUntil countedAt state lagSeconds");
     assertThat(overview.at("/queues/0/kind").asString()).isEqualTo("dead-letter");
   }
 

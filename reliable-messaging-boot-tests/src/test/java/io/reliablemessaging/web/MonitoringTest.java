@@ -313,6 +313,8 @@ class MonitoringTest {
         .isEqualTo("DOWN");
     assertThat(app.get("/queues").status()).isEqualTo(503);
     assertThat(app.get("/queues/dashboard").status()).isEqualTo(503);
+    assertThat(app.get("/queues/dashboard/state.json").json().required("code").asString())
+        .isEqualTo("store-down");
     await().untilAsserted(() -> assertThat(scrape()).contains("rm_nodes NaN"));
   }
 

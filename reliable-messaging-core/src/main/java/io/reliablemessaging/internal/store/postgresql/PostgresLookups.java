@@ -46,9 +46,9 @@ final class PostgresLookups extends JdbcLookups {
   private static List<Span> spans(MessageStore.Head head, Window window) {
     return switch (head.state()) {
       case READY -> readySpans(head);
-      case DELIVERED -> List.of(new Span(head, window.from(), window.lastPlace()));
-      // A message can be rescheduled to any time.
-      case DELAYED -> List.of(new Span(head, Long.MIN_VALUE, window.lastPlace()));
+      case DELIVERED ->
+          List.of(new Span(head, Math.max(window.from(), window.firstPlace()), window.lastPlace()));
+      case DELAYED -> List.of(new Span(head, window.firstPlace(), window.lastPlace()));
       default -> List.of(new Span(head, Long.MIN_VALUE, Long.MAX_VALUE));
     };
   }

@@ -70,13 +70,17 @@ record Finder(Table table) {
     for (long width = FIRST_WINDOW_MILLIS;
         width <= FIRST_WINDOW_MILLIS * WINDOW_GROWTH && search.found.isEmpty();
         width *= WINDOW_GROWTH) {
-      search.look(width, time + delay + PROMPT_MILLIS);
+      search.look(width, time + delay - width, time + delay + PROMPT_MILLIS);
     }
     boolean whole = true;
     for (long width = FIRST_WINDOW_MILLIS * WINDOW_GROWTH;
         width <= WIDEST_WINDOW_MILLIS && whole && search.found.isEmpty();
         width *= WINDOW_GROWTH) {
-      whole = search.look(width == WIDEST_WINDOW_MILLIS ? ALL_TIME_MILLIS : width, Long.MAX_VALUE);
+      whole =
+          search.look(
+              width == WIDEST_WINDOW_MILLIS ? ALL_TIME_MILLIS : width,
+              Long.MIN_VALUE,
+              Long.MAX_VALUE);
     }
     if (!search.found.isEmpty()) {
       search.lookForCopies();
@@ -105,8 +109,8 @@ record Finder(Table table) {
     }
 
     /** Reads the nearest rows first, up to the message. Returns false if it met a limit. */
-    boolean look(long width, long lastPlace) {
-      List<Sent> listed = list(new Window(time - width / 4, time + width, lastPlace));
+    boolean look(long width, long firstPlace, long lastPlace) {
+      List<Sent> listed = list(new Window(time - width / 4, time + width, firstPlace, lastPlace));
       return readSome(listed, true) && listed.size() < MOST_ROWS;
     }
 
@@ -115,7 +119,9 @@ record Finder(Table table) {
       Row first = found.values().iterator().next();
       if (MessageCodec.isPublication(Objects.requireNonNull(first.data()))) {
         long at = first.sentAt();
-        List<Sent> near = list(new Window(at - COPIES_MILLIS, at + COPIES_MILLIS, Long.MAX_VALUE));
+        List<Sent> near =
+            list(
+                new Window(at - COPIES_MILLIS, at + COPIES_MILLIS, Long.MIN_VALUE, Long.MAX_VALUE));
         readSome(
             near.stream().filter(one -> one.key().queueId() != first.key().queueId()).toList(),
             false);

@@ -16,11 +16,10 @@ public interface Lookups {
   List<Sent> sentBetween(Window window, int limit);
 
   /**
-   * When a message was sent.
-   *
-   * @param lastPlace a hint: delayed and delivered rows with a later place may be left out
+   * When a message was sent. The places are a hint: delayed and delivered rows outside them may be
+   * left out.
    */
-  record Window(long from, long to, long lastPlace) {}
+  record Window(long from, long to, long firstPlace, long lastPlace) {}
 
   /** A row and when it was sent. */
   record Sent(RowKey key, long at) {}

@@ -18,6 +18,17 @@ final class Endpoint {
     return Objects.requireNonNull(client.get().retrieve().body(JsonNode.class));
   }
 
+  /** What the dashboard asks for to show its first screen. */
+  JsonNode firstScreen() {
+    return Objects.requireNonNull(
+        client.get().uri("/dashboard/state.json").retrieve().body(JsonNode.class));
+  }
+
+  JsonNode find(String text) {
+    return Objects.requireNonNull(
+        client.get().uri("/-/find?q={text}", text).retrieve().body(JsonNode.class));
+  }
+
   /** The sum of those counts of the queue. */
   long count(String queue, String... counts) {
     JsonNode row =

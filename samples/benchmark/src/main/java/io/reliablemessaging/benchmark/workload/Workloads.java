@@ -72,6 +72,7 @@ public final class Workloads {
               "body-100k", Group.BODIES, JMS, Features.bodies(DataSize.ofKilobytes(100), 16)),
           new Workload("body-10m", Group.BODIES, JMS, Features.bodies(DataSize.ofMegabytes(10), 2)),
           new Workload("backlog", Group.SCALE, OURS, Backlogs::waiting),
+          new Workload("find", Group.SCALE, OURS, Finding::run),
           new Workload("sweep", Group.SCALE, OURS, Backlogs::sweep),
           new Workload("delayed", Group.SCALE, OURS, Parked::delayed),
           new Workload("blocked-group", Group.SCALE, OURS, Parked::blockedGroup),
