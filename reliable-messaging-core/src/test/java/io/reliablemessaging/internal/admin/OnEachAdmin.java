@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.admin;
 
-
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessagePage.Entry;
 import io.reliablemessaging.OnOutage;

@@ -39,8 +39,10 @@ record Finder(Table table) {
   /** The copies of a publication are written together. */
   private static final long COPIES_MILLIS = 10;
 
-  // The limits of one window. The search ends with the first that exceeds them.
+  /** The search ends with the first window that has more. */
   private static final int MOST_ROWS = 5000;
+
+  /** What the whole search may read. The first looks leave half of it for the thorough ones. */
   private static final long MOST_BYTES = 32 << 20;
 
   private static final long BYTES_PER_READ = 1 << 20;
@@ -72,6 +74,7 @@ record Finder(Table table) {
         width *= WINDOW_GROWTH) {
       search.look(width, time + delay - width, time + delay + PROMPT_MILLIS);
     }
+    search.bytesLeft += MOST_BYTES / 2;
     boolean whole = true;
     for (long width = FIRST_WINDOW_MILLIS * WINDOW_GROWTH;
         width <= WIDEST_WINDOW_MILLIS && whole && search.found.isEmpty();
@@ -102,6 +105,7 @@ record Finder(Table table) {
     private final long time;
     private final Set<Long> seen = new HashSet<>();
     private final Map<Long, Row> found = new HashMap<>();
+    private long bytesLeft = MOST_BYTES / 2;
 
     Search(String messageId, long time) {
       this.messageId = messageId;
@@ -114,16 +118,20 @@ record Finder(Table table) {
       return readSome(listed, true) && listed.size() < MOST_ROWS;
     }
 
-    /** Each subscription has a copy, so only other queues can have more. */
+    /** Each subscription has a copy, so more can be only in other queues, or among dead letters. */
     void lookForCopies() {
       Row first = found.values().iterator().next();
       if (MessageCodec.isPublication(Objects.requireNonNull(first.data()))) {
         long at = first.sentAt();
+        boolean dead = first.history().originQueueId() != 0;
+        bytesLeft = MOST_BYTES;
         List<Sent> near =
             list(
                 new Window(at - COPIES_MILLIS, at + COPIES_MILLIS, Long.MIN_VALUE, Long.MAX_VALUE));
         readSome(
-            near.stream().filter(one -> one.key().queueId() != first.key().queueId()).toList(),
+            near.stream()
+                .filter(one -> dead || one.key().queueId() != first.key().queueId())
+                .toList(),
             false);
       }
     }
@@ -139,14 +147,13 @@ record Finder(Table table) {
               .sorted(Comparator.comparingLong(one -> Math.abs(one.at() - time)))
               .map(Sent::key)
               .toList();
-      long total = 0;
       int from = 0;
-      while (from < keys.size() && total < MOST_BYTES && (!untilFound || found.isEmpty())) {
+      while (from < keys.size() && bytesLeft > 0 && (!untilFound || found.isEmpty())) {
         int to = from;
-        for (long end = total + BYTES_PER_READ;
-            to < keys.size() && to - from < Scan.PAGE && total < end;
+        for (long end = bytesLeft - BYTES_PER_READ;
+            to < keys.size() && to - from < Scan.PAGE && bytesLeft > end;
             to++) {
-          total += keys.get(to).size();
+          bytesLeft -= keys.get(to).size();
         }
         read(keys.subList(from, to), Integer.MAX_VALUE).forEach(this::check);
         from = to;
