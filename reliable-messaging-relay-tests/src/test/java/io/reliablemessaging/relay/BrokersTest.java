@@ -229,6 +229,24 @@ class BrokersTest {
     assertThat(rabbit.read(name)).map(Arrival::body).containsExactly("waits");
   }
 
+  /** Artemis rolls back a whole transaction for one duplicate. */
+  @Test
+  void aDuplicateThatArtemisDetectsDoesNotHoldUpItsBatch() throws Exception {
+    TestBroker artemis = TestBroker.of(BrokerType.JMS);
+    String queue = start(artemis, artemis.create());
+    queues.to("out").property("_AMQ_DUPL_ID", "d").send("0");
+    awaitEmpty();
+    inTransaction(
+        transaction -> {
+          queues.to("out").send("1");
+          queues.to("out").property("_AMQ_DUPL_ID", "d").send("again");
+          queues.to("out").send("2");
+        });
+    awaitEmpty();
+    assertThat(artemis.read(queue)).map(Arrival::body).isEqualTo(numbers(0, 3));
+    assertThat(deadLetters()).map(dead -> dead.values().body()).containsExactly("again");
+  }
+
   private String start(TestBroker broker, String destination, String... more) {
     context =
         new SpringApplicationBuilder(Application.class)

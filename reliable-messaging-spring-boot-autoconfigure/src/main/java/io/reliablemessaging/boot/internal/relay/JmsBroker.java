@@ -36,9 +36,12 @@ final class JmsBroker implements Broker {
 
   private static final Pattern NOT_IN_NAMES = Pattern.compile("\\P{javaJavaIdentifierPart}");
 
-  /** The standard has no exception for it, so these are Artemis's codes and ActiveMQ's words. */
-  private static final Pattern TOO_LARGE =
-      Pattern.compile("AMQ149005|AMQ219022|larger than max allowed");
+  /**
+   * The standard has no exception for a message that is too large or a duplicate. These are
+   * Artemis's codes for both, and ActiveMQ's words for the first.
+   */
+  private static final Pattern FINAL_ERRORS =
+      Pattern.compile("AMQ149005|AMQ219022|DUPLICATE_ID_REJECTED|larger than max allowed");
 
   private final JmsTemplate template;
   private final String destination;
@@ -94,7 +97,7 @@ final class JmsBroker implements Broker {
     } catch (JMSException | RuntimeException e) {
       for (Throwable cause = e; cause != null; cause = cause.getCause()) {
         if (cause instanceof MessageFormatException
-            || TOO_LARGE.matcher(String.valueOf(cause.getMessage())).find()) {
+            || FINAL_ERRORS.matcher(String.valueOf(cause.getMessage())).find()) {
           throw new Refused(cause.toString(), e);
         }
       }
@@ -127,7 +130,10 @@ final class JmsBroker implements Broker {
     try {
       copy.setObjectProperty(name, value);
     } catch (JMSException | RuntimeException e) {
-      throw new MessageFormatException("Property '" + name + "' cannot be set: " + e);
+      // One provider's own properties mean nothing to another.
+      if (!name.startsWith("JMS_")) {
+        throw new MessageFormatException("Property '" + name + "' cannot be set: " + e);
+      }
     }
   }
 
