@@ -146,7 +146,7 @@ abstract sealed class Forwarder permits TransferForwarder, RelayForwarder {
     }
   }
 
-  private boolean mayForward() {
+  final boolean mayForward() {
     return queue.policy().kind() == kind
         && !stopped
         && !queue.isPaused(QueueFlow.TRANSFER_OUT)
@@ -158,16 +158,12 @@ abstract sealed class Forwarder permits TransferForwarder, RelayForwarder {
     LockSupport.parkNanos(this, STANDBY_NANOS);
   }
 
-  /**
-   * Settles the first unconfirmed messages and, if those are all and the target is {@code open} for
-   * more, takes the next batch.
-   */
-  final void advance(Outbox box, int count, Map<Long, String> refusals, boolean open) {
+  /** Settles the first unconfirmed messages and, if it {@code refills}, takes the next batch. */
+  final void advance(Outbox box, int count, Map<Long, String> refusals, boolean refills) {
     if (count > 0) {
       failures = 0;
       alarm.clear();
     }
-    boolean refills = open && count == box.sent().unconfirmed().size();
     if (refills) {
       if (count > 1 && !box.hasBacklog()) {
         rest(lastBatchNanos + spacingNanos - clock.nanos());

@@ -1,6 +1,9 @@
 package io.reliablemessaging.internal.transfer;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.delivery.Consumers;
 import io.reliablemessaging.internal.delivery.StoredMessages;
 import io.reliablemessaging.internal.message.UnreadableMessageException;
@@ -14,12 +17,16 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
  * Publishes a relay queue, at least once. The store holds the batch in its order until the broker
  * has answered, so every try, on any node, starts at or before the first message that the broker
  * lacks. First copies therefore keep their order, even beside a node that has lost its lease.
+ *
+ * <p>From a backlog, the store acknowledges the batch before and takes the one after while a batch is published.
  */
 final class RelayForwarder extends Forwarder {
 
@@ -32,8 +39,11 @@ final class RelayForwarder extends Forwarder {
   /** By message id, a refusal or {@link #DONE}, so that a retry does not repeat what has one. */
   private final Map<Long, String> answers = new HashMap<>();
 
-  /** The batch that the answers belong to: a message that is redriven keeps its id. */
+  /** The last batch that this forwarder took. With any other, another node has been at work. */
   private long batch;
+
+  /** Whether all but the last batch is known to have its answers. */
+  private boolean flowing;
 
   RelayForwarder(
       QueueEntry queue,
@@ -56,29 +66,42 @@ final class RelayForwarder extends Forwarder {
 
   @Override
   void loseTouch() {
+    flowing = false;
     broker.disconnect();
   }
 
   @Override
   void forward(Outbox box) throws IOException, InterruptedException {
+    Map<Long, Publication> open = unanswered(box.sent());
     if (!box.sent().unconfirmed().isEmpty()) {
-      send(box);
+      while (!open.isEmpty() && mayForward()) {
+        send(box, open);
+        open = unanswered(box.sent());
+      }
+      settle(box, open.isEmpty());
     } else if (woken || box.hasBacklog()) {
       // Messages stay pending, free to expire or be cancelled, while there is no connection.
       publish(List.of());
-      advance(box, 0, Map.of(), true);
+      settle(box, true);
     } else {
       idle();
     }
   }
 
-  private void send(Outbox box) throws IOException, InterruptedException {
-    Map<Long, Publication> open = unanswered(box.sent());
+  private void send(Outbox box, Map<Long, Publication> open)
+      throws IOException, InterruptedException {
+    CompletableFuture<?> stored =
+        flowing && box.hasBacklog()
+            ? CompletableFuture.runAsync(
+                () -> settle(box, true), task -> Scheduler.start("relay-store", task))
+            : CompletableFuture.completedFuture(true);
     IOException failure = null;
     try {
       publish(List.copyOf(open.values()));
     } catch (IOException e) {
       failure = e;
+    } finally {
+      stored.exceptionally(thrownBelow -> null).join();
     }
     open.forEach(
         (id, one) -> {
@@ -87,10 +110,16 @@ final class RelayForwarder extends Forwarder {
             answers.put(id, refusal == null ? DONE : "The broker cannot take it: " + refusal);
           }
         });
-    settle(box, failure == null);
+    try {
+      stored.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
     if (failure != null) {
+      settle(box, false);
       throw failure;
     }
+    flowing = true;
   }
 
   private Map<Long, Publication> unanswered(TransferStore.Sent sent) {
@@ -98,6 +127,8 @@ final class RelayForwarder extends Forwarder {
       batch = sent.batch();
       answers.clear();
     }
+    // A message that was settled may come again under its id, by a redrive or a replay.
+    answers.keySet().retainAll(sent.unconfirmed().stream().map(StoredMessage::id).collect(toSet()));
     long now = consumers.store().now();
     Map<Long, Publication> open = new LinkedHashMap<>();
     for (StoredMessage message : sent.unconfirmed()) {
@@ -141,7 +172,7 @@ final class RelayForwarder extends Forwarder {
   }
 
   /** Settles the messages up to the first that has no answer. */
-  private void settle(Outbox box, boolean open) {
+  private void settle(Outbox box, boolean refills) {
     TransferStore.Sent sent = box.sent();
     Map<Long, String> refusals = new HashMap<>();
     int count = 0;
@@ -155,6 +186,7 @@ final class RelayForwarder extends Forwarder {
         refusals.put(sent.confirmed() + count, answer);
       }
     }
-    advance(box, count, refusals, open);
+    advance(box, count, refusals, refills);
+    batch = box.sent().batch();
   }
 }

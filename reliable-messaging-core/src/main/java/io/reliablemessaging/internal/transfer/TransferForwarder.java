@@ -150,7 +150,8 @@ final class TransferForwarder extends Forwarder {
     }
     Map<Long, String> errors = new HashMap<>();
     reply.refusals().forEach((position, refusal) -> errors.put(position, refusal.explanation));
-    advance(box, (int) count, errors, reply.outcome() == Outcome.OPEN);
+    boolean all = count == box.sent().unconfirmed().size();
+    advance(box, (int) count, errors, all && reply.outcome() == Outcome.OPEN);
     if (reply.outcome() != Outcome.OPEN) {
       String why = reply.outcome() == Outcome.FULL ? "is full" : "has transfer-in paused";
       backOff(new IOException("The target queue " + why), MAX_FULL_RETRY_NANOS);

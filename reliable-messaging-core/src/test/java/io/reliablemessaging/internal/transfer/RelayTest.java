@@ -1,7 +1,6 @@
 package io.reliablemessaging.internal.transfer;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.BrokerType;
 import io.reliablemessaging.MessageFilter;
@@ -14,6 +13,8 @@ import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.engine.Engines;
+import io.reliablemessaging.internal.engine.TestNodes;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import java.io.IOException;
@@ -29,6 +30,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -104,6 +107,33 @@ class RelayTest {
     admin.redrive("out", MessageFilter.all());
     expected.addAll(List.of("7", "2222"));
     awaitArrived(expected);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aBacklogIsTakenNoMoreThanOneBatchAhead(TestStore store) {
+    start(store);
+    broker.failsAt.add("4500");
+    broker.refuses.add("2500");
+    queues.to("out").sendAll(numbers(0, 9000));
+    await().until(() -> broker.failures.get() > 3);
+    assertThat(messages("out", MessageState.IN_FLIGHT).get(0).values().body()).isEqualTo("4500");
+    assertThat(TestNodes.count(Engines.of(factory), "out", State.CLAIMED)).isBetween(1, 3500);
+    broker.failsAt.clear();
+
+    List<String> expected = numbers(0, 9000);
+    expected.remove("2500");
+    awaitArrived(expected);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aReplayedMessageIsPublishedAgain(TestStore store) {
+    start(store);
+    queues.to("out").send("again");
+    awaitArrived(List.of("again"));
+    admin.replay("out", MessageFilter.all());
+    awaitArrived(List.of("again", "again"));
   }
 
   @ParameterizedTest
@@ -193,6 +223,10 @@ class RelayTest {
     await().until(() -> broker.arrived.contains("tick"));
   }
 
+  private static ConditionFactory await() {
+    return Awaitility.await().atMost(Duration.ofMinutes(1));
+  }
+
   private void start(TestStore store) {
     database = TestDatabase.create(store);
     startNode();
@@ -204,6 +238,7 @@ class RelayTest {
     settings.queue("out").setKind(QueueKind.RELAY);
     settings.queue("out").getTarget().setType(BrokerType.KAFKA);
     settings.queue("out").getRetry().setMaxDelay(Duration.ofMillis(50));
+    settings.queue("out").setRetention(Duration.ofHours(1));
     factory = new ReliableMessagingConnectionFactory(settings, database.storeDataSource());
     Engines.of(factory).forwarders().relayThrough(relay -> broker);
     queues = factory.getQueueClient();

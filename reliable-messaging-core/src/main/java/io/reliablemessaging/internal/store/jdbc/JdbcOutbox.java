@@ -110,21 +110,19 @@ final class JdbcOutbox implements TransferStore.Outbox {
 
   @Override
   public void advance(int count, Map<Long, String> refusals, boolean refill) {
-    boolean all = count == unconfirmed.size();
-    boolean takes = refill && all;
-    if (takes) {
+    if (refill) {
       backlog.tend();
     } else if (count == 0) {
       return;
     }
-    if (hasBundles() && !(all && refusals.isEmpty())) {
+    if (hasBundles() && (rowsOf(count) < 0 || !refusals.isEmpty())) {
       commit(
           sql -> {
             List<Row> single = HeldRows.split(sql.rows(), stream.rows);
             return save(sql, stream.id, stream.batch, stream.confirmed, single);
           });
     }
-    int settled = all ? stream.rows.size() : count;
+    int settled = rowsOf(count);
     List<Row> rest = stream.rows.subList(settled, stream.rows.size());
     var settling = new Settling(messages, List.of());
     DeadReason reason =
@@ -148,13 +146,25 @@ final class JdbcOutbox implements TransferStore.Outbox {
             // A bundle may have been split, and the next take-over finds its messages.
             throw new TransferStore.Superseded();
           }
-          List<Row> next = takes ? backlog.take(sql.rows()) : rest;
-          long batch = takes && !next.isEmpty() ? RANDOM.nextLong() : stream.batch;
-          return count == 0 && next.isEmpty()
+          List<Row> taken = refill ? backlog.take(sql.rows()) : List.of();
+          long batch = taken.isEmpty() ? stream.batch : RANDOM.nextLong();
+          List<Row> next = new ArrayList<>(rest);
+          next.addAll(taken);
+          return count == 0 && taken.isEmpty()
               ? stream
               : save(sql, stream.id, batch, stream.confirmed + count, next);
         });
     queue.counters().acknowledged().add(acknowledged);
+  }
+
+  /** How many rows hold the first messages, or -1 if those end inside a bundle. */
+  private int rowsOf(int count) {
+    int rows = 0;
+    int left = count;
+    while (left > 0) {
+      left -= stream.rows.get(rows++).key().messages();
+    }
+    return left == 0 ? rows : -1;
   }
 
   private boolean hasBundles() {

@@ -40,6 +40,10 @@ public final class HeldRows {
     List<RowKey> keys = rows.range(State.CLAIMED, queueId, owner, owner, Integer.MAX_VALUE);
     NavigableMap<Long, Row> held = new TreeMap<>();
     rows.read(keys, Integer.MAX_VALUE).forEach(row -> held.put(row.id(), row));
+    if (held.size() < keys.size()) {
+      // A bundle may just have been split, and its messages must not be left behind.
+      throw new TransferStore.Superseded();
+    }
     NavigableMap<Long, Row> unlisted = new TreeMap<>(held);
     listed.forEach(row -> unlisted.remove(row.id()));
     List<Row> found = new ArrayList<>();

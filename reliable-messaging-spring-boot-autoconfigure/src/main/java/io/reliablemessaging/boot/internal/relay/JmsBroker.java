@@ -97,7 +97,7 @@ final class JmsBroker implements Broker {
     } catch (JMSException | RuntimeException e) {
       for (Throwable cause = e; cause != null; cause = cause.getCause()) {
         if (cause instanceof MessageFormatException
-            || FINAL_ERRORS.matcher(String.valueOf(cause.getMessage())).find()) {
+            || FINAL_ERRORS.matcher(cause.toString()).find()) {
           throw new Refused(cause.toString(), e);
         }
       }
