@@ -60,8 +60,8 @@ public interface TransferStore {
   record Sent(long stream, long batch, long confirmed, List<? extends StoredMessage> unconfirmed) {}
 
   /**
-   * A queue as the node that forwards it last committed it. One thread at a time uses it, and drops it when a
-   * method throws: {@link Superseded}, for one, if another node has taken the queue over.
+   * A queue as the node that forwards it last committed it. One thread at a time uses it, and drops
+   * it when a method throws: {@link Superseded}, for one, if another node has taken the queue over.
    */
   interface Outbox {
 
@@ -74,7 +74,8 @@ public interface TransferStore {
     boolean hasBacklog();
 
     /**
-     * Settles the first unconfirmed messages. With {@code refill}, the same commit gives the next batch its positions, behind the rest.
+     * Settles the first unconfirmed messages. With {@code refill}, the same commit gives the next
+     * batch its positions, behind the rest.
      *
      * @param refusals by position, why the target refused a message
      */

@@ -26,7 +26,8 @@ import org.springframework.core.NestedExceptionUtils;
  * has answered, so every try, on any node, starts at or before the first message that the broker
  * lacks. First copies therefore keep their order, even beside a node that has lost its lease.
  *
- * <p>From a backlog, the store acknowledges the batch before and takes the one after while a batch is published.
+ * <p>From a backlog, the store acknowledges the batch before and takes the one after while a batch
+ * is published.
  */
 final class RelayForwarder extends Forwarder {
 

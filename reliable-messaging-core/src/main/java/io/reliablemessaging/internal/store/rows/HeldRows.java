@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 
 /** The rows of a forwarder's batch, of which some may be bundles. */
@@ -39,7 +40,11 @@ public final class HeldRows {
     long owner = Upkeep.TRANSFER_OWNER;
     List<RowKey> keys = rows.range(State.CLAIMED, queueId, owner, owner, Integer.MAX_VALUE);
     NavigableMap<Long, Row> held = new TreeMap<>();
-    rows.read(keys, Integer.MAX_VALUE).forEach(row -> held.put(row.id(), row));
+    for (Row row : rows.read(keys, Integer.MAX_VALUE)) {
+      // A row that has lost its data is found unreadable, and is not taken for one that has left.
+      byte[] data = Objects.requireNonNullElse(row.data(), new byte[0]);
+      held.put(row.id(), row.with(row.key(), row.history(), data, null));
+    }
     if (held.size() < keys.size()) {
       // A bundle may just have been split, and its messages must not be left behind.
       throw new TransferStore.Superseded();
