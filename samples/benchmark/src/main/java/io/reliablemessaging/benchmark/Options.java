@@ -9,8 +9,8 @@ import org.springframework.boot.convert.DurationUnit;
 import org.springframework.util.unit.DataSize;
 
 /**
- * The options of a run; docs/performance.md describes each. One that is null or empty is left to
- * the workload.
+ * The options of a run; README.md describes each. One that is null or empty is left to the
+ * workload.
  */
 public record Options(
     @DefaultValue List<Provider> providers,

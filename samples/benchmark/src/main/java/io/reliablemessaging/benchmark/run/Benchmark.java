@@ -25,7 +25,7 @@ public final class Benchmark {
       rounds = new Rounds(line);
     } catch (IllegalArgumentException e) {
       System.err.println(e.getMessage());
-      System.err.println("docs/performance.md lists the options.");
+      System.err.println("samples/benchmark/README.md lists the options.");
       System.exit(2);
       return;
     }
