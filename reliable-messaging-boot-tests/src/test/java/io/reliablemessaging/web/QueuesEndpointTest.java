@@ -284,7 +284,8 @@ class QueuesEndpointTest {
     assertRefused(app.post(release, "{\"all\": false}"), 400, "release everything");
     assertRefused(app.post("/queues/typo/pause?messageId=x", "{}"), 400, "whole queue");
     assertRefused(app.post("/queues/typo/sweep?messageId=x", "{}"), 400, "whole queue");
-    assertRefused(app.call("DELETE", "/queues/typo?forse=true", null), 400, "[queue, force]");
+    assertRefused(
+        app.call("DELETE", "/queues/typo?forse=true", null), 400, "[queue, force, shard]");
     assertRefused(app.call("DELETE", "/queues/typo?force=true&state=x", null), 400, "'state'");
 
     JsonNode after = app.get("/queues/typo").json();

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.reliablemessaging.MessageFilter;
+import io.reliablemessaging.MissedTicks;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
@@ -17,8 +18,11 @@ import io.reliablemessaging.testing.TestStore;
 import io.reliablemessaging.testing.Unchecked;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -146,13 +150,51 @@ class ShardLifeTest extends ShardFixture {
   }
 
   @Test
+  @Tag("soak")
+  void aScheduleTicksThoughItsShardDozesInBetween() {
+    addShards("a");
+    try (var shop = new ShardedShop(tenants).listen()) {
+      tenants.runIn(
+          "a",
+          () ->
+              shop.node
+                  .getQueueClient()
+                  .to("orders")
+                  .key("k")
+                  .cron("*/30 * * * * *", ZoneOffset.UTC)
+                  .missed(MissedTicks.NONE)
+                  .send("tick"));
+      until(() -> !shop.shipped("a").isEmpty());
+      until(() -> shop.doze("a").isDozing());
+      int ticks = shop.shipped("a").size();
+      until(() -> shop.shipped("a").size() > ticks);
+    }
+  }
+
+  @Test
+  @Tag("soak")
+  void aBusyShardGivesItsConnectionsBackOnceItIsIdle() {
+    addShards("a");
+    var pool = (HikariDataSource) tenants.targets.get("a");
+    try (var shop = new ShardedShop(tenants).listen()) {
+      until(
+          () -> {
+            shop.send("a", "orders", Collections.nCopies(10, "1").toArray(String[]::new));
+            return !shop.doze("a").isLean() && pool.getMaximumPoolSize() > 11;
+          });
+      until(
+          () ->
+              shop.doze("a").isDozing() && pool.getHikariPoolMXBean().getActiveConnections() == 1);
+      assertThat(pool.getMaximumPoolSize()).isEqualTo(11);
+    }
+  }
+
+  @Test
   void anIdleShardHasOneConnectionAndWakesForWork() {
     addShards("a", "b");
     var pool = (HikariDataSource) tenants.targets.get("a");
     int size = pool.getMaximumPoolSize();
     try (var shop = new ShardedShop(tenants).listen()) {
-      shop.send("a", "orders", "1");
-      until(() -> shop.shipped("a").size() == 1);
       until(
           () ->
               shop.doze("a").isDozing()
@@ -169,7 +211,7 @@ class ShardLifeTest extends ShardFixture {
             "b",
             () -> other.node.getQueueClient().to("orders").after(Duration.ofSeconds(1)).send("3"));
       }
-      until(() -> shop.shipped("a").size() == 2 && shop.shipped("b").size() == 1);
+      until(() -> shop.shipped("a").size() == 1 && shop.shipped("b").size() == 1);
     }
     until(() -> pool.getMaximumPoolSize() == size);
   }

@@ -15,6 +15,7 @@ import io.reliablemessaging.UnknownQueueException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.dao.DataAccessException;
 
@@ -70,6 +71,7 @@ class ShardedAdminTest extends ShardFixture {
   }
 
   @Test
+  @Tag("soak")
   void aShardThatIsDownIsNamedAndTheOthersAnswer() {
     addShards("a", "b");
     try (var shop =

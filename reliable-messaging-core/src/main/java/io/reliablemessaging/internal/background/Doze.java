@@ -5,12 +5,13 @@ import java.util.List;
 
 /**
  * Whether a shard has nothing to do. Its repeated duties then wait here, and cost nothing. A node
- * without shards never dozes. Thread-safe.
+ * without shards never dozes, and is never lean. Thread-safe.
  */
 public final class Doze {
 
   private volatile boolean dozing;
   private volatile boolean stirred;
+  private volatile boolean lean;
 
   // Guarded by this.
   private final List<Runnable> parked = new ArrayList<>();
@@ -18,6 +19,15 @@ public final class Doze {
 
   public boolean isDozing() {
     return dozing;
+  }
+
+  /** Whether the shard has so little work that one connection does it. */
+  public boolean isLean() {
+    return lean;
+  }
+
+  public void setLean(boolean lean) {
+    this.lean = lean;
   }
 
   /** Says that there is work. This is cheap enough for every send. */

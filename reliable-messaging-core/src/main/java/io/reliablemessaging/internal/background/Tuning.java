@@ -398,8 +398,11 @@ public final class Tuning {
   /** And one in so many of its heartbeats also reads the time and the other nodes. */
   public static final int BEATS_PER_FULL_BEAT = 10;
 
-  /** How long its work waits for its one connection before it takes another. */
-  public static final long DOZING_WAIT_NANOS = 500 * MILLI;
+  /** With fewer messages in a pulse a shard is lean, so a trickle in each needs few connections. */
+  public static final int LEAN_MESSAGES = 20;
+
+  /** How long its work then waits for its one connection before it takes another. */
+  public static final long LEAN_WAIT_NANOS = 500 * MILLI;
 
   /** Shards open this many at a time, and one that takes longer than this is not waited for. */
   public static final int SHARDS_OPENING = 4;

@@ -17,6 +17,8 @@ final class Pulse {
   private int quiet = Tuning.QUIET_PULSES;
   private int dozed = ThreadLocalRandom.current().nextInt(Tuning.PULSES_PER_ROUND / 2);
   private long revision = -1;
+  private long messages;
+  private int light = Tuning.QUIET_PULSES;
 
   Pulse(Engine engine) {
     this.engine = engine;
@@ -26,6 +28,7 @@ final class Pulse {
   void run() {
     boolean stirred = doze.takeStirred();
     ShardStore store = engine.store().shard();
+    followTraffic(store);
     ShardStore.Pulse found = look(store);
     if (found.revision() != revision) {
       // Before any claim, since the change may be a pause.
@@ -41,11 +44,25 @@ final class Pulse {
     } else if (++quiet >= Tuning.QUIET_PULSES) {
       quiet = Tuning.QUIET_PULSES;
       doze.begin();
-      store.shrink();
+
       engine.catalog().endPauses();
       if (++dozed % Tuning.PULSES_PER_ROUND == 0) {
         doze.runOnce();
       }
+    }
+  }
+
+  private void followTraffic(ShardStore store) {
+    long before = messages;
+    messages =
+        engine.catalog().known().stream()
+            .map(QueueEntry::counters)
+            .mapToLong(own -> own.sent().sum() + own.acknowledged().sum() + own.redelivered().sum())
+            .sum();
+    light = messages - before < Tuning.LEAN_MESSAGES ? Math.min(light + 1, Tuning.QUIET_PULSES) : 0;
+    doze.setLean(light == Tuning.QUIET_PULSES);
+    if (doze.isLean()) {
+      store.shrink();
     }
   }
 

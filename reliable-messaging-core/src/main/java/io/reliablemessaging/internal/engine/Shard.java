@@ -60,6 +60,7 @@ final class Shard {
         route = all.newRoute(name);
         pool = route.pool();
         var own = new Scheduler(all.clock(), all.threads, name);
+        own.doze().setLean(true);
         own.doze().begin();
         opened = Engine.start(all.settings(), all.dataSource(), own, route, all.listeners());
         pool = route.pool();

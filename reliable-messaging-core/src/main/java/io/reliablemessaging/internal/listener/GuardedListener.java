@@ -116,7 +116,11 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     var invocation =
         new Invocation(work, session, message, batch ? work.receiveMore(batchSize - 1) : List.of());
     try {
-      work.inShard(() -> listener.call(invocation));
+      work.inShard(
+          () -> {
+            invocation.begun = true;
+            listener.call(invocation);
+          });
       before.checkTransactionEnded();
       if (invocation.isRolledBack()) {
         throw new UnexpectedRollbackException(
@@ -168,7 +172,7 @@ final class GuardedListener implements SessionAwareMessageListener<Message> {
     observe(thrown);
     if (!invocation.isAcknowledged()) {
       invocation.work.failWith(
-          invocation.more.isEmpty()
+          invocation.begun && invocation.more.isEmpty()
               ? Failures.classify(thrown, !container.isRunning())
               : Failure.uncounted(Failures.ownException(thrown)));
     }

@@ -19,6 +19,9 @@ final class Invocation implements TransactionSynchronization {
   /** The messages of a batch that follow the first. */
   final List<? extends Message> more;
 
+  /** False while the listener has not been reached, as when its shard cannot be entered. */
+  boolean begun;
+
   /** Set once the reply has been sent inside the listener's transaction. */
   boolean replied;
 

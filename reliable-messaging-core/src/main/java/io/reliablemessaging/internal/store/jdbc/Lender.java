@@ -193,6 +193,8 @@ final class Lender extends AbstractDataSource {
 
     void giveBack(boolean mayReuse) {
       if (returned.compareAndSet(false, true)) {
+        // First, or the pool would replace the connection.
+        resize(-1);
         try {
           if (!mayReuse || !restore()) {
             discard();
@@ -203,7 +205,6 @@ final class Lender extends AbstractDataSource {
         } finally {
           JdbcUtils.closeConnection(lent);
           loans.remove(this);
-          resize(-1);
         }
       }
     }

@@ -37,7 +37,7 @@ final class ServerDatabase extends Database {
   private final OwnPool source;
   private final boolean shard;
   private final Doze doze;
-  private final DozingConnection dozing;
+  private final LeanConnection lean;
 
   private final Duration timeout;
   private final Duration lease;
@@ -71,7 +71,7 @@ final class ServerDatabase extends Database {
     this.source = new OwnPool(dataSource, statements, direct, sharedConnections + 1, waitMillis);
     this.shard = dataSource instanceof ShardRoute;
     this.doze = scheduler.doze();
-    this.dozing = new DozingConnection(source.pool, doze);
+    this.lean = new LeanConnection(source.pool, doze);
     watch();
   }
 
@@ -93,11 +93,11 @@ final class ServerDatabase extends Database {
       }
       boolean inTurn = false;
       try {
-        inTurn = dozing.awaitTurn();
+        inTurn = lean.awaitTurn();
         return borrowAndRun(mode, work);
       } finally {
         if (inTurn) {
-          dozing.endTurn();
+          lean.endTurn();
         }
         permits.release();
       }
@@ -190,7 +190,7 @@ final class ServerDatabase extends Database {
     if (closed) {
       throw new SQLTransientConnectionException("it is closed");
     }
-    var link = new Watched(dozing.take(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
+    var link = new Watched(lean.take(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
     inUse.add(link);
     try {
       dialect.limitSilence(link.connection(), limit.plus(Tuning.TIMEOUT_GRACE));
@@ -204,17 +204,17 @@ final class ServerDatabase extends Database {
   /** The pool rolls back what is uncommitted, under the watchdog's eye. */
   private void release(Watched link) {
     link.watch();
-    if (!link.reusable || closed || !dozing.keep(link.connection())) {
+    if (!link.reusable || closed || !lean.keep(link.connection())) {
       JdbcUtils.closeConnection(link.connection());
     }
     inUse.remove(link);
   }
 
-  /** For a shard that dozes. */
+  /** For a shard that is lean. */
   void shrink() {
     reserved.drop();
     try {
-      dozing.shrink();
+      lean.shrink();
     } catch (SQLException e) {
       throw dialect.translate(e, false);
     }
@@ -239,7 +239,7 @@ final class ServerDatabase extends Database {
         && deadline - clock.nanos() > 0) {
       LockSupport.parkNanos(1_000_000);
     }
-    dozing.giveBack();
+    lean.giveBack();
     if (source.borrows()) {
       reserved.giveBack(deadline);
     }
@@ -319,11 +319,11 @@ final class ServerDatabase extends Database {
     volatile boolean listening;
     private volatile boolean running;
 
-    /** A shard reserves no connection while it dozes, nor the only one that it has. */
+    /** A shard reserves no connection while it is lean, nor the only one that it has. */
     boolean isLent() {
       return shard
           && !closed
-          && (doze.isDozing()
+          && (doze.isLean()
               || (link == null && source.pool.getHikariPoolMXBean().getTotalConnections() < 2));
     }
 

@@ -28,6 +28,9 @@ public final class Statements {
   private static final String HEADING = "-- name: ";
   private static final String SKIP_LOCKED = " SKIP LOCKED";
 
+  /** By their text, which is the same for all stores, so that hundreds of shards share them. */
+  private static final Map<String, ParsedSql> PARSED = new ConcurrentHashMap<>();
+
   /**
    * One statement.
    *
@@ -93,7 +96,8 @@ public final class Statements {
   private void add(String name, List<String> arguments, String text) {
     // Parsed before the tables are named, since a schema's name may look like a parameter.
     ParsedSql parsed =
-        NamedParameterUtils.parseSqlStatement(text.substring(0, text.lastIndexOf(';')));
+        PARSED.computeIfAbsent(
+            text.substring(0, text.lastIndexOf(';')), NamedParameterUtils::parseSqlStatement);
     int[] slots =
         NamedParameterUtils.buildSqlParameterList(parsed, EmptySqlParameterSource.INSTANCE).stream()
             .mapToInt(parameter -> arguments.indexOf(parameter.getName()))

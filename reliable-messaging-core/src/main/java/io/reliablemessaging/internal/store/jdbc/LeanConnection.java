@@ -13,24 +13,24 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /**
- * The one connection of a shard that dozes. It stays out of the pool, which would test it with a
+ * The one connection of a shard that is lean. It stays out of the pool, which would test it with a
  * round trip before each use, and its users take turns, or the pool would open more.
  */
-final class DozingConnection {
+final class LeanConnection {
 
   private final HikariDataSource pool;
   private final Doze doze;
   private final ReentrantLock turn = new ReentrantLock();
   private final AtomicReference<@Nullable Connection> kept = new AtomicReference<>();
 
-  DozingConnection(HikariDataSource pool, Doze doze) {
+  LeanConnection(HikariDataSource pool, Doze doze) {
     this.pool = pool;
     this.doze = doze;
   }
 
   /** Returns whether {@link #endTurn} is due. Slow work holds up the heartbeat only briefly. */
   boolean awaitTurn() throws InterruptedException {
-    return doze.isDozing() && turn.tryLock(Tuning.DOZING_WAIT_NANOS, TimeUnit.NANOSECONDS);
+    return doze.isLean() && turn.tryLock(Tuning.LEAN_WAIT_NANOS, TimeUnit.NANOSECONDS);
   }
 
   void endTurn() {
@@ -44,7 +44,7 @@ final class DozingConnection {
 
   /** Returns false if the connection, which has no open transaction, must go back to the pool. */
   boolean keep(Connection connection) {
-    return doze.isDozing()
+    return doze.isLean()
         && pool.isRunning()
         && pool.getHikariPoolMXBean().getThreadsAwaitingConnection() == 0
         && kept.compareAndSet(null, connection);
@@ -57,7 +57,7 @@ final class DozingConnection {
   /** Closes the pool's idle connections, but never its last. */
   void shrink() throws SQLException {
     HikariPoolMXBean counts = pool.getHikariPoolMXBean();
-    while (doze.isDozing() && counts.getTotalConnections() > 1 && counts.getIdleConnections() > 0) {
+    while (doze.isLean() && counts.getTotalConnections() > 1 && counts.getIdleConnections() > 0) {
       pool.evictConnection(pool.getConnection());
     }
   }
