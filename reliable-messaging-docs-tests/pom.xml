@@ -39,8 +39,8 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.h2database</groupId>
-      <artifactId>h2</artifactId>
+      <groupId>io.reliablemessaging</groupId>
+      <artifactId>reliable-messaging-test-support</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

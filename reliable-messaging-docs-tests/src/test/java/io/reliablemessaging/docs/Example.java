@@ -33,12 +33,14 @@ final class Example implements AutoCloseable {
               "jakarta.validation.constraints",
               "java.time",
               "java.util",
+              "javax.sql",
               "org.apache.camel.builder",
               "org.junit.jupiter.api",
               "org.springframework.batch.infrastructure.item.jms",
               "org.springframework.beans.factory.annotation",
               "org.springframework.boot.jdbc.test.autoconfigure",
               "org.springframework.context.annotation",
+              "org.springframework.jdbc.datasource.lookup",
               "org.springframework.jms.annotation",
               "org.springframework.jms.core",
               "org.springframework.jms.support",
@@ -58,7 +60,10 @@ final class Example implements AutoCloseable {
   static class Application {
 
     @Bean
-    Tables tables(JdbcTemplate db) {
+    Tables tables(JdbcTemplate db, @Value("${tables.exist:false}") boolean exist) {
+      if (!exist) {
+        db.execute(Tables.SCHEMA);
+      }
       return new Tables(db);
     }
 
@@ -76,7 +81,6 @@ final class Example implements AutoCloseable {
   Example(Page section, Path directory) throws IOException, ClassNotFoundException {
     project = new Project(directory);
     project.write("application.yaml", section.code("yaml"));
-    project.write("schema.sql", Tables.SCHEMA);
     String source =
         "package example; %s public class Recipe extends %s {%s}"
             .formatted(IMPORTS, Surroundings.class.getName(), section.code("java"));
@@ -99,6 +103,11 @@ final class Example implements AutoCloseable {
                 .web(WebApplicationType.NONE)
                 .properties("rm.store.temporary=true"));
     return this;
+  }
+
+  /** The one class that the example declares. */
+  Class<?> declaredClass() {
+    return type.getDeclaredClasses()[0];
   }
 
   void call(String method, Object... arguments) {
