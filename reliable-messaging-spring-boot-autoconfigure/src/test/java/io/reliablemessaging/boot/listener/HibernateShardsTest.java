@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.QueueShards;
+import io.reliablemessaging.listener.QueuedEventListener;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.persistence.EntityManager;
@@ -109,6 +110,8 @@ class HibernateShardsTest {
     }
   }
 
+  record Placed(String tenant) {}
+
   static class Listener {
 
     private final EntityManager entities;
@@ -121,6 +124,18 @@ class HibernateShardsTest {
     @Transactional
     public void on(String text) {
       entities.persist(new Effect(text));
+    }
+
+    @QueuedEventListener
+    @Transactional
+    public void invoice(Placed event) {
+      entities.persist(new Effect("invoice " + event.tenant()));
+    }
+
+    @QueuedEventListener
+    @Transactional
+    public void ship(Placed event) {
+      entities.persist(new Effect("shipment " + event.tenant()));
     }
   }
 
@@ -168,6 +183,10 @@ class HibernateShardsTest {
                     }));
         tenants.runIn(
             name, () -> transaction.executeWithoutResult(status -> queues.to("orders").send(name)));
+        tenants.runIn(
+            name,
+            () ->
+                transaction.executeWithoutResult(status -> context.publishEvent(new Placed(name))));
       }
       assertThatThrownBy(
               () ->
@@ -182,12 +201,13 @@ class HibernateShardsTest {
       for (String name : NAMES) {
         var jdbc = new JdbcTemplate(connections.selectDataSource(name));
         String schema = connections.schema(name);
+        jdbc.execute("SELECT " + schema + ".rm_send('orders', 'from SQL')");
         App.until(
             () ->
                 jdbc.queryForList("SELECT id FROM " + schema + ".rm_message WHERE state < 5")
                     .isEmpty());
         assertThat(jdbc.queryForList("SELECT name FROM " + schema + ".effect", String.class))
-            .containsExactly(name);
+            .containsExactlyInAnyOrder(name, "invoice " + name, "shipment " + name, "from SQL");
       }
     }
   }
