@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a JMSMessageID tells of where its message is stored. It reads {@code
- * ID:sender:sequence:time}, or {@code time+delay}, with both in hexadecimal milliseconds.
+ * ID:sender:sequence:time}, or {@code time-delay}, with both in hexadecimal milliseconds.
  *
  * @param time on the sender's clock
  */
@@ -19,7 +19,7 @@ public record MessageId(long time, long delay) {
   private static final String PREFIX = "ID:" + randomSender() + ":";
   private static final AtomicLong SEQUENCE = new AtomicLong();
   private static final Pattern END =
-      Pattern.compile(":(\\p{XDigit}{11})(?:\\+(\\p{XDigit}{1,13}))?$");
+      Pattern.compile(":(\\p{XDigit}{11})(?:-(\\p{XDigit}{1,13}))?$");
 
   private static String randomSender() {
     byte[] bytes = new byte[12];
@@ -29,7 +29,7 @@ public record MessageId(long time, long delay) {
 
   static String next(long time, long delay) {
     String id = PREFIX + SEQUENCE.incrementAndGet() + ":" + Long.toHexString(time);
-    return delay == 0 ? id : id + "+" + Long.toHexString(delay);
+    return delay == 0 ? id : id + "-" + Long.toHexString(delay);
   }
 
   /** Null for a text that is no message id. The time is 0 for an id that does not tell it. */

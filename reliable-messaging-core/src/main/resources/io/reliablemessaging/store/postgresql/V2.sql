@@ -178,7 +178,7 @@ LANGUAGE plpgsql SET enable_seqscan = off AS '
         $$Sending to queue %L is paused. Resume it through the queues endpoint.$$, queue);
     END IF;
     due := CASE WHEN wait > 0 THEN sent + wait + 2 END;
-    message_id := concat($$ID:$$, gen_random_uuid(), $$:$$, to_hex(sent), $$+$$ || to_hex(nullif(wait, 0)::bigint));
+    message_id := concat($$ID:$$, gen_random_uuid(), $$:$$, to_hex(sent), $$-$$ || to_hex(nullif(wait, 0)::bigint));
     properties := jsonb_strip_nulls(properties || jsonb_build_object($$JMS_RM_Key$$, key, $$JMSXGroupID$$, message_group,
       $$JMS_RM_Tenant$$, tenant, $$JMS_RM_DeduplicationId$$, deduplication_id));
     SELECT string_agg(convert_to(field, $$UTF8$$), decode($$00$$, $$hex$$) ORDER BY i) INTO message

@@ -68,6 +68,7 @@ class FindTest extends OnEachAdmin {
                 tuple("in memory", "volatile", "pending"));
       }
       for (String id : ids) {
+        assertThat(id).as("needs no escaping in a URL").matches("[\\w:-]+");
         assertThat(admin.find(id).messages()).extracting(Entry::messageId).containsExactly(id);
       }
       Entry acknowledged = admin.find(ids.get(0)).messages().get(0);
