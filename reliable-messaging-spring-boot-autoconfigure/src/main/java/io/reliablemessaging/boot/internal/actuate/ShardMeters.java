@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -79,12 +80,12 @@ final class ShardMeters implements MeterBinder, AutoCloseable {
       }
       for (String name : Set.copyOf(states.keySet())) {
         if (!names.contains(name)) {
-          registry.remove(states.remove(name));
+          registry.remove(Objects.requireNonNull(states.remove(name)));
         }
       }
       for (Engine engine : Set.copyOf(engines.keySet())) {
         if (!up.contains(engine)) {
-          engines.remove(engine).meters().close();
+          Objects.requireNonNull(engines.remove(engine)).meters().close();
         }
       }
       names.forEach(name -> states.computeIfAbsent(name, this::state));
