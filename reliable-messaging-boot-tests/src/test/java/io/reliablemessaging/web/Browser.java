@@ -196,6 +196,7 @@ final class Browser implements AutoCloseable {
     try {
       eventually(step);
     } catch (ConditionTimeoutException e) {
+      screenshot("failure");
       throw new AssertionError(
           "No %s at %s, which shows %s".formatted(wanted, driver.getCurrentUrl(), texts("body")),
           e);

@@ -17,6 +17,7 @@ interface DashboardSearches {
     String error = "<u>No carrier</u> for order 4711";
     String id = shop().client.to("orders").key("order-4711").send(error);
     shop().awaitDeadLetters("shipping", 1);
+    Browser.eventually(() -> assertThat(shop().status("orders").deletePending()).isOne());
     shop().open();
 
     browser.press("/", "order-4711", Keys.ENTER);
@@ -27,7 +28,6 @@ interface DashboardSearches {
     assertThat(lives.get(1))
         .containsSubsequence(
             "Sent", "Attempt 1 failed in shipping on ", error, "Attempt 3", "Dead letter in DLQ");
-    browser.screenshot("find");
 
     shop().accept(error);
     browser.click(".match button", "Redrive");

@@ -60,7 +60,7 @@ function pauseButtons({kind, paused, outage}, time, {pause, resume}) {
 function explanation({tone, reason, outage, paused, pausedUntil}) {
   const lines = [
     reason,
-    outage && ['The outage began ', ticking('since', outage.since), ' ago. The next probe is due ', ticking('until', outage.nextProbeAt), '.'],
+    outage && [`The outage began at ${moment(outage.since)}. The next probe is due `, ticking('until', outage.nextProbeAt), '.'],
     ...paused.map(what => pausedUntil[what]
       ? [`The pause of ${what} ends `, ticking('until', pausedUntil[what]), `, at ${moment(pausedUntil[what])}.`]
       : `The pause of ${what} lasts until it is resumed.`),
@@ -97,7 +97,7 @@ export function queueView(name, state) {
     if (!queue) return redraw(title, null, () => [breadcrumb(name), pill({tone: 'bad', label: 'No such queue'})]);
     const {kind, target, tone, label, reason, outage, paused, pausedUntil} = queue;
     const others = [...shardsDown(state()),
-      ...state().problems.filter(problem => problem.queue === name && problem.type !== queue.state)];
+      ...state().problems.filter(problem => problem.queue === name && !problem.type.endsWith(queue.state))];
     const deadLetterQueue = kind === 'dead-letter';
     redraw(title, [kind, target, label], () => [breadcrumb(name), h('span.chip', target ? `${kind} to ${target}` : kind), pill(queue)]);
     redraw(buttons, [kind, paused, Boolean(outage), pauseTime.value], () => pauseButtons(queue, pauseTime.value, actionsOn(name, state())));

@@ -1,0 +1,120 @@
+package io.reliablemessaging.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueClient;
+import io.reliablemessaging.QueueShards;
+import io.reliablemessaging.testing.TcpProxy;
+import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.TestStore;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.openqa.selenium.Keys;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+
+@ExtendWith(Browser.Shared.class)
+class ShardedDashboardTest {
+
+  private static final String ACME = "<i>acme & co";
+  private static final String GLOBEX = "globex";
+
+  static class Tenants extends AbstractRoutingDataSource implements QueueShards, AutoCloseable {
+
+    private final ThreadLocal<String> current = new ThreadLocal<>();
+    private final TestDatabase acme = TestDatabase.create(TestStore.POSTGRESQL);
+    private final TestDatabase globex = TestDatabase.create(TestStore.POSTGRESQL);
+    private final TcpProxy cable = TcpProxy.to(globex);
+    private final TestDatabase throughCable = globex.through(cable.port());
+
+    Tenants() {
+      setTargetDataSources(Map.of(ACME, acme.dataSource(), GLOBEX, throughCable.dataSource()));
+    }
+
+    @Override
+    protected Object determineCurrentLookupKey() {
+      return current();
+    }
+
+    @Override
+    public Collection<String> names() {
+      return List.of(ACME, GLOBEX);
+    }
+
+    @Override
+    public String current() {
+      return current.get();
+    }
+
+    @Override
+    public void runIn(String shard, Runnable work) {
+      String outer = current.get();
+      current.set(shard);
+      try {
+        work.run();
+      } finally {
+        current.set(outer);
+      }
+    }
+
+    void cutOffGlobex() {
+      cable.close();
+    }
+
+    @Override
+    public void close() {
+      cable.close();
+      List.of(acme, globex, throughCable).forEach(TestDatabase::close);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SERVLET", "REACTIVE"})
+  void aShardIsChosenForFiguresAndActionsAndIsNamedWhenDown(
+      WebApplicationType stack, Browser browser) {
+    try (WebApp app =
+        new WebApp(
+            stack,
+            List.of(Tenants.class),
+            "rm.store.temporary=false",
+            "management.endpoint.queues.access=unrestricted",
+            "management.endpoint.queues.show-values=always")) {
+      Tenants tenants = app.bean(Tenants.class);
+      QueueClient client = app.bean(QueueClient.class);
+      tenants.runIn(ACME, () -> client.to("orders").sendAll(List.of("a", "b")));
+      tenants.runIn(GLOBEX, () -> client.to("orders").key("order-17").send("c"));
+      browser.open(app.url() + "/actuator/queues/dashboard");
+      browser.awaitText(".tile", "Pending\n3");
+      browser.press("/", "order-17", Keys.ENTER);
+      browser.awaitText(".match", "shard globex");
+
+      browser.click(".match h2 a", "orders");
+      browser.click("button", "Purge all");
+      browser.awaitText("dialog", "Purge 3 messages?", "all shards");
+      browser.click("dialog button", "Cancel");
+      browser.choose("#shard select", ACME);
+      browser.awaitText(".tile", "Pending\n2");
+      browser.click("button", "Purge all");
+      browser.awaitText("dialog", "Purge 2 messages?", ACME);
+      browser.click("dialog button", "Purge 2");
+      browser.awaitText("#toasts .good", "Purged 2 messages");
+      assertThat(app.bean(QueueAdmin.class).describe("orders").status().pending()).isOne();
+
+      browser.choose("#shard select", "All shards");
+      tenants.cutOffGlobex();
+      browser.awaitText(".notice.bad", "Shard 'globex' is down");
+      browser.click("main a", "Queues");
+      browser.click(".shards a", "globex is down");
+      browser.awaitText("#offline", "does not answer");
+      browser.choose("#shard select", "All shards");
+      browser.awaitText("#live", "Live");
+      browser.leave();
+      assertThat(browser.errors()).allMatch(error -> error.contains("status of 503"));
+    }
+  }
+}
