@@ -16,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.openqa.selenium.Keys;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 @ExtendWith(Browser.Shared.class)
@@ -23,17 +24,20 @@ class ShardedDashboardTest {
 
   private static final String ACME = "<i>acme & co";
   private static final String GLOBEX = "globex";
+  private static final String DOWN = "initech";
 
   static class Tenants extends AbstractRoutingDataSource implements QueueShards, AutoCloseable {
 
     private final ThreadLocal<String> current = new ThreadLocal<>();
     private final TestDatabase acme = TestDatabase.create(TestStore.POSTGRESQL);
     private final TestDatabase globex = TestDatabase.create(TestStore.POSTGRESQL);
-    private final TcpProxy cable = TcpProxy.to(globex);
-    private final TestDatabase throughCable = globex.through(cable.port());
+    private final TcpProxy brokenCable = TcpProxy.to(globex);
 
     Tenants() {
-      setTargetDataSources(Map.of(ACME, acme.dataSource(), GLOBEX, throughCable.dataSource()));
+      brokenCable.tap(() -> (toServer, bytes) -> false);
+      var unreachable = new DriverManagerDataSource(globex.through(brokenCable.port()).url());
+      setTargetDataSources(
+          Map.of(ACME, acme.dataSource(), GLOBEX, globex.dataSource(), DOWN, unreachable));
     }
 
     @Override
@@ -43,7 +47,7 @@ class ShardedDashboardTest {
 
     @Override
     public Collection<String> names() {
-      return List.of(ACME, GLOBEX);
+      return List.of(ACME, GLOBEX, DOWN);
     }
 
     @Override
@@ -62,14 +66,11 @@ class ShardedDashboardTest {
       }
     }
 
-    void cutOffGlobex() {
-      cable.close();
-    }
-
     @Override
     public void close() {
-      cable.close();
-      List.of(acme, globex, throughCable).forEach(TestDatabase::close);
+      brokenCable.close();
+      acme.close();
+      globex.close();
     }
   }
 
@@ -95,7 +96,7 @@ class ShardedDashboardTest {
 
       browser.click(".match h2 a", "orders");
       browser.click("button", "Purge all");
-      browser.awaitText("dialog", "Purge 3 messages?", "all shards");
+      browser.awaitText("dialog", "Purge 3 messages?", "all shards that are up");
       browser.click("dialog button", "Cancel");
       browser.choose("#shard select", ACME);
       browser.awaitText(".tile", "Pending\n2");
@@ -106,11 +107,10 @@ class ShardedDashboardTest {
       assertThat(app.bean(QueueAdmin.class).describe("orders").status().pending()).isOne();
 
       browser.choose("#shard select", "All shards");
-      tenants.cutOffGlobex();
-      browser.awaitText(".notice.bad", "Shard 'globex' is down");
+      browser.awaitText(".notice.bad", "Shard 'initech' is down");
       browser.click("main a", "Queues");
-      browser.click(".shards a", "globex is down");
-      browser.awaitText("#offline", "does not answer");
+      browser.click(".shards a", "initech is down");
+      browser.awaitText("#offline", "the database of shard initech does not answer");
       browser.choose("#shard select", "All shards");
       browser.awaitText("#live", "Live");
       browser.leave();

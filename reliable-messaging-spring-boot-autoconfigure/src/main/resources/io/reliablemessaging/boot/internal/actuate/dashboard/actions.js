@@ -31,7 +31,7 @@ function actionButton(label, step, style) {
   }, style);
 }
 
-const shardsMeant = ({shards}) => shards && (route().shard ?? 'all shards');
+const shardsMeant = ({shards}) => shards && (route().shard ?? (shards.every(shard => shard.up) ? 'all shards' : 'all shards that are up'));
 
 function destination(queues) {
   const input = h('input', {list: 'destinations', required: '', autocomplete: 'off', autocapitalize: 'off', spellcheck: false});

@@ -59,10 +59,11 @@ const ping = headers => call('/dashboard/icon.svg', {headers, signal: AbortSigna
 
 /** Says who is to blame for a read that has failed or, given no error, is overdue. */
 export async function blame(error) {
-  if (error?.code === 'store-down') return 'The application is up, but its database does not answer.';
+  const database = route().shard ? `the database of shard ${route().shard}` : 'its database';
+  if (error?.code === 'store-down') return `The application is up, but ${database} does not answer.`;
   if (error?.status > 0 && error.status < 500) return error.message;
   if (!await ping().then(response => response.ok, () => false)) return 'The application does not answer.';
-  return error?.status ? error.message : 'The application is up, but is still waiting for its database.';
+  return error?.status ? error.message : `The application is up, but is still waiting for ${database}.`;
 }
 
 export async function act(queue, action, parameters) {

@@ -30,7 +30,7 @@ function render() {
   const screen = state ? JSON.stringify([queue, find]) : 'waiting';
   if (screen !== viewed) {
     open(screen, () => {
-      if (!state) return {title: 'Queues', elements: h('p.muted', 'Loading…'), update() {}};
+      if (!state) return {title: 'Queues', elements: h('p.muted', 'No figures yet.'), update() {}};
       if (find) return findView(find, () => state);
       return queue ? queueView(queue, () => state) : overview(() => state);
     });

@@ -2,17 +2,18 @@ import {blame, readState} from './api.js';
 import {fill, h, released} from './dom.js';
 import {clock} from './format.js';
 import {recordGap} from './history.js';
+import {route} from './route.js';
 
 const POLL_MS = 2000;
 const OVERDUE_MS = 5000;
 
-let answeredAt;
+let answered;
 
 function showConnection(trouble) {
   const [live, banner] = ['live', 'offline'].map(id => document.getElementById(id));
   const label = trouble ? 'Not live' : 'Live';
   if (live.textContent !== label) fill(live, label).className = `pill ${trouble ? 'bad' : 'good'}`;
-  const age = answeredAt ? `The figures are from ${clock(answeredAt)}.` : '';
+  const age = answered && answered.shard === route().shard ? `The figures are from ${clock(answered.at)}.` : '';
   if (trouble && banner.textContent !== trouble + age) fill(banner, h('b', trouble), age);
   banner.hidden = !trouble;
   document.body.classList.toggle('stale', Boolean(trouble));
@@ -37,7 +38,7 @@ export function follow(accept) {
     clearTimeout(timer);
     timer = setTimeout(poll, POLL_MS);
     if (error) return;
-    answeredAt = Date.now();
+    answered = {at: Date.now(), shard: route().shard};
     showConnection(null);
     dispatchEvent(new Event('answered'));
     accept(answer);

@@ -96,8 +96,9 @@ export function queueView(name, state) {
     pauseTime.hidden = !queue || !state().actions.includes('pause');
     if (!queue) return redraw(title, null, () => [breadcrumb(name), pill({tone: 'bad', label: 'No such queue'})]);
     const {kind, target, tone, label, reason, outage, paused, pausedUntil} = queue;
-    const others = [...shardsDown(state()),
-      ...state().problems.filter(problem => problem.queue === name && !problem.type.endsWith(queue.state))];
+    // The reason tells the problem that is the queue's state, but not which shards have it.
+    const untold = ({type}) => state().shards && !route().shard || !type.endsWith(queue.state);
+    const others = [...shardsDown(state()), ...state().problems.filter(problem => problem.queue === name && untold(problem))];
     const deadLetterQueue = kind === 'dead-letter';
     redraw(title, [kind, target, label], () => [breadcrumb(name), h('span.chip', target ? `${kind} to ${target}` : kind), pill(queue)]);
     redraw(buttons, [kind, paused, Boolean(outage), pauseTime.value], () => pauseButtons(queue, pauseTime.value, actionsOn(name, state())));
