@@ -72,6 +72,13 @@ public final class Doze {
 
     private long lastRound = -1;
 
+    /** A run that has failed does not count as the duty's run of this round. */
+    void reopen() {
+      synchronized (Doze.this) {
+        lastRound = -1;
+      }
+    }
+
     /** If the duty may not run now, {@code resume}, which must not block, runs when it may. */
     boolean pass(Runnable resume) {
       synchronized (Doze.this) {

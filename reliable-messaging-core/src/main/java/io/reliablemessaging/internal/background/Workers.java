@@ -110,6 +110,7 @@ public final class Workers implements Executor {
         doze.stir();
       }
     } catch (RuntimeException | Error e) {
+      gate.reopen();
       if (!isStopped()) {
         alarm.raise(e);
       }

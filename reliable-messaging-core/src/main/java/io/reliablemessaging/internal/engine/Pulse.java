@@ -44,6 +44,7 @@ final class Pulse {
     } else if (++quiet >= Tuning.QUIET_PULSES) {
       quiet = Tuning.QUIET_PULSES;
       doze.begin();
+      engine.schedules().noteNoneDue();
 
       engine.catalog().endPauses();
       if (++dozed % Tuning.PULSES_PER_ROUND == 0) {

@@ -159,7 +159,8 @@ public final class Heartbeat {
     long asked = clock.nanos();
     long now = reserved.readTime();
     long until = now + leaseNanos / 1_000_000;
-    long id = lease.owner();
+    long former = lease.owner();
+    long id = former;
     if ((id == 0 || !renew(id, now, until)) && !closed) {
       if (id != 0) {
         log.warn(
@@ -170,6 +171,10 @@ public final class Heartbeat {
       reserved.wakeUp(null, new WakeUp(id, List.of()));
     }
     lease.grant(id, asked + leaseNanos);
+    if (former != 0 && id != former) {
+      // The duties take subscriptions, client ids and temporary queues back under the new id.
+      doze.stir();
+    }
     if (clock.nanos() - lastBeat > 2 * leaseNanos / Tuning.BEATS_PER_LEASE) {
       // What kept this node from the store may have kept the others too.
       judgeFrom = clock.nanos() + leaseNanos;

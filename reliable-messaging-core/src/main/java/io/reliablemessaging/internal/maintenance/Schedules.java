@@ -141,6 +141,16 @@ public final class Schedules {
     nextTicks.merge(queueId, time, Math::min);
   }
 
+  /** A dozing shard's look for work found no tick due, which is as good as ticking. */
+  public void noteNoneDue() {
+    ticking.lock();
+    try {
+      lastRun = store.messages().now();
+    } finally {
+      ticking.unlock();
+    }
+  }
+
   /** Returns whether there is more to do at once. */
   private boolean tickDue() {
     ticking.lock();
