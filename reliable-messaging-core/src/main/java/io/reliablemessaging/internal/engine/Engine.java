@@ -51,6 +51,7 @@ import java.util.Objects;
 import java.util.Spliterators;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -66,6 +67,9 @@ import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 public final class Engine implements AutoCloseable {
 
   private static final Log log = LogFactory.getLog(Engine.class);
+
+  /** What the non-persistent queues of all shards take of the one heap. */
+  private static final AtomicLong HEAP_OF_SHARDS = new AtomicLong();
 
   private final ReliableMessagingSettings settings;
   private final Scheduler scheduler;
@@ -236,7 +240,8 @@ public final class Engine implements AutoCloseable {
 
   /** Its lease never ends, so that it goes on while the database is away. */
   private Lane startMemoryLane() {
-    var table = new MemoryTable(clock(), Runtime.getRuntime().maxMemory() / 4);
+    AtomicLong used = route == null ? new AtomicLong() : HEAP_OF_SHARDS;
+    var table = new MemoryTable(clock(), Runtime.getRuntime().maxMemory() / 4, used);
     shutdown.stopFirst(table::close);
     var endless = new Lease(clock());
     endless.grantForEver(1);
@@ -430,6 +435,11 @@ public final class Engine implements AutoCloseable {
   /** The action runs at shutdown while the store is still open, the last one added first. */
   public void beforeClose(Runnable action) {
     beforeClose.push(action);
+  }
+
+  /** Whether it has begun to close, as when its shard has left or moved. */
+  public boolean isClosed() {
+    return shutdown.hasBegun();
   }
 
   /** Stores asynchronous sends, gives every held message back, and closes the stores. */

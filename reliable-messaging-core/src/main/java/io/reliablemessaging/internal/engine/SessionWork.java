@@ -14,6 +14,7 @@ import io.reliablemessaging.internal.store.ClaimLostException;
 import io.reliablemessaging.internal.store.DeadReason;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.ShardRoute;
+import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.transaction.Receipt;
 import io.reliablemessaging.internal.transaction.SpringTransaction;
 import io.reliablemessaging.internal.transaction.Transactions;
@@ -298,11 +299,13 @@ public final class SessionWork implements Acknowledger {
 
   private void commitFailed(List<Delivery> deliveries, Throwable cause) throws JMSException {
     Settler.fail(deliveries, Failure.uncounted(cause));
-    if (!inContainer || !(cause instanceof ClaimLostException)) {
+    String shard = engine().shard();
+    boolean ofOneShard = shard != null && cause instanceof StoreException;
+    if (!inContainer || !(ofOneShard || cause instanceof ClaimLostException)) {
       throw Sender.failure(cause);
     }
-    // An exception would make the container reconnect all its consumers.
-    log.warn(cause.getMessage());
+    // An exception would make the container reconnect all its consumers, in every shard.
+    log.warn(ofOneShard ? "Shard '" + shard + "': " + cause.getMessage() : cause.getMessage());
   }
 
   public void rollback() {

@@ -123,7 +123,8 @@ public final class ShardFeeding implements Feeding, Shards.Follower {
       join(engine);
       Optional.ofNullable(alarms.remove(engine)).ifPresent(Alarm::clear);
     } catch (JMSException | RuntimeException e) {
-      String duty = "Consuming '%s' in shard '%s'".formatted(request.destination, engine.shard());
+      String duty =
+          "Consuming '%s' in shard '%s'".formatted(request.destination.name(), engine.shard());
       alarms.computeIfAbsent(engine, key -> new Alarm(log, duty)).raise(e);
       shards.clock().after(Tuning.PULSE_NANOS, () -> shards.threads.execute(() -> opened(engine)));
     }
@@ -164,7 +165,7 @@ public final class ShardFeeding implements Feeding, Shards.Follower {
   private void lost(Engine engine, JMSException failure) {
     log.warn(
         "The subscription to '%s' in shard '%s' was lost, and is made anew"
-            .formatted(request.destination, engine.shard()));
+            .formatted(request.destination.name(), engine.shard()));
     log.debug("The subscription was lost", failure);
     shards.threads.execute(
         () -> {

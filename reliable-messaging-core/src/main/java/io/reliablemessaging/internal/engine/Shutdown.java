@@ -36,6 +36,10 @@ final class Shutdown {
     stops.addLast(stop);
   }
 
+  boolean hasBegun() {
+    return begun.get();
+  }
+
   void stopAll() {
     stops.forEach(Runnable::run);
   }

@@ -44,6 +44,9 @@ final class ClientIdHolds {
   }
 
   void takeIn(Engine engine) throws JMSException {
+    if (!holds.containsKey(engine)) {
+      holds.keySet().removeIf(Engine::isClosed);
+    }
     Hold hold = holds.computeIfAbsent(engine, Hold::new);
     hold.taking.lock();
     try {

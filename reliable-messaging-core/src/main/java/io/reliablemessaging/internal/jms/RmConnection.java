@@ -192,9 +192,8 @@ public final class RmConnection extends WithoutConnectionConsumers {
         session.close();
       }
       if (temporaries != null) {
-        for (TemporaryDestinations own : temporaries.values()) {
-          own.deleteAll();
-        }
+        temporaries.keySet().removeIf(Engine::isClosed);
+        TemporaryDestinations.deleteAll(temporaries.values());
       }
     } finally {
       if (clientIdHolds != null) {
@@ -248,6 +247,10 @@ public final class RmConnection extends WithoutConnectionConsumers {
     if (temporaries == null) {
       temporaries = new ConcurrentHashMap<>();
       track();
+    }
+    if (!temporaries.containsKey(engine)) {
+      // Those of a shard that has left ended with this node's lease there.
+      temporaries.keySet().removeIf(Engine::isClosed);
     }
     return temporaries.computeIfAbsent(engine, TemporaryDestinations::new);
   }

@@ -10,6 +10,7 @@ import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.IllegalStateException;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
+import java.util.Collection;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -58,16 +59,18 @@ final class TemporaryDestinations {
   }
 
   /** Tries every one, and then throws the first failure. */
-  void deleteAll() throws JMSException {
+  static void deleteAll(Collection<TemporaryDestinations> ofStores) throws JMSException {
     JMSException first = null;
-    for (RmDestination destination : consumerCounts.keySet()) {
-      try {
-        delete(destination);
-      } catch (JMSException e) {
-        if (first == null) {
-          first = e;
-        } else {
-          first.addSuppressed(e);
+    for (TemporaryDestinations own : ofStores) {
+      for (RmDestination destination : own.consumerCounts.keySet()) {
+        try {
+          own.delete(destination);
+        } catch (JMSException e) {
+          if (first == null) {
+            first = e;
+          } else {
+            first.addSuppressed(e);
+          }
         }
       }
     }

@@ -116,8 +116,9 @@ public abstract sealed class RmDestination implements Destination, Serializable
     return 31 * name.hashCode() + Boolean.hashCode(isTopic());
   }
 
+  /** Spring's cache of consumers takes destinations of equal text for the same. */
   @Override
   public final String toString() {
-    return name;
+    return listenerThreads == null ? name : name + " in all shards";
   }
 }

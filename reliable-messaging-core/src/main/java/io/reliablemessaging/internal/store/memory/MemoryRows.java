@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.SortedSet;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Whoever has the table has all of it, so nothing needs a lock. No row is retained or bundled. */
@@ -40,12 +41,20 @@ final class MemoryRows implements Rows {
 
   private final Gates gates = new MemoryGates(this);
   private final long heapLimit;
-  private long heapBytes;
+
+  /** The heap that this and the tables which share its limit have taken in finished work. */
+  private final AtomicLong used;
+
+  /** This table's part of that, and what the work under way adds. */
+  private long ownBytes;
+
+  private long addedBytes;
   private long lastId;
   private @Nullable QueueRows lastQueue;
   private long lastQueueId;
 
-  MemoryRows(long heapLimit) {
+  MemoryRows(long heapLimit, AtomicLong used) {
+    this.used = used;
     this.heapLimit = heapLimit;
   }
 
@@ -57,8 +66,15 @@ final class MemoryRows implements Rows {
     return lastQueue;
   }
 
+  /** Any thread may ask. */
   boolean isFull() {
-    return heapBytes > 2 * heapLimit;
+    return used.get() > 2 * heapLimit;
+  }
+
+  void close() {
+    used.addAndGet(-ownBytes);
+    ownBytes = 0;
+    bodies.close();
   }
 
   void end(boolean committed) {
@@ -67,6 +83,11 @@ final class MemoryRows implements Rows {
     }
     // A new list, since writing to an old object costs the garbage collector more.
     undo = new ArrayList<>();
+    if (addedBytes != 0) {
+      used.addAndGet(addedBytes);
+      ownBytes += addedBytes;
+      addedBytes = 0;
+    }
     bodies.end(committed);
   }
 
@@ -222,7 +243,7 @@ final class MemoryRows implements Rows {
     for (int i = 0; i < keys.length; i++) {
       RowKey key = rows.get(i).key(++lastId, owners[i], now);
       Row row = rows.get(i).stored(key, now);
-      if (heapBytes > heapLimit && bodies.isAvailable()) {
+      if (used.get() + addedBytes > heapLimit && bodies.isAvailable()) {
         bodies.put(key.id(), rows.get(i).data());
         row = row.with(key, row.history(), null, null);
       }
@@ -302,7 +323,7 @@ final class MemoryRows implements Rows {
   void add(Entry entry) {
     Row row = entry.row();
     queue(row.key().queueId()).add(entry);
-    heapBytes += heapBytes(row);
+    addedBytes += heapBytes(row);
     undo.add(() -> remove(row.key()));
   }
 
@@ -314,7 +335,7 @@ final class MemoryRows implements Rows {
   private @Nullable Entry remove(RowKey key) {
     Entry entry = queue(key.queueId()).remove(key);
     if (entry != null) {
-      heapBytes -= heapBytes(entry.row());
+      addedBytes -= heapBytes(entry.row());
       undo.add(() -> add(entry));
     }
     return entry;

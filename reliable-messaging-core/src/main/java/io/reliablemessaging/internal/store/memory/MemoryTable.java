@@ -4,6 +4,7 @@ import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.rows.Rows;
 import io.reliablemessaging.internal.store.rows.Table;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +25,13 @@ public final class MemoryTable implements Table {
    * memory. At twice that, sends are refused.
    */
   public MemoryTable(Clock clock, long heapBytes) {
+    this(clock, heapBytes, new AtomicLong());
+  }
+
+  /** Tables with the same counter {@code used} share the limit. */
+  public MemoryTable(Clock clock, long heapBytes, AtomicLong used) {
     this.clock = clock;
-    this.rows = new MemoryRows(heapBytes);
+    this.rows = new MemoryRows(heapBytes, used);
   }
 
   @Override
@@ -68,7 +74,8 @@ public final class MemoryTable implements Table {
 
   @Override
   public @Nullable String refusal() {
-    return full
+    // Another table may have made room since.
+    return full && rows.isFull()
         ? "Non-persistent queues fill half of the Java heap. Give them a max-messages, or raise -Xmx."
         : null;
   }
@@ -87,7 +94,7 @@ public final class MemoryTable implements Table {
     lock.lock();
     try {
       closed = true;
-      rows.bodies.close();
+      rows.close();
     } finally {
       lock.unlock();
     }

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
@@ -96,6 +97,22 @@ class MemoryLimitsTest extends StoreFixture {
     assertThat(texts(claims)).isEqualTo(sent);
     settle(Outcome.ACKNOWLEDGE, claims);
     assertThat(store.refusal()).isNull();
+  }
+
+  @Test
+  void theTablesOfShardsShareTheHeap() {
+    var used = new AtomicLong();
+    var first = new MemoryTable(clock, QUARTER_OF_HEAP, used);
+    var second = new MemoryTable(clock, QUARTER_OF_HEAP, used);
+    for (MemoryTable table : List.of(first, second)) {
+      assertThat(first.refusal()).isNull();
+      store = ((RowStore) durable.messages()).beside(table, Duration.ofSeconds(1));
+      IntStream.range(0, 3 * QUARTER_OF_HEAP / 2 / 250).forEach(i -> append("m"));
+    }
+    assertThat(second.refusal()).contains("half of the Java heap");
+
+    first.close();
+    assertThat(second.refusal()).isNull();
   }
 
   @Test
