@@ -44,6 +44,12 @@ class SecuredEndpointTest {
       String token = issued.header("RM-Csrf-Token");
       assertThat(app.post(pause, "{}", AUTHORIZATION, OPERATOR, header, token).status())
           .isEqualTo(200);
+
+      // The count would tell what a hidden body holds.
+      String guess = "{\"text\": \"order 1\", \"dryRun\": true}";
+      WebApp.Answer counted =
+          app.post("/queues/orders/purge", guess, AUTHORIZATION, OPERATOR, header, token);
+      assertThat(counted.status()).isEqualTo(role.equals("OPERATOR") ? 200 : 403);
     }
   }
 }

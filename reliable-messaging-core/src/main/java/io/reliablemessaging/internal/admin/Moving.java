@@ -91,6 +91,6 @@ record Moving(Targets targets, QueueEntry to) {
         keys.put(one.id(), Keys.wide(to.id(), key));
       }
     }
-    return range.store().move(to, movable, keys);
+    return range.store().move(range.queue(), to, movable, keys);
   }
 }

@@ -22,11 +22,16 @@ public interface Inspection {
   int apply(Action action, QueueEntry queue, List<? extends StoredMessage> messages);
 
   /**
-   * As {@link #apply}, and puts waiting messages of one queue in another, in one commit.
+   * As {@link #apply}, and puts waiting messages of one queue in another, in one commit. Those that
+   * are replaced or duplicates are dropped instead.
    *
    * @param keys by message, the key that it has in that queue
    */
-  int move(QueueEntry to, List<? extends StoredMessage> messages, Map<Long, Keys.WideKey> keys);
+  int move(
+      QueueEntry from,
+      QueueEntry to,
+      List<? extends StoredMessage> messages,
+      Map<Long, Keys.WideKey> keys);
 
   /** Finds the messages that have one of these keys, or this correlation key. */
   Matches labelled(Set<Keys.WideKey> keys, long correlationKey, int limit);

@@ -202,6 +202,49 @@ class DryRunsTest extends OnEachAdmin {
   }
 
   @Test
+  void aMovedGroupKeepsItsOrderThoughAnOlderMessageJoinedItLater() throws JMSException {
+    queues.to("joined-late").group("one").after(Duration.ofHours(1)).send("second");
+    queues.to("joined-late").group("one").send("first");
+    queues.to("joined-anew").send("there");
+    try (var client = new Client(engine, "joined-late")) {
+      fail(client, Failure.retryAfter(Duration.ofHours(1), null));
+      admin.release("joined-late", MessageFilter.byText("second").in(MessageState.DELAYED));
+      assertThat(client.receiveNoWait()).isNull();
+    }
+    queues.to("joined-late").group("one").send("third");
+    try (var client = new Client(engine, "joined-anew")) {
+      client.drain(1);
+
+      assertThat(admin.move("joined-late", all(), "joined-anew")).isEqualTo(3);
+
+      assertThat(client.drain(3)).containsExactly("first", "second", "third");
+    }
+  }
+
+  @Test
+  void aMoveDeliversNoDuplicate() throws JMSException {
+    queues.to("paid").deduplicationId("1").send("consumed");
+    try (var client = new Client(engine, "paid")) {
+      client.drain(1);
+    }
+    queues.to("paid").deduplicationId("1").send("repeat of the consumed one");
+    queues.to("paid").deduplicationId("2").send("waiting");
+    queues.to("paid").deduplicationId("2").send("repeat of the waiting one");
+    queues.to("paid").deduplicationId("2").after(Duration.ofHours(1)).send("delayed repeat");
+    queues.to("paid-anew").send("there");
+
+    admin.move("paid", all(), "paid-anew");
+
+    assertThat(bodies("paid-anew", all())).containsExactlyInAnyOrder("there", "waiting");
+    assertThat(bodies("paid", all())).isEmpty();
+    queues.to("paid").deduplicationId("2").send("repeat of the moved one");
+    queues.to("paid").send("other");
+    try (var client = new Client(engine, "paid")) {
+      assertThat(client.drain(1)).containsExactly("other");
+    }
+  }
+
+  @Test
   void aMovedPartStillEndsItsFanOut() throws JMSException {
     queues.to("albums").afterAll(parts -> parts.to("old-resize").send("photo")).send("album");
     fill(engine, "resize", 1);

@@ -103,7 +103,7 @@ public final class Backlog {
     boolean moves = !chosen.isEmpty() || !replacing.removed.isEmpty() || limit < maxMessages;
     more = moves && (cut || picked.full());
     limit = Math.min(maxMessages, cut ? chosen.size() + 1 : 2 * limit);
-    return withoutDuplicates(rows, chosen);
+    return Duplicates.drop(rows, queue, chosen);
   }
 
   private List<Row> lockDelayed(Rows rows, long dueBy, int most) {
@@ -148,23 +148,6 @@ public final class Backlog {
     }
     List<Row> locked = Stream.concat(ready.locked().stream(), due.stream()).toList();
     return new Picked(merged, locked, ready.full() || due.size() == limit);
-  }
-
-  private List<Row> withoutDuplicates(Rows rows, List<Row> chosen) {
-    var duplicates = new Duplicates(rows, queue, chosen);
-    List<Row> kept = new ArrayList<>(chosen.size());
-    List<Row> dropped = new ArrayList<>();
-    for (Row row : chosen) {
-      if (duplicates.includes(row)) {
-        dropped.add(row);
-      } else {
-        duplicates.admit(row);
-        kept.add(row);
-      }
-    }
-    duplicates.save();
-    FanOuts.drop(rows, dropped);
-    return kept;
   }
 
   private void add(List<Row> chosen, List<Row> candidates, long mostBytes) {

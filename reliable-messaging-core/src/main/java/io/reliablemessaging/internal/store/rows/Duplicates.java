@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.store.Keys.WideKey;
 import io.reliablemessaging.internal.store.QueueEntry;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,24 @@ final class Duplicates {
     this.queue = queue;
     List<Long> keys = Replacing.halves(locked.stream().map(Row::dedupKey));
     this.known = keys.isEmpty() ? Map.of() : rows.gates().windows(keys);
+  }
+
+  /** Deletes the duplicates among locked rows. Returns the others, which become first copies. */
+  static List<Row> drop(Rows rows, QueueEntry queue, List<Row> locked) {
+    var duplicates = new Duplicates(rows, queue, locked);
+    List<Row> kept = new ArrayList<>(locked.size());
+    List<Row> dropped = new ArrayList<>();
+    for (Row row : locked) {
+      if (duplicates.includes(row)) {
+        dropped.add(row);
+      } else {
+        duplicates.admit(row);
+        kept.add(row);
+      }
+    }
+    duplicates.save();
+    FanOuts.drop(rows, dropped);
+    return kept;
   }
 
   /** A duplicate was sent within one window before or after the first copy that was claimed. */

@@ -8,13 +8,10 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoredMessage;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What operators and browsers do with a table. */
@@ -85,38 +82,13 @@ record RowInspection(Table table) implements Inspection {
 
   @Override
   public int move(
-      QueueEntry to, List<? extends StoredMessage> messages, Map<Long, Keys.WideKey> keys) {
-    Collection<List<Row>> byState =
-        messages.stream().map(Row.class::cast).collect(Collectors.groupingBy(Row::state)).values();
-    return table.use(
-        Mode.TRANSACTION,
-        rows -> {
-          long now = table.now();
-          long turn = rows.gates().awaitTurn(to.id(), now, Tuning.FROZEN_HOLDER_NANOS);
-          int moved = 0;
-          for (List<Row> alike : byState) {
-            List<Row> locked =
-                new Replacing(rows, alike.get(0).queueId())
-                    .survivors(Bundles.lock(rows, alike, 0, false));
-            move(rows, locked, to, row -> Move.toQueue(row, to, turn, now), keys);
-            moved += locked.size();
-          }
-          return moved;
-        });
-  }
-
-  private static void move(
-      Rows rows,
-      List<Row> locked,
+      QueueEntry from,
       QueueEntry to,
-      Function<Row, Move> moveOf,
+      List<? extends StoredMessage> messages,
       Map<Long, Keys.WideKey> keys) {
-    record Alike(Move move, Keys.@Nullable WideKey key) {}
-    locked.stream()
-        .collect(Collectors.groupingBy(row -> new Alike(moveOf.apply(row), keys.get(row.id()))))
-        .forEach(
-            (alike, own) ->
-                rows.moveToQueue(Row.keys(own), alike.move, alike.key, to.hasTenants()));
+    List<Row> own = messages.stream().map(Row.class::cast).toList();
+    return table.use(
+        Mode.TRANSACTION, rows -> new Mover(rows, from, to, table.now()).move(own, keys));
   }
 
   @Override

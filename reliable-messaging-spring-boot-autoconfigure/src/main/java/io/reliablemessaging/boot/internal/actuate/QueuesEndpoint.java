@@ -147,6 +147,10 @@ public final class QueuesEndpoint {
               dryRun == null || dryRun.matches("true|false"), "'dryRun' must be true or false.");
           boolean counts = "true".equals(dryRun);
           permit(action, counts ? "a dry run of " : "", target, caller);
+          if (text != null) {
+            // Counts would spell out a body, a letter at a time.
+            requireValues(showsValues(caller), "text");
+          }
           var filter =
               new MessageFilter(state(state), selector, messageId, error, reason, text, upTo);
           return new ActionRequest(action, target, filter, what, all, lasting, to, counts)
