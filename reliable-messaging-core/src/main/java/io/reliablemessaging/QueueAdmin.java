@@ -110,6 +110,9 @@ public interface QueueAdmin {
   /** Counts what an action would touch, and changes no message. */
   DryRun dryRun(BulkAction action, String queue, MessageFilter filter);
 
+  /** As {@link #dryRun} of a move, and leaves out what the queue {@code to} would not take. */
+  DryRun dryRunMove(String queue, MessageFilter filter, String to);
+
   /**
    * Removes now the delivered messages whose retention has ended.
    *

@@ -40,7 +40,12 @@ record BulkActions(Engine engine) {
   }
 
   DryRun dryRun(BulkAction action, QueueEntry queue, MessageFilter filter) {
-    return new DryRuns(engine).count(queue, Targets.of(engine, action, queue, filter));
+    return new DryRuns(engine).count(queue, Targets.of(engine, action, queue, filter), any -> true);
+  }
+
+  DryRun dryRunMove(QueueEntry queue, MessageFilter filter, QueueEntry to) {
+    var moving = new Moving(Targets.of(engine, BulkAction.MOVE, queue, filter), to);
+    return new DryRuns(engine).count(queue, moving.targets(), moving::takes);
   }
 
   /** A schedule that ticks between the read and the commit has moved, and is looked for again. */

@@ -18,6 +18,7 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
@@ -38,9 +39,13 @@ record DryRuns(Engine engine) {
     return (range.queue().policy().persistent() ? 0 : MEMORY_IDS) + message.id();
   }
 
-  DryRun count(QueueEntry queue, Targets targets) {
+  DryRun count(QueueEntry queue, Targets targets, Predicate<StoredMessage> counts) {
     LongStream.Builder found = LongStream.builder();
-    targets.forEachPage(page -> page.messages().forEach(one -> found.add(idOf(page.range(), one))));
+    targets.forEachPage(
+        page ->
+            page.messages().stream()
+                .filter(counts)
+                .forEach(one -> found.add(idOf(page.range(), one))));
     // A message that moves on during the count is met twice.
     long[] ids = sortedAndDistinct(found.build().toArray());
     long id = RANDOM.nextLong(Long.MAX_VALUE);

@@ -10,6 +10,7 @@ import io.reliablemessaging.internal.store.Scan;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.StoredMessage;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,45 +43,59 @@ record Moving(Targets targets, QueueEntry to) {
   void forEachPage(Consumer<Scan.Page> move) {
     Scan.Range parked =
         targets.engine().ranges(targets.choice().queue, List.of(State.PARKED)).get(0);
-    if (new Scan(List.of(parked), false).next(1) != null) {
+    if (!parkedFrom(parked, Inspection.Position.FIRST, 1).isEmpty()) {
       targets.forEachPage(
           List.of(State.RETRYING, State.READY),
           page ->
               page.messages().stream()
                   .filter(one -> one.holdsUpGroup() && one.queueId() == parked.queue().id())
-                  .forEach(first -> moveLine(first, parked, move)));
+                  .forEach(first -> moveLine(List.of(first), first.groupKey(), parked, move)));
+      // These lines' first messages are parked too, or stay.
+      var next = parkedFrom(parked, Inspection.Position.FIRST, 1);
+      while (!next.isEmpty()) {
+        long group = next.get(0).groupKey();
+        moveLine(List.of(), group, parked, move);
+        next = parkedFrom(parked, new Inspection.Position(group, Long.MAX_VALUE), 1);
+      }
     }
     targets.forEachPage(ORDER, move);
   }
 
-  /** Were the first to go alone, the next would become ready, and go after the rest of its line. */
-  private void moveLine(StoredMessage first, Scan.Range parked, Consumer<Scan.Page> move) {
-    List<StoredMessage> together = new ArrayList<>(List.of(first));
-    var from = Inspection.Position.ofGroup(first.groupKey());
+  /**
+   * A line goes as one page. Parked messages are read by id, which is not its order, and the first
+   * of a part that stayed would become ready, and go after the rest.
+   */
+  private void moveLine(
+      List<StoredMessage> first, long group, Scan.Range parked, Consumer<Scan.Page> move) {
+    List<StoredMessage> line = new ArrayList<>(first);
+    var from = Inspection.Position.ofGroup(group);
     // Most lines are short, and a page reads on into the next group's.
     for (int limit = 20; ; limit = Scan.PAGE) {
-      List<? extends StoredMessage> line =
-          parked
-              .store()
-              .page(first.queueId(), State.PARKED, from, limit, Scan.INLINE_BYTES)
-              .stream()
-              .filter(one -> one.groupKey() == first.groupKey())
-              .toList();
-      together.addAll(targets.among(new Scan.Page(parked, line)).messages());
-      if (line.size() < limit || together.size() >= Scan.PAGE) {
-        move.accept(new Scan.Page(parked, List.copyOf(together)));
-        together.clear();
+      List<? extends StoredMessage> page =
+          parkedFrom(parked, from, limit).stream().filter(one -> one.groupKey() == group).toList();
+      line.addAll(targets.among(new Scan.Page(parked, page)).messages());
+      if (page.size() < limit) {
+        break;
       }
-      if (line.size() < limit) {
-        return;
-      }
-      from = line.get(limit - 1).position().next();
+      from = page.get(limit - 1).position().next();
     }
+    line.sort(Comparator.comparingLong(StoredMessage::turn).thenComparingLong(StoredMessage::id));
+    move.accept(new Scan.Page(parked, line));
+  }
+
+  /** Without their data, since a line may be long. */
+  private static List<? extends StoredMessage> parkedFrom(
+      Scan.Range parked, Inspection.Position from, int limit) {
+    return parked.store().page(parked.queue().id(), State.PARKED, from, limit, 0);
+  }
+
+  /** A queue that passes its messages on could not wait for their parts. */
+  boolean takes(StoredMessage message) {
+    return message.state() != State.AWAITING || to.policy().keepsItsMessages();
   }
 
   int move(Scan.Range range, List<? extends StoredMessage> messages) {
-    List<StoredMessage> movable = new ArrayList<>(messages);
-    movable.removeIf(one -> one.state() == State.AWAITING && !to.policy().keepsItsMessages());
+    List<? extends StoredMessage> movable = messages.stream().filter(this::takes).toList();
     // A key is stored together with its queue's id.
     Map<Long, Keys.WideKey> keys = new HashMap<>();
     for (StoredMessage one : movable) {
@@ -91,6 +106,17 @@ record Moving(Targets targets, QueueEntry to) {
         keys.put(one.id(), Keys.wide(to.id(), key));
       }
     }
-    return range.store().move(range.queue(), to, movable, keys);
+    int moved = range.store().move(range.queue(), to, movable, keys);
+    // A line arrives parked from its first message on.
+    List<Long> lines =
+        movable.stream()
+            .filter(StoredMessage::holdsUpGroup)
+            .map(StoredMessage::groupKey)
+            .distinct()
+            .toList();
+    if (!lines.isEmpty() && to.hasTenants()) {
+      targets.engine().lane(to).consumers().groupsFinished(to, lines);
+    }
+    return moved;
   }
 }

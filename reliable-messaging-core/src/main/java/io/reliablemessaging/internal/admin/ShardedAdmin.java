@@ -27,6 +27,7 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 
@@ -242,19 +243,18 @@ public final class ShardedAdmin implements QueueAdmin {
 
   @Override
   public long move(String queue, MessageFilter filter, String to) {
-    return act(
-        filter,
-        (admin, own) -> {
-          try {
-            return admin.move(queue, own, to);
-          } catch (UnknownQueueException e) {
-            // Only a shard that lacks the source may be passed over, and this throws if it does.
-            admin.describe(queue);
-            throw new IllegalStateException(
-                "A shard has no queue '%s' to move to. Declare it under rm.queues.".formatted(to),
-                e);
-          }
-        });
+    return act(filter, (admin, own) -> toward(admin, queue, to, () -> admin.move(queue, own, to)));
+  }
+
+  private static <T> T toward(QueueAdmin admin, String queue, String to, Supplier<T> move) {
+    try {
+      return move.get();
+    } catch (UnknownQueueException e) {
+      // Only a shard that lacks the source may be passed over, and this throws if it does.
+      admin.describe(queue);
+      throw new IllegalStateException(
+          "A shard has no queue '%s' to move to. Declare it under rm.queues.".formatted(to), e);
+    }
   }
 
   @Override
@@ -270,8 +270,19 @@ public final class ShardedAdmin implements QueueAdmin {
   /** Shards that are down count nothing, and its {@code upTo} then keeps the action from them. */
   @Override
   public DryRun dryRun(BulkAction action, String queue, MessageFilter filter) {
-    ShardCalls.Answers<DryRun> runs =
-        withFilter(filter, (admin, own) -> admin.dryRun(action, queue, own));
+    return count(filter, (admin, own) -> admin.dryRun(action, queue, own));
+  }
+
+  @Override
+  public DryRun dryRunMove(String queue, MessageFilter filter, String to) {
+    // Throws for a queue that no shard has.
+    describe(to);
+    return count(
+        filter, (admin, own) -> toward(admin, queue, to, () -> admin.dryRunMove(queue, own, to)));
+  }
+
+  private DryRun count(MessageFilter filter, BiFunction<QueueAdmin, MessageFilter, DryRun> dryRun) {
+    ShardCalls.Answers<DryRun> runs = withFilter(filter, dryRun);
     var upTo = new StringJoiner(",").setEmptyValue(NOTHING);
     runs.values()
         .forEach(

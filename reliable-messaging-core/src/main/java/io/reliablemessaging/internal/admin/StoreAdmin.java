@@ -266,6 +266,11 @@ public final class StoreAdmin implements QueueAdmin {
   }
 
   @Override
+  public DryRun dryRunMove(String name, MessageFilter filter, String to) {
+    return call(() -> bulk.dryRunMove(queue(name), filter, queue(to)));
+  }
+
+  @Override
   public long sweep(String name) {
     long count = act(name, engine.sweeper()::sweep);
     log.info("Swept %d message(s) of queue '%s'".formatted(count, name));

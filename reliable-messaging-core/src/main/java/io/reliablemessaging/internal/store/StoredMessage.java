@@ -36,6 +36,9 @@ public interface StoredMessage {
 
   long groupKey();
 
+  /** When it joined its group's line, which is ordered by turn and id. */
+  long turn();
+
   Labels labels();
 
   /** Whether later messages of its group wait for it. */

@@ -15,17 +15,24 @@ import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessagePage;
 import io.reliablemessaging.MessagePage.Entry;
 import io.reliablemessaging.MessageState;
+import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueKind;
+import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.internal.delivery.Failure;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.TestNodes.Client;
 import io.reliablemessaging.internal.store.DryRunStore;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.testing.SilentTarget;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSException;
 import java.sql.Connection;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** An action that follows a dry run touches what that counted, and nothing that came since. */
@@ -218,6 +225,73 @@ class DryRunsTest extends OnEachAdmin {
       assertThat(admin.move("joined-late", all(), "joined-anew")).isEqualTo(3);
 
       assertThat(client.drain(3)).containsExactly("first", "second", "third");
+    }
+  }
+
+  @Test
+  void aMovedLineKeepsItsOrderWhateverItsTenantsAndPriorities() throws JMSException {
+    for (String to : List.of("mixed-anew", "serial-too")) {
+      queues.to(to).send("there");
+      queues.to("mixed").group("one").priority(1).tenant("a").send("first");
+      try (var client = new Client(engine, "mixed")) {
+        fail(client, Failure.retryAfter(Duration.ofHours(1), null));
+        queues.to("mixed").group("one").tenant("b").send("second");
+        assertThat(client.receiveNoWait()).isNull();
+        queues.to("mixed").group("one").send("third");
+        assertThat(client.receiveNoWait()).isNull();
+      }
+      queues.to("mixed").group("one").priority(9).send("fourth");
+      try (var client = new Client(engine, to)) {
+        client.drain(1);
+      }
+
+      assertThat(admin.move("mixed", all(), to)).isEqualTo(4);
+
+      try (var client = new Client(engine, to)) {
+        assertThat(client.drain(4)).containsExactly("first", "second", "third", "fourth");
+      }
+    }
+  }
+
+  @Test
+  void aMovedLineKeepsItsOrderThoughItIsLongerThanAPage() throws JMSException {
+    queues.to("long-line").group("one").after(Duration.ofHours(1)).send("last");
+    fill(engine, "long-line", 530, "JMSXGroupID", "one");
+    queues.to("long-anew").send("there");
+    try (var client = new Client(engine, "long-line")) {
+      fail(client, Failure.retryAfter(Duration.ofHours(1), null));
+      assertThat(client.receiveNoWait()).isNull();
+      admin.release("long-line", MessageFilter.byText("last").in(MessageState.DELAYED));
+      assertThat(client.receiveNoWait()).isNull();
+    }
+    try (var client = new Client(engine, "long-anew")) {
+      client.drain(1);
+
+      assertThat(admin.move("long-line", all(), "long-anew")).isEqualTo(531);
+
+      List<String> order = new ArrayList<>(IntStream.range(0, 530).mapToObj(i -> "" + i).toList());
+      order.add("last");
+      assertThat(client.drain(531)).isEqualTo(order);
+    }
+  }
+
+  @Test
+  void aDryRunOfAMoveLeavesOutWhatATransferQueueDoesNotTake() {
+    assumeTrue(store == TestStore.EMBEDDED, "has a store of its own");
+    var settings = new ReliableMessagingSettings();
+    settings.getStore().setTemporary(true);
+    settings.queue("abroad").setKind(QueueKind.TRANSFER);
+    settings.queue("abroad").getTarget().setUrl(SilentTarget.url());
+    settings.queue("abroad").getTarget().setToken("t".repeat(32));
+    try (var own = new ReliableMessagingConnectionFactory(settings)) {
+      own.getQueueClient().to("q").afterAll(parts -> parts.to("parts").send("part")).send("awaits");
+      own.getQueueClient().to("q").send("plain");
+      QueueAdmin operator = own.getQueueAdmin();
+
+      assertThat(operator.dryRunMove("q", all(), "parts").count()).isEqualTo(2);
+      assertThat(operator.dryRunMove("q", all(), "abroad").count())
+          .isEqualTo(operator.move("q", all(), "abroad"))
+          .isOne();
     }
   }
 

@@ -58,6 +58,7 @@ abstract class OnEachAdmin {
     settings.queue("patient").getRetry().setImmediate(100);
     settings.queue("volatile").setPersistent(false);
     settings.queue("serial").setRetrieval(Retrieval.SERIAL);
+    settings.queue("serial-too").setRetrieval(Retrieval.SERIAL);
     settings.queue("once").setMaxDeliveries(1);
     settings.queue("two").setMaxMessages(2L);
     settings.queue("kilobyte").setMaxBytes(DataSize.ofKilobytes(1));

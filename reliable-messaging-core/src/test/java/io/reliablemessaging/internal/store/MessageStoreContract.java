@@ -104,6 +104,21 @@ public abstract class MessageStoreContract extends LockedMessagesContract {
   }
 
   @Test
+  void upkeepMakesDeadLettersOfFirstCopiesOnly() {
+    append(draft("claimed").dedup("x"));
+    assertThat(texts(drain(claimer))).containsExactly("claimed");
+    append(draft("copy of the claimed").dedup("x").timeToLive(1000));
+    append(draft("waiting").dedup("y"), draft("copy of the waiting").dedup("y").timeToLive(1000));
+    append(draft("expired").dedup("z").timeToLive(1000), draft("copy of the expired").dedup("z"));
+    pass(2000);
+
+    assertThat(store.upkeep().expire(id -> id == queue.id() ? queue : null, 100).count()).isOne();
+
+    assertThat(deadLetters()).hasSize(store.isDurable() ? 1 : 0);
+    assertThat(texts(drain(claimer))).containsExactly("waiting");
+  }
+
+  @Test
   void upkeepExpiresWhatWaitsAndLeavesWhatIsClaimed() {
     configure(settings -> settings.setOnExpiry(OnExpiry.DISCARD));
     append(draft("held").timeToLive(1000), draft("ready").timeToLive(1000), draft("lasting"));

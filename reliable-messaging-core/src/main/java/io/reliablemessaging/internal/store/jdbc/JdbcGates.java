@@ -91,6 +91,19 @@ record JdbcGates(Sql sql) implements Gates {
   }
 
   @Override
+  public List<Copy> copies(long queueId, List<Long> keys, long sentBy) {
+    List<Copy> copies = new ArrayList<>();
+    Sql.Reader<Copy> copy =
+        row ->
+            new Copy(new WideKey(row.getLong(1), row.getLong(2)), row.getLong(3), row.getLong(4));
+    for (List<Long> part : sql.parts(keys)) {
+      copies.addAll(
+          sql.list("waiting-copies", copy, Columns.of(part, key -> key), queueId, sentBy));
+    }
+    return copies;
+  }
+
+  @Override
   public void replaceWindows(long queueId, List<Long> oldKeys, Map<WideKey, Long> windows) {
     sql.batch("delete-window", oldKeys, key -> new Object[] {key});
     // The table holds one id for each key, and two ids may have the same.

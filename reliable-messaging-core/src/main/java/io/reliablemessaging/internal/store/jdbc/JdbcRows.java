@@ -264,7 +264,7 @@ public abstract class JdbcRows implements Rows {
 
   @Override
   public void moveToQueue(
-      List<RowKey> keys, Move move, Keys.@Nullable WideKey key, boolean keepsTenant) {
+      List<RowKey> keys, Move move, Keys.@Nullable WideKey key, boolean keepsTenant, long turn) {
     change(
         "move-to-queue",
         keys,
@@ -276,7 +276,8 @@ public abstract class JdbcRows implements Rows {
         move.history().deliveries(),
         Sql.orNull(key == null ? 0 : key.key()),
         Sql.orNull(key == null ? 0 : key.check()),
-        keepsTenant);
+        keepsTenant,
+        Sql.orNull(move.state() == State.PARKED ? turn : 0));
   }
 
   @Override

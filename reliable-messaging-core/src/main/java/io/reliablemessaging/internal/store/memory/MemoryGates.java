@@ -103,6 +103,22 @@ final class MemoryGates implements Gates {
   }
 
   @Override
+  public List<Copy> copies(long queueId, List<Long> keys, long sentBy) {
+    Set<Long> wanted = Set.copyOf(keys);
+    return copies(queueId)
+        .filter(copy -> copy.sentAt() <= sentBy && wanted.contains(copy.dedupKey().key()))
+        .toList();
+  }
+
+  private Stream<Copy> copies(long queueId) {
+    return Stream.of(State.READY, State.DELAYED)
+        .flatMap(state -> rows.queue(queueId).in(state).first(Integer.MAX_VALUE).stream())
+        .map(entry -> entry.row())
+        .filter(row -> row.dedupKey() != null)
+        .map(row -> new Copy(Objects.requireNonNull(row.dedupKey()), row.id(), row.sentAt()));
+  }
+
+  @Override
   public void replaceWindows(long queueId, List<Long> oldKeys, Map<WideKey, Long> opened) {
     opened.forEach(
         (id, end) -> {
@@ -123,12 +139,7 @@ final class MemoryGates implements Gates {
   /** Forgets all at once: no commit has to be kept short. */
   @Override
   public int forgetWindows(long queueId, long closedBefore, int limit) {
-    long before =
-        Stream.of(State.READY, State.DELAYED)
-            .flatMap(state -> rows.queue(queueId).in(state).first(Integer.MAX_VALUE).stream())
-            .filter(entry -> entry.row().dedupKey() != null)
-            .mapToLong(entry -> entry.row().sentAt())
-            .reduce(closedBefore, Math::min);
+    long before = copies(queueId).mapToLong(Copy::sentAt).reduce(closedBefore, Math::min);
     int known = windows.size();
     windows.values().removeIf(window -> window.queueId == queueId && window.end < before);
     return known - windows.size();

@@ -82,6 +82,12 @@ public interface Gates {
   /** For the deduplication ids that are known by these keys, the end of their window. */
   Map<WideKey, Long> windows(List<Long> keys);
 
+  /** A waiting message with a deduplication id, which no claim has met. */
+  record Copy(WideKey dedupKey, long id, long sentAt) {}
+
+  /** The copies with these keys that were sent by then, in any order. Needs no gate. */
+  List<Copy> copies(long queueId, List<Long> keys, long sentBy);
+
   /** Forgets the ids with these keys, and then opens the windows. */
   void replaceWindows(long queueId, List<Long> oldKeys, Map<WideKey, Long> windows);
 

@@ -61,10 +61,19 @@ public record Move(
     if (row.state() == State.DELAYED || row.state() == State.AWAITING) {
       return new Move(row.state(), to.id(), row.key().place(), false, now, history, false);
     }
-    Move ready = ready(row, Places.DUE, turn, now, history);
-    long place = to.hasTenants() ? ready.place : Places.returned(row.priority(), turn);
-    return new Move(
-        State.READY, to.id(), place, ready.byTenant && to.hasTenants(), now, history, false);
+    boolean inLine = row.turn() != 0;
+    if (!to.hasTenants()) {
+      // This queue goes by priority alone, and nothing of a group may pass its line.
+      long place = Places.returned(inLine ? Places.TOP_PRIORITY : row.priority(), turn);
+      return new Move(State.READY, to.id(), place, false, now, history, false);
+    }
+    if (inLine && turn != 0) {
+      return new Move(State.PARKED, to.id(), row.groupKey(), false, now, history, false);
+    }
+    // A tenant's places go by id, so what was ahead of its fresh messages needs a place before.
+    boolean ahead = row.state() == State.READY && !Places.isTenantsFresh(row.key().place());
+    Move ready = ready(row, ahead ? Places.GIVEN_BACK : Places.DUE, turn, now, history);
+    return new Move(State.READY, to.id(), ready.place, ready.byTenant, now, history, false);
   }
 
   /** To another state or place in its queue. */

@@ -21,7 +21,7 @@ record Mover(Rows rows, QueueEntry from, QueueEntry to, long now) {
           .thenComparingLong(row -> row.turn() == 0 ? row.key().place() : 0)
           .thenComparingLong(Row::id);
 
-  private record Alike(State before, Move move, @Nullable WideKey key) {}
+  private record Alike(State before, Move move, @Nullable WideKey key, long turn) {}
 
   /** Returns how many it moved. {@code keys} has, by message, its key in the new queue. */
   int move(List<Row> messages, Map<Long, WideKey> keys) {
@@ -41,10 +41,11 @@ record Mover(Rows rows, QueueEntry from, QueueEntry to, long now) {
         lastIds.clear();
       }
       lastIds.put(line, row.id());
-      var own = new Alike(row.state(), Move.toQueue(row, to, turn, now), keys.get(row.id()));
+      var own = new Alike(row.state(), Move.toQueue(row, to, turn, now), keys.get(row.id()), turn);
       alike.computeIfAbsent(own, any -> new ArrayList<>()).add(row.key());
     }
-    alike.forEach((own, moved) -> rows.moveToQueue(moved, own.move, own.key, to.hasTenants()));
+    alike.forEach(
+        (own, moved) -> rows.moveToQueue(moved, own.move, own.key, to.hasTenants(), own.turn));
     return locked.size();
   }
 

@@ -49,6 +49,8 @@ public final class Places {
 
   static final int DEFAULT_PRIORITY = 4;
 
+  static final int TOP_PRIORITY = 9;
+
   static final long LAST = fresh(0);
 
   private Places() {}

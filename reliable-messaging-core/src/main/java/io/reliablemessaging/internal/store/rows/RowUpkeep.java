@@ -110,8 +110,9 @@ final class RowUpkeep implements Upkeep {
           for (List<RowKey> keys : RowKey.byStateAndQueue(rows.lockExpired(table.now(), limit))) {
             QueueEntry queue = queues.apply(keys.get(0).queueId());
             if (queue != null) {
-              List<Row> locked =
+              List<Row> kept =
                   new Replacing(rows, queue.id()).survivors(keyChanges.free(rows.read(keys, 0)));
+              List<Row> locked = Duplicates.dropExpired(rows, queue, kept, table.now());
               DeadLetters.expire(rows, queue, locked, table.now());
               locked.stream()
                   .filter(Row::holdsUpGroup)

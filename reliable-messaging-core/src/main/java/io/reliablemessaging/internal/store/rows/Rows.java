@@ -138,10 +138,11 @@ public interface Rows {
 
   /**
    * Puts locked rows in another queue, where they have this key. They leave their groups' lines and
-   * lose their deduplication ids, but keep their expiry, role and fan-out.
+   * lose their deduplication ids, but keep their expiry, role and fan-out. Those that are parked
+   * there join its lines at this turn.
    */
   default void moveToQueue(
-      List<RowKey> keys, Move move, Keys.@Nullable WideKey key, boolean keepsTenant) {
+      List<RowKey> keys, Move move, Keys.@Nullable WideKey key, boolean keepsTenant, long turn) {
     throw new IllegalStateException("This table's messages stay in their queues");
   }
 

@@ -19,6 +19,10 @@ SELECT ends.k, head.id, head.turn, head.state, ends.last_id FROM (SELECT k,
       ORDER BY held_group DESC, queue_id DESC, turn DESC, id DESC LIMIT 1) AS last_id
   FROM TABLE(k bigint = (:keys))) ends JOIN rm_message head ON head.id = ends.first_id;
 
+-- name: waiting-copies(keys, queue, sentBy)
+SELECT dedup_key, dedup_check, id, sent_at FROM rm_message
+WHERE only_dedup_queue = :queue AND sent_at <= :sentBy AND dedup_key IN (:keys);
+
 -- name: oldest-possible-duplicate(queue)
 SELECT sent_at FROM rm_message WHERE only_dedup_queue = :queue ORDER BY only_dedup_queue, sent_at LIMIT 1;
 

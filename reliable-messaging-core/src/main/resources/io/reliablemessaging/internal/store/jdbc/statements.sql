@@ -146,10 +146,11 @@ UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = :state, queue_id = :q
   dedup_check = CASE WHEN NOT :afresh THEN dedup_check END, turn = CASE WHEN NOT :afresh THEN turn END
 WHERE id IN (:ids) AND size >= 0;
 
--- name: move-to-queue(ids, locators, state, queue, place, perTenant, now, deliveries, key, keyCheck, keepsTenant)
+-- name: move-to-queue(ids, locators, state, queue, place, perTenant, now, deliveries, key, keyCheck, keepsTenant, turn)
 UPDATE rm_message /*! FORCE INDEX (PRIMARY) */ SET state = :state, queue_id = :queue,
   place = :place + :perTenant * coalesce(tenant_key, 0), changed_at = :now, deliveries = :deliveries, attempts = 0,
-  first_failed_at = NULL, origin_queue_id = NULL, dead_reason = NULL, last_error = NULL, held_group = NULL, turn = NULL,
+  first_failed_at = NULL, origin_queue_id = NULL, dead_reason = NULL, last_error = NULL,
+  held_group = CASE WHEN :state = 3 THEN group_key END, turn = :turn,
   dedup_key = NULL, dedup_check = NULL, message_key = :key, key_check = :keyCheck, tenant_key = CASE WHEN :keepsTenant THEN tenant_key END
 WHERE id IN (:ids) AND size >= 0;
 
@@ -314,6 +315,10 @@ DELETE FROM rm_dedup WHERE dedup_key = :key;
 
 -- name: next-queue-with-windows(queue)
 SELECT queue_id FROM rm_dedup WHERE queue_id >= :queue ORDER BY queue_id LIMIT 1;
+
+-- name: waiting-copies(keys, queue, sentBy)
+SELECT dedup_key, dedup_check, id, sent_at FROM rm_message
+WHERE queue_id = :queue AND dedup_key IS NOT NULL AND sent_at <= :sentBy AND dedup_key IN (:keys);
 
 -- name: oldest-possible-duplicate(queue)
 SELECT sent_at FROM rm_message WHERE queue_id = :queue AND dedup_key IS NOT NULL ORDER BY queue_id, sent_at LIMIT 1;

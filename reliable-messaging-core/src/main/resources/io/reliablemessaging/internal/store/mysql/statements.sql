@@ -72,6 +72,10 @@ SELECT STRAIGHT_JOIN ends.k, head.id, head.turn, head.state, ends.last_id FROM (
       ORDER BY held_group DESC, queue_id DESC, turn DESC, id DESC LIMIT 1) AS last_id
   FROM json_table(json_array(:keys), '$[*]' COLUMNS (k bigint PATH '$')) AS wanted LIMIT 1000) ends JOIN rm_message head ON head.id = ends.first_id;
 
+-- name: waiting-copies(keys, queue, sentBy)
+SELECT dedup_key, dedup_check, id, sent_at FROM rm_message FORCE INDEX (by_dedup)
+WHERE only_dedup_queue = :queue AND sent_at <= :sentBy AND dedup_key IN (:keys);
+
 -- name: oldest-possible-duplicate(queue)
 SELECT sent_at FROM rm_message FORCE INDEX (by_dedup) WHERE only_dedup_queue = :queue
 ORDER BY only_dedup_queue, sent_at LIMIT 1;

@@ -253,10 +253,11 @@ UPDATE rm_message SET state = :state, queue_id = :queue,
   dedup_check = CASE WHEN NOT :afresh THEN dedup_check END, turn = CASE WHEN NOT :afresh THEN turn END
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
 
--- name: move-to-queue(ids, locators, state, queue, place, perTenant, now, deliveries, key, keyCheck, keepsTenant)
+-- name: move-to-queue(ids, locators, state, queue, place, perTenant, now, deliveries, key, keyCheck, keepsTenant, turn)
 UPDATE rm_message SET state = :state, queue_id = :queue,
   place = :place + :perTenant * coalesce(tenant_key, 0), changed_at = :now, deliveries = :deliveries, attempts = 0,
-  first_failed_at = NULL, origin_queue_id = NULL, dead_reason = NULL, last_error = NULL, held_group = NULL, turn = NULL,
+  first_failed_at = NULL, origin_queue_id = NULL, dead_reason = NULL, last_error = NULL,
+  held_group = CASE WHEN :state = 3 THEN group_key END, turn = :turn,
   dedup_key = NULL, dedup_check = NULL, message_key = :key, key_check = :keyCheck, tenant_key = CASE WHEN :keepsTenant THEN tenant_key END
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE;
 
@@ -412,6 +413,10 @@ UNION ALL SELECT 'replication slot ' || slot_name, xmin::text, NULL FROM pg_repl
 UNION ALL SELECT 'prepared transaction ' || transaction::text, transaction::text,
   floor(extract(epoch FROM clock_timestamp() - prepared) * 1000)::bigint
 FROM pg_prepared_xacts WHERE database = current_database();
+
+-- name: waiting-copies(keys, queue, sentBy)
+SELECT dedup_key, dedup_check, id, sent_at FROM rm_message
+WHERE queue_id = :queue AND dedup_key IS NOT NULL AND sent_at <= :sentBy AND dedup_key = ANY (:keys);
 
 -- name: find-windows(keys)
 SELECT dedup_key, dedup_check, expires_at FROM rm_dedup WHERE dedup_key = ANY (:keys);

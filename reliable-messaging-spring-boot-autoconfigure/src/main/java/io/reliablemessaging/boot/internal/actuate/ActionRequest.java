@@ -35,11 +35,10 @@ record ActionRequest(
   Views.Outcome run(QueueAdmin admin) {
     check();
     if (dryRun) {
-      if (to != null) {
-        // Throws for a queue that does not exist.
-        admin.describe(to);
-      }
-      DryRun counted = admin.dryRun(BulkAction.valueOf(action.name()), queue, filter);
+      DryRun counted =
+          to == null
+              ? admin.dryRun(BulkAction.valueOf(action.name()), queue, filter)
+              : admin.dryRunMove(queue, filter, to);
       return new Views.Outcome(queue, Words.of(action), counted.count(), true, counted.upTo());
     }
     return Views.Outcome.of(queue, action, act(admin));

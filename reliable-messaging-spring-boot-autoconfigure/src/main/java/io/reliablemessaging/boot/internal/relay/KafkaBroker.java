@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -29,6 +30,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RoundRobinPartitioner;
 import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
@@ -153,7 +155,7 @@ final class KafkaBroker implements Broker {
       }
     }
     try {
-      round.done.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+      round.await();
     } catch (TimeoutException e) {
       throw new TimeoutException("Kafka does not confirm records of topic '" + topic + "' in time");
     }
@@ -188,14 +190,16 @@ final class KafkaBroker implements Broker {
   }
 
   /** The sends of one batch, which the first failure ends. */
-  private static final class Round {
+  static final class Round {
 
-    final CompletableFuture<Boolean> done = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> done = new CompletableFuture<>();
     private final Producer<String, Object> producer;
+    private final int count;
     private final AtomicInteger open;
 
     Round(Producer<String, Object> producer, int count) {
       this.producer = producer;
+      this.count = count;
       this.open = new AtomicInteger(count);
     }
 
@@ -213,13 +217,30 @@ final class KafkaBroker implements Broker {
       if (failure == null) {
         one.confirm();
         countDown();
-      } else if (failure instanceof RecordTooLargeException
-          || failure instanceof InvalidRecordException) {
-        // Kafka splits a batch that is too large, and says which records of one are invalid.
+      } else if (failure instanceof RecordTooLargeException) {
+        // Kafka splits a batch that is too large, so this record is too large alone.
         one.refuse(failure.toString());
         countDown();
-      } else if (done.completeExceptionally(failure)) {
+      } else if (done.completeExceptionally(
+          isRefusal(failure) ? new Refused(failure.toString(), failure) : failure)) {
         close(producer);
+      }
+    }
+
+    /**
+     * Where the broker names no record, all of a batch fail as invalid. Where it names some, the
+     * others fail with a plain KafkaException, and may be the first to.
+     */
+    private boolean isRefusal(Exception failure) {
+      return failure instanceof InvalidRecordException
+          || (count > 1 && failure.getClass() == KafkaException.class);
+    }
+
+    void await() throws Exception {
+      try {
+        done.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+      } catch (ExecutionException e) {
+        throw e.getCause() instanceof Refused refused ? refused : e;
       }
     }
 
