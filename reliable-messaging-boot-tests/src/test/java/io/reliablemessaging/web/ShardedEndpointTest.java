@@ -11,6 +11,7 @@ import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.listener.QueuedEventListener;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
+import io.reliablemessaging.testing.ThreadShard;
 import io.reliablemessaging.web.WebApp.Answer;
 import java.time.Duration;
 import java.util.Collection;
@@ -31,13 +32,12 @@ import tools.jackson.databind.JsonNode;
 /** A web application with shards, as its operators and other systems see it. */
 class ShardedEndpointTest {
 
-  private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
   private static final String TOKEN = "a-token-that-is-long-enough-to-be-accepted";
 
   record Placed(int id) {}
 
   /** The shard "lost" is listed, and has no database. */
-  static class Sharding implements QueueShards, AutoCloseable {
+  static class Sharding extends ThreadShard implements QueueShards, AutoCloseable {
 
     final Queue<String> events = new ConcurrentLinkedQueue<>();
     private final TestDatabase first = TestDatabase.create(TestStore.POSTGRESQL);
@@ -49,7 +49,7 @@ class ShardedEndpointTest {
           new AbstractRoutingDataSource() {
             @Override
             protected Object determineCurrentLookupKey() {
-              return TENANT.get();
+              return current();
             }
           };
       routing.setTargetDataSources(Map.of("a", first.dataSource(), "b", second.dataSource()));
@@ -58,28 +58,12 @@ class ShardedEndpointTest {
 
     @QueuedEventListener(id = "placed")
     void on(Placed event) {
-      events.add(TENANT.get() + ":" + event.id());
+      events.add(current() + ":" + event.id());
     }
 
     @Override
     public Collection<String> names() {
       return List.of("a", "b", "lost");
-    }
-
-    @Override
-    public String current() {
-      return TENANT.get();
-    }
-
-    @Override
-    public void runIn(String shard, Runnable work) {
-      String before = TENANT.get();
-      TENANT.set(shard);
-      try {
-        work.run();
-      } finally {
-        TENANT.set(before);
-      }
     }
 
     @Override

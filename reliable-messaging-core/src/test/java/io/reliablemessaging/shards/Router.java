@@ -1,6 +1,7 @@
 package io.reliablemessaging.shards;
 
 import io.reliablemessaging.QueueShards;
+import io.reliablemessaging.testing.ThreadShard;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -13,22 +14,21 @@ import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 /** An application's own routing, by a thread-local name. */
-final class Router implements QueueShards {
+final class Router extends ThreadShard implements QueueShards {
 
   final Map<String, DataSource> targets = new ConcurrentHashMap<>();
   final Set<String> names = ConcurrentHashMap.newKeySet();
-  final ThreadLocal<String> current = new ThreadLocal<>();
 
   final DataSource routing =
       new AbstractRoutingDataSource() {
         @Override
         protected Object determineCurrentLookupKey() {
-          return current.get();
+          return current();
         }
 
         @Override
         protected DataSource determineTargetDataSource() {
-          return Objects.requireNonNull(targets.get(current.get()), "no such tenant");
+          return Objects.requireNonNull(targets.get(current()), "no such tenant");
         }
       };
 
@@ -56,21 +56,5 @@ final class Router implements QueueShards {
   @Override
   public Collection<String> names() {
     return names;
-  }
-
-  @Override
-  public String current() {
-    return current.get();
-  }
-
-  @Override
-  public void runIn(String shard, Runnable work) {
-    String before = current.get();
-    current.set(shard);
-    try {
-      work.run();
-    } finally {
-      current.set(before);
-    }
   }
 }

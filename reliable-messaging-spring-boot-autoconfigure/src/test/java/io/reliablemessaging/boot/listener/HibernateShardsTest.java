@@ -8,6 +8,7 @@ import io.reliablemessaging.QueueShards;
 import io.reliablemessaging.listener.QueuedEventListener;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
+import io.reliablemessaging.testing.ThreadShard;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import java.sql.Connection;
@@ -35,10 +36,10 @@ import org.springframework.transaction.support.TransactionTemplate;
 /** Hibernate routes the tenants, and no DataSource does. */
 class HibernateShardsTest {
 
-  private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
   private static final List<String> NAMES = List.of("a", "b");
 
-  static class TenantContext implements QueueShards, CurrentTenantIdentifierResolver<String> {
+  static class TenantContext extends ThreadShard
+      implements QueueShards, CurrentTenantIdentifierResolver<String> {
 
     @Override
     public Collection<String> names() {
@@ -46,24 +47,8 @@ class HibernateShardsTest {
     }
 
     @Override
-    public String current() {
-      return TENANT.get();
-    }
-
-    @Override
-    public void runIn(String shard, Runnable work) {
-      String before = TENANT.get();
-      TENANT.set(shard);
-      try {
-        work.run();
-      } finally {
-        TENANT.set(before);
-      }
-    }
-
-    @Override
     public String resolveCurrentTenantIdentifier() {
-      return TENANT.get();
+      return current();
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.reliablemessaging.ShardStatus;
 import io.reliablemessaging.benchmark.Unit;
 import io.reliablemessaging.testing.PostgresServer;
 import io.reliablemessaging.testing.TestDatabase;
+import io.reliablemessaging.testing.ThreadShard;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -39,9 +40,8 @@ final class Sharding {
   private static final Map<String, String> SLOW_COMMITS =
       Map.of("commit_delay", "20000", "commit_siblings", "0");
 
-  private static final class Names implements QueueShards {
+  private static final class Names extends ThreadShard implements QueueShards {
 
-    private final ThreadLocal<@Nullable String> current = new ThreadLocal<>();
     private volatile List<String> names = List.of();
 
     void set(int count) {
@@ -51,22 +51,6 @@ final class Sharding {
     @Override
     public List<String> names() {
       return names;
-    }
-
-    @Override
-    public @Nullable String current() {
-      return current.get();
-    }
-
-    @Override
-    public void runIn(String shard, Runnable work) {
-      String before = current.get();
-      current.set(shard);
-      try {
-        work.run();
-      } finally {
-        current.set(before);
-      }
     }
   }
 
