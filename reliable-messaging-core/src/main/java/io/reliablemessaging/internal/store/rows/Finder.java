@@ -43,7 +43,7 @@ record Finder(Table table) {
   private static final int MOST_ROWS = 5000;
 
   /** What the whole search may read. The first looks leave half of it for the thorough ones. */
-  private static final long MOST_BYTES = 32 << 20;
+  private static final long MOST_BYTES = 10 << 20;
 
   private static final long BYTES_PER_READ = 1 << 20;
 
