@@ -12,6 +12,11 @@
   <artifactId>reliable-messaging-core</artifactId>
   <description>The Jakarta Messaging provider</description>
 
+  <properties>
+    <!-- These tests mostly wait, so two JVMs run them in about half the time. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>jakarta.jms</groupId>

@@ -12,6 +12,11 @@
   <artifactId>reliable-messaging-spring-boot-autoconfigure</artifactId>
   <description>Settings, beans and the actuator endpoint</description>
 
+  <properties>
+    <!-- These tests mostly wait, so two JVMs run them in about half the time. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.reliablemessaging</groupId>
