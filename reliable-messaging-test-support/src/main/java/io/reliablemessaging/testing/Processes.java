@@ -1,10 +1,14 @@
 package io.reliablemessaging.testing;
 
+import static org.awaitility.Awaitility.await;
+
 import java.io.File;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -56,6 +60,24 @@ final class Processes {
     if (!ids.isEmpty()) {
       awaitExit(
           startSilently(List.of("sh", "-c", "kill -" + signal + " " + String.join(" ", ids))));
+    }
+    if (signal.equals("STOP")) {
+      // A process with several threads goes on working until one of them has taken the signal.
+      await()
+          .pollDelay(Duration.ZERO)
+          .pollInterval(Duration.ofMillis(2))
+          .atMost(Duration.ofMinutes(2))
+          .until(() -> ids.stream().noneMatch(Processes::runs));
+    }
+  }
+
+  /** False for a process that is stopped or gone, and where there is no {@code /proc} to ask. */
+  private static boolean runs(String id) {
+    try {
+      String stat = Files.readString(Path.of("/proc", id, "stat"));
+      return "RSD".indexOf(stat.charAt(stat.lastIndexOf(')') + 2)) >= 0;
+    } catch (IOException e) {
+      return false;
     }
   }
 
