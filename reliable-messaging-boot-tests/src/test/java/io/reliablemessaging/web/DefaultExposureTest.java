@@ -122,7 +122,7 @@ class DefaultExposureTest {
   void noCallChangesAnything() {
     for (String queue : List.of("waiting", "DLQ")) {
       for (String action :
-          List.of("pause", "resume", "redrive", "replay", "release", "purge", "sweep")) {
+          List.of("pause", "resume", "redrive", "replay", "release", "purge", "move", "sweep")) {
         String path = "/queues/" + queue + "/" + action;
         assertThat(app.post(path, "{\"all\": true}").status()).isEqualTo(405);
         assertThat(app.get(path + "?all=true").status()).isEqualTo(404);

@@ -84,6 +84,16 @@ class QueuesEndpointTest {
   }
 
   @Test
+  void anUnknownPartIsAnsweredWithThoseThatExist() {
+    app.jms().convertAndSend("reports", "text");
+
+    assertRefused(app.get("/queues/reports/schedules"), 404, "-/schedules");
+    assertRefused(app.get("/queues/-/schedule?queue=reports"), 404, "-/schedules");
+    assertRefused(app.get("/queues/reports/message"), 404, "{name}/messages");
+    assertRefused(app.get("/queues/Reports"), 404, "case-sensitive");
+  }
+
+  @Test
   void messagesComeInPages() {
     List.of("a", "b", "c").forEach(body -> app.jms().convertAndSend("paged", body));
 

@@ -12,6 +12,18 @@ record QueuePath(List<String> segments) {
    */
   private static final String PLACEHOLDER = "-";
 
+  /** The path names neither a queue nor anything that can be read of one. */
+  static final class Unknown extends RuntimeException {
+
+    private static final long serialVersionUID = 1L;
+
+    Unknown(QueuePath path) {
+      super(
+          "There is no queue named '%s', and '%s' cannot be read there. Read {name}, {name}/messages or {name}/errors; -/schedules, -/fan-outs or -/tenants with ?queue={name}; or -/find?q=."
+              .formatted(String.join("/", path.segments), path.last()));
+    }
+  }
+
   boolean startsWith(String segment) {
     return !segments.isEmpty() && segments.get(0).equals(segment);
   }

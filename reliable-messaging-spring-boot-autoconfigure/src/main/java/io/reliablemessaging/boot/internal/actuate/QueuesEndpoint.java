@@ -4,6 +4,7 @@ import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueAdmin;
+import io.reliablemessaging.QueueDetail;
 import io.reliablemessaging.UnknownQueueException;
 import io.reliablemessaging.boot.internal.actuate.QueuesEndpointProperties.Action;
 import io.reliablemessaging.internal.admin.ShardDownException;
@@ -86,12 +87,12 @@ public final class QueuesEndpoint {
     return answer(
         () -> {
           QueueAdmin admin = admin(shard);
-          Object part =
-              path.startsWith(Dashboard.PATH)
-                  ? dashboard(admin, path, wanted, showValues)
-                  : path.parent().isPlaceholder()
-                      ? acrossQueues(admin, path.last(), queue, q, showValues)
-                      : null;
+          Object part = null;
+          if (path.startsWith(Dashboard.PATH)) {
+            part = dashboard(admin, path, wanted, showValues);
+          } else if (path.parent().isPlaceholder()) {
+            part = acrossQueues(admin, path.last(), queue, q, showValues);
+          }
           if (part != null) {
             return part;
           }
@@ -99,7 +100,7 @@ public final class QueuesEndpoint {
             return Views.Errors.of(admin.errors(path.parent().queue(queue)), showValues);
           }
           if (!path.endsWith("messages")) {
-            return Views.Detail.of(admin.describe(path.queue(queue)));
+            return Views.Detail.of(describe(admin, path, queue));
           }
           if (selector != null || error != null || text != null) {
             requireValues(showValues, "selector, error or text");
@@ -172,6 +173,18 @@ public final class QueuesEndpoint {
           return Views.Outcome.of(
               target, Action.DELETE, admin(shard).delete(target, Boolean.TRUE.equals(force)));
         });
+  }
+
+  /** A path of several segments is a name with slashes, or else ends in a mistaken part. */
+  private static QueueDetail describe(QueueAdmin admin, QueuePath path, @Nullable String queue) {
+    if (queue != null && path.parent().isPlaceholder()) {
+      throw new QueuePath.Unknown(path);
+    }
+    try {
+      return admin.describe(path.queue(queue));
+    } catch (UnknownQueueException e) {
+      throw path.segments().size() > 1 ? new QueuePath.Unknown(path) : e;
+    }
   }
 
   /** Returns null for a request that is about a queue whose name starts with "-/". */
@@ -254,7 +267,7 @@ public final class QueuesEndpoint {
       return body instanceof Dashboard.File file
           ? new WebEndpointResponse<>(file.content(), file.type())
           : json(200, body);
-    } catch (UnknownQueueException e) {
+    } catch (UnknownQueueException | QueuePath.Unknown e) {
       return failure(404, e.getMessage());
     } catch (IllegalArgumentException e) {
       return failure(400, e.getMessage());
