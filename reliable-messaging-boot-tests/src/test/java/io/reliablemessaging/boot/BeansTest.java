@@ -152,6 +152,17 @@ class BeansTest {
   }
 
   @Test
+  void relayWithoutItsBrokersLibraryNamesTheStarter() {
+    ApplicationContextRunner relay = runner.withPropertyValues("rm.queues.out.kind=relay");
+    relay
+        .withPropertyValues("rm.queues.out.target.type=kafka")
+        .run(failsSaying("rm.queues.out.target.type", "spring-boot-starter-kafka"));
+    relay
+        .withPropertyValues("rm.queues.out.target.type=amqp")
+        .run(failsSaying("spring-boot-starter-rabbitmq", "spring-boot-starter-amqp"));
+  }
+
+  @Test
   void oversizedMessageIsRefusedAndTheQueueStillWorks() {
     runner
         .withPropertyValues("rm.producer.max-message-size=1KB")

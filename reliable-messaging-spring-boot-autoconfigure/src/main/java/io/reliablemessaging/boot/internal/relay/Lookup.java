@@ -41,7 +41,7 @@ record Lookup(ListableBeanFactory beans, String key, @Nullable String name) {
     if (!isPresent(className)) {
       throw new ConfigurationException(
           key + ".target.type needs " + className + ", which is not on the class path.",
-          "Add the dependency spring-boot-starter-" + starter + ".");
+          "Add the dependency " + starter + ".");
     }
   }
 

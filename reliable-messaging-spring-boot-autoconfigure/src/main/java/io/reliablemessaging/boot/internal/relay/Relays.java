@@ -72,11 +72,11 @@ public final class Relays implements SmartLifecycle {
           beanOf(relay),
           switch (relay.type()) {
             case KAFKA -> {
-              lookup.require("org.springframework.kafka.core.KafkaTemplate", "kafka");
+              lookup.require("org.springframework.kafka.core.KafkaTemplate", "spring-boot-starter-kafka");
               yield KafkaBroker.maker(lookup);
             }
             case AMQP -> {
-              lookup.require("org.springframework.amqp.rabbit.core.RabbitTemplate", "rabbitmq");
+              lookup.require("org.springframework.amqp.rabbit.core.RabbitTemplate", "spring-boot-starter-rabbitmq, or before Spring Boot 4.2 spring-boot-starter-amqp");
               yield AmqpBroker.maker(lookup);
             }
             case JMS -> JmsBroker.maker(lookup);
