@@ -28,6 +28,7 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -73,7 +74,7 @@ public final class ReliableMessagingAutoConfiguration {
   @Bean
   @ConditionalOnMissingBean
   ReliableMessagingSettings rmSettings(
-      ConfigurableEnvironment environment, ListableBeanFactory beans) {
+      ConfigurableEnvironment environment, ConfigurableListableBeanFactory beans) {
     ReliableMessagingSettings settings = SettingsReader.read(environment, beans);
     if (AutoConfigurationPackages.has(beans)) {
       Set<String> trusted = new LinkedHashSet<>(settings.getTrustedPackages());

@@ -20,6 +20,11 @@ public final class QueuedEvents implements BeanFactoryPostProcessor, JmsListener
     this.sends = new EventSends(context.getBeanFactory());
   }
 
+  /** The queues of the event listeners, found without creating a bean. */
+  public static List<String> queueNames(ConfigurableListableBeanFactory beans) {
+    return ListenerMethod.findAll(beans).stream().map(ListenerMethod::queue).toList();
+  }
+
   /** As a bean, the listener would miss what is published after its turn to be destroyed. */
   @Override
   public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -37,7 +37,7 @@ public final class SettingsReader {
    * @throws ConfigurationException naming the first key that is unknown, malformed or contradictory
    */
   public static ReliableMessagingSettings read(
-      ConfigurableEnvironment environment, ListableBeanFactory beans) {
+      ConfigurableEnvironment environment, ConfigurableListableBeanFactory beans) {
     List<Written> lines = Written.allIn(environment);
     Variables variables = new Variables(lines, environment, beans);
     // For the node and for each queue, topic and schedule: its part of each property source.
@@ -102,7 +102,7 @@ public final class SettingsReader {
 
   /** The default of rm.application-name. */
   private static @Nullable String applicationName(
-      Environment environment, ListableBeanFactory beans) {
+      Environment environment, ConfigurableListableBeanFactory beans) {
     String name = environment.getProperty("spring.application.name", "").strip();
     if (!name.isEmpty()) {
       return name;

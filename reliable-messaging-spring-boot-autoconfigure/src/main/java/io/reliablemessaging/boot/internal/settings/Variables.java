@@ -1,6 +1,7 @@
 package io.reliablemessaging.boot.internal.settings;
 
 import io.reliablemessaging.ConfigurationException;
+import io.reliablemessaging.boot.internal.events.QueuedEvents;
 import io.reliablemessaging.internal.policy.QueueNames;
 import io.reliablemessaging.internal.policy.Setting;
 import java.util.Arrays;
@@ -14,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.jms.annotation.JmsListener;
@@ -38,14 +39,15 @@ final class Variables {
   private final List<Written> lines;
   private final SingletonSupplier<Set<String>> queueNames;
 
-  Variables(List<Written> lines, Environment environment, ListableBeanFactory beans) {
+  Variables(List<Written> lines, Environment environment, ConfigurableListableBeanFactory beans) {
     this.lines = lines;
     this.queueNames = SingletonSupplier.of(() -> queueNames(environment, beans));
   }
 
   /** The names of queues and topics as the application spells them elsewhere. */
-  private Set<String> queueNames(Environment environment, ListableBeanFactory beans) {
+  private Set<String> queueNames(Environment environment, ConfigurableListableBeanFactory beans) {
     Set<String> names = listenerNames(beans, environment);
+    names.addAll(QueuedEvents.queueNames(beans));
     names.add(QueueNames.DLQ);
     for (Written line : lines) {
       Address address = line.isVariable() ? Address.NODE : Address.of(line);
@@ -153,7 +155,8 @@ final class Variables {
   }
 
   /** Finds the destinations of the application's listeners without creating any bean. */
-  private static Set<String> listenerNames(ListableBeanFactory beans, Environment environment) {
+  private static Set<String> listenerNames(
+      ConfigurableListableBeanFactory beans, Environment environment) {
     Set<String> names = new HashSet<>();
     for (String bean : beans.getBeanDefinitionNames()) {
       Class<?> type = beans.getType(bean, false);

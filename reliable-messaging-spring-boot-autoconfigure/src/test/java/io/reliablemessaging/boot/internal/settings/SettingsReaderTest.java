@@ -11,6 +11,7 @@ import io.reliablemessaging.OnOutage;
 import io.reliablemessaging.QueueSettings;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.Retrieval;
+import io.reliablemessaging.listener.QueuedEventListener;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -217,12 +218,15 @@ class SettingsReaderTest {
             "1m",
             "RM_QUEUES_ORDEREVENTS_PREFETCH",
             "2",
+            "RM_QUEUES_EVENTS_LISTENER_SHIP_CONCURRENCY",
+            "3",
             "RM_QUEUES_DLQ_RETENTION",
             "1h",
             "RM_QUEUES_MAIL_DEAD_LETTER_QUEUE",
             "failed"));
     properties("rm.queues[Orders.EU]=");
-    assertThat(read().getQueues()).containsOnlyKeys("Orders.EU", "OrderEvents", "DLQ", "mail");
+    assertThat(read().getQueues())
+        .containsOnlyKeys("Orders.EU", "OrderEvents", "events.Listener.ship", "DLQ", "mail");
     assertThat(read().queue("Orders.EU").getRetry().getMaxDelay()).hasMinutes(1);
     assertThat(read().queue("mail").getDeadLetterQueue()).isEqualTo("failed");
   }
@@ -504,5 +508,8 @@ class SettingsReaderTest {
 
     @JmsListener(destination = "${events:OrderEvents}")
     void on(String text) {}
+
+    @QueuedEventListener
+    void ship(String event) {}
   }
 }
