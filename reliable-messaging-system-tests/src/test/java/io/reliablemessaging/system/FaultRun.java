@@ -1,5 +1,6 @@
 package io.reliablemessaging.system;
 
+import io.reliablemessaging.testing.MariaDbServer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.system.Event.Kind;
@@ -65,7 +66,8 @@ final class FaultRun {
       }
       run.finish(messages);
       run.report(began);
-      if (store != TestStore.H2) {
+      // MySQL makes no bundles.
+      if (store != TestStore.MARIADB || !MariaDbServer.isMySql()) {
         assertThat(wholeBundles(database)).as("bundles that were acknowledged whole").isPositive();
       }
       if (!embedded) {
