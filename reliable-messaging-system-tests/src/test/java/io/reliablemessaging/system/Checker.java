@@ -110,7 +110,7 @@ final class Checker {
       if (batch.isRolledBack() && trace != null) {
         report(Violation.ROLLED_BACK_BUT_DELIVERED, key);
       } else if (fate == Fate.REMOVED && ended) {
-        // An attempt that failed, or a stale owner's, leaves a message waiting.
+        // An attempt that failed, or a stale holder's, leaves a message waiting.
         report(
             key.lane() == Lane.REPLACED
                 ? Violation.REPLACED_BUT_DELIVERED

@@ -104,7 +104,7 @@ class CheckerTest {
   }
 
   @Test
-  void countsNoStaleOwnerAgainstItsTenant() {
+  void countsNoStaleHolderAgainstItsTenant() {
     String ledger =
         """
         SENDING 1 2, DELIVERED 1 10, DELIVERED 2 20, REDELIVERED 1 21,
@@ -117,12 +117,12 @@ class CheckerTest {
   }
 
   @Test
-  void acceptsAStaleOwnerThatDidNotCommit() {
+  void acceptsAStaleHolderThatDidNotCommit() {
     assertThat(checkTakeover(Set.of(2L), List.of(20L))).isEmpty();
   }
 
   @Test
-  void findsAStaleOwnerThatCommitted() {
+  void findsAStaleHolderThatCommitted() {
     assertThat(checkTakeover(Set.of(2L), List.of(10L, 20L))).containsKey(Violation.EFFECT_NOT_ONCE);
   }
 

@@ -45,7 +45,7 @@ final class ClientChecker {
     }
   }
 
-  /** Is told only of attempts that count, so a frozen or killed owner takes up no place. */
+  /** Is told only of attempts that count, so a frozen or killed holder takes up no place. */
   void finished(Event event, int time) {
     if (event.lane() == Lane.TENANTS) {
       tenantCalls.add(new Call(event.key(), attemptsBegan.get(event.detail()), time));

@@ -116,7 +116,7 @@ final class Cluster implements AutoCloseable {
               history.count(Kind.FINISHED) > finished
                   || history.reached(Kind.QUEUES_EMPTY, witness));
     }
-    // A stale owner's late commit must be in the tables before they are read.
+    // A stale holder's late commit must be in the tables before they are read.
     nodes.forEach(node -> node.jvm().terminate());
     ledger.readNew().forEach(history::add);
 

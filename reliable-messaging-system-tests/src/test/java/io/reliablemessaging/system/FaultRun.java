@@ -1,11 +1,11 @@
 package io.reliablemessaging.system;
 
-import io.reliablemessaging.testing.MariaDbServer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.system.Event.Kind;
 import io.reliablemessaging.system.NodeApplication.Command;
 import io.reliablemessaging.testing.LocalServer;
+import io.reliablemessaging.testing.MariaDbServer;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import java.io.IOException;
@@ -131,9 +131,9 @@ final class FaultRun {
     }
   }
 
-  /** Until one stale owner has had the chance to commit, a frozen node keeps its connections. */
+  /** Until one stale holder has had the chance to commit, a frozen node keeps its connections. */
   private boolean mayDisturbAFreeze() {
-    return frozen == null || history.staleOwners() > 0;
+    return frozen == null || history.staleHolders() > 0;
   }
 
   private void freezeInsideAListener(Node node) {
@@ -148,7 +148,7 @@ final class FaultRun {
     frozenAt = Instant.now();
   }
 
-  /** Waits for another node to process the held message, so that the owner is stale indeed. */
+  /** Waits for another node to process the held message, so that the holder is stale indeed. */
   private void thawIfDue() {
     if (frozen == null) {
       return;
@@ -212,7 +212,7 @@ final class FaultRun {
     System.out.printf(
         "%4d s: %,d confirmed, %,d transactions in bulk, %,d batches rolled back,"
             + " %,d deliveries, %,d redeliveries;"
-            + " %d kills, %d freezes (%d stale owners), %d cuts, %d database stops; %s%n",
+            + " %d kills, %d freezes (%d stale holders), %d cuts, %d database stops; %s%n",
         Duration.between(began, Instant.now()).toSeconds(),
         history.confirmedMessages(),
         history.bulkTransactions(),
@@ -221,7 +221,7 @@ final class FaultRun {
         history.count(Kind.REDELIVERED),
         history.count(Kind.KILL),
         history.count(Kind.FREEZE),
-        history.staleOwners(),
+        history.staleHolders(),
         history.count(Kind.CUT),
         history.count(Kind.STOP_DATABASE),
         history.clientTraffic());

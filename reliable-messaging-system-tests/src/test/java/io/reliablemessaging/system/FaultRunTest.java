@@ -49,7 +49,7 @@ class FaultRunTest {
             Integer.getInteger("faults", faults));
 
     if (history.count(Kind.FREEZE) > 0) {
-      assertThat(history.staleOwners()).as("stale owners that tried to commit").isPositive();
+      assertThat(history.staleHolders()).as("stale holders that tried to commit").isPositive();
     }
   }
 }

@@ -21,7 +21,7 @@ final class History {
   private final ClientTraffic clientTraffic = new ClientTraffic();
   private long confirmedMessages;
   private int bulkTransactions;
-  private int staleOwners;
+  private int staleHolders;
 
   void add(Event event) {
     events.add(event);
@@ -54,7 +54,7 @@ final class History {
 
   private void finished(Event event) {
     if (heldByNode.remove(event.node(), event.key()) && overtakenNodes.remove(event.node())) {
-      staleOwners++;
+      staleHolders++;
     }
     heldByNode.forEach(
         (node, held) -> {
@@ -99,7 +99,7 @@ final class History {
   }
 
   /** How many held listeners went on to commit after another node had processed their message. */
-  int staleOwners() {
-    return staleOwners;
+  int staleHolders() {
+    return staleHolders;
   }
 }

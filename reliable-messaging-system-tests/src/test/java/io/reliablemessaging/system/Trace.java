@@ -12,7 +12,7 @@ final class Trace {
   Batch batch;
   int unmarkedDeliveries;
 
-  /** Of an attempt that counts: a stale owner may finish late, so long as it cannot commit. */
+  /** Of an attempt that counts: a stale holder may finish late, so long as it cannot commit. */
   int lastFinished = NEVER;
 
   Trace(Key key, int firstDelivered) {
