@@ -8,16 +8,18 @@ import io.reliablemessaging.QueueShards;
 import io.reliablemessaging.testing.TcpProxy;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
+import io.reliablemessaging.testing.ThreadShard;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.openqa.selenium.Keys;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
-import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 @ExtendWith(Browser.Shared.class)
 class ShardedDashboardTest {
@@ -26,44 +28,23 @@ class ShardedDashboardTest {
   private static final String GLOBEX = "globex";
   private static final String DOWN = "initech";
 
-  static class Tenants extends AbstractRoutingDataSource implements QueueShards, AutoCloseable {
+  static class Tenants extends ThreadShard implements QueueShards, AutoCloseable {
 
-    private final ThreadLocal<String> current = new ThreadLocal<>();
     private final TestDatabase acme = TestDatabase.create(TestStore.POSTGRESQL);
     private final TestDatabase globex = TestDatabase.create(TestStore.POSTGRESQL);
     private final TcpProxy brokenCable = TcpProxy.to(globex);
 
-    Tenants() {
+    @Bean
+    DataSource dataSource() {
       brokenCable.tap(() -> (toServer, bytes) -> false);
       var unreachable = new DriverManagerDataSource(globex.through(brokenCable.port()).url());
-      setTargetDataSources(
-          Map.of(ACME, acme.dataSource(), GLOBEX, globex.dataSource(), DOWN, unreachable));
-    }
-
-    @Override
-    protected Object determineCurrentLookupKey() {
-      return current();
+      return new Router(
+          this, Map.of(ACME, acme.dataSource(), GLOBEX, globex.dataSource(), DOWN, unreachable));
     }
 
     @Override
     public Collection<String> names() {
       return List.of(ACME, GLOBEX, DOWN);
-    }
-
-    @Override
-    public String current() {
-      return current.get();
-    }
-
-    @Override
-    public void runIn(String shard, Runnable work) {
-      String outer = current.get();
-      current.set(shard);
-      try {
-        work.run();
-      } finally {
-        current.set(outer);
-      }
     }
 
     @Override

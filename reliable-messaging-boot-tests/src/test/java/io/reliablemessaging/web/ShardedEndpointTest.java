@@ -26,7 +26,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
-import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import tools.jackson.databind.JsonNode;
 
 /** A web application with shards, as its operators and other systems see it. */
@@ -45,15 +44,7 @@ class ShardedEndpointTest {
 
     @Bean
     DataSource dataSource() {
-      var routing =
-          new AbstractRoutingDataSource() {
-            @Override
-            protected Object determineCurrentLookupKey() {
-              return current();
-            }
-          };
-      routing.setTargetDataSources(Map.of("a", first.dataSource(), "b", second.dataSource()));
-      return routing;
+      return new Router(this, Map.of("a", first.dataSource(), "b", second.dataSource()));
     }
 
     @QueuedEventListener(id = "placed")

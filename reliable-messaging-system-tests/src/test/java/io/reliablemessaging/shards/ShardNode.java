@@ -3,6 +3,7 @@ package io.reliablemessaging.shards;
 import com.zaxxer.hikari.HikariDataSource;
 import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.QueueShards;
+import io.reliablemessaging.testing.ThreadShard;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -34,31 +35,20 @@ class ShardNode {
   static final String STARTED = "The node has started";
   static final String STOPPED = "The senders have stopped";
   private static final Duration PAUSE = Duration.ofMillis(40);
-  private static final ThreadLocal<String> CURRENT = new ThreadLocal<>();
 
   record Shard(String url, String username, String password) {}
 
-  record Shards(Map<String, Shard> all) implements QueueShards {
+  static class Shards extends ThreadShard implements QueueShards {
+
+    private final Map<String, Shard> all;
+
+    Shards(Map<String, Shard> all) {
+      this.all = all;
+    }
 
     @Override
     public Collection<String> names() {
       return all.keySet();
-    }
-
-    @Override
-    public String current() {
-      return CURRENT.get();
-    }
-
-    @Override
-    public void runIn(String shard, Runnable work) {
-      String before = CURRENT.get();
-      CURRENT.set(shard);
-      try {
-        work.run();
-      } finally {
-        CURRENT.set(before);
-      }
     }
   }
 
@@ -92,26 +82,24 @@ class ShardNode {
         Binder.get(environment).bind("shards", Bindable.mapOf(String.class, Shard.class)).get());
   }
 
-  /** Its pools keep their 30 s of patience, for which a listener of a stopped shard hangs. */
+  /** With HikariCP's default time-out, a listener in a stopped shard hangs for 30 s. */
   @Bean
   DataSource dataSource(Shards shards) {
     Map<Object, Object> pools = new HashMap<>();
-    shards
-        .all()
-        .forEach(
-            (name, shard) -> {
-              var pool = new HikariDataSource();
-              pool.setJdbcUrl(shard.url());
-              pool.setUsername(shard.username());
-              pool.setPassword(shard.password());
-              pool.setMinimumIdle(2);
-              pools.put(name, pool);
-            });
+    shards.all.forEach(
+        (name, shard) -> {
+          var pool = new HikariDataSource();
+          pool.setJdbcUrl(shard.url());
+          pool.setUsername(shard.username());
+          pool.setPassword(shard.password());
+          pool.setMinimumIdle(2);
+          pools.put(name, pool);
+        });
     var routing =
         new AbstractRoutingDataSource() {
           @Override
           protected Object determineCurrentLookupKey() {
-            return CURRENT.get();
+            return shards.current();
           }
         };
     routing.setTargetDataSources(pools);
@@ -126,7 +114,7 @@ class ShardNode {
     var stop = new AtomicBoolean();
     List<Thread> senders =
         shards.names().stream()
-            .map(shard -> new Thread(() -> shards.runIn(shard, () -> sell(context, stop))))
+            .map(shard -> new Thread(() -> shards.runIn(shard, () -> sell(context, shard, stop))))
             .toList();
     senders.forEach(Thread::start);
     System.out.println(STARTED);
@@ -138,7 +126,8 @@ class ShardNode {
     System.out.println(STOPPED);
   }
 
-  private static void sell(ConfigurableApplicationContext context, AtomicBoolean stop) {
+  private static void sell(
+      ConfigurableApplicationContext context, String shard, AtomicBoolean stop) {
     JdbcTemplate jdbc = context.getBean(JdbcTemplate.class);
     QueueClient queues = context.getBean(QueueClient.class);
     TransactionTemplate transaction = context.getBean(TransactionTemplate.class);
@@ -150,7 +139,7 @@ class ShardNode {
       try {
         transaction.executeWithoutResult(
             status -> {
-              jdbc.update("INSERT INTO purchase VALUES (?, ?)", id, CURRENT.get());
+              jdbc.update("INSERT INTO purchase VALUES (?, ?)", id, shard);
               queues.to("orders").send(id);
               if (id.startsWith("0")) {
                 status.setRollbackOnly();
@@ -158,7 +147,7 @@ class ShardNode {
             });
       } catch (RuntimeException e) {
         // Whether it committed shows in the tables.
-        System.out.println("A sale failed in " + CURRENT.get() + ": " + e);
+        System.out.println("A sale failed in " + shard + ": " + e);
       }
     }
   }
