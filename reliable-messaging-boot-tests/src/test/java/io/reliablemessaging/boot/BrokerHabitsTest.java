@@ -58,14 +58,7 @@ class BrokerHabitsTest {
   void listenerOnActiveMqsDeadLetterQueueIsToldAboutOurs(CapturedOutput output) {
     runner
         .withBean(DeadLetters.class)
-        .run(
-            context ->
-                assertThat(output.getAll().lines())
-                    .anyMatch(
-                        line ->
-                            line.contains("WARN")
-                                && line.contains("ActiveMQ.DLQ")
-                                && line.replace("ActiveMQ.DLQ", "").contains("DLQ")));
+        .run(context -> assertThat(output).containsPattern("WARN.*ActiveMQ.DLQ.*They go to 'DLQ'"));
   }
 
   private static void send(JmsTemplate jms, String property, long value) {

@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.messaging.handler.annotation.Header;
 
@@ -31,10 +30,7 @@ class DeclaredSchedulesTest {
             "rm.schedules.Sales.EU.cron=* * * * * *",
             "rm.schedules.Sales.EU.body={\"days\": 7}")
         .withBean(Reports.class)
-        .withInitializer(
-            context ->
-                context.addBeanFactoryPostProcessor(
-                    new LazyInitializationBeanFactoryPostProcessor()))
+        .withInitializer(Contexts::makeLazy)
         .run(
             context ->
                 assertThat(context.getBean(Reports.class).first)

@@ -19,7 +19,6 @@ import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.predicate.ReflectionHintsPredicates;
 import org.springframework.aot.hint.predicate.RuntimeHintsPredicates;
 import org.springframework.beans.factory.DisposableBean;
-import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.core.JmsTemplate;
@@ -86,10 +85,7 @@ class LifecycleTest {
   @Test
   void lazyApplicationStillOpensTheStoreAtStartUp() {
     starter(directory)
-        .withInitializer(
-            context ->
-                context.addBeanFactoryPostProcessor(
-                    new LazyInitializationBeanFactoryPostProcessor()))
+        .withInitializer(Contexts::makeLazy)
         .run(context -> assertThat(directory).isNotEmptyDirectory());
   }
 

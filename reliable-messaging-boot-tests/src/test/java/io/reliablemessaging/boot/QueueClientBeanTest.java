@@ -12,7 +12,6 @@ import jakarta.jms.Message;
 import jakarta.jms.Session;
 import java.util.Locale;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -68,10 +67,7 @@ class QueueClientBeanTest {
   void theFactorysClientIsReadyInALazyApplication() {
     runner
         .withBean(Shouting.class)
-        .withInitializer(
-            context ->
-                context.addBeanFactoryPostProcessor(
-                    new LazyInitializationBeanFactoryPostProcessor()))
+        .withInitializer(Contexts::makeLazy)
         .run(
             context ->
                 assertThat(sentBy(factory(context).getQueueClient(), context)).isEqualTo(SHOUTED));

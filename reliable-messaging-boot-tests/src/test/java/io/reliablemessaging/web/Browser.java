@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.testing.Prerequisite;
 import io.reliablemessaging.testing.Unchecked;
-import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -45,7 +44,7 @@ final class Browser implements AutoCloseable {
   }
 
   private Browser() {
-    var options = new ChromeOptions().setBinary(onPath("chromium"));
+    var options = new ChromeOptions().setBinary(Prerequisite.program("chromium").toFile());
     options.addArguments(
         "--headless",
         "--window-size=1400,1200",
@@ -62,16 +61,10 @@ final class Browser implements AutoCloseable {
     options.setCapability("goog:loggingPrefs", Map.of("browser", "SEVERE"));
     driver =
         new ChromeDriver(
-            new ChromeDriverService.Builder().usingDriverExecutable(onPath("chromedriver")).build(),
+            new ChromeDriverService.Builder()
+                .usingDriverExecutable(Prerequisite.program("chromedriver").toFile())
+                .build(),
             options);
-  }
-
-  private static File onPath(String program) {
-    return Stream.of(System.getenv("PATH").split(File.pathSeparator))
-        .map(directory -> new File(directory, program))
-        .filter(File::canExecute)
-        .findFirst()
-        .orElseThrow(() -> Prerequisite.missing(program));
   }
 
   /** Loads the page afresh, even if only the address's fragment differs. */

@@ -1,7 +1,6 @@
 package io.reliablemessaging.web;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import io.reliablemessaging.testing.Unchecked;
 import java.net.CookieManager;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -126,15 +125,9 @@ final class WebApp implements AutoCloseable {
     for (int i = 0; i < headers.length; i += 2) {
       request.setHeader(headers[i], headers[i + 1]);
     }
-    try {
-      HttpResponse<String> response = client.send(request.build(), BodyHandlers.ofString());
-      return new Answer(response.statusCode(), response.headers(), response.body());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new IllegalStateException(e);
-    }
+    HttpResponse<String> response =
+        Unchecked.call(() -> client.send(request.build(), BodyHandlers.ofString()));
+    return new Answer(response.statusCode(), response.headers(), response.body());
   }
 
   @Override

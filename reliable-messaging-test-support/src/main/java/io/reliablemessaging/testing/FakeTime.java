@@ -9,9 +9,7 @@ public final class FakeTime {
 
   /** The environment for a clock that is off by an offset such as {@code -10m} or {@code +15y}. */
   public static Map<String, String> shiftedBy(String offset) {
-    if (Processes.find("faketime").isEmpty()) {
-      throw Prerequisite.missing("faketime installed on this machine");
-    }
+    Prerequisite.program("faketime");
     return Map.of(
         "LD_PRELOAD", "/usr/$LIB/faketime/libfaketimeMT.so.1",
         "FAKETIME", offset,

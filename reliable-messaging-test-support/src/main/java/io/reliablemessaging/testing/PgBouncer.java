@@ -16,9 +16,7 @@ public final class PgBouncer implements AutoCloseable {
   }
 
   public static PgBouncer inFrontOf(TestDatabase database) {
-    Path program =
-        Processes.find("pgbouncer")
-            .orElseThrow(() -> Prerequisite.missing("PgBouncer installed on this machine"));
+    Path program = Prerequisite.program("pgbouncer");
     Login server = database.login();
     ServerHome home = new ServerHome("pgbouncer", Map.of());
     home.write("users", "\"%s\" \"%s\"%n".formatted(server.username(), server.password()));

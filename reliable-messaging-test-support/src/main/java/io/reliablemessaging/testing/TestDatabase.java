@@ -103,8 +103,7 @@ public final class TestDatabase implements AutoCloseable {
   public void runInClient(String script) {
     Login at = login();
     boolean psql = store == TestStore.POSTGRESQL;
-    String client = psql ? "psql" : "mariadb";
-    Path program = Processes.find(client).orElseThrow(() -> Prerequisite.missing(client));
+    Path program = Prerequisite.program(psql ? "psql" : "mariadb");
     List<String> command = new ArrayList<>(List.of(program.toString()));
     command.addAll(
         psql ? List.of("-X", "-vON_ERROR_STOP=1", "-U") : List.of("--no-defaults", "-u"));

@@ -7,6 +7,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
+import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.boot.ReliableMessagingAutoConfiguration;
 import io.reliablemessaging.boot.internal.listener.ListenerAutoConfiguration;
@@ -193,6 +194,10 @@ final class App implements AutoCloseable {
 
   <T> T bean(Class<T> type) {
     return context.getBean(type);
+  }
+
+  QueueAdmin admin() {
+    return bean(ReliableMessagingConnectionFactory.class).getQueueAdmin();
   }
 
   TransactionTemplate transaction() {

@@ -168,14 +168,7 @@ class AsyncResultTest {
   }
 
   private void sendToFailOnce(String queue) {
-    app.send(
-        queue,
-        text,
-        delivery -> {
-          if (delivery == 1) {
-            throw new IOException("first");
-          }
-        });
+    app.send(queue, text, Scripts.failingOnce(new IOException("first")));
     app.awaitAcknowledged(queue);
     assertThat(app.scripts.deliveriesOf(text)).containsExactly(1, 2);
   }

@@ -21,7 +21,7 @@ import org.springframework.jms.annotation.JmsListener;
 import org.springframework.transaction.annotation.Transactional;
 
 @ParameterizedClass
-@MethodSource("io.reliablemessaging.boot.listener.Stack#databases")
+@MethodSource("io.reliablemessaging.testing.TestStore#databases")
 class BatchListenerTest {
 
   private static App app;

@@ -170,14 +170,7 @@ class ContainerBeansTest {
   @ParameterizedTest
   @ValueSource(strings = {"polling", "simple", "late", "unreachable"})
   void aFailedMessageComesAgain(String queue) {
-    app.send(
-        queue,
-        text,
-        delivery -> {
-          if (delivery == 1) {
-            throw new IllegalStateException("first");
-          }
-        });
+    app.send(queue, text, Scripts.failingOnce(new IllegalStateException("first")));
 
     App.until(() -> app.scripts.deliveriesOf(text).size() == 2);
   }
@@ -185,14 +178,7 @@ class ContainerBeansTest {
   @ParameterizedTest
   @ValueSource(strings = {"polling", "simple", "late", "unreachable"})
   void anUndeclaredCheckedExceptionIsAFailureToo(String queue) {
-    app.send(
-        queue,
-        text,
-        delivery -> {
-          if (delivery == 1) {
-            throw new IOException("first");
-          }
-        });
+    app.send(queue, text, Scripts.failingOnce(new IOException("first")));
 
     App.until(() -> app.scripts.deliveriesOf(text).size() == 2);
   }

@@ -265,9 +265,7 @@ class EventsTest {
   @Test
   void eventsThatARenamedListenerLeftBehindCanBeMoved() {
     forge("events.former", Logout.class.getName(), "{\"user\":\"bo\"}");
-    app.bean(ReliableMessagingConnectionFactory.class)
-        .getQueueAdmin()
-        .move("events.former", MessageFilter.all(), "events.audit");
+    app.admin().move("events.former", MessageFilter.all(), "events.audit");
     publish();
     assertThat(got).containsExactly(new Logout("bo"));
   }
@@ -290,7 +288,7 @@ class EventsTest {
 
   @Test
   void aListParameterTakesBatchesByTheQueuesSetting() {
-    QueueAdmin admin = app.bean(ReliableMessagingConnectionFactory.class).getQueueAdmin();
+    QueueAdmin admin = app.admin();
     admin.pause("events.Listeners.count", QueueFlow.RECEIVE);
     for (int i = 0; i < 30; i++) {
       app.context.publishEvent(new Counted(i));
@@ -305,9 +303,7 @@ class EventsTest {
     assertThatThrownBy(() -> publish(new Both(null)))
         .hasMessageContainingAll("#event.key.trim()", "Listeners.second", Both.class.getName());
     assertThatThrownBy(() -> publish(new Both("k".repeat(201)))).hasMessageContaining("201");
-    app.bean(ReliableMessagingConnectionFactory.class)
-        .getQueueAdmin()
-        .pause("events.second", QueueFlow.SEND);
+    app.admin().pause("events.second", QueueFlow.SEND);
     assertThatThrownBy(() -> publish(new Both("k"))).isInstanceOf(JmsException.class);
     assertThat(tester.sent("events.first")).isEmpty();
   }

@@ -138,14 +138,7 @@ class ListenerRollbackTest extends WithListenerPerRule {
   void theObservationRecordsTheListenersException() {
     assumeTrue(stack.observed());
     var failure = new IllegalStateException("first");
-    app.send(
-        "required",
-        text,
-        delivery -> {
-          if (delivery == 1) {
-            throw failure;
-          }
-        });
+    app.send("required", text, Scripts.failingOnce(failure));
 
     app.awaitAcknowledged("required");
     assertThat(app.observations)

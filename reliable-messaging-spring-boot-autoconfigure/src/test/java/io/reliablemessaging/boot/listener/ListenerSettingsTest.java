@@ -12,9 +12,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.annotation.JmsListenerConfigurer;
@@ -50,11 +47,6 @@ class ListenerSettingsTest {
   static class Unproxied {
     @JmsListener(destination = "orders")
     @Transactional
-    void on(String text) {}
-  }
-
-  static class BrokerHabit {
-    @JmsListener(destination = "ActiveMQ.DLQ")
     void on(String text) {}
   }
 
@@ -135,14 +127,6 @@ class ListenerSettingsTest {
     assertThatThrownBy(() -> App.embedded().start(BadSelector.class))
         .isInstanceOf(ConfigurationException.class)
         .hasMessageContaining("BadSelector.on");
-  }
-
-  @Test
-  @ExtendWith(OutputCaptureExtension.class)
-  void aListenerOnABrokersDeadLetterQueueIsToldAboutOurs(CapturedOutput log) {
-    App.embedded().start(BrokerHabit.class).close();
-
-    assertThat(log).contains("They go to 'DLQ'");
   }
 
   @Test

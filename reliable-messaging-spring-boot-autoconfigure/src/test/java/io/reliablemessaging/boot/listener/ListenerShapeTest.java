@@ -42,7 +42,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** The acknowledgement finds the listener's transaction however the bean is built. */
 @ParameterizedClass
-@MethodSource("io.reliablemessaging.boot.listener.Stack#databases")
+@MethodSource("io.reliablemessaging.testing.TestStore#databases")
 class ListenerShapeTest {
 
   private static App app;

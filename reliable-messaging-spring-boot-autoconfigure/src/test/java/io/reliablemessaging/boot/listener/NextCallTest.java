@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
 import io.reliablemessaging.QueueAdmin;
-import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.listener.ReliableListenerContainerFactory;
 import io.reliablemessaging.listener.RetryAfterException;
 import io.reliablemessaging.testing.TestStore;
@@ -261,7 +260,7 @@ class NextCallTest {
           throw new RetryAfterException(Duration.ofSeconds(Long.MAX_VALUE), "for ever");
         });
 
-    QueueAdmin admin = app.bean(ReliableMessagingConnectionFactory.class).getQueueAdmin();
+    QueueAdmin admin = app.admin();
     MessageFilter delayed = MessageFilter.all().in(MessageState.DELAYED);
     App.until(() -> admin.purge("plain", delayed) == 1);
     assertThat(app.scripts.deliveriesOf(text)).containsExactly(1);

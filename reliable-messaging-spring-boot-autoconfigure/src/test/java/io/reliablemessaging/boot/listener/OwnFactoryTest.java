@@ -43,7 +43,7 @@ import org.springframework.transaction.annotation.Transactional;
 
 /** Listeners keep their guarantees under container factories that the application declares. */
 @ParameterizedClass
-@MethodSource("io.reliablemessaging.boot.listener.Stack#databases")
+@MethodSource("io.reliablemessaging.testing.TestStore#databases")
 @ExtendWith(OutputCaptureExtension.class)
 class OwnFactoryTest {
 
@@ -313,11 +313,7 @@ class OwnFactoryTest {
     app.send(
         queue,
         text,
-        delivery -> {
-          if (delivery == 1) {
-            throw new IllegalStateException("first");
-          }
-        });
+        Scripts.failingOnce(new IllegalStateException("first")));
 
     App.until(() -> app.scripts.deliveriesOf(text).size() == 2);
     app.awaitAcknowledged(queue);
@@ -332,11 +328,7 @@ class OwnFactoryTest {
     app.send(
         "disguised",
         text,
-        delivery -> {
-          if (delivery == 1) {
-            throw new IllegalStateException("first");
-          }
-        });
+        Scripts.failingOnce(new IllegalStateException("first")));
     app.awaitAcknowledged("disguised");
 
     assertThat(app.scripts.deliveriesOf(text)).containsExactly(1, 2);

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.MessageState;
-import io.reliablemessaging.QueueAdmin;
-import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.listener.PostponeException;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.TextMessage;
@@ -62,10 +60,6 @@ class PostponeTest {
     }
   }
 
-  private static QueueAdmin admin() {
-    return APP.bean(ReliableMessagingConnectionFactory.class).getQueueAdmin();
-  }
-
   @Test
   void theMessageComesAgainAtTheTimeThatWasAskedFor() {
     Instant before = Instant.now();
@@ -77,8 +71,8 @@ class PostponeTest {
         });
 
     MessageFilter delayed = MessageFilter.all().in(MessageState.DELAYED);
-    App.until(() -> !admin().messages("plain", delayed, null, 1).messages().isEmpty());
-    assertThat(admin().messages("plain", delayed, null, 1).messages().get(0).dueAt())
+    App.until(() -> !APP.admin().messages("plain", delayed, null, 1).messages().isEmpty());
+    assertThat(APP.admin().messages("plain", delayed, null, 1).messages().get(0).dueAt())
         .isBetween(before.plusSeconds(3599), Instant.now().plusSeconds(3601));
     assertThat(APP.scripts.deliveriesOf(text)).containsExactly(1);
   }

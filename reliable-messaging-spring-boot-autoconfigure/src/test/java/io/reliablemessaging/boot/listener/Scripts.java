@@ -19,6 +19,14 @@ final class Scripts implements ErrorHandler {
   private final Map<String, List<Integer>> deliveries = new ConcurrentHashMap<>();
   final List<Throwable> errors = new CopyOnWriteArrayList<>();
 
+  static Script failingOnce(Exception failure) {
+    return delivery -> {
+      if (delivery == 1) {
+        throw failure;
+      }
+    };
+  }
+
   void on(String text, Script script) {
     scripts.put(text, script);
   }

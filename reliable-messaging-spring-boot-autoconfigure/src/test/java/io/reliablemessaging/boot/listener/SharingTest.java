@@ -15,7 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import org.apache.commons.logging.LogFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -26,7 +25,7 @@ import org.springframework.transaction.annotation.Transactional;
 
 /** Work spreads over threads and nodes, and a small pool is enough. */
 @ParameterizedClass
-@MethodSource("io.reliablemessaging.boot.listener.Stack#databases")
+@MethodSource("io.reliablemessaging.testing.TestStore#databases")
 class SharingTest {
 
   @Parameter TestStore store;
@@ -73,7 +72,6 @@ class SharingTest {
       app.awaitAcknowledged("slow");
 
       var shares = app.bean(Slow.class).byThread.values();
-      LogFactory.getLog(getClass()).info("The split is " + shares);
       assertThat(shares).hasSize(2).allSatisfy(share -> assertThat(share).hasValueBetween(65, 85));
     }
   }
@@ -89,7 +87,6 @@ class SharingTest {
       one.awaitAcknowledged("slow");
 
       var shares = List.of(one.bean(Slow.class).total(), two.bean(Slow.class).total());
-      LogFactory.getLog(getClass()).info("The split is " + shares);
       assertThat(shares).allSatisfy(share -> assertThat(share).isBetween(60, 90));
       two.context.close();
       one.context.close();

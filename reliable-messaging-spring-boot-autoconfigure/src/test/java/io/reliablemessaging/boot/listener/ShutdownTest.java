@@ -32,7 +32,7 @@ import org.springframework.transaction.annotation.Transactional;
 
 /** Shutdown ends, whatever state the listeners are in, and costs no message anything. */
 @ParameterizedClass
-@MethodSource("io.reliablemessaging.boot.listener.Stack#databases")
+@MethodSource("io.reliablemessaging.testing.TestStore#databases")
 @Timeout(90)
 class ShutdownTest {
 

@@ -6,11 +6,6 @@ import java.util.stream.Stream;
 /** One way that an application reaches its database. */
 record Stack(TestStore store, boolean jpa, boolean autoCommit, boolean lazy, boolean observed) {
 
-  /** The stores that are the application's own database. */
-  static Stream<TestStore> databases() {
-    return TestStore.databases();
-  }
-
   static Stack jdbc(TestStore store) {
     return new Stack(store, false, true, false, false);
   }
@@ -20,7 +15,7 @@ record Stack(TestStore store, boolean jpa, boolean autoCommit, boolean lazy, boo
     Stream<Stack> others =
         Stream.of(jdbc(TestStore.MARIADB), new Stack(TestStore.H2, true, false, false, false));
     return Stream.concat(
-            databases()
+            TestStore.databases()
                 .flatMap(
                     store ->
                         Stream.of(
