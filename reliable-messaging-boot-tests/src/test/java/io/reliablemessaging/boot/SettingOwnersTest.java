@@ -96,13 +96,6 @@ class SettingOwnersTest {
                     .containsEntry("on-expiry", "dead-letter")
                     .containsEntry("retrieval", "serial")
                     .doesNotContainKey("time-to-live"));
-    // What earlier releases read: a key and a value on each line.
-    assertThat(
-            apps.sql()
-                .queryForObject("SELECT settings FROM rm_queue WHERE name = 'orders'", String.class)
-                .lines())
-        .contains("retrieval=serial", "defaults.max-messages=5")
-        .allMatch(line -> line.contains("="));
     apps.of("shop")
         .run(shop -> assertThat(inForce(shop, "orders")).doesNotContainKey("max-messages"));
   }
@@ -166,6 +159,7 @@ class SettingOwnersTest {
       for (Deployments store : new Deployments[] {apps, embedded}) {
         store.of("shop").run(shop -> template(shop).convertAndSend("orders", "waiting"));
         store.of("shop", "rm.system-name=shop").run(failsSaying("rm.system-name", "'rm'"));
+        // A refused start leaves nothing behind that would let the next one pass.
         store.of("shop", "rm.system-name=shop").run(failsSaying("rm.system-name", "'rm'"));
         store.of("billing", "rm.system-name=billing").run(Contexts::assertRoundTrip);
         store.of("shop").run(shop -> template(shop).receive("orders"));

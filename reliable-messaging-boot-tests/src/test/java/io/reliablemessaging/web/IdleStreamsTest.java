@@ -44,6 +44,7 @@ class IdleStreamsTest {
         receiving.setReceiveTimeout(20_000);
         near.jms().convertAndSend("in", "before");
         assertThat(receiving.receiveAndConvert("in")).isEqualTo("before");
+        // The time is stored negated once the sender has every answer.
         String ageByAYear =
             "UPDATE rm_transfer_in SET changed_at = changed_at + ? WHERE changed_at < 0";
         await().until(() -> sql.update(ageByAYear, Duration.ofDays(365).toMillis()) == 1);

@@ -47,7 +47,7 @@ final class Shop implements AutoCloseable {
 
   static class Beans {
 
-    /** Every other message fails, with its text as the error. */
+    /** A message whose text is not among these fails, with that text as the error. */
     final Set<String> accepted = ConcurrentHashMap.newKeySet();
 
     @Bean

@@ -2,11 +2,13 @@ package io.reliablemessaging.boot.listener;
 
 import static io.reliablemessaging.boot.listener.Callbacks.failCommit;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
+import java.time.Duration;
 import java.util.UUID;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -310,10 +312,7 @@ class OwnFactoryTest {
     "memory, held in memory"
   })
   void deliversAtLeastOnceAndSaysWhyNoMore(String queue, String reason, CapturedOutput log) {
-    app.send(
-        queue,
-        text,
-        Scripts.failingOnce(new IllegalStateException("first")));
+    app.send(queue, text, Scripts.failingOnce(new IllegalStateException("first")));
 
     App.until(() -> app.scripts.deliveriesOf(text).size() == 2);
     app.awaitAcknowledged(queue);
@@ -325,10 +324,7 @@ class OwnFactoryTest {
 
   @Test
   void redeliversBehindAWrapperThatReplacesEveryObject() {
-    app.send(
-        "disguised",
-        text,
-        Scripts.failingOnce(new IllegalStateException("first")));
+    app.send("disguised", text, Scripts.failingOnce(new IllegalStateException("first")));
     app.awaitAcknowledged("disguised");
 
     assertThat(app.scripts.deliveriesOf(text)).containsExactly(1, 2);
@@ -341,7 +337,12 @@ class OwnFactoryTest {
 
   @Test
   void idleListenersHoldNoConnectionEvenWithAManager() {
-    App.until(() -> app.pool.getHikariPoolMXBean().getActiveConnections() == 0);
+    // Over several receive time-outs, since even a container that holds one lets go between two.
+    await()
+        .atMost(App.PATIENCE)
+        .during(Duration.ofMillis(500))
+        .pollInterval(Duration.ofMillis(10))
+        .until(() -> app.pool.getHikariPoolMXBean().getActiveConnections() == 0);
   }
 
   @Test

@@ -72,11 +72,14 @@ public final class Relays implements SmartLifecycle {
           beanOf(relay),
           switch (relay.type()) {
             case KAFKA -> {
-              lookup.require("org.springframework.kafka.core.KafkaTemplate", "spring-boot-starter-kafka");
+              lookup.require(
+                  "org.springframework.kafka.core.KafkaTemplate", "spring-boot-starter-kafka");
               yield KafkaBroker.maker(lookup);
             }
             case AMQP -> {
-              lookup.require("org.springframework.amqp.rabbit.core.RabbitTemplate", "spring-boot-starter-rabbitmq, or before Spring Boot 4.2 spring-boot-starter-amqp");
+              lookup.require(
+                  "org.springframework.amqp.rabbit.core.RabbitTemplate",
+                  "spring-boot-starter-rabbitmq, or before Spring Boot 4.2 spring-boot-starter-amqp");
               yield AmqpBroker.maker(lookup);
             }
             case JMS -> JmsBroker.maker(lookup);
@@ -128,7 +131,10 @@ public final class Relays implements SmartLifecycle {
     return running;
   }
 
-  /** Just after those factories, so that what is sent during a shutdown still goes out. */
+  /**
+   * Stops just before the brokers' connection factories, so that what is sent during a shutdown
+   * still goes out.
+   */
   @Override
   public int getPhase() {
     return Integer.MIN_VALUE + 1000;

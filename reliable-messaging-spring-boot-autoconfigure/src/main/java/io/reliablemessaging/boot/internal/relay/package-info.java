@@ -1,4 +1,4 @@
-/** Internal. Connects relay queues to the brokers behind the application's beans. */
+/** Connects relay queues to the brokers behind the application's beans. */
 @NullMarked
 package io.reliablemessaging.boot.internal.relay;
 
