@@ -35,6 +35,10 @@ public record Options(
     require(rounds > 0, "--rounds must be at least 1");
     require(seconds.toMillis() >= 100, "--seconds must be at least 100ms");
     require(backlog == null || backlog > 0, "--backlog must be at least 1");
+    require(scaleMessages == null || scaleMessages > 0, "--scale-messages must be at least 1");
+    require(
+        scaleSeconds == null || scaleSeconds.toMillis() >= 100,
+        "--scale-seconds must be at least 100ms");
     require(
         bodySize.toBytes() >= 8,
         "--body-size must be at least 8B, the length of a message's number");

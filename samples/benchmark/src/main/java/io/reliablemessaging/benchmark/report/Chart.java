@@ -9,7 +9,7 @@ import org.springframework.web.util.HtmlUtils;
 /** The ratios as an SVG bar chart. Bars start at the best peer's figure, on a logarithmic scale. */
 public final class Chart {
   private static final int WIDTH = 760;
-  private static final int PLOT_LEFT = 150;
+  private static final int PLOT_LEFT = 170;
   private static final int PLOT_RIGHT = 690;
   private static final int ROW = 22;
 

@@ -23,56 +23,6 @@ record Comparison(
     List<Provider> peers,
     Predicate<String> covers,
     Map<String, Double> targets) {
-  private static final Map<String, Double> FEATURE_TARGETS =
-      Map.of(
-          "transfer",
-          2.0,
-          "async",
-          2.0,
-          "non-persistent",
-          2.0,
-          "batch-listener",
-          10.0,
-          "body-100b",
-          1.0,
-          "body-100k",
-          1.0,
-          "body-10m",
-          1.0);
-  private static final Map<String, Double> EMBEDDED_TARGETS =
-      Map.of(
-          "single",
-          2.5,
-          "fanin",
-          4.0,
-          "batch",
-          4.0,
-          "drain",
-          2.0,
-          "latency p50",
-          1.0,
-          "latency p99",
-          1.0);
-  private static final Map<String, Double> TCP_TARGETS =
-      Map.of("single", 2.0, "fanin", 3.0, "batch", 3.0, "drain", 2.0);
-  private static final Map<String, Double> JDBC_TARGETS =
-      Map.of(
-          "single",
-          3.0,
-          "fanin",
-          10.0,
-          "batch",
-          10.0,
-          "drain",
-          10.0,
-          "business",
-          2.0,
-          "latency p50",
-          1.0,
-          "latency p99",
-          1.0);
-  private static final Map<String, Double> SLOW_SYNC_TARGETS =
-      Map.of("fanin", 2.0, "batch", 2.0, "drain", 2.0, "business", 2.0);
   private static final List<Provider> IN_PROCESS = List.of(Provider.ARTEMIS, Provider.ACTIVEMQ);
   private static final List<Provider> OVER_TCP =
       List.of(Provider.ARTEMIS_TCP, Provider.ACTIVEMQ_TCP);
@@ -95,31 +45,21 @@ record Comparison(
               Profile.LOOPBACK,
               BESIDE_POSTGRESQL,
               Workloads::isMain,
-              Map.of(
-                  "business",
-                  1.5,
-                  "ordered",
-                  1.4,
-                  "bulk",
-                  2.0,
-                  "joined-backlog",
-                  1.25,
-                  "events",
-                  2.0)),
+              Targets.POSTGRESQL_TRANSACTIONS),
           new Comparison(
               "PostgreSQL, cloud",
               Provider.POSTGRESQL,
               Profile.CLOUD,
               BESIDE_POSTGRESQL,
               Workloads::isMain,
-              Map.of("bulk", 2.0, "joined-backlog", 1.25, "events", 2.5)),
+              Targets.CLOUD_TRANSACTIONS),
           new Comparison(
               "MariaDB, loopback",
               Provider.MARIADB,
               Profile.LOOPBACK,
               BESIDE_MARIADB,
               Workloads::isMain,
-              Map.of("business", 1.2, "ordered", 1.1, "bulk", 1.5, "joined-backlog", 1.0)),
+              Targets.MARIADB_TRANSACTIONS),
           new Comparison(
               "MariaDB, cloud",
               Provider.MARIADB,
@@ -136,14 +76,14 @@ record Comparison(
               Profile.LOOPBACK,
               IN_PROCESS,
               EVERYTHING,
-              EMBEDDED_TARGETS),
+              Targets.IN_PROCESS),
           new Comparison(
               "PostgreSQL against brokers over TCP",
               Provider.POSTGRESQL,
               Profile.LOOPBACK,
               OVER_TCP,
               Predicate.not(Workloads::isMain),
-              TCP_TARGETS),
+              Targets.OVER_TCP),
           new Comparison(
               "PostgreSQL against brokers over TCP, cloud",
               Provider.POSTGRESQL,
@@ -157,28 +97,28 @@ record Comparison(
               Profile.LOOPBACK,
               List.of(Provider.ARTEMIS_POSTGRESQL, Provider.ACTIVEMQ_POSTGRESQL),
               EVERYTHING,
-              JDBC_TARGETS),
+              Targets.POSTGRESQL_STORES),
           new Comparison(
               "MariaDB against brokers' JDBC stores",
               Provider.MARIADB,
               Profile.LOOPBACK,
               List.of(Provider.ARTEMIS_MARIADB, Provider.ACTIVEMQ_MARIADB),
               EVERYTHING,
-              JDBC_TARGETS),
+              Targets.MARIADB_STORES),
           new Comparison(
               "Embedded store against any broker, 1 ms sync",
               Provider.EMBEDDED,
               Profile.SLOW_SYNC,
               ANY_JOURNAL,
               EVERYTHING,
-              SLOW_SYNC_TARGETS),
+              Targets.SLOW_SYNC),
           new Comparison(
               "PostgreSQL against any broker, 1 ms sync",
               Provider.POSTGRESQL,
               Profile.SLOW_SYNC,
               ANY_JOURNAL,
               EVERYTHING,
-              SLOW_SYNC_TARGETS));
+              Targets.SLOW_SYNC));
 
   /** A ratio for each figure that both our store and one of the peers have. */
   List<Ratio> ratios(Results results) {
@@ -190,7 +130,7 @@ record Comparison(
 
   Optional<Ratio> ratio(Results results, String figure) {
     String plain = Workload.withoutJpa(figure);
-    Double target = targets.containsKey(plain) ? targets.get(plain) : FEATURE_TARGETS.get(plain);
+    Double target = targets.containsKey(plain) ? targets.get(plain) : Targets.EVERYWHERE.get(plain);
     Optional<Sample> best =
         peers.stream()
             .flatMap(peer -> results.median(peer, profile, figure).stream())

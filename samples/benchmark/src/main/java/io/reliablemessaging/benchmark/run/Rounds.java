@@ -161,9 +161,10 @@ final class Rounds {
 
   private static LocalServer startServer(
       Provider provider, Workload workload, Map<String, String> environment) {
+    Map<String, String> settings = workload.serverSettings(provider);
     return provider.database() == TestStore.MARIADB
-        ? MariaDbServer.start(Map.of(), environment)
-        : PostgresServer.start(workload.postgresSettings(), environment);
+        ? MariaDbServer.start(settings, environment)
+        : PostgresServer.start(settings, environment);
   }
 
   private static Database locate(TestDatabase database) {

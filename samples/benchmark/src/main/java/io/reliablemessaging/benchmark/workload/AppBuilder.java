@@ -137,6 +137,11 @@ final class AppBuilder {
     return with("spring.datasource.hikari.maximum-pool-size=20");
   }
 
+  /** For listeners that fail on purpose, whose warnings would cost time. */
+  AppBuilder quietFailures() {
+    return with("logging.level.io.reliablemessaging.internal.listener=error");
+  }
+
   AppBuilder web() {
     return with(
         "spring.main.web-application-type=servlet",
@@ -149,7 +154,7 @@ final class AppBuilder {
 
   /** Starts the application with its listeners stopped. */
   App start() {
-    Ledger used = ledger != null ? ledger : new Ledger((int) run.options().bodySize().toBytes(), 1);
+    Ledger used = ledger != null ? ledger : new Ledger(run.options().bodySize(), 1);
     SpringApplication application =
         new SpringApplication(
             Stream.concat(components.stream(), listeners.stream()).toArray(Class<?>[]::new));

@@ -19,11 +19,11 @@ final class Backlogs {
    * Fanin runs on another queue of the store, since its rate is end to end; drain takes the head of
    * the backlog.
    */
-  static void waiting(Run run) throws Exception {
+  static void waiting(Run run, Traffic filling) throws Exception {
     int messages = run.scaleMessages(5_000_000);
     int head = Math.min(run.backlog(), Math.max(1, messages / (4 * REPEATS)));
     try (App app = run.app().web().start()) {
-      Measures.drainRate(run, app, Traffic.BATCH::store, head);
+      Measures.drainRate(run, app, filling::store, head);
       // The first call beside the backlog is to time the store, and not the loading of classes.
       Endpoint endpoint = new Endpoint(app);
       for (int i = 0; i < ENDPOINT_WARM_UP_CALLS; i++) {
@@ -31,7 +31,7 @@ final class Backlogs {
       }
     }
     // Each drain overshoots while its listeners stop.
-    Ledger few = fill(run, 2 * REPEATS * head);
+    Ledger few = fill(run, filling, 2 * REPEATS * head);
     double usualDrain;
     try (App app = run.app().ledger(few).start()) {
       usualDrain = Measures.median(repeat(() -> drainHead(app, head)));
@@ -44,7 +44,7 @@ final class Backlogs {
     double[] usualStartUps = repeat(() -> startUpMillis(run));
     run.report("start-up, empty", Unit.MILLISECONDS, Measures.median(usualStartUps));
 
-    Ledger ledger = fill(run, messages);
+    Ledger ledger = fill(run, filling, messages);
     run.report(
         "start-up",
         Unit.MILLISECONDS,
@@ -63,9 +63,9 @@ final class Backlogs {
     }
   }
 
-  private static Ledger fill(Run run, int messages) throws Exception {
+  private static Ledger fill(Run run, Traffic filling, int messages) throws Exception {
     try (App app = run.app().start()) {
-      Traffic.BATCH.store(app, messages);
+      filling.store(app, messages);
       run.figures().remark("stored " + app.ledger().sent());
       return app.ledger();
     }
@@ -74,7 +74,7 @@ final class Backlogs {
   private static double startUpMillis(Run run) {
     long start = System.nanoTime();
     App app = run.app().web().start();
-    double millis = millisSince(start);
+    double millis = Measures.millisSince(start);
     app.close();
     return millis;
   }
@@ -92,18 +92,13 @@ final class Backlogs {
 
   private static void timeEndpoint(Run run, App app) throws Exception {
     Endpoint endpoint = new Endpoint(app);
-    Callable<Double> call =
-        () -> {
-          long start = System.nanoTime();
-          endpoint.read();
-          return millisSince(start);
-        };
+    Callable<Double> call = () -> Measures.millis(endpoint::read);
     long start = System.nanoTime();
     run.report("endpoint, first call", Unit.MILLISECONDS, call.call(), 100.0);
     run.report(
         "endpoint, slowest later call", Unit.MILLISECONDS, Measures.max(repeat(call)), 100.0);
     endpoint.awaitCount(app.ledger().sent(), app.queue(), "pending");
-    run.report("endpoint, exact after", Unit.MILLISECONDS, millisSince(start));
+    run.report("endpoint, exact after", Unit.MILLISECONDS, Measures.millisSince(start));
   }
 
   /**
@@ -130,12 +125,12 @@ final class Backlogs {
       Future<Long> sweep = CompletableFuture.supplyAsync(app.bean(QueueSweeper.class)::sweep);
       double rate =
           Traffic.FANIN.rateWhile(
-              app, () -> !sweep.isDone() && millisSince(start) < LONGEST_SWEEP.toMillis());
+              app, () -> !sweep.isDone() && Measures.millisSince(start) < LONGEST_SWEEP.toMillis());
       if (!sweep.isDone()) {
         throw new IllegalStateException(
             "The sweep did not end in " + LONGEST_SWEEP.toMinutes() + " minutes");
       }
-      run.report("duration", Unit.MILLISECONDS, millisSince(start));
+      run.report("duration", Unit.MILLISECONDS, Measures.millisSince(start));
       new Endpoint(app).awaitCount(0, kept, "deletePending");
       run.reportShare("fanin", rate, usual, 70);
     }
@@ -153,9 +148,5 @@ final class Backlogs {
     try (App app = builder.start()) {
       return Measures.lastingRate(run, app, Traffic.FANIN);
     }
-  }
-
-  private static double millisSince(long start) {
-    return (System.nanoTime() - start) / 1e6;
   }
 }

@@ -7,12 +7,11 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
-import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.simple.JdbcClient;
 
-/** Fanin for many minutes, in windows whose rates are compared. */
+/** Traffic for many minutes, in windows whose rates are compared. */
 final class Endurance {
 
   /** A store is level if it ends no larger than this many times its size at half-time. */
@@ -28,7 +27,7 @@ final class Endurance {
     AppBuilder builder =
         run.app()
             .listeners(Listeners.Mixed.class)
-            .with("logging.level.io.reliablemessaging.internal.listener=error");
+            .quietFailures();
     snapshot(run, builder, Traffic.fanin(Senders::mixed));
   }
 
@@ -67,20 +66,31 @@ final class Endurance {
   }
 
   static void sustained(Run run) throws Exception {
-    Duration window = run.scaleDuration(Duration.ofMinutes(30)).dividedBy(6);
     try (App app = run.app().start()) {
-      Measures.warmUp(run, app, Traffic.FANIN);
-      double[] rates = new double[6];
-      double[] megabytes = new double[rates.length];
-      for (int i = 0; i < rates.length; i++) {
-        rates[i] = rate(run, app, Traffic.FANIN, window);
-        megabytes[i] = storeBytes(run, app) / 1e6;
-        Double level = i == rates.length - 1 ? LEVEL * megabytes[i / 2] : null;
-        run.report("store size after " + (i + 1) + "/6", Unit.MEGABYTES, megabytes[i], level);
-      }
-      run.report("first sixth", Unit.RATE, rates[0]);
-      run.reportShare("last sixth", rates[5], rates[0], 90);
+      sustain(run, app, Traffic.FANIN);
     }
+  }
+
+  static void sustainedBusiness(Run run) throws Exception {
+    try (App app = Business.start(run.app().listeners(JmsCourier.class))) {
+      sustain(run, app, Business.ORDERS);
+      Business.checkAllShipped(app);
+    }
+  }
+
+  private static void sustain(Run run, App app, Traffic traffic) throws Exception {
+    double[] rates = new double[6];
+    double[] megabytes = new double[rates.length];
+    Duration window = run.scaleDuration(Duration.ofMinutes(30)).dividedBy(rates.length);
+    Measures.warmUp(run, app, traffic);
+    for (int i = 0; i < rates.length; i++) {
+      rates[i] = rate(run, app, traffic, window);
+      megabytes[i] = storeBytes(run, app) / 1e6;
+      Double level = i == rates.length - 1 ? LEVEL * megabytes[i / 2] : null;
+      run.report("store size after " + (i + 1) + "/6", Unit.MEGABYTES, megabytes[i], level);
+    }
+    run.report("first sixth", Unit.RATE, rates[0]);
+    run.reportShare("last sixth", rates[5], rates[0], 90);
   }
 
   private static double rate(Run run, App app, Traffic traffic, Duration window) throws Exception {
@@ -89,6 +99,7 @@ final class Endurance {
     return rate;
   }
 
+  /** Without the application's own tables, which grow. */
   private static long storeBytes(Run run, App app) throws IOException {
     if (!run.provider().storesInDatabase()) {
       try (Stream<Path> files = Files.walk(run.directory())) {
@@ -97,8 +108,16 @@ final class Endurance {
     }
     String size =
         run.requireDatabase().isMariaDb()
-            ? "SELECT sum(file_size) FROM information_schema.innodb_sys_tablespaces WHERE name LIKE concat(database(), '/%')"
-            : "SELECT pg_database_size(current_database())";
-    return Objects.requireNonNull(app.bean(JdbcTemplate.class).queryForObject(size, Long.class));
+            ? """
+              SELECT sum(file_size) FROM information_schema.innodb_sys_tablespaces
+              WHERE name LIKE concat(database(), '/%') AND substring_index(name, '/', -1) NOT IN (?, ?)"""
+            : """
+              SELECT pg_database_size(current_database()) - coalesce(sum(pg_total_relation_size(oid)), 0)
+              FROM pg_class WHERE relname IN (?, ?)""";
+    return app.bean(JdbcClient.class)
+        .sql(size)
+        .params(Rows.ORDERS, Rows.SHIPMENTS)
+        .query(Long.class)
+        .single();
   }
 }

@@ -45,7 +45,7 @@ final class Fanout {
         run.app()
             .listeners(Subscribers.class)
             .with("spring.jms.pub-sub-domain=true", "spring.jms.subscription-durable=true")
-            .ledger(new Ledger((int) run.options().bodySize().toBytes(), SUBSCRIPTIONS));
+            .ledger(new Ledger(run.options().bodySize(), SUBSCRIPTIONS));
     try (App app = builder.start()) {
       for (int i = 0; i < SUBSCRIPTIONS; i++) {
         subscribe(app, "s" + i);

@@ -85,7 +85,7 @@ final class Features {
     return run ->
         Measures.steady(
             run,
-            run.app().ledger(new Ledger((int) size.toBytes(), 1)),
+            run.app().ledger(new Ledger(size, 1)),
             new Traffic(threads, Senders::text));
   }
 }

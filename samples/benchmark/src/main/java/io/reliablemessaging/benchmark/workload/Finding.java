@@ -40,7 +40,7 @@ final class Finding {
         all.add(send(app, all.size()));
       }
       run.figures().remark("stored " + app.ledger().sent());
-      report(run, "first screen", all, any -> millis(endpoint::firstScreen));
+      report(run, "first screen", all, any -> Measures.millis(endpoint::firstScreen));
       report(run, "by key", all, search(endpoint, Sought::key, 1));
       report(run, "by correlation id", all, search(endpoint, Sought::correlationId, 1));
       report(run, "by message id", all, search(endpoint, Sought::messageId, 1));
@@ -72,7 +72,7 @@ final class Finding {
   private static ToDoubleFunction<Sought> search(
       Endpoint endpoint, Function<Sought, String> text, int expected) {
     return sought ->
-        millis(
+        Measures.millis(
             () -> {
               JsonNode found = endpoint.find(text.apply(sought)).required("messages");
               if (found.size() != expected) {
@@ -87,11 +87,5 @@ final class Finding {
     double[] millis = all.stream().mapToDouble(call).toArray();
     run.report(part, Unit.MILLISECONDS, Measures.median(millis), TARGET_MILLIS);
     run.report(part + ", slowest", Unit.MILLISECONDS, Measures.max(millis), TARGET_MILLIS);
-  }
-
-  private static double millis(Runnable call) {
-    long start = System.nanoTime();
-    call.run();
-    return (System.nanoTime() - start) / 1e6;
   }
 }

@@ -1,11 +1,10 @@
 package io.reliablemessaging.benchmark.workload;
 
-import io.reliablemessaging.benchmark.Provider;
 import io.reliablemessaging.benchmark.Unit;
 import java.time.Duration;
-import java.util.Objects;
+import java.util.function.LongSupplier;
 import org.springframework.beans.factory.annotation.Value;
-import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jms.annotation.JmsListenerConfigurer;
 import org.springframework.jms.config.JmsListenerEndpointRegistrar;
 import org.springframework.jms.config.SimpleJmsListenerEndpoint;
@@ -27,6 +26,8 @@ final class Idle {
     }
   }
 
+  record Cost(double percentOfACore, double statementsASecond) {}
+
   private Idle() {}
 
   static void run(Run run) throws Exception {
@@ -44,35 +45,37 @@ final class Idle {
 
   /** Reports what a node with its listeners started costs while nothing is sent. */
   static void measure(Run run, App app) throws InterruptedException {
-    Duration duration = run.scaleDuration(Duration.ofMinutes(1));
-    if (run.provider() == Provider.POSTGRESQL) {
-      app.bean(JdbcTemplate.class).execute("CREATE EXTENSION pg_stat_statements");
-    }
-    // Rare work reaches the JIT compiler slowly, so the usual warm-up would end too soon.
-    Thread.sleep(duration.toMillis());
-    long statementsBefore = statements(run, app);
-    long cpuBefore = Measures.cpuNanos();
-    Thread.sleep(duration.toMillis());
-    run.report(
-        "CPU",
-        Unit.PERCENT_OF_A_CORE,
-        100.0 * (Measures.cpuNanos() - cpuBefore) / duration.toNanos(),
-        3.0);
-    if (run.provider().storesInDatabase()) {
-      double rate = (statements(run, app) - statementsBefore) * 1e3 / duration.toMillis();
-      run.report("statements", Unit.OVERHEAD_RATE, rate, 20.0);
+    boolean onServer = run.provider().storesInDatabase();
+    Cost cost = cost(run, onServer ? statements(run, app.bean(JdbcClient.class)) : () -> 0);
+    run.report("CPU", Unit.PERCENT_OF_A_CORE, cost.percentOfACore(), 3.0);
+    if (onServer) {
+      run.report("statements", Unit.OVERHEAD_RATE, cost.statementsASecond(), 20.0);
     }
   }
 
-  /** Counts statements, BEGIN and COMMIT among them. */
-  private static long statements(Run run, App app) {
-    if (!run.provider().storesInDatabase()) {
-      return 0;
+  /** Waits, and measures what this JVM does meanwhile. */
+  static Cost cost(Run run, LongSupplier statements) throws InterruptedException {
+    Duration duration = run.scaleDuration(Duration.ofMinutes(1));
+    // Rare work reaches the JIT compiler slowly, so the usual warm-up would end too soon.
+    Thread.sleep(duration.toMillis());
+    long statementsBefore = statements.getAsLong();
+    long cpuBefore = Measures.cpuNanos();
+    Thread.sleep(duration.toMillis());
+    return new Cost(
+        100.0 * (Measures.cpuNanos() - cpuBefore) / duration.toNanos(),
+        (statements.getAsLong() - statementsBefore) * 1e3 / duration.toMillis());
+  }
+
+  /** A counter of the server's statements, BEGIN and COMMIT among them. */
+  static LongSupplier statements(Run run, JdbcClient sql) {
+    boolean mariaDb = run.requireDatabase().isMariaDb();
+    if (!mariaDb) {
+      sql.sql("CREATE EXTENSION pg_stat_statements").update();
     }
     String count =
-        run.requireDatabase().isMariaDb()
+        mariaDb
             ? "SELECT variable_value FROM information_schema.global_status WHERE variable_name = 'QUESTIONS'"
             : "SELECT sum(calls) FROM pg_stat_statements";
-    return Objects.requireNonNull(app.bean(JdbcTemplate.class).queryForObject(count, Long.class));
+    return () -> sql.sql(count).query(Long.class).single();
   }
 }

@@ -105,7 +105,7 @@ final class KafkaRelay implements AutoCloseable {
                 app.ledger()::nextBody,
                 () -> {
                   String name = group.apply(number.getAndIncrement());
-                  return name == null ? Map.of() : Map.of("JMSXGroupID", name);
+                  return name == null ? Map.of() : Map.of(Senders.GROUP_ID, name);
                 });
     new Traffic(4, senders).store(app, messages);
     int sent = app.ledger().sent();

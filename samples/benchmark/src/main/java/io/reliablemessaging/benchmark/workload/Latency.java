@@ -2,6 +2,7 @@ package io.reliablemessaging.benchmark.workload;
 
 import io.reliablemessaging.benchmark.Provider;
 import io.reliablemessaging.benchmark.Unit;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -12,8 +13,10 @@ import org.springframework.jms.core.JmsTemplate;
 /** The time from the start of a send to the listener, at a pace that no provider falls behind. */
 final class Latency {
   private static final int SENDS_A_SECOND = 200;
-  private static final double POSTGRESQL_TARGET_MICROS = 500;
   private static final double BETWEEN_NODES_TARGET_MICROS = 5_000;
+
+  /** Long enough to take in a run of the sweeper, which removes what the load left. */
+  private static final Duration AFTER_LOAD = Duration.ofSeconds(10);
 
   private final AtomicLongArray sentAt;
   private final AtomicLongArray arrivedAt;
@@ -27,7 +30,11 @@ final class Latency {
   }
 
   Latency(Run run) {
-    int sends = (int) (run.options().seconds().toMillis() * SENDS_A_SECOND / 1000);
+    this(run.options().seconds());
+  }
+
+  private Latency(Duration measured) {
+    int sends = sendsIn(measured);
     sentAt = new AtomicLongArray(sends);
     arrivedAt = new AtomicLongArray(sends);
   }
@@ -35,8 +42,17 @@ final class Latency {
   static void onOneNode(Run run) throws Exception {
     Latency latency = new Latency(run);
     try (App app = run.app().listeners(Timed.class).bean(latency).start()) {
-      latency.measure(
-          run, app, run.provider() == Provider.POSTGRESQL ? POSTGRESQL_TARGET_MICROS : null);
+      latency.measure(run, app, null);
+    }
+  }
+
+  static void afterLoad(Run run) throws Exception {
+    Latency latency = new Latency(run.scaleDuration(AFTER_LOAD));
+    try (App app = run.app().listeners(Timed.class).bean(latency).start()) {
+      Measures.warmUp(run, app, Traffic.SINGLE);
+      Traffic.FANIN.rate(app, run.options().seconds());
+      Traffic.BATCH.rate(app, run.options().seconds());
+      latency.measureNow(run, app, null);
     }
   }
 
@@ -59,7 +75,11 @@ final class Latency {
     // Paced sends are too few for the JIT, so the warm-up sends at full speed.
     Measures.warmUp(run, sender, Traffic.SINGLE);
     // What that leaves to a provider's clean-up is no part of this pace.
-    sendPaced(sender, run.options().rewarm().toMillis() * SENDS_A_SECOND / 1000);
+    sendPaced(sender, sendsIn(run.options().rewarm()));
+    measureNow(run, sender, medianTarget);
+  }
+
+  private void measureNow(Run run, App sender, @Nullable Double medianTarget) {
     sendPaced(sender, sentAt.length());
     double[] micros =
         IntStream.range(0, sentAt.length())
@@ -70,7 +90,11 @@ final class Latency {
     run.report("p99", Unit.MICROSECONDS, micros[micros.length * 99 / 100]);
   }
 
-  private void sendPaced(App sender, long sends) {
+  private static int sendsIn(Duration duration) {
+    return (int) (duration.toMillis() * SENDS_A_SECOND / 1000);
+  }
+
+  private void sendPaced(App sender, int sends) {
     JmsTemplate jms = sender.jms();
     long start = System.nanoTime();
     for (int i = 1; i <= sends; i++) {

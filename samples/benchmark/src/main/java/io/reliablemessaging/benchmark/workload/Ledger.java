@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.unit.DataSize;
 
 /**
  * Numbers each message and ticks it off on arrival, at one bit a delivery. The number is the start
@@ -31,6 +32,10 @@ final class Ledger {
   private final AtomicLong delivered = new AtomicLong();
   private final AtomicReference<@Nullable String> firstFault = new AtomicReference<>();
   private volatile long lastDelivery;
+
+  Ledger(DataSize bodySize, int subscribers) {
+    this(Math.toIntExact(bodySize.toBytes()), subscribers);
+  }
 
   /** Each message is due once at each of the subscribers; a queue counts as one. */
   Ledger(int bodySize, int subscribers) {

@@ -100,6 +100,16 @@ final class Measures {
     return rate;
   }
 
+  static double millis(Runnable call) {
+    long start = System.nanoTime();
+    call.run();
+    return millisSince(start);
+  }
+
+  static double millisSince(long startNanos) {
+    return (System.nanoTime() - startNanos) / 1e6;
+  }
+
   static double median(double[] values) {
     return Arrays.stream(values).sorted().toArray()[values.length / 2];
   }

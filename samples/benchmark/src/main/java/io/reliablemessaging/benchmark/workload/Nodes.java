@@ -27,7 +27,7 @@ final class Nodes {
   }
 
   private static double rate(Run run, int count) throws Exception {
-    Ledger ledger = new Ledger((int) run.options().bodySize().toBytes(), 1);
+    Ledger ledger = new Ledger(run.options().bodySize(), 1);
     List<App> nodes = new ArrayList<>();
     try {
       while (nodes.size() < count) {

@@ -1,13 +1,16 @@
 package io.reliablemessaging.benchmark.workload;
 
+import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSContext;
 import jakarta.jms.JMSException;
 import jakarta.jms.JMSProducer;
 import jakarta.jms.Message;
+import jakarta.jms.MessageProducer;
 import jakarta.jms.Queue;
 import jakarta.jms.TextMessage;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.springframework.jms.core.JmsClient;
@@ -34,6 +37,11 @@ final class Senders {
     Sender create(App app, int thread);
   }
 
+  /** Sends one message of a batch. */
+  interface Sending {
+    void send(MessageProducer producer, TextMessage message) throws JMSException;
+  }
+
   private Senders() {}
 
   static Sender text(App app, int thread) {
@@ -45,23 +53,48 @@ final class Senders {
     return batches(app, app.ledger()::nextBody, Map.of());
   }
 
+  /** Neighbours differ in priority, which keeps each message out of a bundle. */
+  static Sender batchOfRows(App app, int thread) {
+    AtomicInteger sent = new AtomicInteger();
+    return commits(
+        app,
+        app.queue(),
+        app.ledger()::nextBody,
+        (producer, message) -> {
+          int priority = Message.DEFAULT_PRIORITY - sent.getAndIncrement() % 2;
+          producer.send(message, DeliveryMode.PERSISTENT, priority, Message.DEFAULT_TIME_TO_LIVE);
+        });
+  }
+
   static Sender batches(App app, Supplier<String> bodies, Map<String, Object> properties) {
     return batches(app, app.queue(), bodies, () -> properties);
   }
 
   static Sender batches(
       App app, String queue, Supplier<String> bodies, Supplier<Map<String, Object>> properties) {
+    return commits(
+        app,
+        queue,
+        bodies,
+        (producer, message) -> producer.send(withProperties(message, properties.get())));
+  }
+
+  static Message withProperties(Message message, Map<String, Object> properties)
+      throws JMSException {
+    for (Map.Entry<String, Object> property : properties.entrySet()) {
+      message.setObjectProperty(property.getKey(), property.getValue());
+    }
+    return message;
+  }
+
+  static Sender commits(App app, String queue, Supplier<String> bodies, Sending sending) {
     JmsTemplate jms = app.transactedJms();
     return () ->
         jms.execute(
             queue,
             (session, producer) -> {
               for (int i = 0; i < BATCH_SIZE; i++) {
-                TextMessage message = session.createTextMessage(bodies.get());
-                for (Map.Entry<String, Object> property : properties.get().entrySet()) {
-                  message.setObjectProperty(property.getKey(), property.getValue());
-                }
-                producer.send(message);
+                sending.send(producer, session.createTextMessage(bodies.get()));
               }
               session.commit();
               return session;

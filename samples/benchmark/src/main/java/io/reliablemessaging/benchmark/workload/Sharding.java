@@ -16,11 +16,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jms.annotation.JmsListener;
@@ -151,13 +152,12 @@ final class Sharding {
    */
   static void idle(Run run) throws Exception {
     int count = run.scaleMessages(200);
-    Duration duration = run.scaleDuration(Duration.ofMinutes(1));
     var shards = new Names();
     try (HikariDataSource pool = run.requireDatabase().openPool(1);
         HikariDataSource observer = run.requireDatabase().openPool(1)) {
-      var jdbc = new JdbcTemplate(observer);
-      jdbc.execute("CREATE EXTENSION pg_stat_statements");
-      IntStream.range(0, count).forEach(number -> jdbc.execute("CREATE SCHEMA shard" + number));
+      JdbcClient sql = JdbcClient.create(observer);
+      LongSupplier statements = Idle.statements(run, sql);
+      IntStream.range(0, count).forEach(number -> sql.sql("CREATE SCHEMA shard" + number).update());
       var routing =
           new DelegatingDataSource(pool) {
             @Override
@@ -176,24 +176,13 @@ final class Sharding {
             .dontCatchUncaughtExceptions()
             .atMost(Duration.ofMinutes(10))
             .until(() -> admin.shards().stream().filter(ShardStatus::up).count() == count);
-        Thread.sleep(duration.toMillis());
-        String statements = "SELECT sum(calls) FROM pg_stat_statements";
-        double statementsBefore = number(jdbc, statements);
-        long cpuBefore = Measures.cpuNanos();
-        Thread.sleep(duration.toMillis());
-        run.report(
-            "CPU",
-            Unit.PERCENT_OF_A_CORE,
-            100.0 * (Measures.cpuNanos() - cpuBefore) / duration.toNanos(),
-            10.0);
-        double rate = (number(jdbc, statements) - statementsBefore) * 1e3 / duration.toMillis();
+        Idle.Cost cost = Idle.cost(run, statements);
+        run.report("CPU", Unit.PERCENT_OF_A_CORE, cost.percentOfACore(), 10.0);
+        double rate = cost.statementsASecond();
         run.report("statements, each", Unit.OVERHEAD_RATE, rate / count, 1.0);
         // Without the observer's connection, and the one of the application's own pool.
         double connections =
-            number(
-                    jdbc,
-                    "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'")
-                - pool.getHikariPoolMXBean().getIdleConnections();
+            clients(sql) - 1 - pool.getHikariPoolMXBean().getIdleConnections();
         run.report("connections, each", Unit.MULTIPLE, connections / count, 1.0);
         run.report("heap", Unit.MEGABYTES, (heap() - heapBefore) / 1e6, 100.0);
         run.figures()
@@ -204,8 +193,11 @@ final class Sharding {
     }
   }
 
-  private static double number(JdbcTemplate jdbc, String query) {
-    return Objects.requireNonNull(jdbc.queryForObject(query, Double.class));
+  private static int clients(JdbcClient sql) {
+    return sql.sql(
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'")
+        .query(Integer.class)
+        .single();
   }
 
   private static long heap() {

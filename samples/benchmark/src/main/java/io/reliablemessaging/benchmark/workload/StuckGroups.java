@@ -15,11 +15,11 @@ import org.springframework.jms.annotation.JmsListener;
 /** Many groups whose first message waits for a retry: their idle cost, and how fast they resume. */
 final class StuckGroups {
 
-  record Stuck(Ledger ledger, CountDownLatch moving) {
+  record Stuck(Ledger ledger, CountDownLatch failing) {
     @JmsListener(destination = Listeners.QUEUE, concurrency = Listeners.THREADS)
     void on(String body) {
       if (Ledger.number(body) < 0) {
-        moving.countDown();
+        failing.countDown();
         throw new RetryAfterException(Duration.ofDays(1), "This group is stuck on purpose");
       }
       ledger.deliver(body);
@@ -30,14 +30,13 @@ final class StuckGroups {
 
   static void run(Run run) throws Exception {
     int groups = run.scaleMessages(25_000);
-    var moving = new CountDownLatch(groups);
+    var failing = new CountDownLatch(groups);
     AppBuilder builder =
         run.app()
             .listeners(Stuck.class)
-            .bean(moving)
-            .with(
-                "logging.level.io.reliablemessaging.internal.listener=error",
-                "spring.jms.listener.receive-timeout=1s");
+            .bean(failing)
+            .quietFailures()
+            .with("spring.jms.listener.receive-timeout=1s");
     try (App app = builder.start()) {
       for (int i = 0; i < groups; i++) {
         for (String body : List.of(app.ledger().parkedBody(), app.ledger().nextBody())) {
@@ -45,7 +44,9 @@ final class StuckGroups {
         }
       }
       app.startListeners();
-      moving.await(10, TimeUnit.MINUTES);
+      if (!failing.await(10, TimeUnit.MINUTES)) {
+        throw new IllegalStateException(failing.getCount() + " groups were never delivered");
+      }
       QueueAdmin admin = app.bean(ReliableMessagingConnectionFactory.class).getQueueAdmin();
       Idle.measure(run, app);
       long start = System.nanoTime();

@@ -18,7 +18,7 @@ final class Tenants {
     volatile boolean slow = true;
 
     Server(Options options) {
-      this.ledger = new Ledger((int) options.bodySize().toBytes(), 1);
+      this.ledger = new Ledger(options.bodySize(), 1);
     }
 
     @JmsListener(destination = Listeners.QUEUE + SUFFIX, concurrency = Listeners.THREADS)

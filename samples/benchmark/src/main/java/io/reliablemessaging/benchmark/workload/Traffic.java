@@ -18,6 +18,7 @@ record Traffic(int threads, Senders.Factory senders) {
   static final Traffic SINGLE = new Traffic(1, Senders::text);
   static final Traffic FANIN = fanin(Senders::text);
   static final Traffic BATCH = new Traffic(4, Senders::batch);
+  static final Traffic BATCH_OF_ROWS = new Traffic(4, Senders::batchOfRows);
 
   static Traffic fanin(Senders.Factory senders) {
     return new Traffic(16, senders);

@@ -4,6 +4,7 @@ import io.reliablemessaging.benchmark.Acknowledge;
 import io.reliablemessaging.benchmark.Options;
 import io.reliablemessaging.benchmark.Profile;
 import io.reliablemessaging.benchmark.Provider;
+import io.reliablemessaging.testing.TestStore;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,8 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
       EnumSet.of(Provider.MARIADB, Provider.ARTEMIS_TCP_MARIADB, Provider.ACTIVEMQ_TCP_MARIADB);
   private static final Set<Provider> IN_PROCESS =
       EnumSet.of(Provider.EMBEDDED, Provider.ARTEMIS, Provider.ACTIVEMQ);
+  private static final Set<Provider> STORED_IN_MARIADB =
+      EnumSet.of(Provider.MARIADB, Provider.ACTIVEMQ_MARIADB);
 
   /** Workloads that are chosen together. */
   public enum Group {
@@ -69,10 +72,15 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
   }
 
   private boolean isUsual(Provider provider, Profile profile) {
-    return ON_POSTGRESQL.contains(provider)
-        || (group == Group.MAIN && profile != Profile.SLOW_SYNC
-            ? profile == Profile.LOOPBACK && ON_MARIADB.contains(provider)
-            : IN_PROCESS.contains(provider));
+    if (ON_POSTGRESQL.contains(provider)) {
+      return true;
+    }
+    if (group == Group.MAIN && profile != Profile.SLOW_SYNC) {
+      return profile == Profile.LOOPBACK && ON_MARIADB.contains(provider);
+    }
+    return STORED_IN_MARIADB.contains(provider)
+        ? profile == Profile.LOOPBACK && (name.equals("single") || name.equals("binlog-volume"))
+        : IN_PROCESS.contains(provider);
   }
 
   /** Whether it fills its store, and so gets one of its own, with a JVM. */
@@ -88,7 +96,13 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
   }
 
   /** What a workload needs in order to count; it would change the figures of the others. */
-  public Map<String, String> postgresSettings() {
+  public Map<String, String> serverSettings(Provider provider) {
+    if (provider.database() == TestStore.MARIADB) {
+      // Annotations would repeat each INSERT's text, which MySQL does not log.
+      return name.equals("binlog-volume")
+          ? Map.of("log-bin", "log", "binlog-format", "ROW", "binlog-annotate-row-events", "OFF")
+          : Map.of();
+    }
     return switch (name) {
       case "idle", "stuck-groups" -> Map.of("shared_preload_libraries", "pg_stat_statements");
       case "idle-shards" ->
@@ -119,6 +133,6 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
   }
 
   public String heap() {
-    return name.equals("backlog") ? "256m" : "2g";
+    return name.startsWith("backlog") ? "256m" : "2g";
   }
 }

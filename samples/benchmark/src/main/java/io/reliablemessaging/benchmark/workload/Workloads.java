@@ -2,6 +2,7 @@ package io.reliablemessaging.benchmark.workload;
 
 import io.reliablemessaging.benchmark.Product;
 import io.reliablemessaging.benchmark.Provider;
+import io.reliablemessaging.benchmark.workload.Parked.Past;
 import io.reliablemessaging.benchmark.workload.Workload.Group;
 import io.reliablemessaging.benchmark.workload.Workload.Scenario;
 import java.util.List;
@@ -15,6 +16,9 @@ public final class Workloads {
   private static final Predicate<Provider> JMS = provider -> provider.product().hasJms();
   private static final Predicate<Provider> OURS = Provider::isOurs;
   private static final Predicate<Provider> OURS_ON_A_SERVER = OURS.and(Provider::storesInDatabase);
+  private static final Predicate<Provider> POSTGRESQL = Provider.POSTGRESQL::equals;
+  private static final Predicate<Provider> WITH_A_SERVER =
+      JMS.and(provider -> provider.storesInDatabase() || provider.isRemote());
   private static final Scenario FANIN = steady(Traffic.FANIN, Listeners.Plain.class);
   private static final Scenario DRAIN = run -> Measures.drain(run, run.app(), run.backlog());
 
@@ -31,18 +35,20 @@ public final class Workloads {
 
   private static final List<Workload> OTHERS =
       List.of(
+          // It is first, so that it meets no other workload's clean-up.
+          new Workload("latency", Group.COMMITS, JMS, Latency::onOneNode),
           new Workload("single", Group.COMMITS, JMS, Single::run),
           new Workload("fanin", Group.COMMITS, JMS, FANIN),
           new Workload("batch", Group.COMMITS, JMS, steady(Traffic.BATCH, Listeners.Plain.class)),
           new Workload("drain", Group.COMMITS, JMS, DRAIN),
-          new Workload("latency", Group.COMMITS, JMS, Latency::onOneNode),
+          new Workload("groups", Group.COMMITS, JMS, steady(Traffic.fanin(Senders::groups), Listeners.Groups.class)),
+          new Workload("request-reply", Group.COMMITS, JMS, Features::requestReply),
+          new Workload("latency-after-load", Group.COMMITS, WITH_A_SERVER, Latency::afterLoad),
           feature("fanout", JMS, Fanout::run),
           feature(
               "selector", JMS, steady(Traffic.fanin(Senders::regions), Listeners.Regions.class)),
-          feature("request-reply", JMS, Features::requestReply),
           feature("async", oursAnd(Product.ACTIVEMQ), Features::async),
           feature("non-persistent", JMS, Features::nonPersistent),
-          feature("groups", JMS, steady(Traffic.fanin(Senders::groups), Listeners.Groups.class)),
           feature("deduplication", oursAnd(Product.ARTEMIS), Features::deduplication),
           feature(
               "max-in-flight",
@@ -71,23 +77,29 @@ public final class Workloads {
           new Workload(
               "body-100k", Group.BODIES, JMS, Features.bodies(DataSize.ofKilobytes(100), 16)),
           new Workload("body-10m", Group.BODIES, JMS, Features.bodies(DataSize.ofMegabytes(10), 2)),
-          new Workload("backlog", Group.SCALE, OURS, Backlogs::waiting),
+          new Workload("backlog", Group.SCALE, OURS, run -> Backlogs.waiting(run, Traffic.BATCH)),
+ new Workload("backlog-rows", Group.SCALE, OURS, run -> Backlogs.waiting(run, Traffic.BATCH_OF_ROWS)),
           new Workload("find", Group.SCALE, OURS, Finding::run),
           new Workload("sweep", Group.SCALE, OURS, Backlogs::sweep),
           new Workload("delayed", Group.SCALE, OURS, Parked::delayed),
-          new Workload("blocked-group", Group.SCALE, OURS, Parked::blockedGroup),
-          new Workload("unmatched", Group.SCALE, OURS, Parked::unmatched),
-          new Workload("once-delayed", Group.SCALE, OURS, Parked::onceDelayed),
+          new Workload("blocked-group", Group.SCALE, OURS, Parked.blockedGroup(Past.NONE)),
+ new Workload("blocked-once-delayed", Group.SCALE, OURS, Parked.blockedGroup(Past.DELAYED)),
+ new Workload("blocked-redriven", Group.SCALE, OURS, Parked.blockedGroup(Past.REDRIVEN)),
+          new Workload("unmatched", Group.SCALE, OURS, Parked.unmatched(Past.NONE)),
+          new Workload("once-delayed", Group.SCALE, OURS, Parked.unmatched(Past.DELAYED)),
+ new Workload("redriven", Group.SCALE, OURS, Parked.unmatched(Past.REDRIVEN)),
           new Workload("stuck-groups", Group.SCALE, OURS, StuckGroups::run),
-          new Workload("snapshot", Group.SCALE, Provider.POSTGRESQL::equals, Endurance::snapshot),
+          new Workload("snapshot", Group.SCALE, POSTGRESQL, Endurance::snapshot),
           new Workload(
-              "snapshot-mixed", Group.SCALE, Provider.POSTGRESQL::equals, Endurance::snapshotMixed),
+              "snapshot-mixed", Group.SCALE, POSTGRESQL, Endurance::snapshotMixed),
           new Workload("sustained", Group.SCALE, OURS, Endurance::sustained),
+ new Workload("sustained-business", Group.SCALE, OURS_ON_A_SERVER, Endurance::sustainedBusiness),
           new Workload("idle", Group.SCALE, OURS, Idle::run),
           new Workload("nodes", Group.SCALE, OURS_ON_A_SERVER, Nodes::run),
-          new Workload("shards", Group.SCALE, Provider.POSTGRESQL::equals, Sharding::business),
-          new Workload("idle-shards", Group.SCALE, Provider.POSTGRESQL::equals, Sharding::idle),
-          new Workload("log-volume", Group.SCALE, Provider.POSTGRESQL::equals, LogVolume::run),
+          new Workload("shards", Group.SCALE, POSTGRESQL, Sharding::business),
+          new Workload("idle-shards", Group.SCALE, POSTGRESQL, Sharding::idle),
+          new Workload("log-volume", Group.SCALE, POSTGRESQL, LogVolume::writeAhead),
+ new Workload("binlog-volume", Group.SCALE, Provider.MARIADB::equals, LogVolume::binary),
           new Workload("client-business", Group.CLIENT, OURS, ClientSends::business),
           new Workload("client-business-jpa", Group.CLIENT, OURS, ClientSends::business),
           new Workload("client-fanin", Group.CLIENT, OURS, ClientSends::fanin),

@@ -10,6 +10,7 @@ import io.reliablemessaging.benchmark.Profile;
 import io.reliablemessaging.benchmark.Provider;
 import io.reliablemessaging.benchmark.Unit;
 import java.io.StringReader;
+import java.util.List;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 import org.xml.sax.InputSource;
@@ -68,6 +69,17 @@ class ReportTest {
 
     assertThat(MarkdownReport.of(results, options))
         .contains("| activemq | 100 µs | 0.50x | 1.00x, **missed** |");
+  }
+
+  @Test
+  void aLatencyOnPostgresMayBeTwiceTheBrokers() {
+    for (String name : List.of("latency p50", "latency-after-load p99")) {
+      add(Provider.POSTGRESQL, Acknowledge.DEFAULT, name, Unit.MICROSECONDS, 160);
+      add(Provider.ACTIVEMQ_TCP, Acknowledge.CLIENT, name, Unit.MICROSECONDS, 100);
+
+      assertThat(MarkdownReport.of(results, options))
+          .contains("| " + name + " | 160 µs | activemq-tcp | 100 µs | 0.63x | 0.50x, met |");
+    }
   }
 
   @Test
