@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -192,6 +193,55 @@ class SqlSendTest {
     admin.resume("paused", QueueFlow.SEND);
     admin.pause("paused", QueueFlow.RECEIVE);
     send("paused", "only receiving is paused");
+  }
+
+  /** Another application, which gives its limits to the one queue that it declares. */
+  void startOnceWith(String queue, Consumer<ReliableMessagingSettings> limits) {
+    var settings = new ReliableMessagingSettings();
+    settings.setApplicationName("limiter");
+    settings.queue(queue);
+    limits.accept(settings);
+    new ReliableMessagingConnectionFactory(settings, database.dataSource()).close();
+  }
+
+  @Test
+  void aMessageOverTheLimitIsRefusedUntilThatEnds() throws JMSException {
+    String body = "€".repeat(400);
+    startOnceWith("short", all -> all.getProducer().setMaxMessageSize(DataSize.ofBytes(1000)));
+    assertThatThrownBy(() -> send("short", body))
+        .hasMessageContainingAll("limit of 1000 bytes", "raise rm.producer.max-message-size");
+    send("short", "fits");
+    assertThat(take("short").getText()).isEqualTo("fits");
+
+    startOnceWith("short", all -> {});
+    send("short", body);
+    assertThat(take("short").getText()).isEqualTo(body);
+  }
+
+  @Test
+  void theDefaultLimitOfAMessageIsThatOfANode() {
+    long limit = new ReliableMessagingSettings().getProducer().getMaxMessageSize().toBytes();
+    String call = store == TestStore.POSTGRESQL ? "select" : "call";
+    // No longer text can be made under MariaDB's default max_allowed_packet.
+    assertThatThrownBy(() -> jdbc.execute(call + " rm_send('lasting', repeat('x', " + limit + "))"))
+        .hasMessageContaining("limit of " + limit + " bytes");
+  }
+
+  @Test
+  void theMessagesOfAllQueuesFillTheStore() throws JMSException {
+    String body = "x".repeat(30_000);
+    startOnceWith("last", all -> all.getStore().setMaxBytes(DataSize.ofBytes(50_000)));
+    send("lasting", body);
+    assertThatThrownBy(() -> send("last", body))
+        .hasMessageContaining("store is full (rm.store.max-bytes=50000). Consume faster");
+
+    take("lasting");
+    send("last", body);
+    for (DataSize roomy : List.of(DataSize.ofGigabytes(2), DataSize.ofBytes(-1))) {
+      startOnceWith("last", all -> all.getStore().setMaxBytes(roomy));
+      send("last", body);
+    }
+    assertThat(admin.purge("last", MessageFilter.all())).isEqualTo(3);
   }
 
   @Test

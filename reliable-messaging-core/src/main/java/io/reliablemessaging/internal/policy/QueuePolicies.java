@@ -7,14 +7,17 @@ import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.util.unit.DataSize;
 
 /** Combines a node's validated settings with those stored with each queue. Thread-safe. */
 public final class QueuePolicies {
@@ -24,13 +27,30 @@ public final class QueuePolicies {
   /** Starts a stored key that stands for a declared schedule, so that it has an owner too. */
   private static final String SCHEDULE = "schedule.";
 
+  /**
+   * The node's limits that {@code rm_send} obeys, by their stored keys. Its scripts know the
+   * defaults, so only other values are stored.
+   */
+  private static final Map<String, Function<ReliableMessagingSettings, DataSize>> SEND_LIMITS =
+      Map.of(
+          "producer.max-message-size", node -> node.getProducer().getMaxMessageSize(),
+          "store.max-bytes", node -> node.getStore().getMaxBytes());
+
   private final ReliableMessagingSettings settings;
+  private final Map<String, String> sendLimits = new HashMap<>();
   private final Set<String> deadLetterQueues = new LinkedHashSet<>();
   private final Set<String> declared = new LinkedHashSet<>();
   private final Supplier<QueuePolicy> temporary = SingletonSupplier.of(this::resolveTemporary);
 
   public QueuePolicies(ReliableMessagingSettings settings) {
     this.settings = settings;
+    var unset = new ReliableMessagingSettings();
+    SEND_LIMITS.forEach(
+        (key, limit) -> {
+          if (!limit.apply(settings).equals(limit.apply(unset))) {
+            sendLimits.put(key, Setting.text(limit.apply(settings)));
+          }
+        });
     deadLetterQueues.add(QueueNames.DLQ);
     Stream.concat(
             Stream.of(settings.getDefaults()),
@@ -51,6 +71,7 @@ public final class QueuePolicies {
   /** The settings that this node stores with the queue, by way of {@link Ownership}. */
   public Map<String, String> shared(String queue) {
     Map<String, String> shared = queueLayers(queue, Map.of()).shared();
+    shared.putAll(sendLimits);
     settings
         .getSchedules()
         .forEach(

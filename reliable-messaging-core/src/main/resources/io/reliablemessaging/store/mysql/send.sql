@@ -15,7 +15,7 @@ BEGIN
   DECLARE given longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
   DECLARE kind, life, refused text CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
   DECLARE shown text CHARACTER SET utf8mb4 DEFAULT quote(left(queue, 40));
-  DECLARE flags, paused_until, most_messages, most_bytes, expiry bigint;
+  DECLARE flags, paused_until, most_messages, most_bytes, largest, store_bytes, expiry bigint;
   DECLARE message longblob DEFAULT concat_ws(x'00', 'P', concat('ID:', uuid(), ':', lower(hex(sent))),
     CAST(queue AS BINARY), 4, sent, sent, '', CAST(body AS BINARY));
 
@@ -26,7 +26,10 @@ BEGIN
     life = substring_index(substring_index(given, concat(eol, 'time-to-live='), -1), eol, 1),
     paused_until = nullif(substring_index(substring_index(given, concat(eol, 'state.paused-until.send='), -1), eol, 1), ''),
     most_messages = nullif(substring_index(substring_index(given, concat(eol, 'max-messages='), -1), eol, 1), ''),
-    most_bytes = nullif(replace(substring_index(substring_index(given, concat(eol, 'max-bytes='), -1), eol, 1), 'B', ''), '');
+    most_bytes = nullif(replace(substring_index(substring_index(given, concat(eol, 'max-bytes='), -1), eol, 1), 'B', ''), ''),
+    -- Nodes store these two limits only where they differ from the defaults.
+    largest = coalesce(nullif(replace(substring_index(substring_index(given, concat(eol, 'producer.max-message-size='), -1), eol, 1), 'B', ''), ''), 16777216),
+    store_bytes = nullif(replace(substring_index(substring_index(given, concat(eol, 'store.max-bytes='), -1), eol, 1), 'B', ''), '');
 
   SET refused = CASE
     WHEN body IS NULL THEN 'The body is null. Send an empty text for a message that needs none.'
@@ -34,11 +37,24 @@ BEGIN
     WHEN kind = 'shared-send' THEN concat('Queue ', shown, ' leads to another system. Call the procedure of that system.')
     WHEN kind = 'dead-letter' THEN concat('Queue ', shown, ' takes dead letters only. Send to another queue.')
     WHEN flags & 1 AND coalesce(paused_until > sent, TRUE) THEN concat('Sending to queue ', shown, ' is paused. Resume it through the queues endpoint.')
+    -- A message that is too large to be made is longer than its body.
+    WHEN coalesce(length(message), length(body) + 1) > largest
+      THEN concat('The message is over the limit of ', largest, ' bytes. Send a reference to the data, or raise rm.producer.max-message-size.')
     WHEN message IS NULL THEN 'The message is larger than max_allowed_packet. Send a reference to the data.' END;
   IF refused IS NULL AND (most_messages >= 0 OR most_bytes >= 0) THEN
     SELECT IF(most_messages BETWEEN 0 AND coalesce(sum(messages), 0) OR most_bytes BETWEEN 0 AND coalesce(sum(size), 0) + length(message) - 1,
       concat('Queue ', shown, ' is full. Consume faster, or raise the limit.'), NULL) INTO refused
     FROM rm_message FORCE INDEX (by_place) WHERE state IN (-2, 0, 1, 2, 3, 4) AND queue_id = target;
+  END IF;
+  -- Under a limit of 1 GB or more, InnoDB's estimate spares the count until the store may be full.
+  IF refused IS NULL AND store_bytes >= 1 << 30 THEN
+    SELECT IF(sum(data_length) + length(message) <= store_bytes, NULL, store_bytes) INTO store_bytes
+    FROM information_schema.tables WHERE table_schema = database() AND table_name IN ('rm_message', 'rm_message_data');
+  END IF;
+  IF refused IS NULL AND store_bytes >= 0 THEN
+    SELECT IF(coalesce(sum(size), 0) + length(message) > store_bytes,
+      concat('The store is full (rm.store.max-bytes=', store_bytes, '). Consume faster, or raise the limit.'), NULL) INTO refused
+    FROM rm_message FORCE INDEX (by_place) WHERE state < 5;
   END IF;
   IF refused IS NOT NULL THEN
     SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = refused;

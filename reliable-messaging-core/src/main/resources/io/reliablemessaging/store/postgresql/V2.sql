@@ -133,6 +133,8 @@ LANGUAGE plpgsql SET enable_seqscan = off AS '
     life bigint;
     most_messages bigint;
     most_bytes bigint;
+    largest bigint;
+    store_bytes bigint;
     share bigint;
   BEGIN
     key := nullif(key, $$$$);
@@ -185,6 +187,21 @@ LANGUAGE plpgsql SET enable_seqscan = off AS '
     FROM unnest(ARRAY[$$P$$, message_id, queue, priority::text, sent::text, (sent + wait)::bigint::text]
       || ARRAY(SELECT unnest(ARRAY[name, left(jsonb_typeof(value), 1) || (properties ->> name)]) FROM jsonb_each(properties) given (name, value))
       || ARRAY[$$$$, body]) WITH ORDINALITY fields (field, i);
+    -- Nodes store these two limits only where they differ from the defaults.
+    largest := coalesce(rtrim(stored ->> $$producer.max-message-size$$, $$B$$)::bigint, 16777216);
+    store_bytes := coalesce(rtrim(stored ->> $$store.max-bytes$$, $$B$$)::bigint, 107374182400);
+    IF length(message) > largest THEN
+      RAISE program_limit_exceeded USING MESSAGE = format(
+        $$A message of %s bytes for %L is over the limit of %s bytes. Send a reference to the data, or raise rm.producer.max-message-size.$$,
+        length(message), queue, largest);
+    END IF;
+    -- The files are never smaller than the messages in them, and their size is cheap to read.
+    IF store_bytes BETWEEN 0 AND pg_table_size($$rm_message$$) + pg_table_size($$rm_message_data$$) + length(message) - 1 THEN
+      IF (SELECT coalesce(sum(m.size), 0) FROM rm_message m WHERE m.state < 5) + length(message) > store_bytes THEN
+        RAISE configuration_limit_exceeded USING MESSAGE = format(
+          $$The store is full (rm.store.max-bytes=%s). Consume faster, or raise the limit.$$, store_bytes);
+      END IF;
+    END IF;
     most_messages := stored ->> $$max-messages$$;
     most_bytes := rtrim(stored ->> $$max-bytes$$, $$B$$);
     IF most_messages >= 0 OR most_bytes >= 0 THEN
