@@ -7,6 +7,7 @@ import io.reliablemessaging.benchmark.Provider;
 import io.reliablemessaging.testing.TestStore;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -43,7 +44,12 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
     BODIES,
     SCALE,
     /** The features of {@code QueueClient}. */
-    CLIENT
+    CLIENT;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
   }
 
   /** Runs a workload and reports its figures; throws if a message is not accounted for. */

@@ -130,11 +130,12 @@ public final class Workloads {
                     workload.name().equals(name) || workload.group().name().equalsIgnoreCase(name))
             .toList();
     if (found.isEmpty()) {
+      String choices =
+          Stream.concat(
+                  Stream.of(Group.values()).map(Group::toString), ALL.stream().map(Workload::name))
+              .collect(Collectors.joining(", "));
       throw new IllegalArgumentException(
-          "There is no workload '"
-              + name
-              + "'. Choose from main, commits, features, bodies, scale, client, "
-              + ALL.stream().map(Workload::name).collect(Collectors.joining(", ")));
+          "There is no workload '" + name + "'. Choose from " + choices);
     }
     return found;
   }
