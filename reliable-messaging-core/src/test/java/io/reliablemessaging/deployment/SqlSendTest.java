@@ -222,7 +222,7 @@ class SqlSendTest {
   void theDefaultLimitOfAMessageIsThatOfANode() {
     long limit = new ReliableMessagingSettings().getProducer().getMaxMessageSize().toBytes();
     String call = store == TestStore.POSTGRESQL ? "select" : "call";
-    // No longer text can be made under MariaDB's default max_allowed_packet.
+    // The headers take it over the limit. MariaDB's max_allowed_packet allows no longer body.
     assertThatThrownBy(() -> jdbc.execute(call + " rm_send('lasting', repeat('x', " + limit + "))"))
         .hasMessageContaining("limit of " + limit + " bytes");
   }

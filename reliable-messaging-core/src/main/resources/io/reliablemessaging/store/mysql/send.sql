@@ -16,8 +16,9 @@ BEGIN
   DECLARE kind, life, refused text CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
   DECLARE shown text CHARACTER SET utf8mb4 DEFAULT quote(left(queue, 40));
   DECLARE flags, paused_until, most_messages, most_bytes, largest, store_bytes, expiry bigint;
-  DECLARE message longblob DEFAULT concat_ws(x'00', 'P', concat('ID:', uuid(), ':', lower(hex(sent))),
-    CAST(queue AS BINARY), 4, sent, sent, '', CAST(body AS BINARY));
+  DECLARE head longblob DEFAULT concat_ws(x'00', 'P', concat('ID:', uuid(), ':', lower(hex(sent))),
+    CAST(queue AS BINARY), 4, sent, sent, '', '');
+  DECLARE bytes bigint DEFAULT length(head) + length(body);
 
   -- The lines are sorted, so a value of the queue comes after that of the defaults, and wins.
   SELECT max(replace(concat(eol, settings, eol), concat(eol, 'defaults.'), eol)), max(paused) INTO given, flags
@@ -37,22 +38,21 @@ BEGIN
     WHEN kind = 'shared-send' THEN concat('Queue ', shown, ' leads to another system. Call the procedure of that system.')
     WHEN kind = 'dead-letter' THEN concat('Queue ', shown, ' takes dead letters only. Send to another queue.')
     WHEN flags & 1 AND coalesce(paused_until > sent, TRUE) THEN concat('Sending to queue ', shown, ' is paused. Resume it through the queues endpoint.')
-    -- A message that is too large to be made is longer than its body.
-    WHEN coalesce(length(message), length(body) + 1) > largest
+    WHEN bytes > largest
       THEN concat('The message is over the limit of ', largest, ' bytes. Send a reference to the data, or raise rm.producer.max-message-size.')
-    WHEN message IS NULL THEN 'The message is larger than max_allowed_packet. Send a reference to the data.' END;
+    WHEN bytes > @@max_allowed_packet THEN 'The message is larger than max_allowed_packet. Send a reference to the data.' END;
   IF refused IS NULL AND (most_messages >= 0 OR most_bytes >= 0) THEN
-    SELECT IF(most_messages BETWEEN 0 AND coalesce(sum(messages), 0) OR most_bytes BETWEEN 0 AND coalesce(sum(size), 0) + length(message) - 1,
+    SELECT IF(most_messages BETWEEN 0 AND coalesce(sum(messages), 0) OR most_bytes BETWEEN 0 AND coalesce(sum(size), 0) + bytes - 1,
       concat('Queue ', shown, ' is full. Consume faster, or raise the limit.'), NULL) INTO refused
     FROM rm_message FORCE INDEX (by_place) WHERE state IN (-2, 0, 1, 2, 3, 4) AND queue_id = target;
   END IF;
   -- Under a limit of 1 GB or more, InnoDB's estimate spares the count until the store may be full.
   IF refused IS NULL AND store_bytes >= 1 << 30 THEN
-    SELECT IF(sum(data_length) + length(message) <= store_bytes, NULL, store_bytes) INTO store_bytes
+    SELECT IF(sum(data_length) + bytes <= store_bytes, NULL, store_bytes) INTO store_bytes
     FROM information_schema.tables WHERE table_schema = database() AND table_name IN ('rm_message', 'rm_message_data');
   END IF;
   IF refused IS NULL AND store_bytes >= 0 THEN
-    SELECT IF(coalesce(sum(size), 0) + length(message) > store_bytes,
+    SELECT IF(coalesce(sum(size), 0) + bytes > store_bytes,
       concat('The store is full (rm.store.max-bytes=', store_bytes, '). Consume faster, or raise the limit.'), NULL) INTO refused
     FROM rm_message FORCE INDEX (by_place) WHERE state < 5;
   END IF;
@@ -69,7 +69,7 @@ BEGIN
   -- On MariaDB, drawn ids are multiples of 128. Those between are for the messages of bundles.
   /*M! SET STATEMENT auto_increment_increment = 128, auto_increment_offset = 128 FOR */
   INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, expires_at, data)
-  VALUES (0, target, 12, 4, length(message), sent, sent, FALSE, expiry, message);
+  VALUES (0, target, 12, 4, bytes, sent, sent, FALSE, expiry, concat(head, CAST(body AS BINARY)));
   DO last_insert_id(callers_id);
 END//
 DELIMITER ;

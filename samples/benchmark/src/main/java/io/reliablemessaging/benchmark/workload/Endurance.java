@@ -24,10 +24,7 @@ final class Endurance {
   }
 
   static void snapshotMixed(Run run) throws Exception {
-    AppBuilder builder =
-        run.app()
-            .listeners(Listeners.Mixed.class)
-            .quietFailures();
+    AppBuilder builder = run.app().listeners(Listeners.Mixed.class).quietFailures();
     snapshot(run, builder, Traffic.fanin(Senders::mixed));
   }
 

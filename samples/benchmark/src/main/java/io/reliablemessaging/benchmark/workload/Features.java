@@ -84,8 +84,6 @@ final class Features {
   static Workload.Scenario bodies(DataSize size, int threads) {
     return run ->
         Measures.steady(
-            run,
-            run.app().ledger(new Ledger(size, 1)),
-            new Traffic(threads, Senders::text));
+            run, run.app().ledger(new Ledger(size, 1)), new Traffic(threads, Senders::text));
   }
 }

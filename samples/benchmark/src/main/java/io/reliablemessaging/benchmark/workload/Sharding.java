@@ -181,8 +181,7 @@ final class Sharding {
         double rate = cost.statementsASecond();
         run.report("statements, each", Unit.OVERHEAD_RATE, rate / count, 1.0);
         // Without the observer's connection, and the one of the application's own pool.
-        double connections =
-            clients(sql) - 1 - pool.getHikariPoolMXBean().getIdleConnections();
+        double connections = clients(sql) - 1 - pool.getHikariPoolMXBean().getIdleConnections();
         run.report("connections, each", Unit.MULTIPLE, connections / count, 1.0);
         run.report("heap", Unit.MEGABYTES, (heap() - heapBefore) / 1e6, 100.0);
         run.figures()
