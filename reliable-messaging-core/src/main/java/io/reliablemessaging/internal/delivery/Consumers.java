@@ -158,7 +158,7 @@ public final class Consumers implements Arrivals {
   /** The names of the queues whose claims keep failing though the store answers. */
   public List<String> failingQueues() {
     return allFeeds()
-        .filter(feed -> feed.refill.keepsFailing())
+        .filter(feed -> feed.refill.failures.areAFault())
         .map(feed -> feed.queue.name())
         .distinct()
         .toList();
@@ -167,7 +167,7 @@ public final class Consumers implements Arrivals {
   @Override
   public Offer offer(QueueEntry queue, int count, long bytes) {
     Feed feed = feedsOf(queue.id()).get("");
-    return feed == null ? Offer.NONE : feed.refill.offer(count, bytes);
+    return feed == null ? Offer.NONE : feed.handOvers.offer(count, bytes);
   }
 
   /**

@@ -29,6 +29,7 @@ final class Feed {
   final Consumers consumers;
   final QueueEntry queue;
   final Refill refill;
+  final HandOvers handOvers;
   final AtomicInteger receivers = new AtomicInteger();
   private final AtomicInteger loneAcknowledgements = new AtomicInteger();
   private final Clock clock;
@@ -66,6 +67,7 @@ final class Feed {
     this.consumers = consumers;
     this.queue = queue;
     this.refill = new Refill(this, lock, claimer);
+    this.handOvers = new HandOvers(this, lock, claimer);
   }
 
   void change(Receiver receiver, boolean start, boolean close) {
@@ -88,7 +90,7 @@ final class Feed {
       }
       restarted.signalAll();
       wakeOne();
-      giveBack = started == 0 && refill.held() > 0;
+      giveBack = started == 0 && refill.room.held() > 0;
     } finally {
       lock.unlock();
     }
@@ -321,7 +323,7 @@ final class Feed {
       wakeOne();
       long keep = queue.isDeleted() || !kept ? 0 : Tuning.FEED_KEPT_NANOS;
       return receivers.get() > 0
-          || refill.held() > 0
+          || refill.room.held() > 0
           || refill.isBusy()
           || now - unusedSince < keep;
     } finally {

@@ -3,11 +3,8 @@ package io.reliablemessaging.internal.delivery;
 import io.reliablemessaging.internal.background.Alarm;
 import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Tuning;
-import io.reliablemessaging.internal.sending.Arrivals.Offer;
 import io.reliablemessaging.internal.sending.Sender;
-import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.Claimer;
-import io.reliablemessaging.internal.store.StoreException;
 import io.reliablemessaging.internal.store.Times;
 import jakarta.jms.JMSException;
 import java.util.ArrayList;
@@ -25,14 +22,10 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one feed's buffer at the right level: claims, gives back, and takes the messages that a
- * commit hands over. Its fields are guarded by the feed's lock, which is never held during I/O.
- *
- * <p>Claims and give-backs take the write lock of {@code order}, and hand-overs its read lock.
- * Otherwise a message could reach the buffer ahead of an older one that is on its way.
+ * Keeps one feed's buffer at the right level, by claiming and by giving back. Its fields are guarded
+ * by the feed's lock, which is never held during I/O.
  */
 final class Refill {
 
@@ -43,8 +36,15 @@ final class Refill {
   private final Clock clock;
   private final ReentrantLock lock;
   private final Claimer claimer;
-  private final ReentrantReadWriteLock order = new ReentrantReadWriteLock(true);
   private final Alarm alarm;
+  final ClaimFailures failures;
+  final Room room;
+
+  /**
+   * Claims and give-backs take its write lock, and {@link HandOvers} its read lock. Otherwise a
+   * message could reach the buffer ahead of an older one that is on its way.
+   */
+  final ReentrantReadWriteLock order = new ReentrantReadWriteLock(true);
 
   private final Set<Long> finishedGroups = new LinkedHashSet<>();
   private long finishedSince;
@@ -55,9 +55,6 @@ final class Refill {
   private volatile boolean maybeReady = true;
   private long dueAt;
 
-  /** Room in the buffer that is kept for hand-overs. */
-  private int reserved;
-
   private boolean scheduled;
   private long notBefore;
 
@@ -65,9 +62,6 @@ final class Refill {
   private long claimsBegun;
 
   private long lastAnswer;
-  private volatile @Nullable RuntimeException failure;
-  private volatile long failingSince;
-  private volatile long failedLast;
 
   /** Whether the last claim left nothing ready. */
   private volatile boolean caughtUp;
@@ -79,6 +73,8 @@ final class Refill {
     this.lock = lock;
     this.claimer = claimer;
     this.alarm = new Alarm(log, "Claiming from queue " + feed.queue);
+    this.failures = new ClaimFailures(clock);
+    this.room = new Room(feed, followers);
     this.notBefore = clock.nanos();
   }
 
@@ -125,13 +121,8 @@ final class Refill {
     finishedGroups.addAll(groups);
   }
 
-  /** How many claimed messages no consumer has yet. */
-  int held() {
-    return feed.buffer.size() + followers.size();
-  }
-
   void tick(long now) {
-    followers.reject(!mayHold(now), now);
+    followers.reject(!room.mayHold(now), now);
     scheduleIfWanted(now);
   }
 
@@ -184,21 +175,12 @@ final class Refill {
    * failing.
    */
   void throwIfFailing(long demandedClaim, boolean endless) throws JMSException {
-    RuntimeException cause = failure;
+    RuntimeException cause = failures.latest();
     if (cause != null
         && ((demandedClaim != 0 && hasAnswered(demandedClaim))
-            || (endless && clock.nanos() - failingSince > consumers.timeoutNanos))) {
+            || (endless && failures.haveLasted(consumers.timeoutNanos)))) {
       throw Sender.failure(cause);
     }
-  }
-
-  /** Whether claims fail though the store answers. An outage has a health check of its own. */
-  boolean keepsFailing() {
-    RuntimeException cause = failure;
-    return cause != null
-        && !(cause instanceof StoreException e && e.isUnavailable())
-        && failedLast - failingSince >= Tuning.FAULT_LASTING_NANOS
-        && clock.nanos() - failedLast < Tuning.FAULT_MEMORY_NANOS;
   }
 
   /**
@@ -218,19 +200,15 @@ final class Refill {
     return maybeReady || isDue();
   }
 
-  boolean isFailing() {
-    return failure != null;
-  }
-
   void scheduleIfWanted(long now) {
     if (feed.seat != null) {
       feed.seat.update(now);
     }
     if (!scheduled
-        && ((hasHint() && isLow(now))
+        && ((hasHint() && room.isLow(now))
             || groupsNeedClaim(now)
             || !rejected.isEmpty()
-            || feed.buffer.size() > worthKeeping(now))) {
+            || feed.buffer.size() > room.worthKeeping(now))) {
       scheduled = true;
       consumers.claiming.after(notBefore - now, this::run);
     }
@@ -244,47 +222,6 @@ final class Refill {
 
   private boolean isDue() {
     return dueAt != Times.NEVER && dueAt <= consumers.store().now();
-  }
-
-  /** How many more messages the consumers can use. Followers are of no use to one that waits. */
-  private int room(long now) {
-    return mayHold(now) && freeBytes() > 0 && !consumers.background.isBackedUp()
-        ? feed.wanted() + feed.wantedForBatches + spare(now) - feed.buffer.size() - reserved
-        : 0;
-  }
-
-  /** The part of the prefetch that followers leave. */
-  private int spare(long now) {
-    return Math.max(0, prefetch(now) - followers.size());
-  }
-
-  /** Whether the buffer is low enough to be worth a claim. */
-  private boolean isLow(long now) {
-    return (held() <= prefetch(now) / 2 + feed.wanted() || feed.buffer.size() < feed.wanted())
-        && feed.buffer.bytes() <= freeBytes()
-        && room(now) > 0;
-  }
-
-  /** How many of the buffered messages should not be given back. */
-  private int worthKeeping(long now) {
-    Delivery head = feed.buffer.peek();
-    if (head == null || !mayHold(now)) {
-      return 0;
-    }
-    boolean stale = now - head.bufferedNanos > Tuning.PREFETCH_STALE_NANOS;
-    return stale ? feed.wanted() + prefetch(now) : Integer.MAX_VALUE;
-  }
-
-  private boolean mayHold(long now) {
-    return feed.isWanted() && consumers.lease().isValidAt(now);
-  }
-
-  private int prefetch(long now) {
-    return feed.pace.prefetch(feed.queue.policy().prefetch(), now);
-  }
-
-  private long freeBytes() {
-    return Tuning.PREFETCH_MAX_BYTES - feed.buffer.bytes() - followers.bytes();
   }
 
   private void run() {
@@ -331,7 +268,7 @@ final class Refill {
 
   /** For a node that stops. What this leaves waits for the search for stalled groups. */
   void letGroupsGo() {
-    for (int i = 0; i < Tuning.LAST_CLAIMS && failure == null && hasFinishedGroups(); i++) {
+    for (int i = 0; i < Tuning.LAST_CLAIMS && !failures.isFailing() && hasFinishedGroups(); i++) {
       LockSupport.parkNanos(i == 0 ? 0 : Tuning.CLAIM_RETRY_NANOS);
       inOrder(this::claim);
     }
@@ -350,7 +287,7 @@ final class Refill {
     List<Delivery> surplus;
     lock.lock();
     try {
-      surplus = feed.buffer.trim(all ? 0 : worthKeeping(clock.nanos()));
+      surplus = feed.buffer.trim(all ? 0 : room.worthKeeping(clock.nanos()));
       followers.reject(all, clock.nanos());
       surplus.addAll(rejected);
       rejected.clear();
@@ -366,7 +303,7 @@ final class Refill {
     long start = clock.nanos();
     lock.lock();
     try {
-      int limit = hasHint() ? Math.max(0, Math.min(room(start), Tuning.CLAIM_MAX)) : 0;
+      int limit = hasHint() ? Math.max(0, Math.min(room.free(start), Tuning.CLAIM_MAX)) : 0;
       if (limit == 0 && finishedGroups.isEmpty()) {
         return;
       }
@@ -374,11 +311,11 @@ final class Refill {
           new Claimer.Request(
               consumers.lease().owner(),
               limit,
-              freeBytes(),
+              room.freeBytes(),
               limit > 0 && isDue() ? dueAt : Times.NEVER,
               finishedGroups.stream().limit(Tuning.CLAIM_MAX).collect(Collectors.toSet()),
               // Followers must leave bytes for messages that can go at once.
-              followers.bytes() < Tuning.PREFETCH_MAX_BYTES / 4 ? spare(start) : 0,
+              followers.bytes() < Tuning.PREFETCH_MAX_BYTES / 4 ? room.spare(start) : 0,
               followers.beginClaim(start),
               feed.settlesTogether(),
               consumers.holdings().suspectPermit);
@@ -417,7 +354,7 @@ final class Refill {
       long number,
       long start) {
     long now = clock.nanos();
-    failure = null;
+    failures.clear();
     dueAt = Math.min(dueAt, result.nextDueAt());
     addFinished(result.finishedGroups());
     maybeReady |= result.more() || result.pauseNanos() > 0;
@@ -442,9 +379,7 @@ final class Refill {
 
   private void failed(Claimer.Request request, Throwable cause, long number) {
     long now = clock.nanos();
-    failingSince = failure == null ? now : failingSince;
-    failedLast = now;
-    failure = cause instanceof RuntimeException e ? e : new IllegalStateException(cause);
+    failures.add(cause, now);
     finishedGroups.addAll(request.finishedGroups());
     dueAt = Math.min(dueAt, request.dueFrom());
     maybeReady = true;
@@ -454,64 +389,11 @@ final class Refill {
     feed.fill(List.of(), true);
   }
 
-  /** Keeps room for messages that are about to be stored, if nothing older seems to be waiting. */
-  Offer offer(int count, long bytes) {
-    if (!caughtUp || feed.queue.limitsClaims() || !shareOrder()) {
-      return Offer.NONE;
-    }
-    Offer offer = Offer.NONE;
-    lock.lock();
-    try {
-      long fitting = Math.max(1, freeBytes() * count / Math.max(1, bytes));
-      int room = (int) Math.min(Math.min(count, fitting), roomForHandOver(clock.nanos()));
-      if (room > 0) {
-        offer = new Offer(room, claimer, claims -> handOver(room, claims));
-        reserved += room;
-      }
-      return offer;
-    } finally {
-      lock.unlock();
-      if (offer.room() == 0) {
-        order.readLock().unlock();
-      }
-    }
-  }
-
-  /** A reply may come before its consumer has begun to wait. */
-  private int roomForHandOver(long now) {
-    boolean first = isUntouched() && held() + reserved == 0 && mayHold(now);
-    return Math.max(first ? 1 : 0, room(now));
-  }
-
-  /** Waits for a running claim, which is short on an empty queue. Giving up only costs a claim. */
-  private boolean shareOrder() {
-    try {
-      return order.readLock().tryLock(Tuning.HAND_OVER_WAIT_NANOS, TimeUnit.NANOSECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return false;
-    }
-  }
-
-  /** Ends an offer. If this fails, recovery returns the messages. */
-  private void handOver(int room, List<Claim> claims) {
-    List<Delivery> deliveries = List.of();
-    try {
-      deliveries = consumers.holdings().add(feed, claims);
-    } finally {
-      lock.lock();
-      try {
-        long now = clock.nanos();
-        reserved -= room;
-        feed.fill(deliveries, false);
-        // What was not handed over waits in the store, so the next claim is not spaced out.
-        notBefore = deliveries.size() < room && failure == null ? now : notBefore;
-        maybeReady |= claimer.wantsClaim();
-        scheduleIfWanted(now);
-      } finally {
-        lock.unlock();
-        order.readLock().unlock();
-      }
-    }
+  /** Follows a hand-over, under the feed's lock. {@code all} says that its offer was used up. */
+  void handedOver(boolean all, long now) {
+    // What was not handed over waits in the store, so the next claim is not spaced out.
+    notBefore = all || failures.isFailing() ? notBefore : now;
+    maybeReady |= claimer.wantsClaim();
+    scheduleIfWanted(now);
   }
 }

@@ -61,7 +61,7 @@ final class Seat {
       next = State.EMPTY;
     } else if (head != null) {
       // A listener's transaction would hang or fail where the claims do.
-      next = feed.refill.isFailing() ? State.EMPTY : State.STOCKED;
+      next = feed.refill.failures.isFailing() ? State.EMPTY : State.STOCKED;
     } else if (ordered > 0) {
       next = State.ORDERED;
     } else {
