@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.jdbc;
 
+import io.reliablemessaging.internal.store.jdbc.Watchdog.Watched;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Doze;
 import io.reliablemessaging.internal.background.Scheduler;
@@ -15,24 +16,17 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import javax.sql.DataSource;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.core.PreparedStatementCallback;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /** A database that is reached through the provider's own pool. No use of it can wait for ever. */
 final class ServerDatabase extends Database {
-
-  private static final Log log = LogFactory.getLog(ServerDatabase.class);
-  private static final long WATCH_NANOS = 250_000_000;
 
   private final OwnPool source;
   private final boolean shard;
@@ -44,7 +38,7 @@ final class ServerDatabase extends Database {
   private final boolean ownsSessions;
   private final int sharedConnections;
   private final Semaphore permits;
-  private final Set<Watched> inUse = ConcurrentHashMap.newKeySet();
+  private final Watchdog watchdog;
   private final Set<Connection> configured =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
   final Reserved reserved = new Reserved();
@@ -72,15 +66,7 @@ final class ServerDatabase extends Database {
     this.shard = dataSource instanceof ShardRoute;
     this.doze = scheduler.doze();
     this.lean = new LeanConnection(source.pool, doze);
-    watch();
-  }
-
-  /** Runs on the clock's thread, since it never blocks. */
-  private void watch() {
-    if (!closed || !inUse.isEmpty()) {
-      clock.after(doze.isDozing() ? Tuning.PULSE_NANOS : WATCH_NANOS, this::watch);
-      cutOverdue();
-    }
+    this.watchdog = new Watchdog(dialect, clock, doze);
   }
 
   @Override
@@ -190,8 +176,7 @@ final class ServerDatabase extends Database {
     if (closed) {
       throw new SQLTransientConnectionException("it is closed");
     }
-    var link = new Watched(lean.take(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
-    inUse.add(link);
+    Watched link = watchdog.add(lean.take(), limit.plus(Tuning.TIMEOUT_GRACE).toNanos());
     try {
       dialect.limitSilence(link.connection(), limit.plus(Tuning.TIMEOUT_GRACE));
     } catch (SQLException e) {
@@ -207,7 +192,7 @@ final class ServerDatabase extends Database {
     if (!link.reusable || closed || !lean.keep(link.connection())) {
       JdbcUtils.closeConnection(link.connection());
     }
-    inUse.remove(link);
+    watchdog.remove(link);
   }
 
   /** For a shard that is lean. */
@@ -217,16 +202,6 @@ final class ServerDatabase extends Database {
       lean.shrink();
     } catch (SQLException e) {
       throw dialect.translate(e, false);
-    }
-  }
-
-  /** A socket time-out would not do: it does not cover a write to a server that has frozen. */
-  private void cutOverdue() {
-    long now = clock.nanos();
-    for (Watched link : inUse) {
-      if (now - link.deadline > 0) {
-        link.cut();
-      }
     }
   }
 
@@ -243,68 +218,12 @@ final class ServerDatabase extends Database {
     if (source.borrows()) {
       reserved.giveBack(deadline);
     }
-    inUse.forEach(Watched::cut);
+    watchdog.close();
     // The pool waits for a connection that is being opened, which a silent database never ends.
     try {
       Scheduler.start("pool-shutdown", source::stop).join(Tuning.TIMEOUT_GRACE.toMillis());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    }
-  }
-
-  /** A borrowed connection that is cut when one statement outlasts its limit. */
-  private final class Watched extends Link {
-
-    private final Connection physical;
-    private final long limitNanos;
-    private volatile long deadline;
-
-    /** Whether its work has ended well. */
-    private boolean reusable;
-
-    Watched(Connection connection, long limitNanos) throws SQLException {
-      super(connection);
-      this.physical = connection.unwrap(Connection.class);
-      this.limitNanos = limitNanos;
-      watch();
-    }
-
-    void watch() {
-      deadline = clock.nanos() + limitNanos;
-    }
-
-    @Override
-    public long timeoutNanos() {
-      return limitNanos - Tuning.TIMEOUT_GRACE.toNanos();
-    }
-
-    void rest() {
-      deadline = clock.nanos() + Long.MAX_VALUE / 2;
-    }
-
-    @Override
-    public <T> T prepared(String text, PreparedStatementCallback<T> use) throws SQLException {
-      watch();
-      return super.prepared(
-          text,
-          statement -> {
-            dialect.limit(statement, timeoutNanos());
-            return use.doInPreparedStatement(statement);
-          });
-    }
-
-    void cut() {
-      rest();
-      // A driver may first connect anew to end the statement, on the calling thread.
-      Scheduler.start(
-          "abort",
-          () -> {
-            try {
-              physical.abort(Runnable::run);
-            } catch (SQLException e) {
-              log.debug("Could not cut a connection", e);
-            }
-          });
     }
   }
 
@@ -316,7 +235,7 @@ final class ServerDatabase extends Database {
 
     private final ReentrantLock held = new ReentrantLock();
     private volatile @Nullable Watched link;
-    volatile boolean listening;
+    private volatile boolean listening;
     private volatile boolean running;
 
     /** A shard reserves no connection while it is lean, nor the only one that it has. */
