@@ -162,14 +162,14 @@ final class EmbeddedDatabase extends Database {
     directory.unlock();
   }
 
-  /** Returns whether it leaves the store with no undelivered message. */
+  /** Returns whether it leaves the store with no undelivered message and no schedule. */
   private boolean closeWriter() {
     Cached link = take(writer);
     if (link == null) {
       return false;
     }
     try {
-      return new Sql(link, statements).rows().heads(State.READY, State.CLAIMED).isEmpty();
+      return new Sql(link, statements).rows().heads(State.AWAITING, State.CLAIMED).isEmpty();
     } catch (Sql.Failure e) {
       return false;
     } finally {

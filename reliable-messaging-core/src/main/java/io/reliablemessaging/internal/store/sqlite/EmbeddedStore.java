@@ -1,5 +1,13 @@
 package io.reliablemessaging.internal.store.sqlite;
 
+import java.util.stream.Collectors;
+import java.util.Set;
+import java.util.Map;
+import io.reliablemessaging.internal.store.QueueDefinition;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.Inspection.Position;
+import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Clock;
@@ -48,7 +56,9 @@ public final class EmbeddedStore {
     }
     boolean empty;
     try (DurableStore embedded = open(settings, clock)) {
-      empty = embedded.messages().heads(State.READY, State.CLAIMED).isEmpty();
+      empty =
+          embedded.messages().heads(State.AWAITING, State.CLAIMED).stream()
+              .allMatch(head -> head.state() == State.SCHEDULED && hasOnlyDeclaredSchedules(embedded, head.queueId()));
     } catch (ConfigurationException e) {
       throw new ConfigurationException(
           "The application has a DataSource, and also an embedded store that may still hold messages. "
@@ -58,9 +68,21 @@ public final class EmbeddedStore {
     }
     if (!empty) {
       throw new ConfigurationException(
-          "The application has a DataSource, but the embedded store %s still holds messages that would never be delivered."
+          "The application has a DataSource, but the embedded store %s still holds messages or schedules that would never be delivered."
               .formatted(files.database().toAbsolutePath()),
-          "Set rm.store.type=embedded until they are consumed, or rm.store.type=datasource to leave them behind.");
+          "Set rm.store.type=embedded until they are consumed or purged, or rm.store.type=datasource to leave them behind.");
     }
+  }
+
+  /** Whether a queue's schedules all come from settings, and so are made anew in any store. */
+  private static boolean hasOnlyDeclaredSchedules(DurableStore store, long id) {
+    QueueDefinition queue = store.queues().find(id);
+    Set<Keys.WideKey> declared =
+        QueuePolicies.declaredSchedules(queue == null ? Map.of() : queue.settings()).stream()
+            .map(name -> Keys.wide(id, name))
+            .collect(Collectors.toSet());
+    Inspection inspection = store.messages().inspection();
+    return inspection.page(id, State.SCHEDULED, Position.FIRST, Integer.MAX_VALUE, 0).stream()
+        .allMatch(one -> declared.contains(one.labels().key()));
   }
 }
