@@ -93,10 +93,10 @@ public final class Catalog {
 
   /** Reads what other nodes have changed. */
   public void refresh() {
-    for (QueueDefinition definition : queues.changedSince(revision.get())) {
-      remember(definition);
-      revision.accumulateAndGet(definition.revision(), Math::max);
-    }
+    List<QueueDefinition> changed = queues.changedSince(revision.get());
+    changed.forEach(this::remember);
+    // Only now, or another thread's refresh would pass over a change that is not yet taken in.
+    changed.forEach(one -> revision.accumulateAndGet(one.revision(), Math::max));
   }
 
   /** The queues that this node knows, deleted ones included. Never reads the store. */
