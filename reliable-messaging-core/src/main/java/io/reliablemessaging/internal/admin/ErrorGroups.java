@@ -23,6 +23,12 @@ import org.jspecify.annotations.Nullable;
 /** Groups dead letters by how they failed. */
 record ErrorGroups(Engine engine) {
 
+  static final Comparator<ErrorGroup> LARGEST_FIRST =
+      Comparator.comparing(ErrorGroup::count)
+          .reversed()
+          .thenComparing(ErrorGroup::error)
+          .thenComparing(ErrorGroup::reason);
+
   private static final int NAMED_GROUPS = 500;
 
   /** Bounds the memory that errors which are all different take. */
@@ -94,11 +100,7 @@ record ErrorGroups(Engine engine) {
   private static List<ErrorGroup> largestFirst(Map<Key, Long> counts) {
     return counts.entrySet().stream()
         .map(group -> new ErrorGroup(group.getKey().reason, group.getKey().error, group.getValue()))
-        .sorted(
-            Comparator.comparing(ErrorGroup::count)
-                .reversed()
-                .thenComparing(ErrorGroup::error)
-                .thenComparing(ErrorGroup::reason))
+        .sorted(LARGEST_FIRST)
         .toList();
   }
 

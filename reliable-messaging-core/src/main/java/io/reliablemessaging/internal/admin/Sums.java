@@ -179,7 +179,7 @@ final class Sums {
             same ->
                 new ErrorGroup(
                     same.get(0).reason(), same.get(0).error(), sum(same, ErrorGroup::count)))
-        .sorted(Comparator.comparingLong(ErrorGroup::count).reversed())
+        .sorted(ErrorGroups.LARGEST_FIRST)
         .toList();
   }
 
@@ -211,10 +211,10 @@ final class Sums {
                         sum(same, Tenants.Backlog::pending),
                         sum(same, Tenants.Backlog::inFlight),
                         max(same, Tenants.Backlog::oldestPendingSeconds)))
-            .sorted(Comparator.comparingLong(Tenants.Backlog::pending).reversed())
+            .sorted(Comparator.comparingLong(one -> -one.pending() - one.inFlight()))
             .toList();
     int repeated = listed.size() - backlogs.size();
     return new Tenants(
-        backlogs.stream().limit(100).toList(), (int) sum(all, Tenants::count) - repeated);
+        backlogs.stream().limit(TenantBacklogs.MOST).toList(), (int) sum(all, Tenants::count) - repeated);
   }
 }

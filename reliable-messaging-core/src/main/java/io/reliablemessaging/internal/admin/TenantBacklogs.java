@@ -22,7 +22,7 @@ import java.util.function.Predicate;
 /** Counts a queue's messages by tenant. Only a message has its tenant's name. */
 final class TenantBacklogs {
 
-  private static final int MOST = 100;
+  static final int MOST = 100;
 
   private final Engine engine;
   private final QueueEntry queue;
