@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.admin;
 
+import io.reliablemessaging.internal.policy.Texts;
 import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.internal.catalog.LocalListeners;
 import java.io.ByteArrayInputStream;
@@ -175,7 +176,7 @@ record NodeReport(
   }
 
   private static void writeText(DataOutput out, @Nullable String text) throws IOException {
-    out.writeUTF(text == null ? "" : text.substring(0, Math.min(text.length(), LONGEST_TEXT)));
+    out.writeUTF(text == null ? "" : Texts.cut(text, LONGEST_TEXT));
   }
 
   private static @Nullable String readOptional(DataInput in) throws IOException {

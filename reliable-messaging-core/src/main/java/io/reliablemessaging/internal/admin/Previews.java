@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.reliablemessaging.internal.policy.Texts;
 import io.reliablemessaging.MessagePage;
 import io.reliablemessaging.internal.message.PropertyRules;
 import io.reliablemessaging.internal.message.RmMessage;
@@ -102,10 +103,6 @@ final class Previews {
   }
 
   private static @Nullable String cut(@Nullable String text) {
-    if (text == null || text.length() <= LONGEST_TEXT) {
-      return text;
-    }
-    boolean splitsPair = Character.isLowSurrogate(text.charAt(LONGEST_TEXT));
-    return text.substring(0, splitsPair ? LONGEST_TEXT - 1 : LONGEST_TEXT);
+    return text == null ? null : Texts.cut(text, LONGEST_TEXT);
   }
 }

@@ -7,7 +7,6 @@ import io.reliablemessaging.internal.store.QueueEntry;
 import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -53,7 +52,7 @@ final class Settings {
       add(shown, "target.bean", relay.bean());
     } else if (value instanceof Record) {
       for (RecordComponent part : value.getClass().getRecordComponents()) {
-        String name = part.getName().replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
+        String name = Words.ofProperty(part.getName());
         Object inner = ReflectionUtils.invokeMethod(part.getAccessor(), value);
         add(shown, key.isEmpty() ? name : key + "." + name, inner);
       }

@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.background;
 
+import io.reliablemessaging.internal.policy.Texts;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -16,6 +17,7 @@ import org.apache.commons.logging.Log;
 public final class FailureLog {
 
   private static final int MAX_KINDS = 64;
+  private static final int MAX_CAUSES = 32;
   private static final int FRAMES = 12;
   private static final int MAX_TEXT = 500;
 
@@ -95,11 +97,14 @@ public final class FailureLog {
             .toList());
   }
 
-  /** The innermost cause. Chains of causes can be circular. */
+  /** The innermost cause. */
   public static Throwable root(Throwable thrown) {
-    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
-        .limit(32)
-        .reduce(thrown, (outer, inner) -> inner);
+    return causes(thrown).reduce(thrown, (outer, inner) -> inner);
+  }
+
+  /** An exception and its causes, of which there may be a circle. */
+  public static Stream<Throwable> causes(Throwable thrown) {
+    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
   }
 
   private static String line(Throwable thrown) {
@@ -111,8 +116,7 @@ public final class FailureLog {
   /** An exception's class and message, even if its {@code getMessage()} throws. */
   public static String text(Throwable thrown, int maxLength) {
     try {
-      String text = thrown.toString();
-      return text.substring(0, Math.min(text.length(), maxLength));
+      return Texts.cut(thrown.toString(), maxLength);
     } catch (RuntimeException unprintable) {
       return thrown.getClass().getName();
     }

@@ -142,10 +142,9 @@ final class Restatement {
 
   private boolean hasGivenExpiry(StoredMessage message) {
     byte[] data = message.expiresAt() == 0 ? null : inspection.data(message);
-    var noClasses = new TrustedClasses(List.of());
     try {
       return data != null
-          && MessageCodec.decode(data, MARKED, noClasses).getJMSExpiration() == MARKED.expiresAt();
+          && MessageCodec.decode(data, MARKED, TrustedClasses.ONLY_JDK).getJMSExpiration() == MARKED.expiresAt();
     } catch (UnreadableMessageException e) {
       return false;
     }

@@ -12,9 +12,7 @@ import io.reliablemessaging.listener.RetryAfterException;
 import jakarta.jms.ResourceAllocationException;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.jms.listener.adapter.ListenerExecutionFailedException;
 import org.springframework.transaction.CannotCreateTransactionException;
@@ -22,9 +20,6 @@ import org.springframework.util.ErrorHandler;
 
 /** Decides what a listener's exception costs the message. */
 final class Failures {
-
-  /** Chains of causes can be circular. */
-  private static final int MAX_CAUSES = 32;
 
   /** Also what MariaDB, MySQL and H2 report for a deadlock. */
   private static final String SERIALIZATION_FAILURE = "40001";
@@ -41,7 +36,7 @@ final class Failures {
    */
   static Failure classify(Throwable thrown, boolean stopping) {
     Throwable error = ownException(thrown);
-    for (Throwable cause : causes(error).toList()) {
+    for (Throwable cause : FailureLog.causes(error).toList()) {
       if (cause instanceof DeadLetterException) {
         return Failure.deadLetter(DeadReason.REJECTED, cause);
       }
@@ -76,11 +71,7 @@ final class Failures {
 
   /** Whether the exception or one of its causes passes the test. */
   static boolean has(Throwable thrown, Predicate<Throwable> test) {
-    return causes(thrown).anyMatch(test);
-  }
-
-  private static Stream<Throwable> causes(Throwable thrown) {
-    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
+    return FailureLog.causes(thrown).anyMatch(test);
   }
 
   /** For a container without an error handler, which would log every trace. */

@@ -36,9 +36,6 @@ record DueTicks(QueueEntry queue, long missedBefore, long until, int most)
 
   private static final Log log = LogFactory.getLog(DueTicks.class);
 
-  /** Bodies are copied, but never deserialized here. */
-  private static final TrustedClasses NO_CLASSES = new TrustedClasses(List.of());
-
   @Override
   public Upkeep.@Nullable Ticks ticks(StoredMessage stored, @Nullable StoredMessage before) {
     try {
@@ -98,6 +95,6 @@ record DueTicks(QueueEntry queue, long missedBefore, long until, int most)
 
   private static RmMessage read(StoredMessage stored) {
     return MessageCodec.decode(
-        Objects.requireNonNullElse(stored.data(), new byte[0]), DeliveryFacts.NONE, NO_CLASSES);
+        Objects.requireNonNullElse(stored.data(), new byte[0]), DeliveryFacts.NONE, TrustedClasses.ONLY_JDK);
   }
 }

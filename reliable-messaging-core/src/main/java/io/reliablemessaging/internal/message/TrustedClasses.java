@@ -27,6 +27,9 @@ public final class TrustedClasses {
       """,
           Pattern.COMMENTS);
 
+  /** For a reader that only checks or copies bodies, and deserializes none. */
+  public static final TrustedClasses ONLY_JDK = new TrustedClasses(List.of());
+
   private final List<String> packages;
 
   /** Trusts these packages and those below them, beside the JDK's value types and collections. */

@@ -7,7 +7,6 @@ import java.beans.PropertyDescriptor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -62,7 +61,7 @@ public record Setting(String key, PropertyDescriptor property, @Nullable Setting
   private static List<Setting> of(Class<?> bean, @Nullable Setting group) {
     List<Setting> settings = new ArrayList<>();
     for (PropertyDescriptor property : BeanUtils.getPropertyDescriptors(bean)) {
-      String name = property.getName().replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
+      String name = Words.ofProperty(property.getName());
       Setting setting = new Setting(group == null ? name : group.key + "." + name, property, group);
       if (property.getWriteMethod() != null) {
         settings.add(setting);

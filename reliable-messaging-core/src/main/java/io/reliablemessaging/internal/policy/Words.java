@@ -3,13 +3,18 @@ package io.reliablemessaging.internal.policy;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** Enum constants as settings and requests spell them. Stored settings depend on the spelling. */
+/** Constants and properties as settings and requests spell them. Stored settings depend on the spelling. */
 public final class Words {
 
   private Words() {}
 
   public static String of(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** The key of a property such as {@code maxInFlight}. */
+  public static String ofProperty(String name) {
+    return name.replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
   }
 
   /** Reads {@code in-flight}, and also {@code inFlight}, which is how the counts spell it. */

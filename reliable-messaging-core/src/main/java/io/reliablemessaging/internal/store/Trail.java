@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store;
 
+import io.reliablemessaging.internal.policy.Texts;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -36,19 +37,12 @@ public record Trail(List<Attempt> failures, @Nullable String acknowledgedBy) {
 
   Trail failed(long at, long queueId, @Nullable String error) {
     List<Attempt> all = new ArrayList<>(failures);
-    all.add(new Attempt(attempts() + 1, at, queueId, Host.NAME, cut(error)));
+    String start = error == null ? null : Texts.cut(error, LONGEST_ERROR);
+    all.add(new Attempt(attempts() + 1, at, queueId, Host.NAME, start));
     if (all.size() > MOST_FAILURES) {
       all.remove(1);
     }
     return new Trail(List.copyOf(all), null);
-  }
-
-  private static @Nullable String cut(@Nullable String error) {
-    if (error == null || error.length() <= LONGEST_ERROR) {
-      return error;
-    }
-    boolean splitsPair = Character.isLowSurrogate(error.charAt(LONGEST_ERROR));
-    return error.substring(0, splitsPair ? LONGEST_ERROR - 1 : LONGEST_ERROR);
   }
 
   /** The column {@code failures}, which is NULL with none. */

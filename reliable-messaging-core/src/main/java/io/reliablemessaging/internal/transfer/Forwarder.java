@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.transfer;
 
+import io.reliablemessaging.internal.store.StoredMessage;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.internal.background.Alarm;
@@ -151,6 +152,11 @@ abstract sealed class Forwarder permits TransferForwarder, RelayForwarder {
         && !stopped
         && !queue.isPaused(QueueFlow.TRANSFER_OUT)
         && consumers.lease().isValid();
+  }
+
+  /** 0 if it never expires. One that has expired meanwhile still goes, since it may have arrived. */
+  static long lifeLeft(StoredMessage message, long now) {
+    return message.expiresAt() == 0 ? 0 : Math.max(1, message.expiresAt() - now);
   }
 
   /** New messages cut this short. */

@@ -37,9 +37,6 @@ record Intake(Catalog catalog, TransferStore store, Sender.Route route, long max
 
   private static final Log log = LogFactory.getLog(Intake.class);
 
-  /** Bodies are checked but never deserialized here. */
-  private static final TrustedClasses NO_CLASSES = new TrustedClasses(List.of());
-
   Reply take(Request request) throws InvalidDestinationException {
     QueueEntry queue = accepting(request.queue());
     long largest = Math.min(maxMessageBytes, route.flow().largest(queue));
@@ -116,7 +113,7 @@ record Intake(Catalog catalog, TransferStore store, Sender.Route route, long max
   /** Null if the entry is not a message. */
   private static @Nullable NewMessage read(QueueEntry queue, Request.Entry entry) {
     try {
-      RmMessage message = MessageCodec.decode(entry.data(), DeliveryFacts.NONE, NO_CLASSES);
+      RmMessage message = MessageCodec.decode(entry.data(), DeliveryFacts.NONE, TrustedClasses.ONLY_JDK);
       long delay = message.getJMSDeliveryTime() - message.getJMSTimestamp() - entry.ageMillis();
       var outgoing =
           Outgoing.transferred(

@@ -137,10 +137,8 @@ final class RelayForwarder extends Forwarder {
       if (data == null) {
         answers.put(message.id(), DONE);
       } else if (!answers.containsKey(message.id())) {
-        // One that has expired meanwhile still goes, since it may have arrived.
-        long life = message.expiresAt() == 0 ? 0 : Math.max(1, message.expiresAt() - now);
         try {
-          open.put(message.id(), new Publication(decoder.read(message, data), life));
+          open.put(message.id(), new Publication(decoder.read(message, data), lifeLeft(message, now)));
         } catch (UnreadableMessageException e) {
           answers.put(message.id(), String.valueOf(e.getMessage()));
         }

@@ -98,11 +98,9 @@ final class TransferForwarder extends Forwarder {
       byte[] stored = message.data();
       // The protocol has one encoding, which a target of any release reads.
       byte[] data = stored == null ? null : PlainForm.toBinary(stored);
-      // One that has expired meanwhile still goes, since it may have arrived, and expires there.
-      long life = message.expiresAt() == 0 ? 0 : Math.max(1, message.expiresAt() - now);
       entries.add(
           data != null && data.length <= largest && message.id() != tooLarge
-              ? new Request.Entry(Math.max(0, now - message.sentAt()), life, data)
+              ? new Request.Entry(Math.max(0, now - message.sentAt()), lifeLeft(message, now), data)
               : Request.Entry.WITHDRAWN);
     }
     try {
