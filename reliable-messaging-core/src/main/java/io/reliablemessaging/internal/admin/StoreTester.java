@@ -25,7 +25,6 @@ import java.util.stream.Stream;
 import org.springframework.core.ResolvableType;
 import org.springframework.jms.support.converter.MessageConversionException;
 import org.springframework.jms.support.converter.MessageConverter;
-import org.springframework.jms.support.converter.SimpleMessageConverter;
 import org.springframework.util.ClassUtils;
 
 /** The {@link QueueTester} of one node. It records sends from its construction on. */
@@ -43,10 +42,6 @@ public final class StoreTester implements QueueTester {
   private final List<Send> sends = new ArrayList<>();
   private long sendCount;
   private long sentBytes;
-
-  public StoreTester(Engine engine) {
-    this(engine, SimpleMessageConverter::new);
-  }
 
   public StoreTester(Engine engine, Supplier<MessageConverter> converter) {
     this.converter = converter;

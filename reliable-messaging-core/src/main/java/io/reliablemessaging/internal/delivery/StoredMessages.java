@@ -19,10 +19,6 @@ import org.jspecify.annotations.Nullable;
 /** Decodes stored messages, with the properties that the provider sets. */
 public record StoredMessages(Catalog catalog, TrustedClasses trusted, @Nullable String shard) {
 
-  public StoredMessages(Catalog catalog, TrustedClasses trusted) {
-    this(catalog, trusted, null);
-  }
-
   public RmMessage read(StoredMessage message, byte[] data) {
     if (data.length > 0 && data[0] == StoredMessage.DAMAGED) {
       throw new UnreadableMessageException("its stored bytes do not match their checksum");

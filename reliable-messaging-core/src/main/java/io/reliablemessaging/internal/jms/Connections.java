@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.jms;
 
-import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Shards;
 import jakarta.jms.ExceptionListener;
 import jakarta.jms.IllegalStateException;
@@ -38,10 +37,6 @@ public final class Connections {
   private volatile @Nullable ExceptionListener exceptionListener;
   private volatile boolean closing;
   private volatile boolean closed;
-
-  public Connections(Engine engine) {
-    this(Shards.of(engine));
-  }
 
   public Connections(Shards shards) {
     this.shards = shards;

@@ -56,12 +56,7 @@ public final class Heartbeat {
   /** Before this time no other node is judged dead. */
   private long judgeFrom;
 
-  /** Registers the node. */
-  public Heartbeat(DurableStore store, Lease lease, Duration leaseTime, Clock clock) {
-    this(store, lease, leaseTime, clock, null);
-  }
-
-  /** {@code shard} is the scheduler of a shard's store, and null for any other. */
+  /** Registers the node. {@code shard} is the scheduler of a shard's store, and null for any other. */
   public Heartbeat(
       DurableStore store, Lease lease, Duration leaseTime, Clock clock, @Nullable Scheduler shard) {
     this.alarm = new Alarm(log, "Renewing the node's lease" + (shard == null ? "" : shard.place()));

@@ -155,12 +155,7 @@ public final class TransferEndpoint {
             .formatted(maxRequestBytes));
   }
 
-  /** Stores a request that passed {@link #screen}. Blocks until it is durable. */
-  public Answer receive(byte[] body) {
-    return receive(PATH, body);
-  }
-
-  /** The same for a path that it {@link #serves}. */
+  /** Stores a request that passed {@link #serves} and {@link #screen}. Blocks until it is durable. */
   public Answer receive(String path, byte[] body) {
     String shard = path.equals(PATH) ? null : path.substring(PATH.length() + 1);
     Intake intake = intakes.apply(shard);

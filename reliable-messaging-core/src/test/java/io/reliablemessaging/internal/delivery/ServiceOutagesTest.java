@@ -5,6 +5,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.OnOutage;
@@ -362,7 +363,7 @@ class ServiceOutagesTest {
     service.work();
     assertThat(inOutage()).isTrue();
     service.up();
-    new StoreTester(node.engine()).makeDue("q");
+    new StoreTester(node.engine(), SimpleMessageConverter::new).makeDue("q");
     assertThat(inOutage()).isFalse();
     nodes.until(
         () -> {

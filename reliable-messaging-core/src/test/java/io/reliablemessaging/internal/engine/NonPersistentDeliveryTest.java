@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueSettings;
@@ -75,7 +76,7 @@ class NonPersistentDeliveryTest {
     client.receive();
 
     assertThat(counts()).containsExactly(2L, 0L, 1L);
-    assertThatThrownBy(() -> new StoreTester(engine).awaitIdle(Duration.ZERO, "q"))
+    assertThatThrownBy(() -> new StoreTester(engine, SimpleMessageConverter::new).awaitIdle(Duration.ZERO, "q"))
         .hasMessageContaining("2 pending, 1 in flight");
 
     client.work.commit();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.internal.admin.StoreTester;
@@ -337,7 +338,7 @@ class FanOutsTest extends WithQueueClient {
       JMSContext context = closeAfterTest(node.createContext());
       consumer(context, queue).setMessageListener(message -> seen.add(text(message)));
     }
-    var tester = new StoreTester(engine());
+    var tester = new StoreTester(engine(), SimpleMessageConverter::new);
     fanOut(
         parts ->
             parts

@@ -41,7 +41,7 @@ class HeartbeatTest {
   void start() {
     Class<?>[] types = {DurableStore.class, MessageStore.class, NodeStore.class};
     Object store = Proxy.newProxyInstance(getClass().getClassLoader(), types, this::answer);
-    heartbeat = new Heartbeat((DurableStore) store, lease, ofSeconds(15), clock);
+    heartbeat = new Heartbeat((DurableStore) store, lease, ofSeconds(15), clock, null);
     heartbeat.deliverTo(queueId -> {}, recoveries::incrementAndGet);
     turns.arriveAndAwaitAdvance();
   }

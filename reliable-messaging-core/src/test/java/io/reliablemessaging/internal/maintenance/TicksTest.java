@@ -2,6 +2,7 @@ package io.reliablemessaging.internal.maintenance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 import io.reliablemessaging.MissedTicks;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueSettings;
@@ -205,7 +206,7 @@ class TicksTest extends OnSchedules {
               settings.schedule("declared").setCron("0 0 3 * * *");
               settings.schedule("declared").setBody("nightly");
             });
-    QueueTester tester = new StoreTester(node.engine());
+    QueueTester tester = new StoreTester(node.engine(), SimpleMessageConverter::new);
     schedule("sent", HOURLY).send("hourly");
     assertThat(tester.sent("q")).isEmpty();
 

@@ -48,7 +48,7 @@ final class Loopback implements AutoCloseable {
     TransferEndpoint endpoint = engine.transferEndpoint();
     return (authorization, body) -> {
       TransferEndpoint.Answer refusal = endpoint.screen("POST", authorization, body.length);
-      return refusal != null ? refusal : endpoint.receive(body);
+      return refusal != null ? refusal : endpoint.receive(TransferEndpoint.PATH, body);
     };
   }
 

@@ -41,7 +41,7 @@ class MemoryLimitsTest extends StoreFixture {
 
   @Override
   protected MessageStore messages() {
-    var table = new MemoryTable(clock, QUARTER_OF_HEAP);
+    var table = new MemoryTable(clock, QUARTER_OF_HEAP, new AtomicLong());
     return ((RowStore) durable.messages()).beside(table, Duration.ofSeconds(1));
   }
 

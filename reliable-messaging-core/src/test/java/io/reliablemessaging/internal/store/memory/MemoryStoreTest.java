@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.store.memory;
 
+import java.util.concurrent.atomic.AtomicLong;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.MessageStoreContract;
 import io.reliablemessaging.internal.store.rows.RowStore;
@@ -19,7 +20,7 @@ class MemoryStoreTest extends MessageStoreContract {
 
   @Override
   protected MessageStore messages() {
-    var table = new MemoryTable(clock, 64 << 20);
+    var table = new MemoryTable(clock, 64 << 20, new AtomicLong());
     return ((RowStore) durable.messages()).beside(table, Duration.ofSeconds(1));
   }
 }
