@@ -77,7 +77,7 @@ public final class Catalog {
     }
     for (Map.Entry<String, List<QueueDefinition>> system : queues.abandonedSystems().entrySet()) {
       // Any application that has used a system owns a setting there: its dead-letter queue's kind.
-      if (system.getValue().stream().anyMatch(queue -> ownership.hasClaimIn(queue.settings()))) {
+      if (system.getValue().stream().anyMatch(queue -> ownership.hasOwnerLineIn(queue.settings()))) {
         throw new ConfigurationException(
             "rm.system-name is '%s', but this application has used the system '%s', which holds messages and has no running node."
                 .formatted(settings.getSystemName(), system.getKey()),
@@ -210,7 +210,7 @@ public final class Catalog {
     for (String key : keys) {
       String before = definition.settings().getOrDefault(key, "its default");
       String after = settings.getOrDefault(key, "its default");
-      if (definition.revision() != 0 && !Ownership.isClaim(key) && !before.equals(after)) {
+      if (definition.revision() != 0 && !Ownership.isOwnerLine(key) && !before.equals(after)) {
         log.info(
             "Queue '%s': %s changes from %s to %s"
                 .formatted(definition.name(), key, before, after));

@@ -110,7 +110,7 @@ final class Restatement {
     String deadLetter = Words.of(QueueKind.DEAD_LETTER);
     if (occupied.contains(definition.id())
         && deadLetter.equals(definition.settings().get(KIND))
-        && ownership.hasClaimIn(definition.settings())) {
+        && ownership.hasOwnerLineIn(definition.settings())) {
       // As another kind it would hide its dead letters from a redrive, and could expire them.
       own.putIfAbsent(KIND, deadLetter);
     }

@@ -303,7 +303,7 @@ public final class Engine implements AutoCloseable {
   /** The iterator throws {@link StoreException} when the store fails. */
   public Iterator<RmMessage> browse(QueueEntry queue, @Nullable Selector selector) {
     followUp();
-    queue.parts().forEach(part -> lane(part).consumers().giveBack(part));
+    queue.inEachStore().forEach(entry -> lane(entry).consumers().giveBack(entry));
     return Spliterators.iterator(new Browser(this, queue, selector));
   }
 
@@ -314,18 +314,18 @@ public final class Engine implements AutoCloseable {
 
   /** Where a queue's messages in these states are, in each store that may hold some. */
   public List<Scan.Range> ranges(QueueEntry queue, List<State> states) {
-    return queue.parts().stream()
+    return queue.inEachStore().stream()
         .flatMap(
-            part ->
+            entry ->
                 states.stream()
-                    .map(state -> new Scan.Range(part, lane(part).store().inspection(), state)))
+                    .map(state -> new Scan.Range(entry, lane(entry).store().inspection(), state)))
         .toList();
   }
 
   /** Counts a queue's messages, with no more than {@code limit} reads in each store. */
   public Counts.Undelivered undelivered(QueueEntry queue, int limit) {
-    return queue.parts().stream()
-        .map(part -> lane(part).store())
+    return queue.inEachStore().stream()
+        .map(entry -> lane(entry).store())
         .map(own -> own.count(all -> all.undelivered(queue.id(), own.now(), limit)))
         .reduce(Counts.Undelivered.NONE, Counts.Undelivered::plus);
   }

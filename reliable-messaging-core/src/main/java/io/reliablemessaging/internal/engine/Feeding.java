@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 public interface Feeding {
 
   /** One store's queue for a consumer, and the way to give up its subscription there. */
-  record Joined(QueueEntry queue, Runnable release) {}
+  record Source(QueueEntry queue, Runnable release) {}
 
   /** Finds a consumer's queue, or subscribes it, in one store. */
   interface Joiner {
 
     /** {@code onLoss} is told if the subscription is taken away, and must not block. */
-    Joined join(Engine engine, Consumer<JMSException> onLoss) throws JMSException;
+    Source join(Engine engine, Consumer<JMSException> onLoss) throws JMSException;
   }
 
   /** {@code listening} says that it is for a MessageListener. */
@@ -26,7 +26,7 @@ public interface Feeding {
   void release();
 
   /** For a node without shards. */
-  static Feeding of(Engine engine, Joined joined, @Nullable Selector selector) {
+  static Feeding of(Engine engine, Source joined, @Nullable Selector selector) {
     return new Feeding() {
       @Override
       public Supply newSupply(boolean listening) {

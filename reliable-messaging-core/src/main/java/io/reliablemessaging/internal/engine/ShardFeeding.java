@@ -48,7 +48,7 @@ public final class ShardFeeding implements Feeding, Shards.Follower {
   private final Map<Engine, Alarm> alarms = new ConcurrentHashMap<>();
 
   // Guarded by this, which is never held during I/O.
-  private final Map<Engine, Joined> joined = new HashMap<>();
+  private final Map<Engine, Source> joined = new HashMap<>();
   private @Nullable ShardReceiver receiver;
   private boolean following;
   private boolean released;
@@ -145,7 +145,7 @@ public final class ShardFeeding implements Feeding, Shards.Follower {
           following ? List.of() : joined.keySet().stream().filter(one -> !isWanted(one)).toList();
     }
     gone.forEach(this::closing);
-    Joined there = request.joiner.join(engine, failure -> lost(engine, failure));
+    Source there = request.joiner.join(engine, failure -> lost(engine, failure));
     synchronized (this) {
       if (isWanted(engine) && joined.putIfAbsent(engine, there) == null) {
         if (receiver != null) {
@@ -176,7 +176,7 @@ public final class ShardFeeding implements Feeding, Shards.Follower {
 
   @Override
   public void closing(Engine engine) {
-    Joined there;
+    Source there;
     ShardReceiver current;
     synchronized (this) {
       there = joined.remove(engine);

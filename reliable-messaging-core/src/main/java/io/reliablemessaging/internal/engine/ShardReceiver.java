@@ -52,8 +52,8 @@ public final class ShardReceiver implements Supply {
     List<Receiver> own =
         turns == null
             ? List.of(engine.receiver(queue, selector))
-            : queue.parts().stream()
-                .map(part -> engine.lane(part).consumers().receiver(part, selector))
+            : queue.inEachStore().stream()
+                .map(entry -> engine.lane(entry).consumers().receiver(entry, selector))
                 .toList();
     receivers.put(engine, own);
     for (Receiver receiver : own) {

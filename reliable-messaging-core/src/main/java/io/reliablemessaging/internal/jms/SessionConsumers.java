@@ -90,11 +90,11 @@ final class SessionConsumers {
     Feeding.Joiner joiner =
         (engine, onLoss) -> {
           if (request == null) {
-            return new Feeding.Joined(engine.queue(destination.name()), () -> {});
+            return new Feeding.Source(engine.queue(destination.name()), () -> {});
           }
           Presences presences = session.connection.presences(engine);
           Presence presence = presences.subscribe(request, onLoss);
-          return new Feeding.Joined(presence.queue(), () -> presences.release(presence));
+          return new Feeding.Source(presence.queue(), () -> presences.release(presence));
         };
     // A subscription's selector was applied when each message was published.
     Selector applied = request == null ? selector : null;

@@ -18,13 +18,13 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class Restoration {
 
-  private record Joined(long nameKey, boolean shared, String topic) {}
+  private record Subscribed(long nameKey, boolean shared, String topic) {}
 
   private final DurableStore store;
   private final Catalog catalog;
   private final Heartbeat heartbeat;
   private final Runnable declareSchedules;
-  private final Map<Long, Joined> subscriptions = new ConcurrentHashMap<>();
+  private final Map<Long, Subscribed> subscriptions = new ConcurrentHashMap<>();
   private volatile long checkedAt;
 
   public Restoration(
@@ -39,7 +39,7 @@ public final class Restoration {
   /** Notes a subscription that this node has joined. */
   public void joined(long queueId, long nameKey, boolean shared, String topic) {
     if (!store.messages().isExclusive()) {
-      subscriptions.put(queueId, new Joined(nameKey, shared, topic));
+      subscriptions.put(queueId, new Subscribed(nameKey, shared, topic));
     }
   }
 
@@ -79,7 +79,7 @@ public final class Restoration {
   private List<QueueDefinition> restore(QueueStore.Edit edit) {
     List<QueueDefinition> written = new ArrayList<>();
     for (QueueEntry queue : catalog.known()) {
-      Joined joined = subscriptions.get(queue.id());
+      Subscribed joined = subscriptions.get(queue.id());
       QueueDefinition stored = edit.find(queue.id());
       if (queue.isDeleted()
           || (stored != null && stored.isDeleted())

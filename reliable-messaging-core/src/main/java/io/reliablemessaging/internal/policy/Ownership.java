@@ -36,7 +36,7 @@ public final class Ownership {
     return application.equals(UNNAMED);
   }
 
-  public boolean hasClaimIn(Map<String, String> stored) {
+  public boolean hasOwnerLineIn(Map<String, String> stored) {
     return stored.keySet().stream().anyMatch(key -> key.startsWith(prefix));
   }
 
@@ -95,12 +95,12 @@ public final class Ownership {
 
   private static List<String> ownedValues(Map<String, String> stored, String key) {
     return stored.entrySet().stream()
-        .filter(entry -> isClaim(entry.getKey()) && entry.getKey().endsWith("/" + key))
+        .filter(entry -> isOwnerLine(entry.getKey()) && entry.getKey().endsWith("/" + key))
         .map(Map.Entry::getValue)
         .toList();
   }
 
-  public static boolean isClaim(String key) {
+  public static boolean isOwnerLine(String key) {
     return key.startsWith(OWNER_LINE);
   }
 

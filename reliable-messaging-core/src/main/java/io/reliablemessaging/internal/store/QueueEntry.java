@@ -49,7 +49,7 @@ public final class QueueEntry {
   }
 
   /** One entry for each store that may hold its messages, in the order of delivery. */
-  public List<QueueEntry> parts() {
+  public List<QueueEntry> inEachStore() {
     QueueEntry first = stored();
     return first.equals(this) ? List.of(this) : List.of(first, this);
   }

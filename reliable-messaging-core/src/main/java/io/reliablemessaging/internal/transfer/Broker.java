@@ -5,8 +5,7 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * One relay queue's connection to its broker. One thread uses it. Any exception but {@link Refused}
- * counts as an outage: the caller disconnects, waits, and publishes again what has no answer.
+ * One relay queue's connection to its broker. One thread uses it. After any exception but {@link Refused} the caller disconnects, waits, and publishes again what has no answer.
  */
 public interface Broker {
 
