@@ -79,7 +79,7 @@ final class Census {
     return queues.stream().map(queue -> call.judge(verdict(queue, cluster)).status).toList();
   }
 
-  /** Counts only the queues that may have one. */
+  /** Counts only the queues that may have a problem. */
   List<Diagnosis.Problem> problems(List<QueueEntry> queues, Cluster cluster) {
     var call = new Call();
     return queues.stream()

@@ -1,8 +1,8 @@
 package io.reliablemessaging.internal.admin;
 
-import io.reliablemessaging.internal.policy.Texts;
 import io.reliablemessaging.QueueSweeper;
 import io.reliablemessaging.internal.catalog.LocalListeners;
+import io.reliablemessaging.internal.policy.Texts;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
@@ -166,7 +166,7 @@ record NodeReport(
     }
   }
 
-  /** The first release's reports end before this. */
+  /** The report of a node of format 1 ends before this. */
   private static Map<Long, Lately> readLately(DataInputStream in) throws IOException {
     Map<Long, Lately> lately = new HashMap<>();
     for (int left = in.available() == 0 ? 0 : in.readInt(); left > 0; left--) {

@@ -2,11 +2,11 @@ package io.reliablemessaging.internal.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.reliablemessaging.internal.policy.Texts;
 import io.reliablemessaging.MessagePage;
 import io.reliablemessaging.internal.message.PropertyRules;
 import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.message.UnreadableMessageException;
+import io.reliablemessaging.internal.policy.Texts;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.JMSException;
 import jakarta.jms.MapMessage;

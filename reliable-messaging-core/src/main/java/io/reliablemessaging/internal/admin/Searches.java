@@ -2,10 +2,10 @@ package io.reliablemessaging.internal.admin;
 
 import io.reliablemessaging.Matches;
 import io.reliablemessaging.QueueAdmin;
-import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.engine.Lane;
 import io.reliablemessaging.internal.message.MessageId;
+import io.reliablemessaging.internal.message.Outgoing;
 import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.MessageStore;
@@ -49,7 +49,7 @@ record Searches(Engine engine) {
       looks.add(store.labelled(keys, Keys.of(text), MOST + 1));
       if (id != null) {
         // The sender's clock is likelier to agree with this node's than with the database's.
-        long sentAt = id.time() + lane.store().now() - Clock.system().millis();
+        long sentAt = id.time() + lane.store().now() - Outgoing.now();
         looks.add(store.withId(text, sentAt, id.delay()));
       }
       Map<Long, StoredMessage> byId = new HashMap<>();

@@ -44,10 +44,14 @@ record ShardCalls(ShardSet shards) {
 
     /** For a read, which leaves out the missed shards unless there is no other. */
     List<T> some() {
-      if (values.isEmpty() && !missed.isEmpty()) {
-        throw new ShardDownException("These shards are down: " + String.join(", ", missed) + ".");
-      }
+      requireAny();
       return List.copyOf(values.values());
+    }
+
+    void requireAny() {
+      if (values.isEmpty() && !missed.isEmpty()) {
+        throw ShardDownException.of(missed);
+      }
     }
 
     /** For an action. */

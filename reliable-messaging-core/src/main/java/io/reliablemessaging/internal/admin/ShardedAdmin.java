@@ -121,7 +121,7 @@ public final class ShardedAdmin implements QueueAdmin {
   public Diagnosis diagnose() {
     ShardCalls.Answers<Diagnosis> answers =
         calls.in(calls.names(), PATIENCE_NANOS, (shard, admin) -> admin.diagnose());
-    answers.some();
+    answers.requireAny();
     Map<String, String> down = new TreeMap<>();
     answers.missed().forEach(shard -> down.put(shard, "The log has the cause."));
     shards()
@@ -166,8 +166,7 @@ public final class ShardedAdmin implements QueueAdmin {
       }
     }
     if (!known && filter.upTo() == null) {
-      new ShardCalls.Answers<>(Map.of(), down).some();
-      throw new UnknownQueueException(queue);
+      throw down.isEmpty() ? new UnknownQueueException(queue) : ShardDownException.of(down);
     }
     return new MessagePage(found, null);
   }

@@ -61,7 +61,7 @@ public final class StoreAdmin implements QueueAdmin {
   private final BulkActions bulk;
   private final Alarm alarm = new Alarm(log, "Reading the store for operators");
 
-  /** The one that a store's engine has. */
+  /** An engine's one admin, made at the first call. */
   public static StoreAdmin of(Engine engine) {
     return engine.attached(StoreAdmin.class, StoreAdmin::new);
   }

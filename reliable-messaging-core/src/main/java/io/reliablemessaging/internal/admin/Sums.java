@@ -215,6 +215,7 @@ final class Sums {
             .toList();
     int repeated = listed.size() - backlogs.size();
     return new Tenants(
-        backlogs.stream().limit(TenantBacklogs.MOST).toList(), (int) sum(all, Tenants::count) - repeated);
+        backlogs.stream().limit(TenantBacklogs.MOST).toList(),
+        (int) sum(all, Tenants::count) - repeated);
   }
 }

@@ -1,4 +1,4 @@
-/** Internal. What operators and tests see of a node and do to it. */
+/** What operators and tests see of a node and do to it. */
 @NullMarked
 package io.reliablemessaging.internal.admin;
 

@@ -10,7 +10,7 @@ public interface Clock {
   /** Monotonic, as {@link System#nanoTime()}. */
   long nanos();
 
-  /** Since the epoch. Only a store that has no clock of its own asks. */
+  /** Since the epoch. For a caller's instants, and a store with no clock of its own. */
   long millis();
 
   /** Runs a task, which must not block, once the time has passed. */

@@ -297,12 +297,11 @@ public final class Tuning {
   /** Recovery and tidying run this often, or with every heartbeat if that is more often. */
   public static final Duration TIDY_INTERVAL = Duration.ofSeconds(2);
 
-  /**
-   * Old deduplication ids, transfer streams and failed parts only take space, so there is no hurry.
-   */
+  /** Old deduplication ids only take space, so there is no hurry. */
   public static final Duration DEDUPLICATION_INTERVAL = Duration.ofSeconds(10);
 
-  public static final Duration STREAMS_INTERVAL = Duration.ofHours(1);
+  /** Nor with confirmed transfer streams and the counts of failed parts, which are far fewer. */
+  public static final Duration LEFTOVERS_INTERVAL = Duration.ofHours(1);
 
   /** How soon the embedded store notices trouble with its files. */
   public static final Duration FILE_CHECK_INTERVAL = Duration.ofSeconds(1);
@@ -353,9 +352,9 @@ public final class Tuning {
   /** A migration tries for this long to find the tables free of open transactions. */
   public static final Duration MIGRATION_WAIT = Duration.ofMinutes(5);
 
-  /**
-   * Each of those tries holds up the running nodes for two seconds, so they come this far apart.
-   */
+  /** Each try holds up the running nodes for two seconds, so the pauses between them double. */
+  public static final Duration MIGRATION_FIRST_PAUSE = Duration.ofSeconds(1);
+
   public static final Duration MIGRATION_MAX_PAUSE = Duration.ofSeconds(16);
 
   /** A server gets this long to report its own time-out before the connection is cut. */
@@ -417,6 +416,11 @@ public final class Tuning {
 
   /** A shard that leaves gives its running listeners this long. */
   public static final long SHARD_LEAVE_NANOS = 30 * SECOND;
+
+  /**
+   * Nothing signals that shards have opened, or that listeners have ended, so waits look so often.
+   */
+  public static final long SHARD_RECHECK_NANOS = 20 * MILLI;
 
   /** Long enough to serve a pulse of each shard, and short enough to shed a burst's threads. */
   public static final long SHARED_THREAD_MILLIS = 3000;

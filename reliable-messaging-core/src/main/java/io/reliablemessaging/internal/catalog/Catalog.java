@@ -77,7 +77,8 @@ public final class Catalog {
     }
     for (Map.Entry<String, List<QueueDefinition>> system : queues.abandonedSystems().entrySet()) {
       // Any application that has used a system owns a setting there: its dead-letter queue's kind.
-      if (system.getValue().stream().anyMatch(queue -> ownership.hasOwnerLineIn(queue.settings()))) {
+      if (system.getValue().stream()
+          .anyMatch(queue -> ownership.hasOwnerLineIn(queue.settings()))) {
         throw new ConfigurationException(
             "rm.system-name is '%s', but this application has used the system '%s', which holds messages and has no running node."
                 .formatted(settings.getSystemName(), system.getKey()),

@@ -144,7 +144,8 @@ final class Restatement {
     byte[] data = message.expiresAt() == 0 ? null : inspection.data(message);
     try {
       return data != null
-          && MessageCodec.decode(data, MARKED, TrustedClasses.ONLY_JDK).getJMSExpiration() == MARKED.expiresAt();
+          && MessageCodec.decode(data, MARKED, TrustedClasses.ONLY_JDK).getJMSExpiration()
+              == MARKED.expiresAt();
     } catch (UnreadableMessageException e) {
       return false;
     }

@@ -1,6 +1,4 @@
-/**
- * Internal. What a node knows about its store: the queues and their settings, and its own lease.
- */
+/** What a node knows about its store: the queues and their settings, and its own lease. */
 @NullMarked
 package io.reliablemessaging.internal.catalog;
 

@@ -24,8 +24,8 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /**
- * Keeps one feed's buffer at the right level, by claiming and by giving back. Its fields are guarded
- * by the feed's lock, which is never held during I/O.
+ * Keeps one feed's buffer at the right level, by claiming and by giving back. Its fields are
+ * guarded by the feed's lock, which is never held during I/O.
  */
 final class Refill {
 

@@ -41,8 +41,7 @@ final class Browser extends Spliterators.AbstractSpliterator<RmMessage> {
       Scan.Range range = Objects.requireNonNull(page).range();
       StoredMessage stored = unread.remove();
       long now = engine.lane(range.queue()).store().now();
-      // A message is not there before its delivery time (section 7.9), nor are those that follow
-      // it.
+      // A message is not there before its delivery time (section 7.9), and the rest are later.
       if (stored.state() == State.DELAYED && stored.time() > now) {
         unread.clear();
         scan.skipRange();

@@ -120,7 +120,7 @@ public final class Engine implements AutoCloseable {
     }
   }
 
-  /** A shard's store is reached by its route, and its settings have been checked. */
+  /** With a route it opens a shard's store, and its caller has checked the settings. */
   static Engine start(
       ReliableMessagingSettings settings,
       @Nullable DataSource own,
@@ -358,7 +358,7 @@ public final class Engine implements AutoCloseable {
     return route == null ? null : route.name();
   }
 
-  /** The one object of a type that a layer above keeps for this store. */
+  /** The one object of a type that a higher layer keeps for this store, made at the first call. */
   public <T> T attached(Class<T> type, Function<Engine, T> maker) {
     return type.cast(attachments.computeIfAbsent(type, key -> maker.apply(this)));
   }

@@ -227,7 +227,7 @@ final class Shard {
       long start = all.clock().nanos();
       while (all.clock().nanos() - start < patienceNanos
           && open.lanes().stream().anyMatch(lane -> !lane.consumers().holdings().isEmpty())) {
-        LockSupport.parkNanos(Tuning.ORDER_WAIT_NANOS);
+        LockSupport.parkNanos(Tuning.SHARD_RECHECK_NANOS);
       }
     } finally {
       open.close();

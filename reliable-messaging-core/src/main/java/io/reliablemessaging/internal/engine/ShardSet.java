@@ -96,7 +96,7 @@ public final class ShardSet implements Shards {
     while (left > 0
         && clock.nanos() - since < Tuning.SHARD_START_NANOS
         && !Thread.currentThread().isInterrupted()) {
-      LockSupport.parkNanos(Tuning.ORDER_WAIT_NANOS);
+      LockSupport.parkNanos(Tuning.SHARD_RECHECK_NANOS);
       long untried = shards.values().stream().filter(shard -> !shard.wasTried()).count();
       since = untried < left ? clock.nanos() : since;
       left = untried;

@@ -18,10 +18,10 @@ final class StoreDuties {
       Workers duties, DurableStore store, Catalog catalog, Restoration restoration, Duration beat) {
     duties.repeat("Tidying queues", beat, new QueueTidying(store, catalog)::run);
     duties.repeat(
-        "Forgetting streams", Tuning.STREAMS_INTERVAL, store.transfers()::forgetConfirmed);
+        "Forgetting streams", Tuning.LEFTOVERS_INTERVAL, store.transfers()::forgetConfirmed);
     duties.repeat(
         "Forgetting failed parts",
-        Tuning.STREAMS_INTERVAL,
+        Tuning.LEFTOVERS_INTERVAL,
         store.messages().upkeep()::forgetFailedParts);
     duties.repeat("Ending pauses", Tuning.CATALOG_INTERVAL, catalog::endPauses);
     if (store.messages().isExclusive()) {

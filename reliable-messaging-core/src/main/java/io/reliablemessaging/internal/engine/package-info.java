@@ -1,4 +1,4 @@
-/** Internal. Puts one node together, and holds the rules of a session that every API shares. */
+/** Puts one node together, and holds the rules of a session that every API shares. */
 @NullMarked
 package io.reliablemessaging.internal.engine;
 

@@ -12,6 +12,7 @@ import java.util.Enumeration;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
+/** A browser. Each enumeration reads the queue anew, a page at a time. */
 final class RmBrowser implements QueueBrowser {
 
   private final RmSession session;

@@ -1,6 +1,6 @@
 /**
- * Internal. The objects of the Jakarta Messaging API. They check state and arguments, then delegate
- * to the engine; the simplified API delegates to the classic one.
+ * The objects of the Jakarta Messaging API. They check state and arguments, then delegate to the
+ * engine; the simplified API delegates to the classic one.
  */
 @NullMarked
 package io.reliablemessaging.internal.jms;

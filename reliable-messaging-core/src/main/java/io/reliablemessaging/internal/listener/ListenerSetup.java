@@ -95,8 +95,7 @@ public final class ListenerSetup {
           "A %s gave no connection, so its listener is set up when the first message shows who the provider is: %s"
               .formatted(Engines.unwrapped(connections).getClass().getName(), provider.failure()));
     }
-    // A transacted session is safe with any provider, unless the container has a transaction
-    // manager.
+    // With no transaction manager on the container, a transacted session suits any provider.
     if (!provider.ours() && !(unknown && SpringInternals.transactionManager(container) == null)) {
       return false;
     }

@@ -150,8 +150,7 @@ final class MethodListener extends MessagingMessageListenerAdapter implements Li
     Message<?> message = toMessagingMessage(invocation.message);
     try {
       Object received = element == null ? invocation.message : batch(invocation, element);
-      // A parameter gets the first of these that fits its type, so one of type Object needs this
-      // order.
+      // The order matters: a parameter of type Object gets the first of these that fits.
       return method.invoke(message, received, invocation.session, invocation.coroutine);
     } catch (Exception e) {
       throw failure(isMisfit(e, message) ? unconvertible(e) : e);

@@ -26,8 +26,8 @@ public record Provider(boolean ours, @Nullable Shards shards, @Nullable Exceptio
       return new Provider(true, shards, null);
     }
     ConnectionFactory inner = Engines.unwrapped(factory);
-    // The specification asks both of a provider's own factory. Its broker may be down, so ask no
-    // more.
+    // The specification has a provider's own factory implement both. Such a factory is no wrapper
+    // of ours, and its broker may be down, so no connection is opened.
     if (inner instanceof Referenceable && inner instanceof Serializable) {
       return new Provider(false, null, null);
     }

@@ -95,6 +95,8 @@ record DueTicks(QueueEntry queue, long missedBefore, long until, int most)
 
   private static RmMessage read(StoredMessage stored) {
     return MessageCodec.decode(
-        Objects.requireNonNullElse(stored.data(), new byte[0]), DeliveryFacts.NONE, TrustedClasses.ONLY_JDK);
+        Objects.requireNonNullElse(stored.data(), new byte[0]),
+        DeliveryFacts.NONE,
+        TrustedClasses.ONLY_JDK);
   }
 }

@@ -39,7 +39,7 @@ public final class Heartbeat {
   private final long leaseNanos;
   private final Doze doze;
 
-  /** Only a shard has these. It holds a thread only while it is awake. */
+  /** Null without shards. A shard holds a thread only while it is awake. */
   private final @Nullable Workers shardThread;
 
   private volatile Set<Long> known = Set.of();
@@ -56,7 +56,9 @@ public final class Heartbeat {
   /** Before this time no other node is judged dead. */
   private long judgeFrom;
 
-  /** Registers the node. {@code shard} is the scheduler of a shard's store, and null for any other. */
+  /**
+   * Registers the node. {@code shard} is the scheduler of a shard's store, and null for any other.
+   */
   public Heartbeat(
       DurableStore store, Lease lease, Duration leaseTime, Clock clock, @Nullable Scheduler shard) {
     this.alarm = new Alarm(log, "Renewing the node's lease" + (shard == null ? "" : shard.place()));

@@ -210,8 +210,7 @@ public final class Sweeper implements QueueSweeper {
    */
   private long fitting(Swept last, Run run) {
     long size = last.chunk();
-    // On a store with one writer every send waits for the chunk, so it is short while that keeps
-    // up.
+    // With one writer every send waits for the chunk, so it is short unless the sweep falls behind.
     long aim =
         store.isExclusive() && !run.gainsTooLittle()
             ? Math.min(

@@ -1,5 +1,5 @@
 /**
- * Internal. Background duties: the node's lease, recovery, expiry, tidying and the sweeper.
+ * Background duties: the node's lease, recovery, expiry, tidying and the sweeper.
  *
  * <p>A node renews its row of {@code rm_node} on a connection that nothing else can take, and stops
  * handing out when its own monotonic clock says that the lease has lapsed. Another node removes a

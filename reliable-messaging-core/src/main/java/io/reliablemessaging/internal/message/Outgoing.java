@@ -28,6 +28,11 @@ public record Outgoing(
   /** Ten thousand years: as good as for ever, and safe to add to any clock. */
   public static final long MAX_MILLIS = 10_000L * 365 * 24 * 60 * 60 * 1000;
 
+  /** The time on the clock of every JMSTimestamp and message id, which no test moves. */
+  public static long now() {
+    return System.currentTimeMillis();
+  }
+
   /** Sets the headers that a send assigns (section 3.4.11), and encodes the message. */
   public static Outgoing stamp(
       RmMessage message,
@@ -40,7 +45,7 @@ public record Outgoing(
     checkDeliveryMode(deliveryMode);
     checkPriority(priority);
     checkTimeToLive(timeToLive);
-    long now = System.currentTimeMillis();
+    long now = now();
     long delay = bounded(Math.max(deliveryDelay, BrokerScheduling.delay(message, now)));
     long life = bounded(timeToLive);
     if (message.getJMSReplyTo() != null) {

@@ -1,4 +1,4 @@
-/** Internal. The message types, the destinations that they name, and their one stored encoding. */
+/** The message types, the destinations that they name, and their one stored encoding. */
 @NullMarked
 package io.reliablemessaging.internal.message;
 

@@ -10,6 +10,7 @@ public final class Texts {
     if (text.length() <= longest) {
       return text;
     }
-    return text.substring(0, Character.isLowSurrogate(text.charAt(longest)) ? longest - 1 : longest);
+    return text.substring(
+        0, Character.isLowSurrogate(text.charAt(longest)) ? longest - 1 : longest);
   }
 }

@@ -3,7 +3,10 @@ package io.reliablemessaging.internal.policy;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** Constants and properties as settings and requests spell them. Stored settings depend on the spelling. */
+/**
+ * Constants and properties as settings and requests spell them. Stored settings depend on the
+ * spelling.
+ */
 public final class Words {
 
   private Words() {}

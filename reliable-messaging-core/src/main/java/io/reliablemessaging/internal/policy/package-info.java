@@ -1,4 +1,4 @@
-/** Internal. Checks settings and works out what holds for each queue. Does no I/O. */
+/** Checks settings and works out what holds for each queue. Does no I/O. */
 @NullMarked
 package io.reliablemessaging.internal.policy;
 

@@ -1,6 +1,6 @@
 /**
- * Internal. Topics and client ids across nodes. A subscription is a queue, and a publish is one
- * send to the queues of all matching subscriptions.
+ * Topics and client ids across nodes. A subscription is a queue, and a publish is one send to the
+ * queues of all matching subscriptions.
  */
 @NullMarked
 package io.reliablemessaging.internal.topics;

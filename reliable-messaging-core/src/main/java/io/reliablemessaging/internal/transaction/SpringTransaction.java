@@ -216,7 +216,7 @@ public final class SpringTransaction implements TransactionSynchronization {
 
   void refuseIfDoomed() {
     if (rollbackOnly) {
-      throw refusal("a JMS session that took part in it was");
+      throw refusal("a JMS session that took part in it was rolled back");
     }
     if (journal.isVetoed()) {
       throw refusal("a send or an acknowledgement in it failed");

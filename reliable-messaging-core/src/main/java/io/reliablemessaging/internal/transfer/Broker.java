@@ -5,7 +5,8 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * One relay queue's connection to its broker. One thread uses it. After any exception but {@link Refused} the caller disconnects, waits, and publishes again what has no answer.
+ * One relay queue's connection to its broker. One thread uses it. After any exception but {@link
+ * Refused} the caller disconnects, waits, and publishes again what has no answer.
  */
 public interface Broker {
 

@@ -1,6 +1,5 @@
 package io.reliablemessaging.internal.transfer;
 
-import io.reliablemessaging.internal.store.StoredMessage;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.internal.background.Alarm;
@@ -9,6 +8,7 @@ import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.delivery.Consumers;
 import io.reliablemessaging.internal.policy.Words;
 import io.reliablemessaging.internal.store.QueueEntry;
+import io.reliablemessaging.internal.store.StoredMessage;
 import io.reliablemessaging.internal.store.TransferStore;
 import io.reliablemessaging.internal.store.TransferStore.Outbox;
 import io.reliablemessaging.internal.store.TransferStore.Superseded;
@@ -154,7 +154,9 @@ abstract sealed class Forwarder permits TransferForwarder, RelayForwarder {
         && consumers.lease().isValid();
   }
 
-  /** 0 if it never expires. One that has expired meanwhile still goes, since it may have arrived. */
+  /**
+   * 0 if it never expires. One that has expired meanwhile still goes, since it may have arrived.
+   */
   static long lifeLeft(StoredMessage message, long now) {
     return message.expiresAt() == 0 ? 0 : Math.max(1, message.expiresAt() - now);
   }

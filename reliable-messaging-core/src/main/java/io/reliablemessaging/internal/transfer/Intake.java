@@ -113,7 +113,8 @@ record Intake(Catalog catalog, TransferStore store, Sender.Route route, long max
   /** Null if the entry is not a message. */
   private static @Nullable NewMessage read(QueueEntry queue, Request.Entry entry) {
     try {
-      RmMessage message = MessageCodec.decode(entry.data(), DeliveryFacts.NONE, TrustedClasses.ONLY_JDK);
+      RmMessage message =
+          MessageCodec.decode(entry.data(), DeliveryFacts.NONE, TrustedClasses.ONLY_JDK);
       long delay = message.getJMSDeliveryTime() - message.getJMSTimestamp() - entry.ageMillis();
       var outgoing =
           Outgoing.transferred(

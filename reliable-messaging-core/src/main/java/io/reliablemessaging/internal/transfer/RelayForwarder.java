@@ -138,7 +138,8 @@ final class RelayForwarder extends Forwarder {
         answers.put(message.id(), DONE);
       } else if (!answers.containsKey(message.id())) {
         try {
-          open.put(message.id(), new Publication(decoder.read(message, data), lifeLeft(message, now)));
+          open.put(
+              message.id(), new Publication(decoder.read(message, data), lifeLeft(message, now)));
         } catch (UnreadableMessageException e) {
           answers.put(message.id(), String.valueOf(e.getMessage()));
         }

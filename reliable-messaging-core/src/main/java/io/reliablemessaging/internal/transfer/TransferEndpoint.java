@@ -155,7 +155,9 @@ public final class TransferEndpoint {
             .formatted(maxRequestBytes));
   }
 
-  /** Stores a request that passed {@link #serves} and {@link #screen}. Blocks until it is durable. */
+  /**
+   * Stores a request that passed {@link #serves} and {@link #screen}. Blocks until it is durable.
+   */
   public Answer receive(String path, byte[] body) {
     String shard = path.equals(PATH) ? null : path.substring(PATH.length() + 1);
     Intake intake = intakes.apply(shard);

@@ -1,5 +1,5 @@
 /**
- * Internal. Forwards transfer and relay queues, and receives what other systems transfer.
+ * Forwards transfer and relay queues, and receives what other systems transfer.
  *
  * <p>A forwarder claims a batch with the place -1 for a holder, and lists the rows' ids in the same
  * commit, which gives each its position. Recovery leaves such rows alone, so whichever node

@@ -5,7 +5,6 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.springframework.jms.support.converter.SimpleMessageConverter;
 import io.reliablemessaging.Diagnosis;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.OnOutage;
@@ -39,6 +38,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 
 /** A queue with {@code on-outage: wait}, whose listener calls a service that goes down. */
 @Timeout(180)

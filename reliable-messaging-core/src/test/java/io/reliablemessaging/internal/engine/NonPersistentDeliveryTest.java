@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import org.springframework.jms.support.converter.SimpleMessageConverter;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueAdmin;
 import io.reliablemessaging.QueueSettings;
@@ -35,6 +34,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 
 /** A non-persistent queue delivers as a persistent one does. */
 class NonPersistentDeliveryTest {
@@ -76,7 +76,9 @@ class NonPersistentDeliveryTest {
     client.receive();
 
     assertThat(counts()).containsExactly(2L, 0L, 1L);
-    assertThatThrownBy(() -> new StoreTester(engine, SimpleMessageConverter::new).awaitIdle(Duration.ZERO, "q"))
+    assertThatThrownBy(
+            () ->
+                new StoreTester(engine, SimpleMessageConverter::new).awaitIdle(Duration.ZERO, "q"))
         .hasMessageContaining("2 pending, 1 in flight");
 
     client.work.commit();

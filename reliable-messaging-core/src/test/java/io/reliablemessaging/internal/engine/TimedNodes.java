@@ -86,7 +86,9 @@ public final class TimedNodes implements AutoCloseable {
     Engine engine = Engine.start(settings, dataSource, new SharedClock());
     var queues =
         new RmQueueClient(
-            new SingleConnectionFactory(), new Connections(Shards.of(engine)), new SimpleMessageConverter());
+            new SingleConnectionFactory(),
+            new Connections(Shards.of(engine)),
+            new SimpleMessageConverter());
     nodes.add(new Node(engine, queues, new StoreAdmin(engine)));
     return nodes.get(nodes.size() - 1);
   }

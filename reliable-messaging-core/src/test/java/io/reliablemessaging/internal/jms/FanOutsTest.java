@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import org.springframework.jms.support.converter.SimpleMessageConverter;
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.internal.admin.StoreTester;
@@ -27,6 +26,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jms.InvalidDestinationException;
 import org.springframework.jms.ResourceAllocationException;
 import org.springframework.jms.connection.JmsTransactionManager;
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** A message that waits for its parts. */

@@ -2,7 +2,6 @@ package io.reliablemessaging.internal.maintenance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.springframework.jms.support.converter.SimpleMessageConverter;
 import io.reliablemessaging.MissedTicks;
 import io.reliablemessaging.QueueFlow;
 import io.reliablemessaging.QueueSettings;
@@ -26,6 +25,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.jms.support.converter.SimpleMessageConverter;
 
 /** When a schedule ticks and what it makes, which is the same on every store. */
 class TicksTest extends OnSchedules {

@@ -44,7 +44,11 @@ class TransferEndpointTest {
             Stream.generate(
                     () ->
                         CompletableFuture.supplyAsync(
-                            () -> far.transferEndpoint().receive(TransferEndpoint.PATH, body).status(), threads))
+                            () ->
+                                far.transferEndpoint()
+                                    .receive(TransferEndpoint.PATH, body)
+                                    .status(),
+                            threads))
                 .limit(4)
                 .toList();
         assertThat(statuses.stream().map(CompletableFuture::join))
@@ -65,7 +69,8 @@ class TransferEndpointTest {
       outranking[3] = 99;
       byte[] body = request("in", 1, data("a"), new byte[] {1, 2, 3}, outranking, data("b"));
       for (int time = 0; time < 2; time++) {
-        Reply reply = Reply.decode(far.transferEndpoint().receive(TransferEndpoint.PATH, body).body());
+        Reply reply =
+            Reply.decode(far.transferEndpoint().receive(TransferEndpoint.PATH, body).body());
         assertThat(reply.reached()).isEqualTo(4);
         assertThat(reply.refusals())
             .isEqualTo(Map.of(2L, Refusal.UNREADABLE, 3L, Refusal.UNREADABLE));
@@ -81,14 +86,16 @@ class TransferEndpointTest {
       TransferEndpoint endpoint = far.transferEndpoint();
       byte[] whole = request("in", 1, data("a"), data("b"));
       for (int length = 0; length < whole.length; length++) {
-        assertThat(endpoint.receive(TransferEndpoint.PATH, Arrays.copyOf(whole, length)).status()).isEqualTo(400);
+        assertThat(endpoint.receive(TransferEndpoint.PATH, Arrays.copyOf(whole, length)).status())
+            .isEqualTo(400);
       }
       byte[] newer = whole.clone();
       newer[3] = 2;
       assertThat(endpoint.receive(TransferEndpoint.PATH, newer).status()).isEqualTo(400);
       far.queue("private");
       for (String queue : List.of("private", "DLQ", "unknown", "temporary:x", "")) {
-        assertThat(endpoint.receive(TransferEndpoint.PATH, request(queue, 1, data("a"))).status()).isEqualTo(403);
+        assertThat(endpoint.receive(TransferEndpoint.PATH, request(queue, 1, data("a"))).status())
+            .isEqualTo(403);
       }
       assertThat(far.catalog().known())
           .extracting(QueueEntry::name)

@@ -132,7 +132,10 @@ public abstract class Database implements Table {
     return offsetMillis + clock.nanos() / 1_000_000;
   }
 
-  /** A node of an older format cannot start again, so once there is none this costs nothing. */
+  /**
+   * Keeps data apart once no node of format 1 is left. None can start again, so from then on this
+   * costs nothing.
+   */
   void lookForOlderNodes() {
     if (!statements.keepsDataApart) {
       statements.keepsDataApart = read(sql -> sql.number("count-older-nodes", 0)) == 0;

@@ -148,6 +148,7 @@ public final class JdbcStore implements DurableStore {
   @Override
   public void syncJoinedCommit() {
     if (database.dialect.needsSync()) {
+      // Every write of the provider's own ends with a sync, even an empty one.
       database.statement(sql -> 0);
     }
   }

@@ -78,7 +78,7 @@ final class Schema {
   /** Every sender waits behind a wait for a table, so each is brief and the pauses grow. */
   private static void migrateBetweenTransactions(Database database, String location) {
     long deadline = database.clock.nanos() + Tuning.MIGRATION_WAIT.toNanos();
-    for (long pause = Tuning.FROZEN_HOLDER_NANOS;
+    for (long pause = Tuning.MIGRATION_FIRST_PAUSE.toNanos();
         ;
         pause = Math.min(2 * pause, Tuning.MIGRATION_MAX_PAUSE.toNanos())) {
       try {

@@ -1,12 +1,12 @@
 package io.reliablemessaging.internal.store.jdbc;
 
-import io.reliablemessaging.internal.store.jdbc.Watchdog.Watched;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Doze;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.ShardRoute;
 import io.reliablemessaging.internal.store.StoreException;
+import io.reliablemessaging.internal.store.jdbc.Watchdog.Watched;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLRecoverableException;

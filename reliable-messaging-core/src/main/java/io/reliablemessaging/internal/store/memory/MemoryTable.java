@@ -22,7 +22,8 @@ public final class MemoryTable implements Table {
 
   /**
    * Once the rows take {@code heapBytes} of the Java heap, new ones keep their data in native
-   * memory. At twice that, sends are refused. Tables with the same counter {@code used} share the limit.
+   * memory. At twice that, sends are refused. Tables with the same counter {@code used} share the
+   * limit.
    */
   public MemoryTable(Clock clock, long heapBytes, AtomicLong used) {
     this.clock = clock;

@@ -1,22 +1,22 @@
 package io.reliablemessaging.internal.store.sqlite;
 
-import java.util.stream.Collectors;
-import java.util.Set;
-import java.util.Map;
-import io.reliablemessaging.internal.store.QueueDefinition;
-import io.reliablemessaging.internal.store.Keys;
-import io.reliablemessaging.internal.store.Inspection.Position;
-import io.reliablemessaging.internal.store.Inspection;
-import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.store.DurableStore;
+import io.reliablemessaging.internal.store.Inspection;
+import io.reliablemessaging.internal.store.Inspection.Position;
+import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.jdbc.JdbcStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Opens the embedded store, or says why it cannot be opened and what to do. */
 public final class EmbeddedStore {
@@ -58,7 +58,10 @@ public final class EmbeddedStore {
     try (DurableStore embedded = open(settings, clock)) {
       empty =
           embedded.messages().heads(State.AWAITING, State.CLAIMED).stream()
-              .allMatch(head -> head.state() == State.SCHEDULED && hasOnlyDeclaredSchedules(embedded, head.queueId()));
+              .allMatch(
+                  head ->
+                      head.state() == State.SCHEDULED
+                          && hasOnlyDeclaredSchedules(embedded, head.queueId()));
     } catch (ConfigurationException e) {
       throw new ConfigurationException(
           "The application has a DataSource, and also an embedded store that may still hold messages. "

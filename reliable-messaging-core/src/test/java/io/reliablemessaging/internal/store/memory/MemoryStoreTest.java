@@ -1,12 +1,12 @@
 package io.reliablemessaging.internal.store.memory;
 
-import java.util.concurrent.atomic.AtomicLong;
 import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.MessageStoreContract;
 import io.reliablemessaging.internal.store.rows.RowStore;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AutoClose;
 
 class MemoryStoreTest extends MessageStoreContract {
