@@ -3,9 +3,9 @@ package io.reliablemessaging.internal.store.sqlite;
 import io.reliablemessaging.ConfigurationException;
 import io.reliablemessaging.ReliableMessagingSettings;
 import io.reliablemessaging.internal.background.Clock;
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.policy.QueuePolicies;
 import io.reliablemessaging.internal.store.DurableStore;
-import io.reliablemessaging.internal.store.Inspection;
 import io.reliablemessaging.internal.store.Inspection.Position;
 import io.reliablemessaging.internal.store.Keys;
 import io.reliablemessaging.internal.store.QueueDefinition;
@@ -84,8 +84,12 @@ public final class EmbeddedStore {
         QueuePolicies.declaredSchedules(queue == null ? Map.of() : queue.settings()).stream()
             .map(name -> Keys.wide(id, name))
             .collect(Collectors.toSet());
-    Inspection inspection = store.messages().inspection();
-    return inspection.page(id, State.SCHEDULED, Position.FIRST, Integer.MAX_VALUE, 0).stream()
+    int enough = declared.size() + Tuning.CHUNK;
+    return store
+        .messages()
+        .inspection()
+        .page(id, State.SCHEDULED, Position.FIRST, enough, 0)
+        .stream()
         .allMatch(one -> declared.contains(one.labels().key()));
   }
 }
