@@ -34,6 +34,14 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
   private static final Set<Provider> STORED_IN_MARIADB =
       EnumSet.of(Provider.MARIADB, Provider.ACTIVEMQ_MARIADB);
 
+  /** As MySQL logs by default. MariaDB's annotations would repeat each INSERT's text. */
+  private static final Map<String, String> BINARY_LOG =
+      Map.ofEntries(
+          Map.entry("log-bin", "log"),
+          Map.entry("sync-binlog", "1"),
+          Map.entry("binlog-format", "ROW"),
+          Map.entry("binlog-annotate-row-events", "OFF"));
+
   /** Workloads that are chosen together. */
   public enum Group {
     /** In the application's transactions. */
@@ -104,10 +112,7 @@ public record Workload(String name, Group group, Predicate<Provider> providers, 
   /** What a workload needs in order to count; it would change the figures of the others. */
   public Map<String, String> serverSettings(Provider provider) {
     if (provider.database() == TestStore.MARIADB) {
-      // Annotations would repeat each INSERT's text, which MySQL does not log.
-      return name.equals("binlog-volume")
-          ? Map.of("log-bin", "log", "binlog-format", "ROW", "binlog-annotate-row-events", "OFF")
-          : Map.of();
+      return name.equals("binlog-volume") ? BINARY_LOG : Map.of();
     }
     return switch (name) {
       case "idle", "stuck-groups" -> Map.of("shared_preload_libraries", "pg_stat_statements");
