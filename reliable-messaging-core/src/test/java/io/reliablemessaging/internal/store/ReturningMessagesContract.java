@@ -225,6 +225,36 @@ abstract class ReturningMessagesContract extends StoreFixture {
     assertThat(texts(claim(1))).containsExactly("1");
   }
 
+  @Test
+  void aHandOverPassesNothingThatMustGoFirstWhileClaimsHaveBounds() {
+    append(draft("fresh"), draft("delayed").delay(1));
+    pass(1000);
+    settle(ACKNOWLEDGE, drain(claimer));
+    pass(1000);
+    claimer.tend();
+
+    settle(GIVE_BACK, offer(1, "given back").handedOver());
+    assertHandOverWaitsFor("given back");
+    append("older");
+    assertHandOverWaitsFor("older");
+    append(draft("urgent").priority(9));
+    assertHandOverWaitsFor("urgent");
+
+    // The higher priority now gets a bound of its own.
+    pass(1000);
+    claimer.tend();
+    append(draft("urgent").priority(9));
+    assertHandOverWaitsFor("urgent");
+    assertThat(texts(offer(1, "alone").handedOver())).containsExactly("alone");
+  }
+
+  private void assertHandOverWaitsFor(String text) {
+    assertThat(offer(1, "offered").handedOver()).isEmpty();
+    List<Claim> claims = drain(claimer);
+    assertThat(texts(claims)).containsExactly(text, "offered");
+    settle(ACKNOWLEDGE, claims);
+  }
+
   private Draft[] drafts(int count, UnaryOperator<Draft> change) {
     return numbers(count).stream().map(this::draft).map(change).toArray(Draft[]::new);
   }
