@@ -14,6 +14,9 @@ public record Labels(Keys.@Nullable WideKey key, Role role, long tenant, long fa
 
   public static final Labels NONE = new Labels(null, Role.PLAIN, 0, 0);
 
+  /** The tenant of a row whose messages each have labels of their own. No tenant has this key. */
+  public static final long MIXED = -1;
+
   /** What a message is to the others of its key. The {@link #code()} is stored. */
   public enum Role {
     PLAIN,
@@ -37,6 +40,10 @@ public record Labels(Keys.@Nullable WideKey key, Role role, long tenant, long fa
 
   public static Labels of(Keys.@Nullable WideKey key, Role role, long tenant, long fanOut) {
     return key == null && tenant == 0 && fanOut == 0 ? NONE : new Labels(key, role, tenant, fanOut);
+  }
+
+  public boolean isMixed() {
+    return tenant == MIXED;
   }
 
   public boolean isEmpty() {

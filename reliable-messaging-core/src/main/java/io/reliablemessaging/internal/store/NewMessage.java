@@ -30,16 +30,23 @@ public record NewMessage(
 
   /** This message as sent at a time, for a write that comes later. */
   public NewMessage at(long time) {
-    return timed(time, delayMillis, timeToLiveMillis);
+    return with(time, delayMillis, timeToLiveMillis, correlationKey, labels);
   }
 
   /** This message, not yet stored, as a change that reschedules it leaves it. */
   public NewMessage rescheduled(KeyChange change, long now) {
     long expiresAt = change.expiryAfter(expiresAt(now), Math.max(now, dueAt(now)));
-    return timed(now, change.dueAt() - now, expiresAt == 0 ? 0 : Math.max(1, expiresAt - now));
+    long timeToLive = expiresAt == 0 ? 0 : Math.max(1, expiresAt - now);
+    return with(now, change.dueAt() - now, timeToLive, correlationKey, labels);
   }
 
-  private NewMessage timed(long time, long delay, long timeToLive) {
+  /** The columns of a row that this message shares with others, whose labels differ. */
+  public NewMessage mixed() {
+    Labels shared = Labels.of(null, Labels.Role.PLAIN, Labels.MIXED, labels.fanOut());
+    return with(sentAt, delayMillis, timeToLiveMillis, 0, shared);
+  }
+
+  private NewMessage with(long time, long delay, long timeToLive, long correlation, Labels own) {
     return new NewMessage(
         system,
         queueId,
@@ -48,8 +55,8 @@ public record NewMessage(
         timeToLive,
         groupKey,
         dedupKey,
-        correlationKey,
-        labels,
+        correlation,
+        own,
         awaits,
         transferred,
         deletedAtOnce,

@@ -59,12 +59,13 @@ CREATE INDEX rm_message_line ON rm_message (held_group, queue_id, turn, id) WHER
 
 -- Indexing keys, correlation ids and fan-outs
 -- Keys and correlation ids are indexed while their message waits, and while it is retained.
+-- Each statement that writes a row compiles these conditions anew, so they are short.
 CREATE INDEX rm_message_key ON rm_message (message_key, key_role)
-  WHERE message_key IS NOT NULL AND (state + 0 < 4 OR acknowledged_by IS NOT NULL);
+  WHERE message_key IS NOT NULL AND (state < 4 OR acknowledged_by IS NOT NULL);
 DROP INDEX rm_message_correlation;
 CREATE INDEX rm_message_correlation ON rm_message (correlation_key, state, place, id)
-  WHERE correlation_key IS NOT NULL AND (state + 0 < 4 OR acknowledged_by IS NOT NULL);
-CREATE INDEX rm_message_fan_out ON rm_message (fan_out_id, id) WHERE fan_out_id IS NOT NULL AND state + 0 < 5;
+  WHERE correlation_key IS NOT NULL AND (state < 4 OR acknowledged_by IS NOT NULL);
+CREATE INDEX rm_message_fan_out ON rm_message (fan_out_id, id) WHERE fan_out_id IS NOT NULL;
 
 -- Creating the tables of failed parts and of paces
 -- One counts the parts of a fan-out that ended unacknowledged. The other says when a tenant with a rate

@@ -31,7 +31,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 /** What every {@link MessageStore} must do, seen through the store's interfaces alone. */
-public abstract class MessageStoreContract extends LockedMessagesContract {
+public abstract class MessageStoreContract extends MixedBundlesContract {
 
   @Test
   void claimsByPriorityAndThenInTheOrderOfTheAppends() {

@@ -118,6 +118,10 @@ public abstract class StoreFixture {
     return commit(Stream.of(texts).map(Draft::new), room, false);
   }
 
+  protected List<Claim> offerTogether(Draft... drafts) {
+    return commit(Stream.of(drafts), drafts.length, true).handedOver();
+  }
+
   private Batch.Appended commit(Stream<Draft> drafts, int offered, boolean together) {
     List<NewMessage> messages = drafts.map(Draft::build).toList();
     var append = new Batch.Append(queue, messages, offered, offered > 0 ? claimer : null, together);

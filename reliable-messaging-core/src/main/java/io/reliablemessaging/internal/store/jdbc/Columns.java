@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The columns of a message, in the order in which the statements name them. */
@@ -124,6 +125,17 @@ public final class Columns {
       row.messages(),
       withData ? row.data() : JDBCType.VARBINARY
     };
+  }
+
+  /** The columns in which the messages of a bundle may differ, beside id, size and data. */
+  public static Stream<Object> own(Row message) {
+    Keys.WideKey name = message.labels().key();
+    return Stream.of(
+        Sql.orNull(message.correlationKey()),
+        Sql.orNull(name == null ? 0 : name.key()),
+        Sql.orNull(name == null ? 0 : name.check()),
+        Sql.orNull(name == null ? 0 : message.labels().role().code()),
+        Sql.orNull(message.labels().tenant()));
   }
 
   public static <T> long[] of(List<T> items, ToLongFunction<T> column) {

@@ -5,8 +5,10 @@ import io.reliablemessaging.internal.store.Counts.Holder;
 import io.reliablemessaging.internal.store.Counts.Tally;
 import io.reliablemessaging.internal.store.Counts.Undelivered;
 import io.reliablemessaging.internal.store.Counts.Usage;
+import io.reliablemessaging.internal.store.Labels;
 import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
+import io.reliablemessaging.internal.store.rows.MixedBundles;
 import io.reliablemessaging.internal.store.rows.Places;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -59,7 +61,13 @@ record JdbcCounts(Sql sql) implements Counts {
 
   @Override
   public Map<Long, Long> inFlightByTenant(long queueId) {
-    return sql.map("count-by-tenant", row -> row.getLong(1), row -> row.getLong(2), queueId);
+    Map<Long, Long> counts =
+        sql.map("count-by-tenant", row -> row.getLong(1), row -> row.getLong(2), queueId);
+    if (counts.remove(Labels.MIXED) != null) {
+      MixedBundles.inFlight(sql.rows(), queueId)
+          .forEach(message -> counts.merge(message.labels().tenant(), 1L, Long::sum));
+    }
+    return counts;
   }
 
   @Override

@@ -81,6 +81,9 @@ final class MySqlRows extends ChoosingRows {
     boolean anyApart = rows.stream().anyMatch(this::keepsApart);
     long[] owners = NewRow.owners(this, rows, bounds, owner);
     @Nullable RowKey[] keys = new RowKey[owners.length];
+    if (keys.length == 0) {
+      return keys;
+    }
     return atomically(
         ends.size() > 1 || anyApart,
         () -> {
@@ -215,7 +218,11 @@ final class MySqlRows extends ChoosingRows {
         messages.stream()
             .map(
                 one ->
-                    Stream.concat(shared.stream(), Stream.of(one.id(), one.size(), one.data()))
+                    Stream.of(
+                            shared.stream(),
+                            Columns.own(one),
+                            Stream.of(one.id(), one.size(), one.data()))
+                        .flatMap(values -> values)
                         .toArray())
             .toList());
     return Row.keys(messages);

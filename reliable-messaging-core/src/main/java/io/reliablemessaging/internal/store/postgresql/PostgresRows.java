@@ -100,7 +100,8 @@ class PostgresRows extends JdbcRows {
         rows.size() == 1
             && first.message().isPlain()
             && first.message().correlationKey() == 0
-            && first.message().labels().isEmpty()
+            && first.message().labels().key() == null
+            && first.message().labels().fanOut() == 0
             && !(first.offered() && bounds.isEmpty())
             && own.ranges().size() <= 3
             && !own.hasLateTransactions();
@@ -118,20 +119,24 @@ class PostgresRows extends JdbcRows {
 
   private List<Written> insertOne(NewRow row, Bounds bounds, long owner, long now) {
     List<Bounds.Range> ranges = bounds.ranges();
+    // Where there are fewer than three, one is read again.
+    Bounds.Range first = ranges.get(0);
+    Bounds.Range middle = ranges.get(ranges.size() / 2);
     Bounds.Range last = ranges.get(ranges.size() - 1);
-    // Up to three ranges, of which a missing one is empty.
-    long firstTo = ranges.size() == 1 ? last.fromPlace() - 1 : ranges.get(0).toPlace();
-    Bounds.Range middle = ranges.get(Math.min(1, ranges.size() - 1));
     NewMessage message = row.message();
     RowKey key = row.key(0, 0, now);
     return sql.list(
         "insert-many.one",
         Written::read,
-        firstTo,
+        first.fromPlace(),
+        first.fromId(),
+        first.toPlace(),
         middle.fromPlace(),
         middle.fromId(),
+        middle.toPlace(),
         last.fromPlace(),
         last.fromId(),
+        last.toPlace(),
         owner,
         now,
         row.offered(),
@@ -140,6 +145,7 @@ class PostgresRows extends JdbcRows {
         key.place(),
         message.priority(),
         Sql.orNull(message.expiresAt(now)),
+        Sql.orNull(message.labels().tenant()),
         key.size(),
         key.messages(),
         row.data());
@@ -166,7 +172,12 @@ class PostgresRows extends JdbcRows {
                 rows.stream().map(NewRow::data).toArray(byte[][]::new),
                 rows.stream().map(NewRow::offered).toArray(Boolean[]::new),
                 Columns.of(checked, id -> id),
-                owner)));
+                owner,
+                rows.stream()
+                    .map(NewRow::message)
+                    .filter(one -> one.labels().isMixed())
+                    .mapToLong(NewMessage::queueId)
+                    .toArray())));
   }
 
   @Override
@@ -247,8 +258,17 @@ class PostgresRows extends JdbcRows {
   @Override
   public List<RowKey> insertSplit(RowKey bundle, List<Row> messages) {
     byte[][] data = messages.stream().map(Row::data).toArray(byte[][]::new);
+    List<Labels> labels = messages.stream().map(Row::labels).toList();
     Sql.Bound insert =
-        sql.bound("insert-split", bundle.locator(), Columns.of(messages, Row::id), data);
+        sql.bound(
+            "insert-split",
+            bundle.locator(),
+            Columns.of(messages, Row::id),
+            data,
+            Columns.of(messages, Row::correlationKey),
+            Columns.of(labels, one -> one.key() == null ? 0 : one.key().key()),
+            Columns.of(labels, one -> one.key() == null ? 0 : one.key().check()),
+            Columns.of(labels, Labels::tenant));
     return located(insert, Row.keys(messages));
   }
 

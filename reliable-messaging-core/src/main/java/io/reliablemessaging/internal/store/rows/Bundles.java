@@ -8,7 +8,6 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.IntFunction;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,20 +32,30 @@ public final class Bundles {
 
   private Bundles() {}
 
-  /** Makes a row of each run of like messages. The order stays. */
-  static List<NewRow> pack(List<NewMessage> messages, boolean offered) {
+  /**
+   * Makes a row of each run of like messages. The order stays.
+   *
+   * @param mayMix whether those may be {@link MixedBundles}
+   */
+  static List<NewRow> pack(List<NewMessage> messages, boolean offered, boolean mayMix) {
     List<NewRow> rows = new ArrayList<>();
     for (int from = 0, to; from < messages.size(); from = to) {
       NewMessage first = messages.get(from);
       int bytes = first.data().length;
+      boolean mixed = false;
       for (to = from + 1; to < messages.size() && to - from < MAX_MESSAGES; to++) {
         NewMessage next = messages.get(to);
-        if (!mayShare(first, next) || bytes + next.data().length > MAX_BYTES) {
+        boolean mixes = !mayShareLabels(first, next);
+        if (!mayShare(first, next)
+            || (mixes && !mayMix)
+            || bytes + next.data().length > MAX_BYTES) {
           break;
         }
+        mixed |= mixes;
         bytes += next.data().length;
       }
-      rows.add(new NewRow(messages.subList(from, to), bytes, offered));
+      rows.add(
+          new NewRow(mixed ? first.mixed() : first, messages.subList(from, to), bytes, offered));
     }
     return rows;
   }
@@ -57,21 +66,34 @@ public final class Bundles {
         && first.priority() == next.priority()
         && first.timeToLiveMillis() == next.timeToLiveMillis()
         && (first.timeToLiveMillis() == 0 || first.sentAt() == next.sentAt())
-        && first.labels().equals(next.labels())
+        && first.labels().fanOut() == next.labels().fanOut()
         && first.transferred() == next.transferred();
   }
 
   private static boolean mayBeBundled(NewMessage one) {
-    return one.isPlain()
-        && one.correlationKey() == 0
-        && one.labels().key() == null
-        && one.data().length <= MAX_MESSAGE_BYTES;
+    return one.isPlain() && one.data().length <= MAX_MESSAGE_BYTES;
   }
 
-  static byte[] join(List<NewMessage> messages, int bytes) {
-    ByteBuffer data = ByteBuffer.allocate(headerBytes(messages.size()) + bytes);
-    messages.forEach(message -> data.putInt(message.data().length));
-    messages.forEach(message -> data.put(message.data()));
+  /** A key or a correlation id finds its one message by an index. */
+  private static boolean mayShareLabels(NewMessage first, NewMessage next) {
+    return first.labels().equals(next.labels())
+        && first.labels().key() == null
+        && first.correlationKey() == 0
+        && next.correlationKey() == 0;
+  }
+
+  static byte[] join(NewRow bundle) {
+    int labels = bundle.message().labels().isMixed() ? MixedBundles.LABEL_BYTES : 0;
+    ByteBuffer data =
+        ByteBuffer.allocate(
+            headerBytes(bundle.messages()) + bundle.size() + labels * bundle.messages());
+    bundle.parts().forEach(message -> data.putInt(message.data().length + labels));
+    for (NewMessage message : bundle.parts()) {
+      data.put(message.data());
+      if (labels > 0) {
+        MixedBundles.putLabels(data, message);
+      }
+    }
     return data.array();
   }
 
@@ -82,20 +104,13 @@ public final class Bundles {
   /** The messages of a bundle, as the rows that a split would make. */
   static List<Row> unpack(Row bundle, byte[] data) {
     int[] starts = starts(bundle.key().messages(), data);
-    return messages(bundle, i -> Arrays.copyOfRange(data, starts[i], starts[i + 1]));
-  }
-
-  /** The same, where each message's data is at hand by its index. */
-  static List<Row> messages(Row bundle, IntFunction<byte[]> data) {
-    RowKey key = bundle.key();
-    int count = key.messages();
-    List<Row> messages = new ArrayList<>(count);
-    for (int i = 0; i < count; i++) {
-      byte[] part = data.apply(i);
-      var own =
-          new RowKey(
-              key.id() - count + i, null, key.state(), key.queueId(), key.place(), part.length, 1);
-      messages.add(bundle.with(own, bundle.history(), part, key));
+    List<Row> messages = new ArrayList<>(starts.length - 1);
+    for (int i = 0; i < starts.length - 1; i++) {
+      byte[] part = Arrays.copyOfRange(data, starts[i], starts[i + 1]);
+      messages.add(
+          bundle.labels().isMixed()
+              ? MixedBundles.labelled(bundle, i, part)
+              : bundle.part(i, part, bundle.labels(), 0));
     }
     return messages;
   }

@@ -21,6 +21,8 @@ public final class Commit {
   private final @Nullable Settling settling;
   private final long now;
   private boolean staysInSystem = true;
+  private final boolean bundles;
+  private long bytes;
   private final List<NewRow> rows = new ArrayList<>();
   private final Map<Long, Bounds> bounds = new HashMap<>(2);
 
@@ -37,25 +39,37 @@ public final class Commit {
     // hand-over.
     for (Batch.Append append : batch.appends()) {
       staysInSystem &= append.messages().get(0).system() == null;
+      for (NewMessage message : append.messages()) {
+        bytes += message.data().length;
+      }
     }
+    this.bundles = staysInSystem && store.table().has(Trait.BUNDLES);
+    // Only a single insert can be refused as a whole.
+    pack(bytes < Tuning.LARGE_WRITE_BYTES);
+  }
+
+  private void pack(boolean mayMix) {
+    rows.clear();
     for (int i = 0; i < ends.length; i++) {
-      add(batch.appends().get(i), staysInSystem && store.table().has(Trait.BUNDLES));
+      add(batch.appends().get(i), mayMix);
       ends[i] = rows.size();
     }
   }
 
-  private void add(Batch.Append append, boolean mayBundle) {
+  private void add(Batch.Append append, boolean mayMix) {
     QueueEntry queue = append.queue();
     List<NewMessage> messages = append.messages();
     if (append.claimer() instanceof RowClaimer claimer) {
       bounds.put(queue.id(), claimer.bounds());
     }
-    if (mayBundle
+    if (bundles
         && append.settledTogether()
         && queue.policy().kind() != QueueKind.TRANSFER
         && !queue.limitsClaims()) {
-      rows.addAll(Bundles.pack(messages.subList(0, append.offered()), true));
-      rows.addAll(Bundles.pack(messages.subList(append.offered(), messages.size()), false));
+      // A retained message is found by its labels, so it needs them in its row.
+      boolean mixes = mayMix && queue.policy().retention().isZero();
+      rows.addAll(Bundles.pack(messages.subList(0, append.offered()), true, mixes));
+      rows.addAll(Bundles.pack(messages.subList(append.offered(), messages.size()), false, false));
     } else {
       for (int i = 0; i < messages.size(); i++) {
         rows.add(NewRow.of(messages.get(i), i < append.offered()));
@@ -65,10 +79,6 @@ public final class Commit {
 
   /** Whether {@link #write} is one small call of {@link Rows#insert}. */
   boolean onlyInserts() {
-    long bytes = 0;
-    for (NewRow row : rows) {
-      bytes += row.size();
-    }
     return settling == null && staysInSystem && bytes < Tuning.LARGE_WRITE_BYTES;
   }
 
@@ -80,18 +90,26 @@ public final class Commit {
     if (!rows.isEmpty()) {
       table.admit(rows);
     }
+    return insert(table);
+  }
+
+  private @Nullable RowKey[] insert(Rows table) {
     @Nullable RowKey[] claimed = new RowKey[rows.size()];
     // In parts, since a driver holds a copy of all that one statement takes.
     for (int from = 0, to = 0; from < rows.size(); from = to) {
       boolean offered = false;
-      for (long bytes = 0; to < rows.size() && bytes < Tuning.LARGE_WRITE_BYTES; to++) {
-        bytes += rows.get(to).size();
+      for (long size = 0; to < rows.size() && size < Tuning.LARGE_WRITE_BYTES; to++) {
+        size += rows.get(to).size();
         offered |= rows.get(to).offered();
       }
       List<NewRow> part = rows.subList(from, to);
       if (offered && staysInSystem) {
-        System.arraycopy(
-            table.insert(part, bounds, batch.owner(), now), 0, claimed, from, to - from);
+        @Nullable RowKey[] keys = table.insert(part, bounds, batch.owner(), now);
+        if (keys.length == 0) {
+          pack(false);
+          return insert(table);
+        }
+        System.arraycopy(keys, 0, claimed, from, to - from);
       } else {
         table.insertWaiting(part, now);
       }

@@ -3,7 +3,9 @@ package io.reliablemessaging.internal.store.rows;
 import io.reliablemessaging.internal.message.MessageCodec;
 import io.reliablemessaging.internal.store.Inspection.Matches;
 import io.reliablemessaging.internal.store.Keys;
+import io.reliablemessaging.internal.store.MessageStore.Head;
 import io.reliablemessaging.internal.store.Scan;
+import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.rows.Lookups.Sent;
 import io.reliablemessaging.internal.store.rows.Lookups.Window;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * Finds messages of any queue and state. No index has their message ids, which would cost every
@@ -50,16 +53,24 @@ record Finder(Table table) {
   Matches labelled(Set<Keys.WideKey> keys, long correlationKey, int limit) {
     List<Long> halves = keys.stream().map(Keys.WideKey::key).toList();
     Map<Long, Row> found = new HashMap<>();
+    Consumer<List<Row>> check =
+        rows ->
+            rows.stream()
+                .filter(
+                    row ->
+                        row.correlationKey() == correlationKey || keys.contains(row.labels().key()))
+                .forEach(row -> found.put(row.id(), row));
+    // These first: one that is split meanwhile leaves rows that the look below finds.
+    for (Head head : table.use(Mode.SLOW_READ, rows -> rows.heads(State.CLAIMED, State.CLAIMED))) {
+      check.accept(table.use(Mode.SLOW_READ, rows -> MixedBundles.inFlight(rows, head.queueId())));
+    }
     for (int look = 0; look < LOOKS; look++) {
       List<RowKey> listed =
           table.use(Mode.SLOW_READ, rows -> rows.lookups().labelled(halves, correlationKey, limit));
       List<RowKey> unread =
           listed.stream().distinct().filter(key -> !found.containsKey(key.id())).toList();
       List<Row> read = read(unread, Scan.INLINE_BYTES);
-      read.stream()
-          .filter(
-              row -> row.correlationKey() == correlationKey || keys.contains(row.labels().key()))
-          .forEach(row -> found.put(row.id(), row));
+      check.accept(read);
       if (read.size() == unread.size() || found.size() >= limit) {
         return new Matches(List.copyOf(found.values()), found.size() < limit);
       }

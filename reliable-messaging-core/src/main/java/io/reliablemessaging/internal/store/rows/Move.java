@@ -103,7 +103,7 @@ public record Move(
   /** Moves locked rows, and returns how many. */
   static int all(Rows table, List<Row> locked, Function<Row, Move> moveOf) {
     Map<Move, List<RowKey>> alike = new LinkedHashMap<>();
-    for (Row row : locked) {
+    for (Row row : MixedBundles.split(table, locked)) {
       alike.computeIfAbsent(moveOf.apply(row), move -> new ArrayList<>()).add(row.key());
     }
     alike.forEach((move, keys) -> table.move(keys, move));

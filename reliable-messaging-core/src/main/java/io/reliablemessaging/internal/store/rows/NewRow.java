@@ -10,19 +10,15 @@ import java.util.Map;
 /**
  * A row to insert.
  *
+ * @param message what its columns are taken from
  * @param parts its message, or those of a {@linkplain Bundles bundle}
  * @param size their encoded size
  * @param offered whether a local consumer has room for it
  */
-public record NewRow(List<NewMessage> parts, int size, boolean offered) {
+public record NewRow(NewMessage message, List<NewMessage> parts, int size, boolean offered) {
 
   public static NewRow of(NewMessage message, boolean offered) {
-    return new NewRow(List.of(message), message.data().length, offered);
-  }
-
-  /** The first of its messages, which all have the same columns. */
-  public NewMessage message() {
-    return parts.get(0);
+    return new NewRow(message, List.of(message), message.data().length, offered);
   }
 
   public int messages() {
@@ -31,12 +27,11 @@ public record NewRow(List<NewMessage> parts, int size, boolean offered) {
 
   /** A bundle's is made anew for each call, so that a large commit never holds all data twice. */
   public byte[] data() {
-    return parts.size() == 1 ? message().data() : Bundles.join(parts, size);
+    return parts.size() == 1 ? message.data() : Bundles.join(this);
   }
 
   /** Its key once inserted: claimed by the owner or, if that is 0, waiting. */
   public RowKey key(long id, long owner, long now) {
-    NewMessage message = message();
     State state = owner != 0 ? State.CLAIMED : message.state();
     long place =
         switch (state) {
@@ -55,7 +50,6 @@ public record NewRow(List<NewMessage> parts, int size, boolean offered) {
   }
 
   Row stored(RowKey key, long now, byte[] data) {
-    NewMessage message = message();
     return new Row(
         key,
         message.priority(),
@@ -72,7 +66,10 @@ public record NewRow(List<NewMessage> parts, int size, boolean offered) {
         null);
   }
 
-  /** For each row, the owner if {@link Rows#insert} is to claim it, and 0 otherwise. */
+  /**
+   * For each row, the owner if {@link Rows#insert} is to claim it, and 0 otherwise. Empty if it is
+   * to insert nothing.
+   */
   public static long[] owners(Rows table, List<NewRow> rows, Map<Long, Bounds> bounds, long owner) {
     long[] owners = new long[rows.size()];
     long queueId = 0;
@@ -84,6 +81,9 @@ public record NewRow(List<NewMessage> parts, int size, boolean offered) {
         backlogged =
             bounds.containsKey(queueId)
                 && table.firstPlace(State.READY, queueId, Long.MIN_VALUE) != Places.NONE;
+      }
+      if (backlogged && row.message.labels().isMixed()) {
+        return new long[0];
       }
       owners[i] = row.offered && !backlogged ? owner : 0;
     }

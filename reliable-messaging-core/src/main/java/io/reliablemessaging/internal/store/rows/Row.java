@@ -91,6 +91,25 @@ public record Row(
         holder);
   }
 
+  /** One message of this bundle, as the row that a split would make. */
+  Row part(int index, byte[] bytes, Labels own, long correlation) {
+    long id = key.id() - key.messages() + index;
+    return new Row(
+        new RowKey(id, null, key.state(), key.queueId(), key.place(), bytes.length, 1),
+        priority,
+        sentAt,
+        expiresAt,
+        groupKey,
+        turn,
+        dedupKey,
+        correlation,
+        own,
+        transferred,
+        history,
+        bytes,
+        key);
+  }
+
   boolean hasKey() {
     return labels.key() != null;
   }

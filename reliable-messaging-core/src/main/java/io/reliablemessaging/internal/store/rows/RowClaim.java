@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store.rows;
 
 import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.rows.Table.Mode;
 import java.util.ArrayList;
@@ -46,9 +47,14 @@ final class RowClaim implements Claim {
   /** The same for a row that was inserted claimed. Its data is not copied. */
   static List<RowClaim> of(QueueEntry queue, NewRow inserted, RowKey key, long now) {
     Row first = inserted.stored(key, now, inserted.message().data());
-    return inserted.messages() == 1
-        ? of(queue, first)
-        : ofBundle(queue, first, Bundles.messages(first, i -> inserted.parts().get(i).data()));
+    if (inserted.messages() == 1) {
+      return of(queue, first);
+    }
+    List<Row> messages = new ArrayList<>(inserted.messages());
+    for (NewMessage one : inserted.parts()) {
+      messages.add(first.part(messages.size(), one.data(), one.labels(), one.correlationKey()));
+    }
+    return ofBundle(queue, first, messages);
   }
 
   private static List<RowClaim> ofBundle(QueueEntry queue, Row row, List<Row> messages) {

@@ -2,7 +2,6 @@ package io.reliablemessaging.internal.store.sqlite;
 
 import io.reliablemessaging.internal.store.StoredMessage;
 import io.reliablemessaging.internal.store.rows.Bundles;
-import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -17,14 +16,13 @@ final class Checksums {
 
   private Checksums() {}
 
-  static byte[] of(NewRow row) {
-    ByteBuffer sums = ByteBuffer.allocate(Integer.BYTES * row.messages());
-    row.parts().forEach(part -> sums.putInt(crc(part.data(), 0, part.data().length)));
+  static byte[] of(int messages, byte[] data) {
+    int[] starts = Bundles.starts(messages, data);
+    ByteBuffer sums = ByteBuffer.allocate(Integer.BYTES * messages);
+    for (int i = 0; i < messages; i++) {
+      sums.putInt(crc(data, starts[i], starts[i + 1] - starts[i]));
+    }
     return sums.array();
-  }
-
-  static byte[] of(byte[] message) {
-    return ByteBuffer.allocate(Integer.BYTES).putInt(crc(message, 0, message.length)).array();
   }
 
   /**

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ObjectUtils;
 
@@ -54,8 +55,9 @@ final class SqliteRows extends JdbcRows {
       long id = dialect.lastId.addAndGet(row.messages() == 1 ? 1 : row.messages() + 1);
       @Nullable Object[] values = Columns.values(row, owners[i], now, false);
       values[values.length - 1] = id;
-      headers.add(ObjectUtils.addObjectToArray(values, Checksums.of(row)));
-      data.add(new Object[] {id, row.data()});
+      byte[] bytes = row.data();
+      headers.add(ObjectUtils.addObjectToArray(values, Checksums.of(row.messages(), bytes)));
+      data.add(new Object[] {id, bytes});
       keys[i] = owners[i] == 0 ? null : row.key(id, owner, now);
     }
     sql.batch("insert", headers, values -> values);
@@ -82,10 +84,12 @@ final class SqliteRows extends JdbcRows {
     sql.batch(
         "insert-split",
         messages,
-        one ->
-            new Object[] {
-              bundle.id(), one.id(), one.size(), Checksums.of(Objects.requireNonNull(one.data()))
-            });
+        one -> {
+          byte[] checksum = Checksums.of(1, Objects.requireNonNull(one.data()));
+          return Stream.concat(
+                  Stream.of(bundle.id(), one.id(), one.size(), checksum), Columns.own(one))
+              .toArray();
+        });
     sql.batch("insert-data", messages, one -> new @Nullable Object[] {one.id(), one.data()});
     return Row.keys(messages);
   }

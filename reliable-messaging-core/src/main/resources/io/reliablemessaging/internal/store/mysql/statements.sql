@@ -37,12 +37,13 @@ SELECT last_insert_id(), @@auto_increment_increment;
 
 -- name: read-bundle(id)
 SELECT state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
-  expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by FROM rm_message WHERE id = :id;
+  expires_at, origin_queue_id, dead_reason, last_error, fan_out_id, acknowledged_by FROM rm_message WHERE id = :id;
 
 -- name: insert-split(rows)
 -- An INSERT with a SELECT would take the table's AUTO-INC lock, which senders wait for.
 INSERT INTO rm_message (state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
-  transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by, id, size, data)
+  transferred, expires_at, origin_queue_id, dead_reason, last_error, fan_out_id, acknowledged_by,
+  correlation_key, message_key, key_check, key_role, tenant_key, id, size, data)
 VALUES :rows;
 
 -- name: acknowledge-and-delete(ids, locators, owner)

@@ -21,7 +21,7 @@ SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, 
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
   message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by,
   CASE WHEN size <= :inline THEN coalesce(data, (SELECT data FROM rm_message_data WHERE id = rm_message.id)) END
-FROM rm_message WHERE correlation_key = :key AND state = 0 AND state + 0 < 4 AND queue_id + 0 = :queue
+FROM rm_message WHERE correlation_key = :key AND state = 0 AND queue_id + 0 = :queue
   AND (place > :place OR place = :place AND id >= :id)
 ORDER BY correlation_key, place, id LIMIT :limit;
 
@@ -101,8 +101,9 @@ ORDER BY state, queue_id, place, id LIMIT :limit FOR UPDATE SKIP LOCKED;
 SELECT id, ctid, state, queue_id, place, size, messages FROM rm_message
 WHERE expires_at BETWEEN 0 AND :now AND state < 4 ORDER BY expires_at LIMIT :limit FOR UPDATE SKIP LOCKED;
 
--- name: insert-many(fromPlaces, fromIds, toPlaces, lateXids, lateIds, transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, keys, keyChecks, roles, tenants, fanOuts, sizes, messages, data, offered, checked, owner)
--- An offered row is claimed unless its queue has a ready row, which is older.
+-- name: insert-many(fromPlaces, fromIds, toPlaces, lateXids, lateIds, transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, keys, keyChecks, roles, tenants, fanOuts, sizes, messages, data, offered, checked, owner, mixed)
+-- An offered row is claimed unless its queue has a ready row, which is older. If that is so in a
+-- queue among :mixed, no row is inserted.
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred,
   expires_at, group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, data)
 SELECT CASE WHEN offered AND queue_id <> ALL (backlogged) THEN 4 ELSE state END, queue_id,
@@ -117,7 +118,7 @@ FROM (SELECT :owner::bigint, ARRAY(
       AND (place, id) >= (range.from_place, least(range.from_id, (SELECT min(late.from_id)
         FROM (SELECT unnest(:lateXids::bigint[]), unnest(:lateIds::bigint[])) late (xid, from_id)
         WHERE pg_visible_in_snapshot(late.xid::text::xid8, pg_current_snapshot()))))
-      ORDER BY place, id LIMIT 1) ready)) batch (owner, backlogged),
+      ORDER BY place, id LIMIT 1) ready) OFFSET 0) batch (owner, backlogged),
   (SELECT unnest(:transferred::boolean[]), unnest(:states::bigint[]), unnest(:queues::bigint[]), unnest(:places::bigint[]),
     unnest(:priorities::bigint[]), unnest(:sent::bigint[]), unnest(:expiries::bigint[]), unnest(:groups::bigint[]),
     unnest(:dedups::bigint[]), unnest(:checks::bigint[]), unnest(:correlations::bigint[]), unnest(:keys::bigint[]),
@@ -125,18 +126,19 @@ FROM (SELECT :owner::bigint, ARRAY(
     unnest(:messages::bigint[]), unnest(:data::bytea[]), unnest(:offered::boolean[])
   ) sent (transferred, state, queue_id, place, jms_priority, sent_at, expires_at, group_key, dedup_key,
     dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, size, messages, data, offered)
+WHERE NOT backlogged && :mixed::bigint[]
 RETURNING id, CASE WHEN state = 4 THEN ctid END;
 
--- name: insert-many.one(firstTo, middlePlace, middleId, fromPlace, fromId, owner, now, offered, transferred, queue, place, priority, expires, size, messages, data)
-INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, expires_at, messages, data)
+-- name: insert-many.one(place1, id1, to1, place2, id2, to2, place3, id3, to3, owner, now, offered, transferred, queue, place, priority, expires, tenant, size, messages, data)
+-- One scan serves the three ranges, since starting it costs more than running it. A tenant of -1 is a mixed bundle's.
+INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, expires_at, tenant_key, messages, data)
 SELECT CASE WHEN claimed THEN 4 ELSE 0 END, :queue, CASE WHEN claimed THEN :owner ELSE :place END,
-  :priority, :size, :now, :now, :transferred, :expires, :messages, :data
-FROM (SELECT :offered
-  AND NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= :firstTo)
-  AND (:middlePlace = :fromPlace OR NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue
-    AND (place, id) >= (:middlePlace, :middleId) AND place < :fromPlace))
-  AND NOT EXISTS (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND (place, id) >= (:fromPlace, :fromId))
-  OFFSET 0) sent (claimed)
+  :priority, :size, :now, :now, :transferred, :expires, :tenant, :messages, :data
+FROM (SELECT :offered AND NOT EXISTS (
+  SELECT FROM (VALUES (:place1, :id1, :to1), (:place2, :id2, :to2), (:place3, :id3, :to3)) range (from_place, from_id, to_place),
+  LATERAL (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
+    AND (place, id) >= (range.from_place, range.from_id) OFFSET 0) ready) OFFSET 0) sent (claimed)
+WHERE claimed OR :tenant IS DISTINCT FROM -1
 RETURNING id, CASE WHEN state = 4 THEN ctid END;
 
 -- name: insert-waiting(transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, keys, keyChecks, roles, tenants, fanOuts, sizes, messages, data, apart)
@@ -165,13 +167,16 @@ WITH written AS (
     :expires, :group, :dedup, :check, :correlation, :key, :keyCheck, :role, :tenant, :fanOut, :messages) RETURNING id)
 INSERT INTO rm_message_data (id, data) SELECT id, :data FROM written;
 
--- name: insert-split(bundle, ids, data)
-INSERT INTO rm_message (id, size, data, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries,
-  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by)
-SELECT part.id, octet_length(part.data), part.data, bundle.*
+-- name: insert-split(bundle, ids, data, correlations, keys, keyChecks, tenants)
+INSERT INTO rm_message (id, size, data, correlation_key, message_key, key_check, key_role, tenant_key,
+  state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
+  expires_at, origin_queue_id, dead_reason, last_error, fan_out_id, acknowledged_by)
+SELECT part.id, octet_length(part.data), part.data, nullif(part.correlation_key, 0), nullif(part.message_key, 0),
+  nullif(part.key_check, 0), CASE WHEN part.message_key <> 0 THEN 1 END, nullif(part.tenant_key, 0), bundle.*
 FROM (SELECT state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries, transferred,
-    expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by FROM rm_message WHERE ctid = :bundle::text::tid LIMIT 1) bundle,
-  (SELECT unnest(:ids::bigint[]), unnest(:data::bytea[])) part (id, data)
+    expires_at, origin_queue_id, dead_reason, last_error, fan_out_id, acknowledged_by FROM rm_message WHERE ctid = :bundle::text::tid LIMIT 1) bundle,
+  (SELECT unnest(:ids::bigint[]), unnest(:data::bytea[]), unnest(:correlations::bigint[]), unnest(:keys::bigint[]),
+    unnest(:keyChecks::bigint[]), unnest(:tenants::bigint[])) part (id, data, correlation_key, message_key, key_check, tenant_key)
 RETURNING id, ctid;
 
 -- name: claim(ids, locators, owner, turn, now)
@@ -186,14 +191,14 @@ UPDATE rm_message SET state = 4, place = :owner, changed_at = :now, held_group =
 WHERE ctid = :locator::text::tid AND id + 0 = :id RETURNING id, ctid;
 
 -- name: acknowledge(ids, locators, owner, now, dropUpTo, host)
-UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host,
-  data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
+UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, fan_out_id = NULL,
+  acknowledged_by = :host, data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
 WHERE ctid = ANY ((SELECT :locators::text[]::tid[])::tid[]) AND (id IN (SELECT unnest((SELECT :ids::bigint[])))) IS TRUE
   AND state + 0 = 4 AND place + 0 = :owner;
 
 -- name: acknowledge.one(id, locator, owner, now, dropUpTo, host)
-UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host,
-  data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
+UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, fan_out_id = NULL,
+  acknowledged_by = :host, data = CASE WHEN size > :dropUpTo OR messages > 1 THEN data END
 WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 0 = :owner;
 
 -- name: acknowledge-or-fail(ids, locators, queue, owner, now, dropUpTo, host)
@@ -203,15 +208,15 @@ WHERE ctid = :locator::text::tid AND id + 0 = :id AND state + 0 = 4 AND place + 
 -- driver would wait for it.
 INSERT INTO rm_message AS held (state, queue_id, place, id, jms_priority, size, sent_at, changed_at, transferred)
 SELECT 4, :queue, :owner, unnest(:ids::bigint[]), 0, 0, 0, 0, false
-ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host,
-  data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
+ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL, key_role = NULL, fan_out_id = NULL,
+  acknowledged_by = :host, data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
 RETURNING (CASE WHEN state = 4 THEN 'the message is no longer held by this consumer' END)::int;
 
 -- name: acknowledge-or-fail.one(id, locator, queue, owner, now, dropUpTo, host)
 INSERT INTO rm_message AS held (state, queue_id, place, id, jms_priority, size, sent_at, changed_at, transferred)
 VALUES (4, :queue, :owner, :id, 0, 0, 0, 0, false)
-ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host,
-  data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
+ON CONFLICT (state, queue_id, place, id) DO UPDATE SET state = 5, place = :now, held_group = NULL, key_role = NULL, fan_out_id = NULL,
+  acknowledged_by = :host, data = CASE WHEN held.size > :dropUpTo OR held.messages > 1 THEN held.data END
 RETURNING (CASE WHEN state = 4 THEN 'the message is no longer held by this consumer' END)::int;
 
 -- name: delete-or-fail.one(id, locator, queue, owner)
@@ -275,14 +280,14 @@ SELECT id, NULL, state, queue_id, place, size, messages, jms_priority, sent_at, 
   dedup_key, dedup_check, correlation_key, transferred, deliveries, attempts, recoveries, origin_queue_id, dead_reason, last_error,
   message_key, key_check, key_role, tenant_key, fan_out_id, first_failed_at, failed_parts, failures, acknowledged_by, NULL
 FROM rm_message WHERE message_key = ANY (:keys) AND key_role BETWEEN :fromRole AND :toRole
-  AND id + 0 < :before AND state + 0 < 4 AND queue_id + 0 = :queue LIMIT :limit;
+  AND (state < 4 OR acknowledged_by IS NOT NULL) AND id + 0 < :before AND state + 0 < 4 AND queue_id + 0 = :queue LIMIT :limit;
 
 -- name: labelled(keys, correlation, limit)
 -- The two indexes leave out claimed rows, which are few, and delivered rows that are not retained.
 SELECT * FROM (SELECT id, NULL::text, state, queue_id, place, size, messages FROM rm_message
-  WHERE message_key = ANY (:keys) AND (state + 0 < 4 OR acknowledged_by IS NOT NULL) LIMIT :limit) keyed
+  WHERE message_key = ANY (:keys) AND (state < 4 OR acknowledged_by IS NOT NULL) LIMIT :limit) keyed
 UNION ALL SELECT * FROM (SELECT id, NULL::text, state, queue_id, place, size, messages FROM rm_message
-  WHERE correlation_key = :correlation AND (state + 0 < 4 OR acknowledged_by IS NOT NULL) LIMIT :limit) correlated
+  WHERE correlation_key = :correlation AND (state < 4 OR acknowledged_by IS NOT NULL) LIMIT :limit) correlated
 UNION ALL SELECT * FROM (SELECT id, NULL::text, state, queue_id, place, size, messages FROM rm_message
   WHERE state = 4 AND (message_key + 0 = ANY (:keys) OR correlation_key + 0 = :correlation) LIMIT :limit) claimed;
 
@@ -310,7 +315,7 @@ LIMIT :limit;
 SELECT awaiting.* FROM (SELECT unnest(:ids::bigint[])) wanted (fan_out), LATERAL (
   SELECT id, NULL, state, queue_id, place, size, messages FROM rm_message
   WHERE state = -2 AND queue_id = :queue AND place = fan_out LIMIT 1) awaiting
-WHERE (SELECT id FROM rm_message WHERE fan_out_id = fan_out AND state + 0 < 5 ORDER BY id DESC LIMIT 1) IS NULL;
+WHERE (SELECT id FROM rm_message WHERE fan_out_id = fan_out ORDER BY id DESC LIMIT 1) IS NULL;
 
 -- name: delete(ids, locators)
 WITH gone AS (DELETE FROM rm_message

@@ -51,11 +51,13 @@ VALUES (:state, :queue, :place, :priority, :size, :now, :now, :transferred,
 -- name: insert-data(id, data)
 INSERT INTO rm_message_data VALUES (:id, :data);
 
--- name: insert-split(bundle, id, size, checksums)
-INSERT INTO rm_message (id, size, checksums, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries,
-  attempts, recoveries, transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by)
-SELECT :id, :size, :checksums, state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
-  transferred, expires_at, origin_queue_id, dead_reason, last_error, tenant_key, fan_out_id, acknowledged_by FROM rm_message WHERE id = :bundle;
+-- name: insert-split(bundle, id, size, checksums, correlation, key, keyCheck, role, tenant)
+INSERT INTO rm_message (id, size, checksums, correlation_key, message_key, key_check, key_role, tenant_key,
+  state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
+  transferred, expires_at, origin_queue_id, dead_reason, last_error, fan_out_id, acknowledged_by)
+SELECT :id, :size, :checksums, :correlation, :key, :keyCheck, :role, :tenant,
+  state, queue_id, place, jms_priority, sent_at, changed_at, deliveries, attempts, recoveries,
+  transferred, expires_at, origin_queue_id, dead_reason, last_error, fan_out_id, acknowledged_by FROM rm_message WHERE id = :bundle;
 
 -- name: acknowledge(ids, locators, owner, now, dropUpTo, host)
 UPDATE rm_message SET state = 5, place = :now, held_group = NULL, key_role = NULL, acknowledged_by = :host
