@@ -46,15 +46,3 @@ SELECT SESSION_ID FROM INFORMATION_SCHEMA.SESSIONS WHERE EXECUTING_STATEMENT_STA
 -- name: undo-settings(channel)
 SELECT 'SET LOCK_TIMEOUT ' || LOCK_TIMEOUT() UNION ALL
 SELECT 'SET QUERY_TIMEOUT ' || SETTING_VALUE FROM INFORMATION_SCHEMA.SETTINGS WHERE SETTING_NAME = 'QUERY_TIMEOUT';
-
--- name: pulse(all, consumed, swept, now, soon)
-SELECT catalog_revision, CASE WHEN
-  EXISTS (SELECT 1 FROM rm_message WHERE state = 0 AND queue_id IN (:consumed))
-  OR EXISTS (SELECT 1 FROM rm_message WHERE state IN (1, 2) AND queue_id IN (:consumed) AND place <= :soon)
-  OR EXISTS (SELECT 1 FROM rm_message WHERE state = -1 AND queue_id IN (:all) AND place <= :soon)
-  OR EXISTS (SELECT 1 FROM rm_message WHERE state = 4)
-  OR EXISTS (SELECT 1 FROM rm_message WHERE state = 5 AND queue_id IN (:swept))
-  OR EXISTS (SELECT 1 FROM rm_message WHERE only_expiry BETWEEN 0 AND :now)
-  OR EXISTS (SELECT 1 FROM rm_node WHERE lease_until < :now)
-  THEN 1 ELSE 0 END
-FROM rm_schema WHERE id = 1;

@@ -360,13 +360,14 @@ UPDATE rm_schema SET shard = :name WHERE id = 1 AND (shard IS NULL OR shard = :f
 
 -- name: pulse(all, consumed, swept, now, soon)
 -- Whether a shard that dozes has work. Each subquery is one look at an index for each queue.
+-- As in correlated, the column only_expiry stands in for a partial index.
 SELECT catalog_revision, CASE WHEN
   EXISTS (SELECT 1 FROM rm_message WHERE state = 0 AND queue_id IN (:consumed))
   OR EXISTS (SELECT 1 FROM rm_message WHERE state IN (1, 2) AND queue_id IN (:consumed) AND place <= :soon)
   OR EXISTS (SELECT 1 FROM rm_message WHERE state = -1 AND queue_id IN (:all) AND place <= :soon)
   OR EXISTS (SELECT 1 FROM rm_message WHERE state = 4)
   OR EXISTS (SELECT 1 FROM rm_message WHERE state = 5 AND queue_id IN (:swept))
-  OR EXISTS (SELECT 1 FROM rm_message WHERE expires_at BETWEEN 0 AND :now AND state < 4)
+  OR EXISTS (SELECT 1 FROM rm_message WHERE only_expiry BETWEEN 0 AND :now)
   OR EXISTS (SELECT 1 FROM rm_node WHERE lease_until < :now)
   THEN 1 ELSE 0 END
 FROM rm_schema WHERE id = 1;

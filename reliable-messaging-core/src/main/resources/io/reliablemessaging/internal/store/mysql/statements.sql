@@ -141,15 +141,3 @@ SELECT sum(messages), sum(CASE WHEN state = -2 OR state IN (1, 2) AND place > :n
   max(CASE WHEN state = 0 THEN (place + 864691128455135220) % 144115188075855872 END)
 FROM (SELECT state, place, messages FROM rm_message FORCE INDEX (by_place)
   WHERE state IN (-2, 0, 1, 2, 3, 4) AND queue_id = :queue LIMIT :limit) counted;
-
--- name: pulse(all, consumed, swept, now, soon)
-SELECT catalog_revision, CASE WHEN
-  EXISTS (SELECT 1 FROM rm_message WHERE state = 0 AND queue_id IN (:consumed))
-  OR EXISTS (SELECT 1 FROM rm_message WHERE state IN (1, 2) AND queue_id IN (:consumed) AND place <= :soon)
-  OR EXISTS (SELECT 1 FROM rm_message WHERE state = -1 AND queue_id IN (:all) AND place <= :soon)
-  OR EXISTS (SELECT 1 FROM rm_message WHERE state = 4)
-  OR EXISTS (SELECT 1 FROM rm_message WHERE state = 5 AND queue_id IN (:swept))
-  OR EXISTS (SELECT 1 FROM rm_message WHERE only_expiry BETWEEN 0 AND :now)
-  OR EXISTS (SELECT 1 FROM rm_node WHERE lease_until < :now)
-  THEN 1 ELSE 0 END
-FROM rm_schema WHERE id = 1;

@@ -407,6 +407,18 @@ FROM pg_settings WHERE name IN ('statement_timeout', 'idle_in_transaction_sessio
   'synchronous_commit', 'default_transaction_isolation')
 UNION ALL SELECT 'UNLISTEN ' || :channel;
 
+-- name: pulse(all, consumed, swept, now, soon)
+SELECT catalog_revision, CASE WHEN
+  EXISTS (SELECT 1 FROM rm_message WHERE state = 0 AND queue_id IN (:consumed))
+  OR EXISTS (SELECT 1 FROM rm_message WHERE state IN (1, 2) AND queue_id IN (:consumed) AND place <= :soon)
+  OR EXISTS (SELECT 1 FROM rm_message WHERE state = -1 AND queue_id IN (:all) AND place <= :soon)
+  OR EXISTS (SELECT 1 FROM rm_message WHERE state = 4)
+  OR EXISTS (SELECT 1 FROM rm_message WHERE state = 5 AND queue_id IN (:swept))
+  OR EXISTS (SELECT 1 FROM rm_message WHERE expires_at BETWEEN 0 AND :now AND state < 4)
+  OR EXISTS (SELECT 1 FROM rm_node WHERE lease_until < :now)
+  THEN 1 ELSE 0 END
+FROM rm_schema WHERE id = 1;
+
 -- name: snapshots()
 -- What keeps vacuum from removing deleted messages.
 SELECT CASE WHEN backend_type = 'walsender' THEN 'standby' ELSE 'session' END || ' with pid ' || pid,
