@@ -137,7 +137,7 @@ final class AsyncSends {
     List<Send> sends = new ArrayList<>(batch.size());
     batch.forEach(pending -> sends.addAll(pending.sends));
     try {
-      storeThroughOutage(sends);
+      storeOrRetry(sends);
     } catch (RuntimeException | Error e) {
       if (batch.size() > 1 && e instanceof StoreException s && !s.isUnavailable()) {
         // Halving finds a bad message, or a size that the store takes, and keeps the order.
@@ -156,7 +156,7 @@ final class AsyncSends {
   }
 
   /** No caller is there to try again, so this does, as long as surely nothing was written. */
-  private void storeThroughOutage(List<Send> sends) {
+  private void storeOrRetry(List<Send> sends) {
     long deadline = clock.nanos() + retryNanos;
     while (true) {
       try {

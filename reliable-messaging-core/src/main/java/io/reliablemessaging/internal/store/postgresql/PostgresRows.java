@@ -12,6 +12,7 @@ import io.reliablemessaging.internal.store.rows.Lookups;
 import io.reliablemessaging.internal.store.rows.NewRow;
 import io.reliablemessaging.internal.store.rows.Row;
 import io.reliablemessaging.internal.store.rows.RowKey;
+import java.sql.JDBCType;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -96,6 +97,9 @@ class PostgresRows extends JdbcRows {
       List<NewRow> rows, Map<Long, Bounds> bounds, long owner, long now) {
     NewRow first = rows.get(0);
     Bounds own = bounds.getOrDefault(first.message().queueId(), Bounds.NONE);
+    if (first.message().labels().tenant() == 0) {
+      own = own.aheadOfFresh(first.message().priority());
+    }
     boolean simple =
         rows.size() == 1
             && first.message().isPlain()
@@ -119,24 +123,19 @@ class PostgresRows extends JdbcRows {
 
   private List<Written> insertOne(NewRow row, Bounds bounds, long owner, long now) {
     List<Bounds.Range> ranges = bounds.ranges();
-    // Where there are fewer than three, one is read again.
-    Bounds.Range first = ranges.get(0);
-    Bounds.Range middle = ranges.get(ranges.size() / 2);
-    Bounds.Range last = ranges.get(ranges.size() - 1);
+    Bounds.Range middle = ranges.size() > 2 ? ranges.get(1) : null;
+    Bounds.Range last = ranges.size() > 1 ? ranges.get(ranges.size() - 1) : null;
     NewMessage message = row.message();
     RowKey key = row.key(0, 0, now);
     return sql.list(
         "insert-many.one",
         Written::read,
-        first.fromPlace(),
-        first.fromId(),
-        first.toPlace(),
-        middle.fromPlace(),
-        middle.fromId(),
-        middle.toPlace(),
-        last.fromPlace(),
-        last.fromId(),
-        last.toPlace(),
+        ranges.get(0).toPlace(),
+        middle == null ? JDBCType.BIGINT : middle.fromPlace(),
+        middle == null ? 0 : middle.fromId(),
+        middle == null ? 0 : middle.toPlace(),
+        last == null ? JDBCType.BIGINT : last.fromPlace(),
+        last == null ? 0 : last.fromId(),
         owner,
         now,
         row.offered(),

@@ -47,6 +47,19 @@ public record Bounds(List<Range> ranges, List<Late> late) {
     return new Bounds(part, late);
   }
 
+  /**
+   * The ranges that a fresh message with no tenant must not overtake. It has no order with the
+   * retries and the tenants of its own priority.
+   */
+  public Bounds aheadOfFresh(int priority) {
+    List<Range> ahead = new ArrayList<>(ranges);
+    ahead.removeIf(
+        range ->
+            range.fromPlace > Places.returned(priority, 0)
+                && range.toPlace < Places.fresh(priority));
+    return new Bounds(ahead, late);
+  }
+
   /** Reads the first rows without locks or data, as if every late transaction had ended. */
   List<Row> read(Rows rows, long queueId, int limit) {
     long lateId = late.stream().mapToLong(Late::fromId).min().orElse(Long.MAX_VALUE);

@@ -35,8 +35,7 @@ public final class Commit {
     this.settling = batch.settlements().isEmpty() ? null : new Settling(store, batch.settlements());
     this.now = store.now();
     this.ends = new int[batch.appends().size()];
-    // Writing to another system is rare enough for its neighbours to do without bundles and
-    // hand-over.
+    // Writing to another system is rare, so its neighbours do without bundles and hand-over.
     for (Batch.Append append : batch.appends()) {
       staysInSystem &= append.messages().get(0).system() == null;
       for (NewMessage message : append.messages()) {

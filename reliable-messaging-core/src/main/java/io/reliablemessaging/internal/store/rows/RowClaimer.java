@@ -164,8 +164,7 @@ final class RowClaimer implements Claimer {
         readyGroups(rows, now);
       }
       var limits = new Limits(rows, queue, policy, outage, now);
-      // Claimed rows are counted before retrying ones, or a message that fails in between is
-      // missed.
+      // Claimed rows are counted before retrying ones, or one that fails in between is missed.
       int limit = limits.allowed(wanted, nextClaimMicros);
       pauseNanos = Math.max(pauseNanos, limits.pauseNanos);
       if (limit == 0 || (queue.isSerial() && waitsForCurrent(rows))) {

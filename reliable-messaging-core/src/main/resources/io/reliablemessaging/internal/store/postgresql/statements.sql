@@ -129,13 +129,15 @@ FROM (SELECT :owner::bigint, ARRAY(
 WHERE NOT backlogged && :mixed::bigint[]
 RETURNING id, CASE WHEN state = 4 THEN ctid END;
 
--- name: insert-many.one(place1, id1, to1, place2, id2, to2, place3, id3, to3, owner, now, offered, transferred, queue, place, priority, expires, tenant, size, messages, data)
--- One scan serves the three ranges, since starting it costs more than running it. A tenant of -1 is a mixed bundle's.
+-- name: insert-many.one(firstTo, middlePlace, middleId, middleTo, lastPlace, lastId, owner, now, offered, transferred, queue, place, priority, expires, tenant, size, messages, data)
+-- One scan serves up to three ranges, since starting it costs more than running it. A range from
+-- NULL costs nothing. A tenant of -1 is a mixed bundle's.
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, expires_at, tenant_key, messages, data)
 SELECT CASE WHEN claimed THEN 4 ELSE 0 END, :queue, CASE WHEN claimed THEN :owner ELSE :place END,
   :priority, :size, :now, :now, :transferred, :expires, :tenant, :messages, :data
 FROM (SELECT :offered AND NOT EXISTS (
-  SELECT FROM (VALUES (:place1, :id1, :to1), (:place2, :id2, :to2), (:place3, :id3, :to3)) range (from_place, from_id, to_place),
+  SELECT FROM (VALUES (-9223372036854775807, 0, :firstTo), (:middlePlace, :middleId, :middleTo),
+    (:lastPlace, :lastId, 9223372036854775807)) range (from_place, from_id, to_place),
   LATERAL (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
     AND (place, id) >= (range.from_place, range.from_id) OFFSET 0) ready) OFFSET 0) sent (claimed)
 WHERE claimed OR :tenant IS DISTINCT FROM -1
