@@ -91,6 +91,20 @@ abstract class MixedBundlesContract extends LockedMessagesContract {
     assertThat(found("b")).extracting(StoredMessage::state).containsExactly(State.DELIVERED);
   }
 
+  @Test
+  void aHandedOverMessageIsFoundByItsKeyIfRetentionBeganWhileItWasInFlight() {
+    assumeTrue(store.isDurable(), "only a durable store retains");
+    configure(settings -> settings.setRetention(Duration.ofHours(1)));
+    var retaining = queue.policy();
+    newQueue();
+    List<Claim> claims = offerLabelled();
+    queue.update(queue.definition(), retaining);
+
+    settle(ACKNOWLEDGE, claims);
+
+    assertThat(found("b")).extracting(StoredMessage::state).containsExactly(State.DELIVERED);
+  }
+
   private void assertWaitWithTheirLabels() {
     pass(1000);
     var cancel = KeyChange.of(queue, "b", KeyChange.Kind.CANCEL, 0);
