@@ -267,6 +267,9 @@ public final class Tuning {
 
   public static final long COMMIT_MAX_BYTES = 32L << 20;
 
+  /** Recovery may have to copy what it returns, and that must fit in the log on a full disk. */
+  public static final long RECOVERY_BYTES = 1L << 20;
+
   /** Replaced messages and ended parts are followed up in batches, at most this often. */
   public static final long FOLLOW_UP_SPACING_NANOS = 20 * MILLI;
 

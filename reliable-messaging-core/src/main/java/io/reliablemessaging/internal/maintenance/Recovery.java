@@ -79,8 +79,7 @@ public final class Recovery {
     // Just after the tables were emptied, a living node may not have registered again.
     boolean more = !forwarded && !nodes.wasEmptiedSince(store.now() - Tuning.EMPTIED_MILLIS);
     while (more) {
-      more =
-          wake(queue, store.upkeep().recover(owner, isSerial(queue), Tuning.CHUNK)) == Tuning.CHUNK;
+      more = wake(queue, store.upkeep().recover(owner, isSerial(queue), Tuning.CHUNK)) > 0;
     }
   }
 

@@ -23,8 +23,8 @@ ALTER TABLE rm_message
   ADD COLUMN first_failed_at bigint,
   ADD COLUMN failures bytea,
   ADD COLUMN acknowledged_by text;
--- A new version of a row is cheapest on the page of the old one. More room would slow large rows.
-ALTER TABLE rm_message SET (fillfactor = 80);
+-- A new version of a row is cheapest on the page of the old one. Room for more than a few would slow sends.
+ALTER TABLE rm_message SET (fillfactor = 95);
 
 -- Creating the table of bodies
 -- It has data that is too small to be toasted, and too large to copy with each change of state.

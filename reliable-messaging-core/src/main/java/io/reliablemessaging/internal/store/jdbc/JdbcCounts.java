@@ -10,6 +10,7 @@ import io.reliablemessaging.internal.store.State;
 import io.reliablemessaging.internal.store.Times;
 import io.reliablemessaging.internal.store.rows.MixedBundles;
 import io.reliablemessaging.internal.store.rows.Places;
+import io.reliablemessaging.internal.store.rows.Row;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -61,13 +62,21 @@ record JdbcCounts(Sql sql) implements Counts {
 
   @Override
   public Map<Long, Long> inFlightByTenant(long queueId) {
-    Map<Long, Long> counts =
-        sql.map("count-by-tenant", row -> row.getLong(1), row -> row.getLong(2), queueId);
-    if (counts.remove(Labels.MIXED) != null) {
-      MixedBundles.inFlight(sql.rows(), queueId)
-          .forEach(message -> counts.merge(message.labels().tenant(), 1L, Long::sum));
+    Map<Long, Long> counts = claimedByTenant(queueId);
+    if (counts.containsKey(Labels.MIXED)) {
+      // In this order a bundle that is split meanwhile counts twice, which breaks no limit.
+      List<Row> mixed = MixedBundles.inFlight(sql.rows(), queueId);
+      counts = claimedByTenant(queueId);
+      counts.remove(Labels.MIXED);
+      for (Row message : mixed) {
+        counts.merge(message.labels().tenant(), 1L, Long::sum);
+      }
     }
     return counts;
+  }
+
+  private Map<Long, Long> claimedByTenant(long queueId) {
+    return sql.map("count-by-tenant", row -> row.getLong(1), row -> row.getLong(2), queueId);
   }
 
   @Override

@@ -83,7 +83,7 @@ final class RowClaim implements Claim {
     List<RowClaim> rows = new ArrayList<>(claims.size());
     counts.forEach(
         (bundle, count) -> {
-          if (!apart && bundle.whole && count[0] == bundle.claims.size()) {
+          if (!apart && bundle.mayStayWhole() && count[0] == bundle.claims.size()) {
             rows.add(bundle.row);
           } else {
             bundle.split(table);
@@ -158,6 +158,13 @@ final class RowClaim implements Claim {
 
     Bundle(RowClaim row) {
       this.row = row;
+    }
+
+    /**
+     * A retention may have begun since the send, and retained messages are found by their labels.
+     */
+    boolean mayStayWhole() {
+      return whole && (!row.row.labels().isMixed() || row.queue.policy().retention().isZero());
     }
 
     void split(Table table) {

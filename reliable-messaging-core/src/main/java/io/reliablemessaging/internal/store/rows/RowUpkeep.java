@@ -67,7 +67,7 @@ final class RowUpkeep implements Upkeep {
           var keys = rows.lockRange(State.CLAIMED, dead.queueId(), dead.node(), dead.node(), limit);
           return Move.all(
               rows,
-              rows.read(keys, 0),
+              rows.read(first(keys, Tuning.RECOVERY_BYTES), 0),
               row -> Move.givenBack(row, serial, row.history().recovered()));
         });
   }
@@ -92,7 +92,9 @@ final class RowUpkeep implements Upkeep {
             rows -> {
               // A lost transaction may lock a row for hours, so this does not wait.
               var free =
-                  rows.lock(twice, 0, false).stream().filter(row -> stray.test(row.key())).toList();
+                  rows.lock(first(twice, Tuning.RECOVERY_BYTES), 0, false).stream()
+                      .filter(row -> stray.test(row.key()))
+                      .toList();
               return Move.all(rows, free, row -> Move.givenBack(row, serial, row.history().seen()));
             });
   }
@@ -136,15 +138,13 @@ final class RowUpkeep implements Upkeep {
             Mode.TRANSACTION,
             rows -> {
               long start = clock.nanos();
-              List<RowKey> keys = rows.lockRange(State.DELIVERED, queueId, from, until, chunk);
-              int count = 0;
-              long bytes = 0;
-              while (count < keys.size() && bytes < Tuning.COMMIT_MAX_BYTES) {
-                bytes += keys.get(count++).size();
-              }
-              rows.delete(keys.subList(0, count));
-              return new Work(
-                  keys.subList(0, count), bytes >= Tuning.COMMIT_MAX_BYTES, start, clock.nanos());
+              List<RowKey> keys =
+                  first(
+                      rows.lockRange(State.DELIVERED, queueId, from, until, chunk),
+                      Tuning.COMMIT_MAX_BYTES);
+              rows.delete(keys);
+              long bytes = keys.stream().mapToLong(RowKey::size).sum();
+              return new Work(keys, bytes >= Tuning.COMMIT_MAX_BYTES, start, clock.nanos());
             });
     int count = work.keys.size();
     return new Swept(
@@ -235,6 +235,15 @@ final class RowUpkeep implements Upkeep {
     return table.use(
         Mode.SLOW_TRANSACTION,
         rows -> new Ticking(rows, queue, ticker, keyChanges, table.now()).run(until, limit));
+  }
+
+  /** The first keys, up to the one with which they reach a size. */
+  private static List<RowKey> first(List<RowKey> keys, long maxBytes) {
+    int count = 0;
+    for (long bytes = 0; count < keys.size() && bytes < maxBytes; count++) {
+      bytes += keys.get(count).size();
+    }
+    return keys.subList(0, count);
   }
 
   private long nextWithWindows(long afterQueueId) {
