@@ -222,6 +222,8 @@ final class Senders {
       message.setStringProperty("JMSXGroupID", lane.group(id));
     } else if (lane == Lane.DEDUPLICATED) {
       message.setStringProperty("JMS_RM_DeduplicationId", Long.toString(id));
+    } else if (id / 100 % 8 == 0) {
+      message.setJMSCorrelationID(Long.toString(id));
     }
     return message;
   }

@@ -20,7 +20,7 @@ public interface Upkeep {
 
   List<Owner> owners();
 
-  /** Makes up to so many messages of a dead node ready, and returns how many. */
+  /** Makes up to so many rows of a dead node ready, and returns how many. Only 0 means all. */
   int recover(Owner dead, boolean serial, int limit);
 
   /**
