@@ -9,6 +9,7 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
@@ -102,6 +103,25 @@ public final class ReliableListenerContainer extends DefaultMessageListenerConta
         && getMaxMessagesPerTask() < 0
         && getCacheLevel() >= CACHE_CONSUMER
         && getScheduledConsumerCount() <= getConcurrentConsumers();
+  }
+
+  /**
+   * Spring leaves the callback to the last consumer that stops. Straight after a restart none may
+   * have woken yet, so none would stop, and a closing context would wait out its time-out.
+   */
+  @Override
+  public void stop(Runnable callback) {
+    var called = new AtomicBoolean();
+    Runnable once =
+        () -> {
+          if (called.compareAndSet(false, true)) {
+            callback.run();
+          }
+        };
+    super.stop(once);
+    if (getActiveConsumerCount() == 0) {
+      once.run();
+    }
   }
 
   /** A connection that others share goes on running, so its stop would wake nobody. */
