@@ -15,6 +15,7 @@ import io.reliablemessaging.internal.store.TransferStore;
 import io.reliablemessaging.internal.store.rows.RowStore;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -83,8 +84,11 @@ public final class JdbcStore implements DurableStore {
       throw e instanceof StoreException
           ? new ConfigurationException(
               "The tables in " + location + " cannot be prepared: " + Servers.describe(e),
-              "Let this user create and use them, or have them created from the shipped SQL and set"
-                  + " rm.store.initialize-schema=never.",
+              e.getCause() instanceof SQLTransientConnectionException
+                  ? "Check that the database is up, and that it and the application's pool have"
+                      + " room for rm.store.max-connections more connections."
+                  : "Let this user create and use them, or have them created from the shipped SQL"
+                      + " and set rm.store.initialize-schema=never.",
               e)
           : e;
     }

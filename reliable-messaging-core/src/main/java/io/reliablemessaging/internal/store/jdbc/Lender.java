@@ -1,6 +1,7 @@
 package io.reliablemessaging.internal.store.jdbc;
 
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.pool.HikariPool;
 import io.reliablemessaging.internal.store.ShardRoute;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -65,10 +66,21 @@ final class Lender extends AbstractDataSource {
     }
   }
 
+  /**
+   * HikariCP queues only as many requests to connect as its first size, and drops the rest. Their
+   * threads wait for a connection to come back, which a loan does not, so it asks again for them.
+   */
+  private void askForThoseWaiting() {
+    if (shardPool != null && shardPool.getHikariPoolMXBean() instanceof HikariPool pool) {
+      pool.addBagItem(pool.getThreadsAwaitingConnection());
+    }
+  }
+
   private Connection borrow() throws SQLException {
     Connection lent = application.getConnection();
     Loan loan;
     try {
+      askForThoseWaiting();
       var sql = new Sql(new Link(lent), statements);
       List<String> found = sql.dialect().identity(sql);
       if (application instanceof ShardRoute route && !found.equals(identity)) {
