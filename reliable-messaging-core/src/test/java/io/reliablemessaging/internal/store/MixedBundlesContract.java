@@ -36,7 +36,7 @@ abstract class MixedBundlesContract extends LockedMessagesContract {
     offerLabelled();
 
     assertThat(found("b")).extracting(StoredMessage::state).containsExactly(State.CLAIMED);
-    assertThat(store.inspection().labelled(new HashSet<>(), queue.id(), 9).messages()).hasSize(1);
+    assertThat(found("absent", queue.id())).hasSize(1);
     Map<Long, Long> inFlight = store.count(all -> all.inFlightByTenant(queue.id()));
     assertThat(inFlight).isEqualTo(Map.of(0L, 1L, 7L, 1L, 8L, 1L));
   }
@@ -134,7 +134,11 @@ abstract class MixedBundlesContract extends LockedMessagesContract {
   }
 
   private List<? extends StoredMessage> found(String key) {
+    return found(key, NO_CORRELATION);
+  }
+
+  private List<? extends StoredMessage> found(String key, long correlation) {
     Set<Keys.WideKey> keys = new HashSet<>(Set.of(Keys.wide(queue.id(), key)));
-    return store.inspection().labelled(keys, NO_CORRELATION, 9).messages();
+    return store.inspection().labelled(keys, correlation, 9).messages();
   }
 }
