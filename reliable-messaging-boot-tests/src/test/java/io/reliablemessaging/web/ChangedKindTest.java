@@ -1,6 +1,7 @@
 package io.reliablemessaging.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.reliablemessaging.QueueKind;
 import io.reliablemessaging.QueueSettings;
@@ -44,11 +45,13 @@ class ChangedKindTest {
           jms.rollback();
         }
       }
-      try (var ignored = start(settings -> forward(settings, far.url(), "token"))) {
+      try (var forwarding = start(settings -> forward(settings, far.url(), "token"))) {
         JmsTemplate receiving = far.jms();
         receiving.setReceiveTimeout(10_000);
         assertThat(Stream.generate(() -> receiving.receiveAndConvert("orders")).limit(5))
             .containsExactlyInAnyOrder("1", "2", "3", "4", "5");
+        // What the target has but has not confirmed would also come back to the local queue.
+        await().until(() -> forwarding.getQueueAdmin().describe("orders").status().inFlight() == 0);
       }
       try (var refused = start(settings -> forward(settings, far.url(), "wrong"))) {
         new JmsTemplate(refused).convertAndSend("orders", "stays");
