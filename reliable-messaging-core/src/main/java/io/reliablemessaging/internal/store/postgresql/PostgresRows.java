@@ -106,11 +106,16 @@ class PostgresRows extends JdbcRows {
             && first.message().correlationKey() == 0
             && first.message().labels().key() == null
             && first.message().labels().fanOut() == 0
-            && !(first.offered() && bounds.isEmpty())
+            && first.offered()
+            && !bounds.isEmpty()
             && own.ranges().size() <= 3
             && !own.hasLateTransactions();
     List<Written> written =
-        simple ? insertOne(first, own, owner, now) : insertMany(rows, bounds, owner, now);
+        simple ? insertClaimed(first, own, owner, now) : insertMany(rows, bounds, owner, now);
+    if (written.isEmpty() && simple && !first.message().labels().isMixed()) {
+      insertUnclaimed(rows, now);
+      return new RowKey[1];
+    }
     // Ids are drawn in the order of the arrays, whatever order RETURNING has.
     written.sort(Comparator.comparingLong(Written::id));
     @Nullable RowKey[] keys = new RowKey[written.size()];
@@ -121,14 +126,14 @@ class PostgresRows extends JdbcRows {
     return keys;
   }
 
-  private List<Written> insertOne(NewRow row, Bounds bounds, long owner, long now) {
+  private List<Written> insertClaimed(NewRow row, Bounds bounds, long owner, long now) {
     List<Bounds.Range> ranges = bounds.ranges();
     Bounds.Range middle = ranges.size() > 2 ? ranges.get(1) : null;
     Bounds.Range last = ranges.size() > 1 ? ranges.get(ranges.size() - 1) : null;
     NewMessage message = row.message();
     RowKey key = row.key(0, 0, now);
     return sql.list(
-        "insert-many.one",
+        "insert-claimed",
         Written::read,
         ranges.get(0).toPlace(),
         middle == null ? JDBCType.BIGINT : middle.fromPlace(),
@@ -138,10 +143,8 @@ class PostgresRows extends JdbcRows {
         last == null ? 0 : last.fromId(),
         owner,
         now,
-        row.offered(),
         message.transferred(),
         key.queueId(),
-        key.place(),
         message.priority(),
         Sql.orNull(message.expiresAt(now)),
         Sql.orNull(message.labels().tenant()),

@@ -129,19 +129,17 @@ FROM (SELECT :owner::bigint, ARRAY(
 WHERE NOT backlogged && :mixed::bigint[]
 RETURNING id, CASE WHEN state = 4 THEN ctid END;
 
--- name: insert-many.one(firstTo, middlePlace, middleId, middleTo, lastPlace, lastId, owner, now, offered, transferred, queue, place, priority, expires, tenant, size, messages, data)
--- One scan serves up to three ranges, since starting it costs more than running it. A range from
--- NULL costs nothing. A tenant of -1 is a mixed bundle's.
+-- name: insert-claimed(firstTo, middlePlace, middleId, middleTo, lastPlace, lastId, owner, now, transferred, queue, priority, expires, tenant, size, messages, data)
+-- Inserts one offered row, unless its queue has a ready one. One scan serves up to three ranges,
+-- since starting it costs more than running it. A range from NULL costs nothing.
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, changed_at, transferred, expires_at, tenant_key, messages, data)
-SELECT CASE WHEN claimed THEN 4 ELSE 0 END, :queue, CASE WHEN claimed THEN :owner ELSE :place END,
-  :priority, :size, :now, :now, :transferred, :expires, :tenant, :messages, :data
-FROM (SELECT :offered AND NOT EXISTS (
+SELECT 4, :queue, :owner, :priority, :size, :now, :now, :transferred, :expires, :tenant, :messages, :data
+WHERE NOT EXISTS (
   SELECT FROM (VALUES (-9223372036854775807, 0, :firstTo), (:middlePlace, :middleId, :middleTo),
     (:lastPlace, :lastId, 9223372036854775807)) range (from_place, from_id, to_place),
   LATERAL (SELECT FROM rm_message WHERE state = 0 AND queue_id = :queue AND place <= range.to_place
-    AND (place, id) >= (range.from_place, range.from_id) OFFSET 0) ready) OFFSET 0) sent (claimed)
-WHERE claimed OR :tenant IS DISTINCT FROM -1
-RETURNING id, CASE WHEN state = 4 THEN ctid END;
+    AND (place, id) >= (range.from_place, range.from_id) OFFSET 0) ready)
+RETURNING id, ctid;
 
 -- name: insert-waiting(transferred, states, queues, places, priorities, sent, expiries, groups, dedups, checks, correlations, keys, keyChecks, roles, tenants, fanOuts, sizes, messages, data, apart)
 -- The rows whose data is NULL get the elements of :apart, in their order.
