@@ -102,7 +102,6 @@ class BinaryLogTest extends StoreContract {
 
     assertThat(count(engine, "q", State.DELIVERED)).isZero();
     double times = (logBytes() - before) / (50.0 * LARGE.length());
-    System.out.printf("The binary log took %.2f times the bodies%n", times);
     assertThat(times).isBetween(1.0, 2.5);
   }
 

@@ -182,6 +182,7 @@ class GroupsTest {
     Engine other = start();
     var jdbc = new JdbcTemplate(nodes.database.dataSource());
     String current = "SELECT min(id) FROM rm_message WHERE state = 4";
+    // Opens the pool now, so that the look below is quick.
     jdbc.queryForObject(current, Long.class);
     fill(engine, "q", 20, GROUP, "g");
     var client = new Client(engine, "q");

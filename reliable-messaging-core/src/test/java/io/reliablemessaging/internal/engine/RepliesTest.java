@@ -1,9 +1,11 @@
 package io.reliablemessaging.internal.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.reliablemessaging.ReliableMessagingConnectionFactory;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.internal.store.postgresql.PostgresDialect;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
@@ -30,7 +32,11 @@ class RepliesTest {
       }
 
       // A node whose polls are slow claims unasked now and then.
-      assertThat(statements.containing("WITH locked AS MATERIALIZED")).isLessThan(10);
+      String claim = "WITH locked AS MATERIALIZED";
+      assertThat(statements.containing(claim)).isLessThan(10);
+      assertThat(PostgresDialect.class.getResourceAsStream("statements.sql"))
+          .asString(UTF_8)
+          .contains(claim);
     }
   }
 }

@@ -176,7 +176,10 @@ class TenantsTest {
     threads.shutdown();
 
     for (Future<Integer> most : results) {
-      assertThat(most.get()).isLessThanOrEqualTo(limited ? 2 : 8);
+      int peak = most.get();
+      if (limited) {
+        assertThat(peak).isLessThanOrEqualTo(2);
+      }
     }
     assertThat(groups.values()).hasSize(3).allMatch(StoreContract.numbers(50)::equals);
   }

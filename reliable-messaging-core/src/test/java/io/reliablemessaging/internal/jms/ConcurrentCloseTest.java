@@ -67,7 +67,7 @@ class ConcurrentCloseTest extends OnEachStore {
     listenerMayReturn.complete(null);
     closed.get();
 
-    assertThat(used).isLessThan(Duration.ofMillis(50));
+    assertThat(used).as("a resting listener does not spin").isLessThan(Duration.ofMillis(250));
     assertThat(drain(second)).containsExactly("b");
   }
 

@@ -224,7 +224,7 @@ class SendOutcomeTest {
   }
 
   @Test
-  void anErrorAfterTheWriteIsAnUnknownOutcome() {
+  void anErrorAfterTheWriteIsUnknownOrStoresNothing() {
     var template = new JmsTemplate(start());
     fault.set(new Fault(INSERT, "execute", new OutOfMemoryError()));
 

@@ -180,7 +180,8 @@ class RelayTest {
     queues.to("out").key("later").after(Duration.ofDays(1)).send("tomorrow");
     queues.to("out").after(Duration.ofMillis(1)).send("soon");
     assertThat(queues.cancel("out", "c")).isOne();
-    await().pollDelay(Duration.ofMillis(50)).until(() -> true);
+    long due = System.currentTimeMillis() + 50;
+    await().until(() -> System.currentTimeMillis() > due);
     queues.to("out").send("last");
     admin.resume("out", QueueFlow.TRANSFER_OUT);
     awaitArrived(List.of("first copy", "replacement", "soon", "last"));
