@@ -1,5 +1,6 @@
 package io.reliablemessaging.internal.message;
 
+import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageFormatException;
@@ -63,11 +64,16 @@ public sealed class RmMessage extends MessageHeaders
   }
 
   final MessageFormatException tooLarge(long bytes) {
-    String target =
-        getJMSDestination() instanceof RmDestination to ? " for '" + to.name() + "'" : "";
+    return tooLarge(bytes, getJMSDestination(), sizeLimit);
+  }
+
+  /** The refusal of a message that is over the size limit. */
+  public static MessageFormatException tooLarge(
+      long bytes, @Nullable Destination destination, long limit) {
+    String target = destination instanceof RmDestination to ? " for '" + to.name() + "'" : "";
     return new MessageFormatException(
         "A message of %d bytes%s is over the limit of %d bytes. Send a reference to the data, or raise rm.producer.max-message-size."
-            .formatted(bytes, target, sizeLimit));
+            .formatted(bytes, target, limit));
   }
 
   /** Checks a value for a map or a stream. An array is copied, unless it is too large to send. */

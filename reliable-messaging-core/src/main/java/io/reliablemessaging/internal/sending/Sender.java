@@ -6,6 +6,7 @@ import io.reliablemessaging.internal.background.Clock;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.message.Outgoing;
+import io.reliablemessaging.internal.message.RmMessage;
 import io.reliablemessaging.internal.store.Batch;
 import io.reliablemessaging.internal.store.Claim;
 import io.reliablemessaging.internal.store.ClaimLostException;
@@ -17,7 +18,6 @@ import io.reliablemessaging.internal.store.NewMessage;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.StoreException;
 import jakarta.jms.JMSException;
-import jakarta.jms.MessageFormatException;
 import jakarta.jms.TransactionRolledBackException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -74,9 +74,7 @@ public final class Sender implements AutoCloseable {
       throws JMSException {
     int size = message.data().length;
     if (size > maxMessageBytes) {
-      throw new MessageFormatException(
-          "A message of %d bytes for '%s' is over the limit of %d bytes. Send a reference to the data, or raise rm.producer.max-message-size."
-              .formatted(size, message.destination().name(), maxMessageBytes));
+      throw RmMessage.tooLarge(size, message.destination(), maxMessageBytes);
     }
     List<Send> sends = new ArrayList<>(queues.size());
     try {

@@ -42,6 +42,19 @@ public record Labels(Keys.@Nullable WideKey key, Role role, long tenant, long fa
     return key == null && tenant == 0 && fanOut == 0 ? NONE : new Labels(key, role, tenant, fanOut);
   }
 
+  /** The first half of the key. Like the next two, it is 0 for a message with no key. */
+  public long storedKey() {
+    return key == null ? 0 : key.key();
+  }
+
+  public long storedCheck() {
+    return key == null ? 0 : key.check();
+  }
+
+  public long storedRole() {
+    return key == null ? 0 : role.code();
+  }
+
   public boolean isMixed() {
     return tenant == MIXED;
   }

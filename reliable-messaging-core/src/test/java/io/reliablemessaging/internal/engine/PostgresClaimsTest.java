@@ -132,8 +132,8 @@ class PostgresClaimsTest {
           }
         };
     warnings.start();
-    ((Logger) LoggerFactory.getLogger(Rows.class.getPackageName() + ".Cursor"))
-        .addAppender(warnings);
+    var cursorLog = (Logger) LoggerFactory.getLogger(Rows.class.getPackageName() + ".Cursor");
+    cursorLog.addAppender(warnings);
     Callable<Long> traffic =
         () -> {
           try (Connection late = nodes.openSend(engine, "late")) {
@@ -162,6 +162,7 @@ class PostgresClaimsTest {
     await()
         .atMost(Duration.ofSeconds(60))
         .until(() -> client.receiveNoWait() == null && missed.sum() > 0);
+    cursorLog.detachAppender(warnings);
     assertThat(missed.sum()).isOne();
   }
 

@@ -103,7 +103,6 @@ public final class Columns {
     RowKey key = row.key(0, owner, now);
     Keys.WideKey dedup = message.dedupKey();
     Labels labels = message.labels();
-    Keys.WideKey name = labels.key();
     return new Object[] {
       key.state().code(),
       key.queueId(),
@@ -117,9 +116,9 @@ public final class Columns {
       Sql.orNull(dedup == null ? 0 : dedup.key()),
       Sql.orNull(dedup == null ? 0 : dedup.check()),
       Sql.orNull(message.correlationKey()),
-      Sql.orNull(name == null ? 0 : name.key()),
-      Sql.orNull(name == null ? 0 : name.check()),
-      Sql.orNull(name == null ? 0 : labels.role().code()),
+      Sql.orNull(labels.storedKey()),
+      Sql.orNull(labels.storedCheck()),
+      Sql.orNull(labels.storedRole()),
       Sql.orNull(labels.tenant()),
       Sql.orNull(labels.fanOut()),
       row.messages(),
@@ -129,13 +128,13 @@ public final class Columns {
 
   /** The columns in which the messages of a bundle may differ, beside id, size and data. */
   public static Stream<Object> own(Row message) {
-    Keys.WideKey name = message.labels().key();
+    Labels labels = message.labels();
     return Stream.of(
         Sql.orNull(message.correlationKey()),
-        Sql.orNull(name == null ? 0 : name.key()),
-        Sql.orNull(name == null ? 0 : name.check()),
-        Sql.orNull(name == null ? 0 : message.labels().role().code()),
-        Sql.orNull(message.labels().tenant()));
+        Sql.orNull(labels.storedKey()),
+        Sql.orNull(labels.storedCheck()),
+        Sql.orNull(labels.storedRole()),
+        Sql.orNull(labels.tenant()));
   }
 
   public static <T> long[] of(List<T> items, ToLongFunction<T> column) {

@@ -112,10 +112,6 @@ class PostgresRows extends JdbcRows {
             && !own.hasLateTransactions();
     List<Written> written =
         simple ? insertClaimed(first, own, owner, now) : insertMany(rows, bounds, owner, now);
-    if (written.isEmpty() && simple && !first.message().labels().isMixed()) {
-      insertUnclaimed(rows, now);
-      return new RowKey[1];
-    }
     // Ids are drawn in the order of the arrays, whatever order RETURNING has.
     written.sort(Comparator.comparingLong(Written::id));
     @Nullable RowKey[] keys = new RowKey[written.size()];
@@ -238,9 +234,9 @@ class PostgresRows extends JdbcRows {
             Columns.of(messages, one -> one.dedupKey() == null ? 0 : one.dedupKey().key()),
             Columns.of(messages, one -> one.dedupKey() == null ? 0 : one.dedupKey().check()),
             Columns.of(messages, NewMessage::correlationKey),
-            Columns.of(labels, one -> one.key() == null ? 0 : one.key().key()),
-            Columns.of(labels, one -> one.key() == null ? 0 : one.key().check()),
-            Columns.of(labels, one -> one.key() == null ? 0 : one.role().code()),
+            Columns.of(labels, Labels::storedKey),
+            Columns.of(labels, Labels::storedCheck),
+            Columns.of(labels, Labels::storedRole),
             Columns.of(labels, Labels::tenant),
             Columns.of(labels, Labels::fanOut),
             Columns.of(keys, RowKey::size),
@@ -268,8 +264,8 @@ class PostgresRows extends JdbcRows {
             Columns.of(messages, Row::id),
             data,
             Columns.of(messages, Row::correlationKey),
-            Columns.of(labels, one -> one.key() == null ? 0 : one.key().key()),
-            Columns.of(labels, one -> one.key() == null ? 0 : one.key().check()),
+            Columns.of(labels, Labels::storedKey),
+            Columns.of(labels, Labels::storedCheck),
             Columns.of(labels, Labels::tenant));
     return located(insert, Row.keys(messages));
   }

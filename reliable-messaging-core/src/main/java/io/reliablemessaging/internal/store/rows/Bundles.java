@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A bundle is one row for several messages that were committed together and differ only in their
- * data. Whatever treats them alike costs one row's work; anything else first splits the bundle into
- * a row for each.
+ * data or, in {@link MixedBundles}, their labels. Whatever treats them alike costs one row's work;
+ * anything else first splits the bundle into a row for each.
  *
  * <p>The messages of a bundle have the ids just below its own, so a split keeps the order, and no
  * statement that names a message can touch its bundle. The data is the messages' lengths, four

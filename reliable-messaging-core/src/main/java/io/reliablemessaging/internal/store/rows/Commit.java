@@ -43,19 +43,13 @@ public final class Commit {
       }
     }
     this.bundles = staysInSystem && store.table().has(Trait.BUNDLES);
-    // Only a single insert can be refused as a whole.
-    pack(bytes < Tuning.LARGE_WRITE_BYTES);
-  }
-
-  private void pack(boolean mayMix) {
-    rows.clear();
     for (int i = 0; i < ends.length; i++) {
-      add(batch.appends().get(i), mayMix);
+      add(batch.appends().get(i));
       ends[i] = rows.size();
     }
   }
 
-  private void add(Batch.Append append, boolean mayMix) {
+  private void add(Batch.Append append) {
     QueueEntry queue = append.queue();
     List<NewMessage> messages = append.messages();
     if (append.claimer() instanceof RowClaimer claimer) {
@@ -66,7 +60,7 @@ public final class Commit {
         && queue.policy().kind() != QueueKind.TRANSFER
         && !queue.limitsClaims()) {
       // A retained message is found by its labels, so it needs them in its row.
-      boolean mixes = mayMix && queue.policy().retention().isZero();
+      boolean mixes = queue.policy().retention().isZero();
       rows.addAll(Bundles.pack(messages.subList(0, append.offered()), true, mixes));
       rows.addAll(Bundles.pack(messages.subList(append.offered(), messages.size()), false, false));
     } else {
@@ -76,7 +70,7 @@ public final class Commit {
     }
   }
 
-  /** Whether {@link #write} is one small call of {@link Rows#insert}. */
+  /** Whether {@link #write} is one small insert. */
   boolean onlyInserts() {
     return settling == null && staysInSystem && bytes < Tuning.LARGE_WRITE_BYTES;
   }
@@ -102,16 +96,12 @@ public final class Commit {
         offered |= rows.get(to).offered();
       }
       List<NewRow> part = rows.subList(from, to);
-      if (offered && staysInSystem) {
-        @Nullable RowKey[] keys = table.insert(part, bounds, batch.owner(), now);
-        if (keys.length == 0) {
-          pack(false);
-          return insert(table);
-        }
-        System.arraycopy(keys, 0, claimed, from, to - from);
-      } else {
-        table.insertWaiting(part, now);
+      @Nullable RowKey[] keys =
+          offered && staysInSystem ? table.insert(part, bounds, batch.owner(), now) : new RowKey[0];
+      if (keys.length == 0) {
+        table.insertWaiting(MixedBundles.unmixed(part), now);
       }
+      System.arraycopy(keys, 0, claimed, from, keys.length);
     }
     return claimed;
   }

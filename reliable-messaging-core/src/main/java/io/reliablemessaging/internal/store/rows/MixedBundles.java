@@ -24,9 +24,8 @@ public final class MixedBundles {
   private MixedBundles() {}
 
   static void putLabels(ByteBuffer data, NewMessage message) {
-    Keys.WideKey key = message.labels().key();
-    data.putLong(key == null ? 0 : key.key())
-        .putLong(key == null ? 0 : key.check())
+    data.putLong(message.labels().storedKey())
+        .putLong(message.labels().storedCheck())
         .putLong(message.labels().tenant())
         .putLong(message.correlationKey());
   }
@@ -55,6 +54,19 @@ public final class MixedBundles {
             .toList();
     List<Row> mixed = rows.read(bundles, 0).stream().filter(row -> row.labels().isMixed()).toList();
     return HeldRows.messages(rows.read(Row.keys(mixed), Bundles.MAX_BYTES));
+  }
+
+  /** New rows as they can wait: each mixed bundle is packed again, by its messages' labels. */
+  static List<NewRow> unmixed(List<NewRow> rows) {
+    List<NewRow> apart = new ArrayList<>(rows.size());
+    for (NewRow row : rows) {
+      if (row.message().labels().isMixed()) {
+        apart.addAll(Bundles.pack(row.parts(), false, false));
+      } else {
+        apart.add(row);
+      }
+    }
+    return apart;
   }
 
   /** Locked rows, with each mixed bundle split into its messages. */

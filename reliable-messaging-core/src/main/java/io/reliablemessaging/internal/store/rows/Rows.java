@@ -101,8 +101,8 @@ public interface Rows {
   /**
    * Inserts rows of this system in order. An offered row is claimed by the owner unless an older
    * one is ready in its queue. Returns, for each row, its key if it was claimed and null otherwise.
-   * Rather than let a {@linkplain MixedBundles mixed bundle} wait, it inserts no row and returns no
-   * key.
+   * Where an offered row would have to wait, it may instead insert no row and return no key. For a
+   * {@linkplain MixedBundles mixed bundle} it must.
    *
    * @param bounds where ready rows may be, for each queue that is to be checked for them
    */

@@ -40,7 +40,7 @@ public interface Table {
     EXCLUSIVE,
     /** It can hold {@link Bundles}, whose messages need ids that are set aside. */
     BUNDLES,
-    /** {@link Rows#insert} is atomic with no transaction around it. */
+    /** Each insert of {@link Rows} into this system is atomic with no transaction around it. */
     ATOMIC_INSERT,
     /**
      * Deleted rows slow a scan from the head of a queue, so claims need {@link Bounds}. Turns are
