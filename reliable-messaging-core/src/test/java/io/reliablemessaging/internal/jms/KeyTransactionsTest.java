@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.springframework.transaction.TransactionDefinition.ISOLATION_READ_COMMITTED;
 import static org.springframework.transaction.TransactionDefinition.ISOLATION_REPEATABLE_READ;
 
 import io.reliablemessaging.MessageFilter;
 import io.reliablemessaging.QueueClient;
 import io.reliablemessaging.ReliableMessagingSettings;
+import io.reliablemessaging.testing.MariaDbServer;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
@@ -249,22 +251,31 @@ class KeyTransactionsTest extends WithQueueClient {
     Open cancelling = begin();
     assertThat(cancelling.cancel(name, "a")).isOne();
     assertThat(cancelling.cancel(name, "a") + cancelling.cancel(name, "b")).isZero();
-    cancelling.call(
-        () -> {
-          rolledBack(
-              () -> {
-                queues.to(name).key("c").send("undone");
-                queues.reschedule(name, "c", tomorrow);
-                queues.cancel(name, "c");
-              });
-          return null;
-        });
 
     queues.to(name).key("b").send("b");
     committed(() -> queues.to(name).key("a").replace().send("replacement"));
     cancelling.rollBack();
     assertThat(texts(consumer(name), 2)).containsExactlyInAnyOrder("b", "replacement");
     until(() -> waiting(name).isEmpty());
+  }
+
+  @Test
+  void noSenderWaitsForChangesThatASavepointTookBack() {
+    // Under REPEATABLE READ, MySQL locks the gap that any undone INSERT leaves.
+    Open open = MariaDbServer.isMySql() ? begin(ISOLATION_READ_COMMITTED) : begin();
+    open.call(
+        () -> {
+          rolledBack(
+              () -> {
+                queues.to(name).key("a").send("undone");
+                queues.reschedule(name, "a", tomorrow);
+                queues.cancel(name, "a");
+              });
+          return null;
+        });
+
+    queues.to(name).key("a").send("kept");
+    assertThat(drain(name)).containsExactly("kept");
   }
 
   @ParameterizedTest
