@@ -7,6 +7,7 @@ import io.reliablemessaging.system.Checker.Violation;
 import io.reliablemessaging.system.Event.Key;
 import io.reliablemessaging.system.Event.Kind;
 import io.reliablemessaging.system.NodeApplication.Command;
+import io.reliablemessaging.testing.MariaDbServer;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import java.io.IOException;
@@ -68,6 +69,10 @@ final class Cluster implements AutoCloseable {
     all.add("node.seed=" + (seed + number));
     all.add("node.rate=" + rate);
     all.add("node.ledger=" + directory.resolve("ledger"));
+    if (MariaDbServer.isMySql()) {
+      // An emulated server takes seconds over a login, and a node that cannot connect gives up.
+      all.add("spring.datasource.hikari.connection-timeout=20000");
+    }
     Node node = Node.launch(number, database, directory, all);
     living.add(node);
     return node;

@@ -17,10 +17,12 @@ record Login(TestStore store, String host, int port, String username, String pas
   }
 
   String url(String database) {
-    String driver =
-        store == TestStore.POSTGRESQL
-            ? "postgresql"
-            : MariaDbServer.isMySql() ? "mysql" : "mariadb";
+    if (store == TestStore.MARIADB && MariaDbServer.isMySql()) {
+      // This driver would encrypt, and some tests read what passes through a proxy.
+      return "jdbc:mysql://(host=%s,port=%d,sslMode=DISABLED,allowPublicKeyRetrieval=true)/%s"
+          .formatted(host, port, database);
+    }
+    String driver = store == TestStore.POSTGRESQL ? "postgresql" : "mariadb";
     return "jdbc:" + driver + "://" + host + ":" + port + "/" + database;
   }
 

@@ -1,6 +1,7 @@
 package io.reliablemessaging.boot.listener;
 
 import io.reliablemessaging.testing.TcpProxy;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.jdbc.core.JdbcTemplate;
 
@@ -59,7 +60,7 @@ final class Wire {
       roundTrips++;
     }
     answered = !toServer;
-    committing |= toServer && bytes.contains("COMMIT");
+    committing |= toServer && bytes.toUpperCase(Locale.ROOT).contains("COMMIT");
     return !committing || cut != (toServer ? Cut.REQUEST : Cut.ANSWER);
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.reliablemessaging.testing.MariaDbServer;
 import io.reliablemessaging.testing.TestStore;
 import io.reliablemessaging.testing.Unchecked;
 import java.sql.Connection;
@@ -372,6 +373,8 @@ class WriteAtCommitTest extends OnEachServer {
 
   @Test
   void manySendsBetweenTheApplicationsStatementsMakeFewRows() {
+    assumeTrue(
+        stack.store() == TestStore.POSTGRESQL || !MariaDbServer.isMySql(), "MySQL has no bundles");
     List<String> texts = IntStream.range(0, 400).mapToObj(i -> "message " + i).toList();
     app.inTransaction(
         () ->
