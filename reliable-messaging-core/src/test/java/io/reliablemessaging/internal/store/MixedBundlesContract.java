@@ -5,6 +5,7 @@ import static io.reliablemessaging.internal.store.Outcome.GIVE_BACK;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Inspection.Action;
 import io.reliablemessaging.internal.store.Upkeep.Owner;
 import java.time.Duration;
@@ -12,6 +13,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -79,6 +81,29 @@ abstract class MixedBundlesContract extends LockedMessagesContract {
     assertThat(counts()).containsExactly(4L, 0L, 0L);
     apply(Action.PURGE, browse(State.READY).stream().filter(one -> one.size() > 1).toList());
     assertWaitWithTheirLabels();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anOfferThatIsWrittenInPartsKeepsItsOrder(boolean behindAnOlderOne) {
+    List<String> names = IntStream.range(0, 15).mapToObj(Integer::toString).toList();
+    // Every third is large, so the second part also has small ones with keys.
+    String padding = " ".repeat((int) Tuning.LARGE_WRITE_BYTES / 4);
+    Draft[] drafts =
+        IntStream.range(0, names.size())
+            .mapToObj(i -> draft(i + (i % 3 == 0 ? padding : "")).key(names.get(i)))
+            .toArray(Draft[]::new);
+    if (behindAnOlderOne) {
+      append("older");
+    }
+
+    List<String> handedOver = texts(offerTogether(drafts));
+    List<String> waiting = texts(drain(claimer));
+
+    assertThat(behindAnOlderOne ? handedOver : waiting).isEmpty();
+    assertThat(behindAnOlderOne ? waiting.subList(1, waiting.size()) : handedOver)
+        .map(String::strip)
+        .isEqualTo(names);
   }
 
   @Test
