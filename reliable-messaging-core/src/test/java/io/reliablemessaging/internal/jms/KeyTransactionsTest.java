@@ -14,6 +14,7 @@ import io.reliablemessaging.testing.MariaDbServer;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
+import jakarta.jms.JMSException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -112,7 +113,9 @@ class KeyTransactionsTest extends WithQueueClient {
   }
 
   @Test
-  void aLongTransactionDoesNotPutOffADueTime() {
+  void aLongTransactionDoesNotPutOffADueTime() throws JMSException {
+    // A send that has to make its queue is due that much later.
+    engine().queue(name);
     committed(
         () -> {
           queues.to(name).at(tomorrow).send("first");
