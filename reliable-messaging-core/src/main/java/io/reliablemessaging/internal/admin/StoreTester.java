@@ -9,6 +9,7 @@ import io.reliablemessaging.internal.engine.Engine;
 import io.reliablemessaging.internal.message.DeliveryFacts;
 import io.reliablemessaging.internal.sending.Send;
 import io.reliablemessaging.internal.store.Counts;
+import io.reliablemessaging.internal.store.MessageStore;
 import io.reliablemessaging.internal.store.QueueDefinition;
 import io.reliablemessaging.internal.store.QueueEntry;
 import io.reliablemessaging.internal.store.State;
@@ -77,10 +78,14 @@ public final class StoreTester implements QueueTester {
   public void awaitIdle(Duration timeout, String... names) {
     long end = engine.clock().nanos() + timeout.toNanos();
     while (true) {
-      long before = sendCount();
+      long sent = sendCount();
+      long awaiting = awaiting();
       List<String> busy = busy(names);
       // Looks twice: a listener may have moved its work to a queue that was looked at earlier.
-      if (busy.isEmpty() && busy(names).isEmpty() && sendCount() == before) {
+      if (busy.isEmpty()
+          && busy(names).isEmpty()
+          && awaiting() == awaiting
+          && sendCount() == sent) {
         return;
       }
       if (engine.clock().nanos() - end > 0 || Thread.currentThread().isInterrupted()) {
@@ -88,6 +93,17 @@ public final class StoreTester implements QueueTester {
       }
       LockSupport.parkNanos(POLL_NANOS);
     }
+  }
+
+  /** How many messages await their parts. Such a message becomes work with no send. */
+  private long awaiting() {
+    MessageStore store = engine.store().messages();
+    return store.heads(State.AWAITING, State.AWAITING).stream()
+        .map(
+            head ->
+                store.count(all -> all.inState(head.state(), head.queueId(), Integer.MAX_VALUE)))
+        .mapToLong(Counts.Tally::messages)
+        .sum();
   }
 
   private List<String> busy(String[] names) {
