@@ -20,17 +20,19 @@ import io.reliablemessaging.testing.ChildJvm;
 import io.reliablemessaging.testing.TestDatabase;
 import io.reliablemessaging.testing.TestStore;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,40 +73,91 @@ class SchemaLifeCycleTest {
     }
   }
 
+  /** H2 and MariaDB commit each new table, so other nodes see one that lacks its row. */
+  @ParameterizedTest
+  @EnumSource(names = {"MARIADB", "H2"})
+  void aNodeLeavesTheSchemaToTheOneThatIsCreatingIt(TestStore store) throws Exception {
+    var created = new CompletableFuture<>();
+    var goOn = new CompletableFuture<>();
+    try (TestDatabase database = TestDatabase.create(store)) {
+      DataSource pool = database.dataSource();
+      DataSource slow =
+          afterCreating(
+              "rm_schema",
+              pool,
+              () -> {
+                created.complete(null);
+                return goOn.get();
+              });
+      var first =
+          new FutureTask<>(() -> TestNodes.startEngine(new ReliableMessagingSettings(), slow));
+      var second =
+          new FutureTask<>(() -> TestNodes.startEngine(new ReliableMessagingSettings(), pool));
+      long rows;
+      try {
+        new Thread(first).start();
+        await().until(created::isDone);
+        new Thread(second).start();
+        await().until(() -> threadsIn("underSchemaLock") >= 2);
+        rows = new JdbcTemplate(pool).queryForObject("SELECT count(*) FROM rm_schema", Long.class);
+      } finally {
+        goOn.complete(null);
+      }
+      try (Engine sender = first.get();
+          Engine receiver = second.get()) {
+        assertThat(rows).isZero();
+        send(sender, "q", "hello");
+        assertThat(new Client(receiver, "q").drain(1)).containsExactly("hello");
+      }
+    }
+  }
+
+  private static long threadsIn(String method) {
+    return Thread.getAllStackTraces().values().stream()
+        .filter(stack -> Arrays.toString(stack).contains(method))
+        .count();
+  }
+
   /** Starts a node, and stops for good once it has created the message table. */
   static class StuckInMigration {
 
     public static void main(String[] arguments) {
       var dataSource = new DriverManagerDataSource(arguments[0], arguments[1], arguments[2]);
-      TestNodes.startEngine(
-          new ReliableMessagingSettings(),
-          new DriverManagerDataSource() {
-            @Override
-            public Connection getConnection() throws SQLException {
-              return (Connection) watched(dataSource.getConnection(), Connection.class);
-            }
-          });
-    }
-
-    private static Object watched(Object target, Class<?> type) {
-      MethodInterceptor watch =
-          call -> {
-            Object result = call.proceed();
-            if (call.getMethod().getName().equals("execute")
-                && call.getArguments()[0]
-                    .toString()
-                    .matches("(?s)CREATE TABLE [A-Z ]*rm_message .*")) {
-              System.out.println("half way");
-              System.in.readAllBytes();
-            }
-            return call.getMethod().getName().equals("createStatement")
-                ? watched(result, Statement.class)
-                : result;
+      Callable<?> stop =
+          () -> {
+            System.out.println("half way");
+            return System.in.readAllBytes();
           };
-      var proxy = new ProxyFactory(type, watch);
-      proxy.setTarget(target);
-      return proxy.getProxy();
+      TestNodes.startEngine(
+          new ReliableMessagingSettings(), afterCreating("rm_message", dataSource, stop));
     }
+  }
+
+  /** Calls a hook on the thread that has just created a table. */
+  private static DataSource afterCreating(String table, DataSource target, Callable<?> hook) {
+    return (DataSource) watched(target, DataSource.class, table, hook);
+  }
+
+  private static Object watched(Object target, Class<?> type, String table, Callable<?> hook) {
+    MethodInterceptor watch =
+        call -> {
+          Object result = call.proceed();
+          String method = call.getMethod().getName();
+          if (method.equals("execute")
+              && call.getArguments()[0]
+                  .toString()
+                  .matches("(?s)CREATE TABLE [A-Z ]*" + table + " .*")) {
+            hook.call();
+          }
+          return switch (method) {
+            case "getConnection" -> watched(result, Connection.class, table, hook);
+            case "createStatement" -> watched(result, Statement.class, table, hook);
+            default -> result;
+          };
+        };
+    var proxy = new ProxyFactory(type, watch);
+    proxy.setTarget(target);
+    return proxy.getProxy();
   }
 
   @ParameterizedTest

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -51,7 +52,8 @@ final class Schema {
   static void prepare(Database database, String location, boolean migrate) {
     // The first script creates this table last, so with it all others exist.
     if (database.run(Mode.SLOW_READ, sql -> exists(sql) && version(sql) == 0)) {
-      database.statement(sql -> restoreRow(sql, versionOfTables(sql)));
+      // Another node may have just created the table, and be about to insert the row.
+      alone(database, Mode.SLOW_TRANSACTION, sql -> restoreRow(sql, versionOfTables(sql)));
     }
     int found = database.run(Mode.SLOW_READ, Schema::version);
     if (found >= VERSION) {
@@ -65,7 +67,7 @@ final class Schema {
               .formatted(script(database.statements, found + 1).getPath()));
     }
     if (found == 0) {
-      migrate(database, Mode.SLOW_TRANSACTION);
+      alone(database, Mode.SLOW_TRANSACTION, Schema::runScripts);
       return;
     }
     log.info("The queues in %s are in format %d, and are migrated now".formatted(location, found));
@@ -82,7 +84,7 @@ final class Schema {
         ;
         pause = Math.min(2 * pause, Tuning.MIGRATION_MAX_PAUSE.toNanos())) {
       try {
-        migrate(database, Mode.MIGRATION);
+        alone(database, Mode.MIGRATION, Schema::runScripts);
         return;
       } catch (StoreException e) {
         if (!e.isTimeout() && !isDeadlock(e)) {
@@ -106,11 +108,12 @@ final class Schema {
         && String.valueOf(e.getSQLState()).startsWith("40");
   }
 
-  private static void migrate(Database database, Mode mode) {
+  /** Makes a change while no other node changes the schema. */
+  private static void alone(Database database, Mode mode, Consumer<Sql> change) {
     database.run(
         mode,
         sql -> {
-          sql.dialect().underSchemaLock(sql, () -> runScripts(sql));
+          sql.dialect().underSchemaLock(sql, () -> change.accept(sql));
           return VERSION;
         });
   }
