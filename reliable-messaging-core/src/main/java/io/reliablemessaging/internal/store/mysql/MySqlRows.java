@@ -72,6 +72,11 @@ final class MySqlRows extends ChoosingRows {
     return lock(keys, limit, inline, false);
   }
 
+  @Override
+  public boolean hasReady(long queueId) {
+    return sql.number("has-ready", 0, queueId) == 1;
+  }
+
   /** Inserts many rows a statement. Is atomic with or without a transaction around it. */
   @Override
   public @Nullable RowKey[] insert(

@@ -78,9 +78,7 @@ public record NewRow(NewMessage message, List<NewMessage> parts, int size, boole
       NewRow row = rows.get(i);
       if (row.offered && row.message().queueId() != queueId) {
         queueId = row.message().queueId();
-        backlogged =
-            bounds.containsKey(queueId)
-                && table.firstPlace(State.READY, queueId, Long.MIN_VALUE) != Places.NONE;
+        backlogged = bounds.containsKey(queueId) && table.hasReady(queueId);
       }
       if (backlogged && row.message.labels().isMixed()) {
         return new long[0];

@@ -28,6 +28,10 @@ public interface Rows {
   /** The first place after the one given, or {@link Places#NONE}. */
   long firstPlace(State state, long queueId, long afterPlace);
 
+  default boolean hasReady(long queueId) {
+    return firstPlace(State.READY, queueId, Long.MIN_VALUE) != Places.NONE;
+  }
+
   /** The id of the first ready message from a row on, or {@code Long.MAX_VALUE}. */
   long firstReadyId(long queueId, long place, long fromId);
 

@@ -25,6 +25,10 @@ FROM rm_message FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0 AND state
 -- name: find-ids(ids)
 SELECT id FROM rm_message FORCE INDEX (PRIMARY) WHERE id IN (:ids) AND size >= 0;
 
+-- name: has-ready(queue)
+-- A send may wait for this. With no range of places to estimate or to end, it takes a third less time.
+SELECT 1 FROM rm_message FORCE INDEX (by_place) WHERE state = 0 AND queue_id = :queue LIMIT 1;
+
 -- name: insert-many(rows)
 INSERT INTO rm_message (state, queue_id, place, jms_priority, size, sent_at, transferred, expires_at,
   group_key, dedup_key, dedup_check, correlation_key, message_key, key_check, key_role, tenant_key, fan_out_id, messages, data, changed_at) VALUES :rows;
