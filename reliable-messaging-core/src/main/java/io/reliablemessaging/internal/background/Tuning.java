@@ -254,6 +254,14 @@ public final class Tuning {
   /** Beyond this many unwritten ones a node stops claiming. */
   public static final int ACKNOWLEDGE_MAX_BACKLOG = 20_000;
 
+  /** The sweeper removes one message in this time, or these bytes, and hardly delays a send. */
+  public static final long LOAD_MESSAGE_NANOS = MILLI;
+
+  public static final long LOAD_MESSAGE_BYTES = 8 << 10;
+
+  /** Traffic is heavy once it is this far ahead of that pace, which a small burst never is. */
+  public static final long LOAD_HEAVY_NANOS = 10 * SECOND;
+
   /** After this many lone acknowledgements in a row, a queue's messages are stored singly. */
   public static final int LONE_RUN = 32;
 

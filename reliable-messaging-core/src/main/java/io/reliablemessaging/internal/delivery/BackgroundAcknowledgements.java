@@ -6,6 +6,8 @@ import io.reliablemessaging.internal.background.Doze;
 import io.reliablemessaging.internal.background.Scheduler;
 import io.reliablemessaging.internal.background.Tuning;
 import io.reliablemessaging.internal.store.Claim;
+import io.reliablemessaging.internal.store.Outcome;
+import io.reliablemessaging.internal.store.Settlement;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
@@ -25,8 +27,9 @@ final class BackgroundAcknowledgements {
 
   private static final Log log = LogFactory.getLog(BackgroundAcknowledgements.class);
 
-  private final Consumer<List<Claim>> store;
+  private final Consumer<Settlement> store;
   private final Clock clock;
+  private final Load load;
   private final Alarm alarm = new Alarm(log, "Writing acknowledgements");
   private final ConcurrentLinkedQueue<Delivery> queue = new ConcurrentLinkedQueue<>();
   private final AtomicInteger backlog = new AtomicInteger();
@@ -38,10 +41,11 @@ final class BackgroundAcknowledgements {
   private volatile boolean urgent;
   private volatile boolean closed;
 
-  BackgroundAcknowledgements(Consumer<List<Claim>> store, Scheduler scheduler) {
+  BackgroundAcknowledgements(Consumer<Settlement> store, Scheduler scheduler) {
     this.store = store;
     this.clock = scheduler.clock();
     this.doze = scheduler.doze();
+    this.load = new Load(clock.nanos());
   }
 
   void add(Delivery delivery) {
@@ -102,7 +106,9 @@ final class BackgroundAcknowledgements {
         continue;
       }
       try {
-        store.accept(Settler.claimsOf(batch));
+        store.accept(
+            new Settlement(
+                Settler.claimsOf(batch), Outcome.ACKNOWLEDGE, false, sweeps(batch, now)));
         alarm.clear();
         size = Math.min(2 * size, Tuning.CLAIM_MAX);
       } catch (RuntimeException | Error e) {
@@ -118,6 +124,20 @@ final class BackgroundAcknowledgements {
       batch.forEach(Delivery::acknowledged);
       backlog.addAndGet(-batch.size());
     }
+  }
+
+  /**
+   * Under heavy traffic, removing rows while they are in the cache costs less than marking them for
+   * the sweeper. Consumers that are behind need the store's time more.
+   */
+  private boolean sweeps(List<Delivery> batch, long now) {
+    long bytes = 0;
+    boolean caughtUp = true;
+    for (Delivery delivery : batch) {
+      bytes += delivery.claim.data().length;
+      caughtUp &= delivery.feed.refill.isCaughtUp();
+    }
+    return load.add(batch.size(), bytes, now) && caughtUp;
   }
 
   /** Removes and returns the messages whose companions may soon be acknowledged too. */

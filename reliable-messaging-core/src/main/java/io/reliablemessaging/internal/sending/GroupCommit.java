@@ -85,7 +85,7 @@ public final class GroupCommit {
    * @throws ClaimLostException if one of the messages is no longer held; nothing is written then
    */
   public void write(List<Send> sends, List<Claim> acknowledged) {
-    var write = new Write(sends, acknowledged, false);
+    var write = new Write(sends, new Settlement(acknowledged, Outcome.ACKNOWLEDGE, true));
     if (store.isDurable()) {
       submit(write);
       returnedNanos.set(write.isReply ? null : clock.nanos());
@@ -98,18 +98,17 @@ public final class GroupCommit {
    * Writes acknowledgements that nobody waits for, and ignores lost claims. A server takes them
    * beside the senders' commits. A store with one writer or a slow disk takes them with the next.
    */
-  public void writeInBackground(List<Claim> acknowledged) {
-    var write = new Write(List.of(), acknowledged, true);
+  public void writeInBackground(Settlement acknowledged) {
     if (store.isDurable() && (store.isExclusive() || syncsSlowly)) {
-      submit(write);
+      submit(new Write(List.of(), acknowledged));
     } else {
-      store.settle(List.of(write.settlement()));
+      store.settle(List.of(acknowledged));
     }
   }
 
   /** Stores sends with a commit that the caller makes, and that may hold more. */
   public void writeAlone(List<Send> sends, Function<Batch, List<Batch.Appended>> commit) {
-    commit(List.of(new Write(sends, List.of(), false)), commit);
+    commit(List.of(new Write(sends, new Settlement(List.of(), Outcome.ACKNOWLEDGE, true))), commit);
   }
 
   private void submit(Write write) {
@@ -329,7 +328,7 @@ public final class GroupCommit {
         queues.computeIfAbsent(send.queue(), queue -> new ArrayList<>()).add(send.message());
       }
       if (!write.acknowledged.isEmpty()) {
-        settlements.add(write.settlement());
+        settlements.add(write.settlement);
       }
     }
     List<Batch.Append> appends = new ArrayList<>(queues.size());
@@ -392,6 +391,7 @@ public final class GroupCommit {
   private static final class Write {
 
     final List<Send> sends;
+    final Settlement settlement;
     final List<Claim> acknowledged;
 
     /** Nobody waits for this write, and a lost claim does not fail it. */
@@ -413,10 +413,11 @@ public final class GroupCommit {
 
     volatile boolean done;
 
-    Write(List<Send> sends, List<Claim> acknowledged, boolean background) {
+    Write(List<Send> sends, Settlement settlement) {
       this.sends = sends;
-      this.acknowledged = acknowledged;
-      this.background = background;
+      this.settlement = settlement;
+      this.acknowledged = settlement.claims();
+      this.background = !settlement.required();
       for (Send send : sends) {
         bytes += send.size();
         isReply |= isTemporary(send.queue());
@@ -426,10 +427,6 @@ public final class GroupCommit {
 
     private static boolean isTemporary(QueueEntry queue) {
       return queue.policy().kind() == QueueKind.TEMPORARY;
-    }
-
-    Settlement settlement() {
-      return new Settlement(acknowledged, Outcome.ACKNOWLEDGE, !background);
     }
   }
 }

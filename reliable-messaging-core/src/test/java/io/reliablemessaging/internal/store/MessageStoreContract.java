@@ -431,6 +431,22 @@ public abstract class MessageStoreContract extends MixedBundlesContract {
     assertThat(texts(claim(9))).containsExactly("recent");
   }
 
+  @Test
+  void anAcknowledgementThatSweepsLeavesOnlyWhatIsRetained() {
+    assumeTrue(store.isDurable(), "nothing is retained in memory");
+    append("small", "x".repeat(1000), "x".repeat(100_000));
+    appendTogether(numbers(10));
+    store.settle(List.of(new Settlement(drain(claimer), ACKNOWLEDGE, false, true)));
+    assertThat(counts()).containsExactly(0L, 0L, 0L);
+    assertThat(browse(State.DELIVERED)).isEmpty();
+
+    configure(settings -> settings.setRetention(Duration.ofHours(1)));
+    append("retained");
+    store.settle(List.of(new Settlement(claim(1), ACKNOWLEDGE, false, true)));
+    assertThat(apply(Action.REPLAY, browse(State.DELIVERED))).isEqualTo(1);
+    assertThat(texts(claim(9))).containsExactly("retained");
+  }
+
   private Usage usage() {
     return store.count(all -> all.usage(null, queue.id()));
   }

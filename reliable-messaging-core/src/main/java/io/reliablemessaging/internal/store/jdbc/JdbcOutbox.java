@@ -137,7 +137,7 @@ final class JdbcOutbox implements TransferStore.Outbox {
           refusal == null
               ? Outcome.ACKNOWLEDGE
               : new Outcome(Outcome.Kind.DEAD_LETTER, false, refusal, 0, reason, 0);
-      settling.add(queue, key, true, outcome, false);
+      settling.addForwarded(queue, key, outcome);
       acknowledged += refusal == null ? key.messages() : 0;
     }
     commit(

@@ -44,7 +44,8 @@ public final class Settling {
     for (Settlement settlement : settlements) {
       Outcome outcome = settlement.outcome();
       for (RowClaim row : RowClaim.rows(store.table(), settlement.claims(), outcome.isFailure())) {
-        add(row.queue(), row.key(), row.message().transferred(), outcome, settlement.required());
+        Remains remains = remains(row.queue(), row.message().transferred(), settlement.sweeps());
+        add(row.queue(), row.key(), remains, outcome, settlement.required());
         if (outcome.kind() == Outcome.Kind.REDELIVER) {
           keptData.put(row.key().id(), row.data());
         }
@@ -55,14 +56,20 @@ public final class Settling {
     }
   }
 
-  /** Adds a claimed row. */
-  public void add(
-      QueueEntry queue, RowKey key, boolean transferred, Outcome outcome, boolean required) {
+  /** Adds a claimed row that a forwarder has sent on. */
+  public void addForwarded(QueueEntry queue, RowKey key, Outcome outcome) {
+    add(queue, key, remains(queue, true, false), outcome, false);
+  }
+
+  private static Remains remains(QueueEntry queue, boolean transferred, boolean sweeps) {
     QueuePolicy policy = queue.policy();
-    Remains remains = policy.retention().isZero() ? Remains.ROW : Remains.MESSAGE;
-    if (policy.deletion() == Deletion.IMMEDIATE && !transferred) {
-      remains = Remains.NOTHING;
-    }
+    Remains pending = policy.retention().isZero() ? Remains.ROW : Remains.MESSAGE;
+    boolean atOnce = policy.deletion() == Deletion.IMMEDIATE || (sweeps && pending == Remains.ROW);
+    return atOnce && !transferred ? Remains.NOTHING : pending;
+  }
+
+  private void add(
+      QueueEntry queue, RowKey key, Remains remains, Outcome outcome, boolean required) {
     var alike = new Alike(standIn(queue, outcome), key.place(), remains, outcome, required);
     if (!alike.equals(last)) {
       last = alike;
