@@ -88,7 +88,8 @@ final class EmbeddedGuard {
     boolean was = gone;
     try {
       var file = Files.readAttributes(files.database(), BasicFileAttributes.class);
-      gone = !Objects.equals(file.fileKey(), fileKey) || !files.log().toFile().exists();
+      // Not File.exists, which reads the log's times. Linux then writes its inode with each sync.
+      gone = !Objects.equals(file.fileKey(), fileKey) || !Files.exists(files.log());
       if (!gone) {
         if (file.size() < length) {
           damaged("store.db has become shorter");
