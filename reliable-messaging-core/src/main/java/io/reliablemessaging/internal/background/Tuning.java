@@ -336,12 +336,12 @@ public final class Tuning {
 
   public static final long SWEEP_EXCLUSIVE_CHUNK_NANOS = MILLI;
 
-  /** A sweep starts early when this node alone has acknowledged so much since the last. */
+  /** A sweep starts early when this node alone has left it so much since the last. */
   public static final long SWEEP_EARLY_MESSAGES = 100_000;
 
   public static final long SWEEP_EARLY_BYTES = 128L << 20;
 
-  /** A long sweep removes at least this many messages for each that the node acknowledges. */
+  /** A long sweep removes at least this many messages for each that the node leaves it. */
   public static final double SWEEP_LEAST_GAIN = 1.2;
 
   /** At this many for each it slows down, and leaves the store to sends and claims. */

@@ -76,7 +76,6 @@ public final class Delivery {
   /** The acknowledgement has committed. */
   public void acknowledged() {
     queue().counters().acknowledged().increment();
-    queue().counters().acknowledgedBytes().add(claim.data().length);
     feed.consumers.outages.succeeded(this);
     feed.consumers.holdings().finish(this, !claim.mayBeLost());
   }

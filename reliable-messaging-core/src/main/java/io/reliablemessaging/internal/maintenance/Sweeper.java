@@ -52,7 +52,7 @@ public final class Sweeper implements QueueSweeper {
   private int chunk = 100;
   private long nextRunNanos;
 
-  private long acknowledgedAtLastRun;
+  private long leftAtLastRun;
   private long bytesAtLastRun;
   private final Pacing looks = Pacing.stretching(Duration.ofSeconds(3));
   private long nextLookNanos;
@@ -97,13 +97,13 @@ public final class Sweeper implements QueueSweeper {
     running.lock();
     try {
       long now = clock.nanos();
-      long messages = acknowledged();
-      long bytes = sum(QueueCounters::acknowledgedBytes);
+      long messages = leftToSweep();
+      long bytes = sum(QueueCounters::leftToSweepBytes);
       if (now - nextRunNanos >= 0
-          || messages - acknowledgedAtLastRun >= Tuning.SWEEP_EARLY_MESSAGES
+          || messages - leftAtLastRun >= Tuning.SWEEP_EARLY_MESSAGES
           || bytes - bytesAtLastRun >= Tuning.SWEEP_EARLY_BYTES) {
         nextRunNanos = now + intervalNanos;
-        acknowledgedAtLastRun = messages;
+        leftAtLastRun = messages;
         bytesAtLastRun = bytes;
         run(null, now - nextLookNanos >= 0);
       }
@@ -112,15 +112,12 @@ public final class Sweeper implements QueueSweeper {
     }
   }
 
-  private long acknowledged() {
-    return sum(QueueCounters::acknowledged);
+  private long leftToSweep() {
+    return sum(QueueCounters::leftToSweep);
   }
 
   private long sum(Function<QueueCounters, LongAdder> counter) {
-    return catalog.known().stream()
-        .filter(queue -> queue.policy().persistent())
-        .mapToLong(queue -> counter.apply(queue.counters()).sum())
-        .sum();
+    return catalog.known().stream().mapToLong(queue -> counter.apply(queue.counters()).sum()).sum();
   }
 
   private long run(@Nullable QueueEntry only, boolean look) {
@@ -237,26 +234,27 @@ public final class Sweeper implements QueueSweeper {
   private final class Run {
 
     final long start = clock.nanos();
-    final long acknowledgedBefore = acknowledged();
+    final long acknowledgedBefore = sum(QueueCounters::acknowledged);
+    final long leftBefore = leftToSweep();
     long deleted;
 
     boolean isLate() {
       return clock.nanos() - start > lateNanos();
     }
 
-    /** If each node removes more than it acknowledges, the backlog shrinks, however large it is. */
+    /** If each node removes more than it leaves, the backlog shrinks, however large it is. */
     boolean gainsTooLittle() {
       return clock.nanos() - start > lateNanos() / 2
-          && deleted < Tuning.SWEEP_LEAST_GAIN * (acknowledged() - acknowledgedBefore);
+          && deleted < Tuning.SWEEP_LEAST_GAIN * (leftToSweep() - leftBefore);
     }
 
     long restAfter(long chunkNanos) {
       if (gainsTooLittle()) {
         return chunkNanos / 2;
       }
-      long acknowledged = acknowledged() - acknowledgedBefore;
-      return (acknowledged > 0 && deleted > Tuning.SWEEP_AMPLE_GAIN * acknowledged ? 6 : 3)
-          * chunkNanos;
+      boolean traffic = sum(QueueCounters::acknowledged) > acknowledgedBefore;
+      boolean ample = deleted > Tuning.SWEEP_AMPLE_GAIN * (leftToSweep() - leftBefore);
+      return (traffic && ample ? 6 : 3) * chunkNanos;
     }
 
     private long lateNanos() {

@@ -6,13 +6,15 @@ import java.util.concurrent.atomic.LongAdder;
 /**
  * What this node has done with one queue since it started.
  *
+ * @param leftToSweep messages that it set out to make delete-pending, which pace the sweeper
  * @param failed deliveries on which a listener failed
  * @param refused sends that found no room
  */
 public record QueueCounters(
     LongAdder sent,
     LongAdder acknowledged,
-    LongAdder acknowledgedBytes,
+    LongAdder leftToSweep,
+    LongAdder leftToSweepBytes,
     LongAdder redelivered,
     LongAdder deadLettered,
     LongAdder failedAsyncSends,
@@ -22,6 +24,7 @@ public record QueueCounters(
 
   QueueCounters() {
     this(
+        new LongAdder(),
         new LongAdder(),
         new LongAdder(),
         new LongAdder(),

@@ -85,7 +85,7 @@ class SweeperTest {
   @Test
   void itSweepsEarlyAfterManyAcknowledgements() throws JMSException {
     deliver(3);
-    engine.queue("q").counters().acknowledged().add(Tuning.SWEEP_EARLY_MESSAGES);
+    engine.queue("q").counters().leftToSweep().add(Tuning.SWEEP_EARLY_MESSAGES);
 
     pass(ofSeconds(1));
 

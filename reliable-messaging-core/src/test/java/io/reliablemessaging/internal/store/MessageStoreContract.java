@@ -439,10 +439,12 @@ public abstract class MessageStoreContract extends MixedBundlesContract {
     store.settle(List.of(new Settlement(drain(claimer), ACKNOWLEDGE, false, true)));
     assertThat(counts()).containsExactly(0L, 0L, 0L);
     assertThat(browse(State.DELIVERED)).isEmpty();
+    assertThat(queue.counters().leftToSweep().sum()).isZero();
 
     configure(settings -> settings.setRetention(Duration.ofHours(1)));
     append("retained");
     store.settle(List.of(new Settlement(claim(1), ACKNOWLEDGE, false, true)));
+    assertThat(queue.counters().leftToSweep().sum()).isOne();
     assertThat(apply(Action.REPLAY, browse(State.DELIVERED))).isEqualTo(1);
     assertThat(texts(claim(9))).containsExactly("retained");
   }

@@ -76,6 +76,10 @@ public final class Settling {
       lastKeys = groups.computeIfAbsent(alike, any -> new ArrayList<>());
     }
     lastKeys.add(key);
+    if (outcome.kind() == Outcome.Kind.ACKNOWLEDGE && remains != Remains.NOTHING) {
+      queue.counters().leftToSweep().add(key.messages());
+      queue.counters().leftToSweepBytes().add(key.size());
+    }
   }
 
   /** Each reply has a queue of its own, and one statement acknowledges them all. */
