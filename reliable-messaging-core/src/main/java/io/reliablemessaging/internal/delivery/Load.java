@@ -3,8 +3,8 @@ package io.reliablemessaging.internal.delivery;
 import io.reliablemessaging.internal.background.Tuning;
 
 /**
- * Tells whether a node's traffic is heavy: each message pours some time into a bucket that leaks as
- * the clock runs. One thread at a time uses it.
+ * Tells whether a node's traffic on a store is heavy: each message pours some time into a bucket
+ * that leaks as the clock runs. One thread at a time uses it.
  */
 final class Load {
 

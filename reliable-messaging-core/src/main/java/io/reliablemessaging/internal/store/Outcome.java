@@ -40,7 +40,7 @@ public record Outcome(
 
   /** The ways out of the claimed state. */
   public enum Kind {
-    /** It is removed or becomes delete-pending, as its queue's settings say. */
+    /** It is removed or becomes delete-pending, as its queue and its settlement say. */
     ACKNOWLEDGE,
     /**
      * Nobody saw it, and it is ready again ahead of the fresh messages of its priority. A
