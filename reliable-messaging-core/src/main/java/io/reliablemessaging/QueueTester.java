@@ -16,7 +16,8 @@ public interface QueueTester {
    * Waits until the queues have nothing pending and nothing in flight, so their listeners have
    * finished and committed. Messages that wait for a delay, a retry or their parts do not count.
    *
-   * @param queues names of queues or topics; none means every queue that has a consumer
+   * @param queues names of queues or topics; none means every queue that has a consumer or a
+   *     started listener
    * @throws AssertionError after the time-out, with what is left
    * @throws UnknownQueueException for a name that nothing has used
    */

@@ -112,7 +112,7 @@ public final class StoreTester implements QueueTester {
     engine.durable().consumers().followUps().finishFanOuts(null);
     Stream<QueueEntry> queues =
         names.length == 0
-            ? living().filter(queue -> queue.consumers().get() > 0)
+            ? living().filter(this::isConsumed)
             : Stream.of(names).flatMap(name -> named(name).stream());
     List<String> busy = new ArrayList<>();
     for (QueueEntry queue : queues.toList()) {
@@ -124,6 +124,10 @@ public final class StoreTester implements QueueTester {
       }
     }
     return busy;
+  }
+
+  private boolean isConsumed(QueueEntry queue) {
+    return queue.consumers().get() > 0 || engine.listeners().isRunningOn(queue.name());
   }
 
   @Override

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The listeners of this node and the guarantee that each has, kept for operators to look at. */
@@ -25,7 +26,9 @@ public final class LocalListeners {
       String guarantee,
       @Nullable String reason) {}
 
-  private final List<Entry> entries = new CopyOnWriteArrayList<>();
+  private record Added(Entry entry, BooleanSupplier running) {}
+
+  private final List<Added> listeners = new CopyOnWriteArrayList<>();
 
   private final Map<String, String> clientIds = new ConcurrentHashMap<>();
 
@@ -43,15 +46,21 @@ public final class LocalListeners {
     return clientIds.get(id) == id;
   }
 
-  public void add(Entry entry) {
-    entries.add(entry);
-  }
-
-  public void remove(Entry entry) {
-    entries.remove(entry);
+  /** Returns what removes the listener again. */
+  public Runnable add(Entry entry, BooleanSupplier running) {
+    var added = new Added(entry, running);
+    listeners.add(added);
+    return () -> listeners.remove(added);
   }
 
   public List<Entry> all() {
-    return List.copyOf(entries);
+    return listeners.stream().map(Added::entry).toList();
+  }
+
+  /** Whether a queue's listener has been started. Its threads may have no consumer yet. */
+  public boolean isRunningOn(String queue) {
+    return listeners.stream()
+        .filter(one -> !one.entry.topic && one.entry.destination.equals(queue))
+        .anyMatch(one -> one.running.getAsBoolean());
   }
 }

@@ -178,13 +178,9 @@ public final class ListenerSetup {
             named ? container.getSubscriptionName() : null,
             guarantee.name(),
             guarantee.reason());
-    shards.listeners().add(entry);
+    Runnable remove = shards.listeners().add(entry, container::isRunning);
     GuardedListener.install(
-        container,
-        Failures.logging(plan.name, shards.clock()),
-        plan.call,
-        batchSize,
-        () -> shards.listeners().remove(entry));
+        container, Failures.logging(plan.name, shards.clock()), plan.call, batchSize, remove);
   }
 
   private @Nullable JsonMessageConverter jsonConverter(AbstractMessageListenerContainer container) {

@@ -7,14 +7,20 @@ import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
+import jakarta.jms.Topic;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 
-/** Spring's container, changed to take no shared lock for each message, and to stop at once. */
+/**
+ * Spring's container, changed to subscribe as it starts, to take no shared lock for each message,
+ * and to stop at once.
+ */
 public final class ReliableListenerContainer extends DefaultMessageListenerContainer {
 
   /** How many messages a consumer takes before it looks at the container's state again. */
@@ -26,8 +32,42 @@ public final class ReliableListenerContainer extends DefaultMessageListenerConta
   /** Waking hundreds of idle threads every second would cost more than all else on an idle node. */
   private static final long IDLE_WAIT_MILLIS = 30_000;
 
+  /** A busy task executor or a hung store holds up the start for no longer than this. */
+  private static final long SUBSCRIBE_WAIT_MILLIS = 5000;
+
   private final Set<WakeableConsumer> waitingIdly = ConcurrentHashMap.newKeySet();
+  private final CountDownLatch triedToConsume = new CountDownLatch(1);
   private volatile boolean fullyScaled;
+
+  /** Spring subscribes on another thread, and would miss what is published just after the start. */
+  @Override
+  public void start() {
+    super.start();
+    if (isActive() && (isPubSubDomain() || getDestination() instanceof Topic)) {
+      try {
+        if (!triedToConsume.await(SUBSCRIBE_WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
+          logger.warn(
+              "The listener on '%s' has not subscribed yet, and may miss what is published now. Check its task executor and the store."
+                  .formatted(getDestinationDescription()));
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  @Override
+  protected MessageConsumer createListenerConsumer(Session session) throws JMSException {
+    MessageConsumer consumer = super.createListenerConsumer(session);
+    triedToConsume.countDown();
+    return consumer;
+  }
+
+  @Override
+  protected void handleListenerSetupFailure(Throwable failure, boolean alreadyRecovered) {
+    triedToConsume.countDown();
+    super.handleListenerSetupFailure(failure, alreadyRecovered);
+  }
 
   @Override
   protected boolean receiveAndExecute(

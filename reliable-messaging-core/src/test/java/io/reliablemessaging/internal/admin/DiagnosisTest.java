@@ -46,7 +46,9 @@ class DiagnosisTest {
 
       other
           .listeners()
-          .add(new LocalListeners.Entry("ship", "orders", false, null, "exactly-once", null));
+          .add(
+              new LocalListeners.Entry("ship", "orders", false, null, "exactly-once", null),
+              () -> true);
       new Client(other, "orders").drain(2);
 
       await().until(() -> admin.describe("orders").status().consumers() == 1);

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.reliablemessaging.ReliableMessagingConnectionFactory;
+import io.reliablemessaging.listener.ReliableListenerContainerFactory;
 import io.reliablemessaging.testing.TestStore;
 import jakarta.jms.Connection;
 import jakarta.jms.ConnectionFactory;
@@ -14,6 +16,8 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,8 +27,10 @@ import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.jdbc.support.JdbcUtils;
 import org.springframework.jms.annotation.JmsListener;
+import org.springframework.jms.core.JmsTemplate;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Listeners start with all their guarantees, whatever else goes on at start-up. */
@@ -100,11 +106,6 @@ class ListenerStartTest {
             .with("spring.jms.client-id=shop", "spring.jms.pub-sub-domain=true")
             .with("spring.jms.subscription-durable=true")
             .start(Subscribers.class)) {
-      App.until(
-          () ->
-              app.container("one").isRegisteredWithDestination()
-                  && app.container("two").isRegisteredWithDestination());
-
       app.jms.convertAndSend("news", "a");
 
       App.until(() -> app.scripts.deliveriesOf("a").size() == 2);
@@ -113,6 +114,66 @@ class ListenerStartTest {
         assertThatThrownBy(() -> other.setClientID("shop"))
             .isInstanceOf(InvalidClientIDException.class);
       }
+    }
+  }
+
+  /** Its containers' threads begin well after the start, as they may on a busy machine. */
+  static class LateThreads {
+
+    @Bean
+    ReliableListenerContainerFactory jmsListenerContainerFactory(
+        ConnectionFactory connections, JmsTemplate jms) {
+      var factory = new ReliableListenerContainerFactory();
+      factory.setConnectionFactory(connections);
+      factory.setPubSubDomain(jms.isPubSubDomain());
+      factory.setTaskExecutor(
+          CompletableFuture.delayedExecutor(
+              500, TimeUnit.MILLISECONDS, new SimpleAsyncTaskExecutor()));
+      return factory;
+    }
+  }
+
+  @Test
+  void whatIsPublishedStraightAfterTheStartArrives() {
+    try (App app =
+        App.embedded()
+            .with("spring.jms.pub-sub-domain=true")
+            .start(LateThreads.class, Plain.class)) {
+      app.jms.convertAndSend("news", "a");
+
+      App.until(() -> app.scripts.deliveriesOf("a").size() == 1);
+    }
+  }
+
+  static class Plain {
+
+    @Autowired Scripts scripts;
+
+    @JmsListener(destination = "news")
+    void on(TextMessage message) throws Exception {
+      scripts.run(message);
+    }
+  }
+
+  @Test
+  void awaitIdleWaitsForAStartedListenerThatHasNoConsumerYet() {
+    try (App app =
+        App.embedded().with("rm.store.temporary=true").start(LateThreads.class, Plain.class)) {
+      app.jms.convertAndSend("news", "a");
+      app.bean(ReliableMessagingConnectionFactory.class).getQueueTester().awaitIdle();
+      assertThat(app.scripts.deliveriesOf("a")).hasSize(1);
+    }
+  }
+
+  @Test
+  void awaitIdleDoesNotWaitForAListenerThatWasNeverStarted() {
+    try (App app =
+        App.embedded()
+            .with("rm.store.temporary=true", "spring.jms.listener.auto-startup=false")
+            .start(Plain.class)) {
+      app.jms.convertAndSend("news", "a");
+      app.bean(ReliableMessagingConnectionFactory.class).getQueueTester().awaitIdle();
+      assertThat(app.jms.receiveAndConvert("news")).isEqualTo("a");
     }
   }
 
